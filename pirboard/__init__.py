@@ -1,0 +1,1 @@
+"""pirboard: what is true of Paddle's PIR and CINN migration."""

@@ -1,0 +1,160 @@
+"""What goes into the runner and what comes out. Every record survives strict JSON."""
+
+import math
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer
+
+from pirboard.runner.modes import Mode
+
+Outcome = Literal[
+    "pass", "fail", "error", "crash", "timeout", "skip", "not_applicable", "unavailable"
+]
+Proof = Literal["proven", "unchecked", "unexercised"]
+Family = Literal["dy2st", "op_test", "pir_api", "translator", "plain"]
+
+FAILING: frozenset[Outcome] = frozenset({"fail", "error", "crash", "timeout"})
+
+
+def strict_number(value: float) -> float | str:
+    if math.isfinite(value):
+        return value
+    return "NaN" if math.isnan(value) else "Infinity"
+
+
+Figure = Annotated[float, PlainSerializer(strict_number, when_used="json")]
+
+
+class SetupError(Exception):
+    """Something that the user must fix before tests can run. The message is one line."""
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+
+class Platform(Record):
+    name: str  # "cpu", or the card with its CUDA and CINN
+    device: str  # the one in use, which is "cpu" for a GPU build that found no card
+    cuda: str | None
+    cinn: bool
+
+
+class Build(Record):
+    paddle: str
+    commit: str
+    numpy: str
+    python: str
+
+
+class Environment(Record):
+    """A Paddle interpreter, as probed."""
+
+    interpreter: str
+    platform: Platform
+    build: Build
+    default_mode: str
+    can_fork: bool
+    network_off: bool
+    # Reasons from the self-check, by "mode", or "mode/variant" where only a front end fails.
+    unavailable: dict[str, str] = {}
+
+
+class Selector(Record):
+    """A class, or one of its methods, in every mode of the job or only in `modes`."""
+
+    class_name: str = Field(alias="class")
+    case: str | None = None
+    modes: list[str] | None = None
+
+
+class JobSpec(Record):
+    """One file in some modes. With no modes, the file is only collected."""
+
+    file: str
+    selectors: list[Selector] = []  # none means the whole file
+    modes: list[Mode]
+    enabled_only: bool = False
+    timeout: float | None = None  # per case; by default upstream's for the file, at least 300 s
+    seed: int = 0
+    fork: bool = True
+
+
+class CollectedTest(Record):
+    class_name: str = Field(alias="class")
+    case: str
+    family: Family
+    variants: list[str]  # [""] outside Dy2St
+    enabled: list[str]  # as read before running; a result's own `enabled` wins
+
+
+class Collection(Record):
+    """The first event of a job: every test in the file, selected or not."""
+
+    kind: Literal["collection"] = "collection"
+    file: str
+    status: Literal["ok", "import_error", "no_cases"]
+    tests: list[CollectedTest] = []
+    expected: int = 0  # results to come; an estimate under `enabled_only`
+    unmatched: list[Selector] = []
+    cause: str = ""
+    traceback: str = ""
+    log: str = ""
+    warnings: list[str] = []
+
+
+class Comparison(Record):
+    """The worst numeric check made at one call site."""
+
+    file: str
+    line: int
+    function: str
+    source: str
+    check: str  # such as "assert_allclose" or "gradient"
+    dtype: str
+    shapes: list[list[int]]
+    max_abs_diff: Figure | None
+    max_rel_diff: Figure | None
+    atol: Figure
+    rtol: Figure
+    tolerance_used: Figure | None
+    passed: bool
+    count: int  # checks made at this site
+
+
+class Attempt(Record):
+    """One execution of a case."""
+
+    start: Literal["clean", "in_order"] = "clean"  # in_order: after its predecessors, as upstream
+    outcome: Outcome
+    proof: Proof | None = None
+    observed: list[str] = []
+    assertions: int = 0
+    asked: bool = False  # it asked for a program, whether or not it got one
+    max_abs_diff: Figure | None = None
+    max_rel_diff: Figure | None = None
+    tolerance_used: Figure | None = None
+    comparisons: list[Comparison] = []
+    cause: str | None = None  # of a failure; like failures share it
+    note: str = ""  # in plain words: why it was skipped, not applicable, unavailable or waived
+    signal: str | None = None
+    traceback: str = ""
+    log: str = ""
+    seconds: float = 0
+
+
+class Result(Attempt):
+    """One test, variant and mode: the attempt that decided it, and any other beside it."""
+
+    kind: Literal["result"] = "result"
+    file: str
+    class_name: str = Field(alias="class")
+    case: str
+    variant: str
+    mode: str
+    enabled: bool
+    order_dependent: bool = False
+    other_attempts: list[Attempt] = []
+
+
+Event = Annotated[Collection | Result, Field(discriminator="kind")]
