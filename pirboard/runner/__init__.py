@@ -1,0 +1,55 @@
+"""Runs tests. No Django and no database: this is all that a GPU host needs."""
+
+from pirboard.runner.environment import probe_environment
+from pirboard.runner.executor import execute
+from pirboard.runner.modes import MODES, BaseMode, Mode
+from pirboard.runner.records import (
+    FAILING,
+    Attempt,
+    Build,
+    CollectedTest,
+    Collection,
+    Comparison,
+    Environment,
+    Event,
+    Family,
+    Figure,
+    JobSpec,
+    Outcome,
+    Platform,
+    Proof,
+    Record,
+    Result,
+    Selector,
+    SetupError,
+    strict_number,
+)
+from pirboard.runner.upstream import EXPORTED
+
+__all__ = [
+    "EXPORTED",
+    "FAILING",
+    "MODES",
+    "Attempt",
+    "BaseMode",
+    "Build",
+    "CollectedTest",
+    "Collection",
+    "Comparison",
+    "Environment",
+    "Event",
+    "Family",
+    "Figure",
+    "JobSpec",
+    "Mode",
+    "Outcome",
+    "Platform",
+    "Proof",
+    "Record",
+    "Result",
+    "Selector",
+    "SetupError",
+    "execute",
+    "probe_environment",
+    "strict_number",
+]

@@ -1,0 +1,28 @@
+"""A short text that like failures share."""
+
+import re
+
+MAX_LENGTH = 200
+# Paddle buries the point under a stack: "(InvalidArgument) ..." or to_static's inner error.
+POINT = re.compile(r"^\s*(?:\w+(?:Error|Exception): )?(\([A-Z]\w+\) .*)|^\s+\w+Error: (.*)", re.M)
+PARTICULARS = (
+    (re.compile(r"0x[0-9a-f]+"), "0x…"),
+    (re.compile(r"(?<![\w.])/(?:[\w.+-]+/)+"), ""),
+    (re.compile(r"(?<![\w.])-?\d+\.?\d*(?:e[-+]?\d+)?(?!\w)|(?<=_)\d+\b"), "N"),
+    (re.compile(r"\s+"), " "),
+)
+NATIVE_FRAME = re.compile(r"^\d+\s+([\w:]+::[\w~]+)", re.M)
+
+
+def of_error(exception: str, message: str) -> str:
+    points = POINT.findall(message)
+    text = "".join(points[-1]) if points else next(iter(message.strip().splitlines()), "")
+    for pattern, replacement in PARTICULARS:
+        text = pattern.sub(replacement, text[: MAX_LENGTH * 5])
+    return f"{exception}: {text.strip()}".removesuffix(": ")[:MAX_LENGTH]
+
+
+def of_crash(ending: str, log: str) -> str:
+    """`ending` is a signal or an exit status. Paddle prints the innermost native frame last."""
+    frames = NATIVE_FRAME.findall(log.rpartition("C++ Traceback")[2])
+    return f"{ending} in {frames[-1]}"[:MAX_LENGTH] if frames and "C++ Traceback" in log else ending

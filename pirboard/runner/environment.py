@@ -1,0 +1,69 @@
+"""Probe an interpreter, and try each mode in it before any test is blamed."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+
+from pirboard.runner.executor import execute
+from pirboard.runner.modes import Mode
+from pirboard.runner.process import Message, Probe
+from pirboard.runner.records import FAILING, Collection, Environment, JobSpec, Result, SetupError
+from pirboard.runner.workspace import workspace
+
+SELF_CHECK = Path(__file__).parent / "probe" / "selfcheck" / "test_modes.py"
+
+
+def probe_environment(python: str, modes: Iterable[Mode]) -> Environment:
+    found = shutil.which(os.path.expanduser(python))
+    if found is None:
+        raise SetupError(f"{python} is not an interpreter that can be run.")
+    interpreter = os.path.abspath(found)  # not resolved: a virtual environment's is a link
+    with (
+        workspace() as space,
+        closing(Probe(interpreter, {}, space.cwd, space.variables(), bool)) as probe,
+    ):
+        facts = probe.wait_for_paddle()
+    # A process forked after CUDA has started cannot use the card.
+    can_fork = sys.platform == "linux" and facts["platform"]["device"] == "cpu"
+    environment = Environment(interpreter=interpreter, can_fork=can_fork, **facts)
+    modes = list(modes)
+    if no_cinn := _why_no_cinn(facts):
+        environment.unavailable = {mode.name: no_cinn for mode in modes if mode.base == "cinn"}
+    untried = [mode for mode in modes if mode.name not in environment.unavailable]
+    environment.unavailable |= _self_check(environment, untried) if untried else {}
+    return environment
+
+
+def _why_no_cinn(facts: Message) -> str:
+    if not facts["built_with_cinn"]:
+        return f"Paddle {facts['build']['paddle']} was built without CINN."
+    return "" if facts["platform"]["cinn"] else "CINN needs a GPU, and none is in use."
+
+
+def _self_check(environment: Environment, modes: list[Mode]) -> dict[str, str]:
+    job = JobSpec(file=SELF_CHECK.name, modes=modes, timeout=120)
+    results: dict[tuple[str, str], Result] = {}
+    for event in execute(job, SELF_CHECK.parent, environment):
+        if isinstance(event, Result):
+            results[event.mode, event.case] = event
+        elif isinstance(event, Collection) and event.status != "ok":
+            raise SetupError(f"Paddle {environment.build.paddle} is not supported: {event.cause}")
+    reasons = {}
+    for mode in modes:
+        static, ast, sot = (results[mode.name, f"test_{way}"] for way in ("static", "ast", "sot"))
+        if "proven" not in (static.proof, ast.proof, sot.proof):
+            reasons[mode.name] = f"The self-check could not run this mode: {_failure(ast)}"
+        for variant, result in (("ast", ast), ("sot", sot)):
+            if result.outcome in FAILING:
+                reason = f"The self-check could not run {variant} in this mode: {_failure(result)}"
+                reasons[f"{mode.name}/{variant}"] = reason
+    return reasons
+
+
+def _failure(result: Result) -> str:
+    return (
+        result.cause or result.note or f"it saw only {', '.join(result.observed) or 'eager code'}."
+    )

@@ -1,0 +1,234 @@
+"""Run one job: each selected test of a file, in each variant and mode, from a clean state."""
+
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pirboard.runner import mismatch, order, upstream
+from pirboard.runner.modes import MODES, Mode
+from pirboard.runner.process import Cancelled
+from pirboard.runner.records import (
+    FAILING,
+    Attempt,
+    CollectedTest,
+    Collection,
+    Environment,
+    Event,
+    Family,
+    JobSpec,
+    Result,
+    Selector,
+    SetupError,
+)
+from pirboard.runner.session import Report, Session, Step
+from pirboard.runner.workspace import Workspace, workspace
+
+DEFAULT_TIMEOUT = 300
+
+
+@dataclass
+class Test:
+    class_name: str
+    case: str
+    family: Family
+    enabled: dict[str, list[str]]  # by variant
+    inapplicable: dict[str, dict[str, str]]  # reasons, by variant and mode
+    certain: bool  # of `enabled`; OpTest names its modes only as it runs
+
+    def matches(self, selector: Selector) -> bool:
+        return selector.class_name == self.class_name and selector.case in (None, self.case)
+
+    def learn(self, report: Report) -> None:
+        if self.certain or report.declared is None:
+            return
+        self.certain = report.attempt.outcome not in FAILING
+        self.enabled[""] = sorted({*report.declared, *([] if self.certain else self.enabled[""])})
+
+
+@dataclass
+class Cell:
+    test: Test
+    variant: str
+    mode: Mode
+
+    @property
+    def enabled(self) -> bool:
+        return self.mode in MODES.values() and self.mode.name in self.test.enabled[self.variant]
+
+    @property
+    def step(self) -> Step:
+        return Step(
+            self.test.class_name, self.test.case, self.variant, self.mode.base, self.enabled
+        )
+
+
+def execute(
+    job: JobSpec, tree: Path, environment: Environment, cancelled: Callable[[], bool] = bool
+) -> Generator[Event, None, None]:
+    """Yield the file's Collection, then each Result as it is known. `tree` is only read."""
+    tree = tree.resolve()
+    path = tree / job.file
+    if ".." in path.parts or not (path.resolve().is_relative_to(tree) and path.is_file()):
+        raise SetupError(f"{job.file} is not a file of this commit.")
+    with suppress(Cancelled), workspace(tree, job.file) as space:
+        yield from _Job(job, tree, environment, space, cancelled).events()
+
+
+class _Job:
+    def __init__(
+        self,
+        spec: JobSpec,
+        tree: Path,
+        environment: Environment,
+        space: Workspace,
+        cancelled: Callable[[], bool],
+    ) -> None:
+        self.spec, self.tree, self.environment = spec, tree, environment
+        self.space, self.cancelled = space, cancelled
+        self.launch = upstream.launch(tree, spec.file)
+
+    def events(self) -> Iterator[Event]:
+        with closing(self._session(None)) as session:
+            found = session.open()
+            if isinstance(found, Attempt):
+                yield self._import_error(session, found)
+                return
+            self.order = [Step(*place, enabled=True) for place in found["order"]]
+            tests = [Test(**test) for test in found["tests"]]
+            cells = list(self._cells(tests))
+            yield self._collection(session, tests, cells)
+            yield from self._run(session, [cell for cell in cells if not _needs_own(cell.mode)])
+        for mode in filter(_needs_own, self.spec.modes):
+            with closing(self._session(mode)) as session:
+                yield from self._run(session, [cell for cell in cells if cell.mode == mode])
+
+    def _session(self, mode: Mode | None) -> Session:
+        cinn = mode is not None and mode.base == "cinn"
+        config = {
+            "roots": [str(self.space.root), str(self.tree)],
+            "file": self.spec.file,
+            "seed": self.spec.seed,
+            "static": self.launch.static,
+            "upstream_modes": self.launch.modes,
+            "cinn": cinn,
+        }
+        variables = {
+            **self.launch.variables,
+            **self.space.variables(),
+            "PYTHONHASHSEED": str(self.spec.seed),
+            "ENABLE_CINN_IN_DY2ST": str(cinn),
+            **(mode.flags if mode else {}),
+        }
+        timeout = self.spec.timeout or max(DEFAULT_TIMEOUT, self.launch.timeout)
+        fork = self.spec.fork and self.environment.can_fork
+        python = self.environment.interpreter
+        return Session(python, config, variables, self.space, timeout, fork, self.cancelled)
+
+    def _cells(self, tests: list[Test]) -> Iterator[Cell]:
+        for test in tests:
+            selectors = [selector for selector in self.spec.selectors if test.matches(selector)]
+            for mode in self.spec.modes:
+                chosen = any(s.modes is None or mode.name in s.modes for s in selectors)
+                if chosen or not self.spec.selectors:
+                    yield from (Cell(test, variant, mode) for variant in test.enabled)
+
+    def _warnings(self, session: Session, import_cause: str = "") -> list[str]:
+        pir_utils, version = Path(session.started["pir_utils"]), self.environment.build.paddle
+        return self.launch.warnings + mismatch.warnings(self.tree, pir_utils, version, import_cause)
+
+    def _import_error(self, session: Session, failure: Attempt) -> Collection:
+        return Collection(
+            file=self.spec.file,
+            status="import_error",
+            cause=failure.cause or "",
+            traceback=failure.traceback,
+            log=failure.log,
+            warnings=self._warnings(session, failure.cause or ""),
+        )
+
+    def _collection(self, session: Session, tests: list[Test], cells: list[Cell]) -> Collection:
+        return Collection(
+            file=self.spec.file,
+            status="ok" if tests else "no_cases",
+            tests=[
+                CollectedTest(
+                    class_name=test.class_name,
+                    case=test.case,
+                    family=test.family,
+                    variants=list(test.enabled),
+                    enabled=[m for m in MODES if any(m in on for on in test.enabled.values())],
+                )
+                for test in tests
+            ],
+            expected=sum(cell.enabled or not self.spec.enabled_only for cell in cells),
+            unmatched=[s for s in self.spec.selectors if not any(t.matches(s) for t in tests)],
+            warnings=self._warnings(session),
+        )
+
+    def _run(self, session: Session, cells: list[Cell]) -> Iterator[Result]:
+        held: dict[Step, tuple[Cell, Attempt]] = {}
+        hung: set[Step] = set()
+        for cell in cells:
+            if self.spec.enabled_only and not cell.enabled and cell.test.certain:
+                continue
+            attempt = self._excused(cell) or _attempt(session, cell)
+            if cell.enabled and attempt.outcome == "timeout":
+                hung |= {cell.step, order.as_upstream(cell.step)}
+            if cell.enabled and attempt.outcome in FAILING - {"timeout"}:
+                held[cell.step] = cell, attempt
+            elif cell.enabled or not self.spec.enabled_only:
+                yield self._result(cell, attempt)
+        steps = [step for step in self.order if step not in hung and self._can_run(session, step)]
+        for step, second in order.replay(session, steps, list(held)):
+            cell, first = held.pop(step)
+            depends = second.outcome in ("pass", "not_applicable")
+            yield self._result(cell, *((second, first) if depends else (first, second)))
+        for cell, attempt in held.values():
+            yield self._result(cell, attempt)
+
+    def _can_run(self, session: Session, step: Step) -> bool:
+        if step.mode == "cinn" and not session.config["cinn"]:
+            return False
+        return not self._why_unavailable(step.mode or "", step.variant)
+
+    def _why_unavailable(self, mode: str, variant: str) -> str:
+        reasons = self.environment.unavailable
+        return reasons.get(mode) or reasons.get(f"{mode}/{variant.partition('_')[0]}", "")
+
+    def _excused(self, cell: Cell) -> Attempt | None:
+        if reason := cell.test.inapplicable.get(cell.variant, {}).get(cell.mode.base):
+            return Attempt(outcome="not_applicable", note=reason)
+        if reason := self._why_unavailable(cell.mode.name, cell.variant):
+            return Attempt(outcome="unavailable", note=reason)
+        return None
+
+    def _result(self, cell: Cell, deciding: Attempt, *others: Attempt) -> Result:
+        return Result(
+            **dict(deciding),
+            file=self.spec.file,
+            class_name=cell.test.class_name,
+            case=cell.test.case,
+            variant=cell.variant,
+            mode=cell.mode.name,
+            enabled=cell.enabled,
+            order_dependent=deciding.start == "in_order",
+            other_attempts=list(others),
+        )
+
+
+def _needs_own(mode: Mode) -> bool:
+    """Whether the mode has switches that must be set before Paddle or the test is imported."""
+    return mode.base == "cinn" or mode not in MODES.values()
+
+
+def _attempt(session: Session, cell: Cell) -> Attempt:
+    step = cell.step
+    report = session.run_alone(step)
+    cell.test.learn(report)
+    if cell.step != step:  # it turned out to be enabled, or not, and that decides what is checked
+        step = cell.step
+        report = session.run_alone(step)
+    if report.in_reference and report.attempt.outcome in FAILING:
+        report = session.run_alone(replace(step, solo=True))
+    return report.attempt

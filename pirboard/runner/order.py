@@ -1,0 +1,36 @@
+"""Give an enabled case that failed from a clean state the state that upstream gives it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pirboard.runner.records import Attempt
+from pirboard.runner.session import Session, Step
+
+MAX_REPLAYS = 8  # each costs a run of the file
+
+
+def replay(
+    session: Session, order: list[Step], failed: list[Step]
+) -> Iterator[tuple[Step, Attempt]]:
+    """Run the file in upstream's `order`, and yield the attempts of the `failed` steps."""
+    waiting = {step: None for step in failed}
+    for _ in range(MAX_REPLAYS):
+        # One method can stand for several modes, and each replay tries it in one of them.
+        by_place = {place: step for step in waiting for place in (step, as_upstream(step))}
+        steps = [by_place.get(step, step) for step in order]
+        while steps and steps[-1] not in waiting:
+            steps.pop()
+        if len(steps) < 2:
+            return
+        fatal = None
+        for index, report in enumerate(session.run(steps)):
+            step = steps[index]
+            if report.attempt.outcome in ("crash", "timeout"):
+                fatal = order[index]
+            if waiting.pop(step, False) is None and index > 0:
+                yield step, report.attempt.model_copy(update={"start": "in_order"})
+        order = [step for step in order if step != fatal]
+
+
+def as_upstream(step: Step) -> Step:
+    return replace(step, mode=None, solo=False)

@@ -1,0 +1,1 @@
+"""Runs inside Paddle's interpreter: standard library and numpy only, Python 3.8+."""

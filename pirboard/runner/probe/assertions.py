@@ -1,0 +1,190 @@
+"""Count the test's assertions and measure its numeric checks, without changing their outcome."""
+
+from __future__ import annotations
+
+import builtins
+import functools
+import inspect
+import sys
+import unittest
+from contextlib import suppress
+from types import FrameType
+from typing import Any, Callable, Dict
+
+import numpy as np
+
+from . import comparisons, evidence, rewrite, tree
+from .comparisons import Check
+from .hooks import Function
+
+Arguments = Dict[str, Any]
+Reader = Callable[[str, Arguments, FrameType], "Check | None"]
+
+
+def _operands(arguments: Arguments) -> list[Any]:
+    return [value for name, value in arguments.items() if name != "self"][:2]
+
+
+def _close(name: str, arguments: Arguments, frame: FrameType) -> Check:
+    actual, desired = _operands(arguments)
+    return Check(name, actual, desired, *(arguments[key] for key in ("atol", "rtol", "equal_nan")))
+
+
+def _equal(name: str, arguments: Arguments, frame: FrameType) -> Check:
+    actual, desired = _operands(arguments)
+    return Check(name, actual, desired, equal_nan=arguments.get("equal_nan", name != "array_equiv"))
+
+
+def _decimals(name: str, arguments: Arguments, frame: FrameType) -> Check:
+    actual, desired = _operands(arguments)
+    return Check(name, actual, desired, atol=1.5 * 10.0 ** -arguments["decimal"], equal_nan=True)
+
+
+def _significant(name: str, arguments: Arguments, frame: FrameType) -> Check:
+    actual, desired = _operands(arguments)
+    scale = 10.0 ** np.floor(np.log10(0.5 * (abs(actual) + abs(desired)) or 1))
+    return Check(name, actual, desired, scale * 10.0 ** (1 - arguments["significant"]), 0, True)
+
+
+def _places(name: str, arguments: Arguments, frame: FrameType) -> Check:
+    actual, desired = _operands(arguments)
+    places, delta = arguments["places"], arguments["delta"]
+    atol = 0.5 * 10.0 ** -(7 if places is None else places) if delta is None else delta
+    return Check(name, actual, desired, atol)
+
+
+def _equal_values(name: str, arguments: Arguments, frame: FrameType) -> Check | None:
+    """Plain integers are mostly shapes and counts, which are not what a tolerance is for."""
+    actual, desired = _operands(arguments)
+    if _holds_values(actual) or _holds_values(desired):
+        return Check(name, actual, desired)
+    return None
+
+
+def _holds_values(operand: Any) -> bool:
+    if isinstance(operand, (list, tuple)):
+        return any(map(_holds_values, operand))
+    numeric = (float, complex, np.ndarray, np.inexact)
+    return isinstance(operand, numeric) or type(operand).__name__ == "Tensor"
+
+
+def _gradient(name: str, arguments: Arguments, frame: FrameType) -> Check | None:
+    if frame.f_code.co_name != "_assert_is_close":
+        return None
+    diff, limit = _operands(arguments)
+    analytic, numeric = frame.f_locals["b"], frame.f_locals["a"]
+    return Check("gradient", analytic, numeric, rtol=limit, relative_diff=float(diff))
+
+
+NUMPY_ASSERTS: dict[str, Reader | None] = {
+    "assert_allclose": _close,
+    "assert_array_equal": _equal,
+    "assert_equal": _equal,
+    "assert_almost_equal": _decimals,
+    "assert_array_almost_equal": _decimals,
+    "assert_approx_equal": _significant,
+    **dict.fromkeys(
+        "assert_ assert_array_less assert_array_max_ulp assert_array_almost_equal_nulp "
+        "assert_raises assert_raises_regex assert_string_equal assert_warns".split()
+    ),
+}
+NUMPY_PREDICATES: dict[str, Reader] = {
+    "allclose": _close,
+    "isclose": _close,
+    "array_equal": _equal,
+    "array_equiv": _equal,
+}
+UNITTEST_CHECKS: dict[str, Reader] = {
+    "assertEqual": _equal_values,
+    "assertListEqual": _equal_values,
+    "assertAlmostEqual": _places,
+    "assertLessEqual": _gradient,
+}
+
+
+def install() -> None:
+    for name, reader in NUMPY_ASSERTS.items():
+        _watch(np.testing, name, reader, asserts=True)
+    for name, reader in NUMPY_PREDICATES.items():
+        _watch(np, name, reader, asserts=False)
+    for name in dir(unittest.TestCase):
+        if name.startswith("assert"):
+            _watch(unittest.TestCase, name, UNITTEST_CHECKS.get(name), asserts=True)
+    vars(builtins).update(
+        {rewrite.ASSERTED: _asserted, rewrite.EQUALS: _equals, rewrite.LIVE: True}
+    )
+
+
+def _watch(owner: Any, name: str, reader: Reader | None, asserts: bool) -> None:
+    original = getattr(owner, name)
+    signature = inspect.signature(original) if reader else None
+    live, switches = rewrite.LIVE, vars(builtins)
+
+    def observe(args: Any, kwargs: Any, passed: bool, caller: FrameType) -> None:
+        # numpy's asserts count even when handed to a helper such as map_structure.
+        frame = tree.nearest_frame(caller) if owner is np.testing else caller
+        if frame is None or tree.relative(frame.f_code.co_filename) is None:
+            return
+        check = None
+        with suppress(Exception):  # measuring never changes an outcome
+            if reader and signature:
+                bound = signature.bind(*args, **kwargs)
+                bound.apply_defaults()
+                check = reader(name, bound.arguments, frame)
+            if check:
+                comparisons.record(check, passed, frame)
+        if tree.is_harness(frame.f_code.co_filename):
+            evidence.current.assertions += check is not None
+        else:
+            evidence.current.assertions += asserts
+
+    @functools.wraps(original)
+    def watched(*args: Any, **kwargs: Any) -> Any:
+        if not switches[live]:
+            return original(*args, **kwargs)
+        try:
+            answer = original(*args, **kwargs)
+        except AssertionError:
+            observe(args, kwargs, False, sys._getframe(1))
+            raise
+        observe(args, kwargs, asserts or _all_true(answer), sys._getframe(1))
+        return answer
+
+    setattr(owner, name, watched)
+
+
+def _all_true(answer: Any) -> bool:
+    return bool(np.all(answer)) if isinstance(answer, (bool, np.bool_, np.ndarray)) else True
+
+
+def _asserted() -> None:
+    evidence.current.assertions += 1
+
+
+def _equals(actual: Any, desired: Any, whole_arrays: bool) -> Any:
+    """Stands for `actual == desired` in rewritten code."""
+    answer = actual == desired
+    with suppress(Exception):
+        if whole_arrays or _holds_values(actual) or _holds_values(desired):
+            truth = answer.numpy() if type(answer).__name__ == "Tensor" else answer
+            comparisons.record(Check("==", actual, desired), _all_true(truth), sys._getframe(1))
+    return answer
+
+
+def without_measuring(function: Function) -> Function:
+    """For code under SOT, which would trace our calls as if they were the test's."""
+
+    @functools.wraps(function)
+    def quiet(*args: Any, **kwargs: Any) -> Any:
+        switches = vars(builtins)
+        before, switches[rewrite.LIVE] = switches[rewrite.LIVE], False
+        try:
+            return function(*args, **kwargs)
+        finally:
+            switches[rewrite.LIVE] = before
+
+    return quiet
+
+
+def is_measuring() -> bool:
+    return bool(vars(builtins)[rewrite.LIVE])

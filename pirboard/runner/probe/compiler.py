@@ -1,0 +1,93 @@
+"""Bring programs to the prim and CINN stages where Paddle would not, and keep CINN out elsewhere."""
+
+from __future__ import annotations
+
+import inspect
+from contextlib import ExitStack, contextmanager
+from typing import Any, Iterator
+
+import paddle
+import paddle.decomposition
+from paddle.base import executor
+
+from . import evidence, programs, switches
+from .hooks import Function, wrap
+
+_static_mode = ""  # "prim" or "cinn" while static programs are being forced through that stage
+_decomposed: dict[Any, Any] = {}
+
+
+def install(cinn: bool, force_cinn: bool) -> None:
+    """`cinn` holds for the whole process, since to_static picks its backend at import."""
+
+    def to_static(original: Function, *args: Any, **kwargs: Any) -> Any:
+        evidence.current.asked = True
+        call = inspect.signature(original).bind(*args, **kwargs)
+        if not cinn:
+            _turn_cinn_off(call.arguments)
+        elif force_cinn and not {"backend", "build_strategy"} & set(call.arguments):
+            call.arguments["backend"] = "CINN"
+        return original(*call.args, **call.kwargs)
+
+    wrap(paddle.jit.api, "to_static", to_static)
+    paddle.jit.to_static = paddle.jit.api.to_static
+    wrap(executor.Executor, "_run_pir_impl", _run_static)
+
+
+def _turn_cinn_off(arguments: dict[str, Any]) -> None:
+    # Under the old IR a build without CINN reads the request as "decompose", and tests rely on it.
+    if not (paddle.is_compiled_with_cinn() or paddle.framework.use_pir_api()):
+        return
+    if arguments.get("backend") == "CINN":
+        arguments["backend"] = None
+    if isinstance(arguments.get("build_strategy"), paddle.static.BuildStrategy):
+        arguments["build_strategy"].build_cinn_pass = False
+
+
+@contextmanager
+def forcing_static_programs(mode: str) -> Iterator[None]:
+    """Paddle's Executor decomposes nothing by itself, and compiles only when a flag says so."""
+    global _static_mode
+    before, _static_mode = _static_mode, mode if mode in switches.PRIM_MODES else ""
+    try:
+        yield
+    finally:
+        _static_mode = before
+
+
+def _run_static(original: Function, self: Any, program: Any, fetch_list: Any, **kwargs: Any) -> Any:
+    with ExitStack() as stack:
+        if _static_mode:
+            main = paddle.pir.core.default_main_program() if program is None else program
+            program, fetch_list = _decompose(main, fetch_list) or (program, fetch_list)
+        if _static_mode == "cinn":
+            stack.enter_context(switches.flags({"FLAGS_use_cinn": True}))
+        return original(self, program, fetch_list=fetch_list, **kwargs)
+
+
+def _decompose(program: Any, fetch_list: Any) -> tuple[Any, list[Any]] | None:
+    """A decomposed copy and its fetches, since the test still holds values of the original."""
+    fetches = paddle.utils.flatten(fetch_list or [])
+    portable = all(type(fetch).__name__ in ("Value", "OpResult") for fetch in fetches)
+    if not (fetches and portable and isinstance(program, paddle.pir.Program)):
+        return None
+    if hasattr(program, "lr_scheduler"):  # Python state that a copy would lose
+        return None
+    key = id(program), len(program.global_block().ops), tuple(map(hash, fetches))
+    if key not in _decomposed:
+        # Holding the program keeps its id from being reused.
+        _decomposed[key] = program, _decomposed_copy(program, fetches)
+    answer: tuple[Any, list[Any]] | None = _decomposed[key][1]
+    return answer
+
+
+def _decomposed_copy(program: Any, fetches: list[Any]) -> tuple[Any, list[Any]] | None:
+    copy, mapping = paddle.base.libpaddle.pir.clone_program(program)
+    pairs = mapping.items() if isinstance(mapping, dict) else zip(*mapping)
+    twins = {hash(value): twin for value, twin in pairs}
+    if not all(hash(fetch) in twins for fetch in fetches):
+        return None
+    with switches.prim(True), paddle.pir.core.program_guard(copy):
+        outputs = paddle.decomposition.decompose(copy, [twins[hash(fetch)] for fetch in fetches])
+    changed = programs.operators(copy) != programs.operators(program)
+    return (copy, outputs) if changed else None

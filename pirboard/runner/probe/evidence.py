@@ -1,0 +1,54 @@
+"""What has been seen of the case that is running."""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import dataclass, field
+from typing import Any
+
+from .sites import Sites
+
+
+@dataclass
+class Evidence:
+    ran: set[str] = field(default_factory=set)
+    built: set[str] = field(default_factory=set)
+    asked: bool = False
+    # The stages, "prim" and "cinn", that were reached, and those that changed a program.
+    reached: set[str] = field(default_factory=set)
+    changed: set[str] = field(default_factory=set)
+    # to_static builds a backward program that the test may never run.
+    backward_decomposed: bool = False
+    assertions: int = 0
+    sites: Sites = field(default_factory=Sites)
+    bf16: bool = False  # its uint16 arrays hold bfloat16
+    decoded_bf16: deque[Any] = field(default_factory=lambda: deque(maxlen=16))
+    inapplicable: str = ""
+    waived: str = ""
+
+    def observed(self) -> set[str]:
+        modes = set(self.ran or self.built)
+        return modes | self.changed if "pir" in modes else modes
+
+    def why_inapplicable(self, mode: str) -> str:
+        observed = self.observed()
+        if mode in observed:
+            return ""
+        if mode in self.reached and "pir" in observed:
+            found = "no operator to decompose" if mode == "prim" else "nothing to compile"
+            return f"The {mode} stage ran and found {found}."
+        return self.inapplicable
+
+    def proof(self, mode: str) -> str:
+        if mode not in self.observed():
+            return "unexercised"
+        return "proven" if self.assertions else "unchecked"
+
+
+current = Evidence()
+
+
+def begin() -> Evidence:
+    global current
+    current = Evidence()
+    return current

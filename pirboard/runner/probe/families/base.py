@@ -1,0 +1,102 @@
+"""What a family provides."""
+
+from __future__ import annotations
+
+import inspect
+import unittest
+from dataclasses import dataclass, field
+from types import CodeType, FunctionType, ModuleType
+from typing import Any, ContextManager, Iterator
+
+from .. import channel, tree
+
+
+@dataclass
+class Test:
+    class_name: str
+    case: str
+    instance: unittest.TestCase
+    family: Family
+    # Mode names by variant. A variant and mode in neither is forced.
+    enabled: dict[str, list[str]]
+    inapplicable: dict[str, dict[str, str]] = field(default_factory=dict)
+    # False where the harness names its modes only as the test runs.
+    certain: bool = True
+
+
+@dataclass
+class Step:
+    """One execution. With no mode, the case runs just as upstream runs it."""
+
+    test: Test
+    variant: str
+    mode: str | None
+    enabled: bool
+    solo: bool = False  # leave out the reference run in another mode
+    declared: set[str] = field(default_factory=set)
+
+    def declare(self, modes: set[str]) -> None:
+        """Sent at once, so that it is known even if the case then crashes."""
+        self.declared |= modes
+        channel.send("progress", declared=sorted(self.declared))
+
+
+class Family:
+    name: str
+    seeds_itself = False
+
+    def __init__(self, file: str, upstream_modes: list[str | None]) -> None:
+        self.file = file
+        self.upstream_modes = upstream_modes  # one for each CMake entry; None is the default IR
+
+    def prepare(self) -> None:
+        """Called before the test file is imported."""
+
+    def on_import(self, module: ModuleType) -> None:
+        """Called with each module of the tree, before its importer sees it."""
+
+    def claim(self, class_name: str, instance: unittest.TestCase) -> Test | None:
+        raise NotImplementedError
+
+    def place_of(self, instance: unittest.TestCase) -> tuple[str, str | None]:
+        """The variant and mode that upstream's own case stands for."""
+        return "", None
+
+    def ungenerated(self, cls: type) -> list[unittest.TestCase]:
+        """Tests of the class that unittest's loader cannot see."""
+        return []
+
+    def running(self, step: Step) -> ContextManager[unittest.TestCase]:
+        """Gives the case to run, with the step's mode in force."""
+        raise NotImplementedError
+
+
+def reachable(instance: unittest.TestCase, method: str = "") -> list[FunctionType]:
+    """The test method, and the functions of test code that it names, directly or not."""
+    found: list[FunctionType] = []
+    pending: list[Any] = [getattr(type(instance), method or instance._testMethodName, None)]
+    while pending:
+        function = pending.pop()
+        function = getattr(function, "__func__", function)
+        if not inspect.isfunction(function) or function in found:
+            continue
+        found.append(function)
+        pending.append(getattr(function, "__wrapped__", None))
+        if not tree.is_test_code(function.__code__.co_filename):
+            continue
+        for name in _names(function.__code__):
+            pending.extend(vars(cls).get(name) for cls in type(instance).__mro__)
+            pending.append(function.__globals__.get(name))
+    return found
+
+
+def mentioned(functions: list[FunctionType]) -> set[str]:
+    own = (f for f in functions if tree.is_test_code(f.__code__.co_filename))
+    return {name for function in own for name in _names(function.__code__)}
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names(constant)

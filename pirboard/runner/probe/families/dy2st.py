@@ -1,0 +1,154 @@
+"""`Dy2StTestBase`: a metaclass generates one case for each front end and mode that is enabled.
+
+The tree's own metaclass also generates the forced cases, from a copy of the method with every
+mode allowed. So the guards, and the pairs that cannot be run, are always that commit's.
+"""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import itertools
+import unittest
+from contextlib import ExitStack, contextmanager
+from types import ModuleType
+from typing import Any, Iterator
+
+from .. import compiler, switches
+from ..hooks import Function, environment
+from .base import Family, Step, Test
+
+METACLASS = "Dy2StTestMeta"
+WRITTEN = "__pirboard_written__"  # a class's test methods, as its author wrote them
+IR_NAMES = {
+    "legacy_ir": "legacy",
+    "legacy_program": "legacy",
+    "pt": "pt",
+    "pir_exe": "pt",
+    "pir": "pir",
+    "pir_api": "pir",
+}
+AXES = {"ir_mode": "IrMode", "backend_mode": "BackendMode"}
+
+
+class Dy2St(Family):
+    name = "dy2st"
+    harness: ModuleType
+
+    def on_import(self, module: ModuleType) -> None:
+        metaclass = vars(module).get(METACLASS)
+        if metaclass is None or metaclass.__module__ != module.__name__:
+            return
+        self.harness = module
+        self.suffixes = _suffixes(module)
+        create = metaclass.__new__
+
+        def remember(meta: type, name: str, bases: Any, attrs: dict[str, Any]) -> Any:
+            written = {
+                key: value
+                for key, value in attrs.items()
+                if key.startswith("test") and inspect.isfunction(value)
+            }
+            return create(meta, name, bases, {**attrs, WRITTEN: written})
+
+        metaclass.__new__ = staticmethod(remember)
+
+    def claim(self, class_name: str, instance: unittest.TestCase) -> Test | None:
+        cls = type(instance)
+        case, _, suffix = instance._testMethodName.rpartition("__")
+        if case not in _written(cls) or suffix not in self.suffixes:
+            return None
+        possible = {self.suffixes[suffix] for suffix in self._forced_cases(cls, case)}
+        test = Test(
+            class_name, case, instance, self, {variant: [] for variant, _ in sorted(possible)}
+        )
+        for suffix, (variant, mode) in self.suffixes.items():
+            if callable(getattr(cls, f"{case}__{suffix}", None)):
+                test.enabled.setdefault(variant, []).append(mode)
+        for variant, mode in itertools.product(test.enabled, ("legacy", "pt", *switches.PIR_MODES)):
+            if (variant, _generated_as(mode)) not in possible and mode not in test.enabled[variant]:
+                reason = f"The harness does not run {variant} in this mode."
+                test.inapplicable.setdefault(variant, {})[mode] = reason
+        return test
+
+    def place_of(self, instance: unittest.TestCase) -> tuple[str, str | None]:
+        return self.suffixes[instance._testMethodName.rpartition("__")[2]]
+
+    def ungenerated(self, cls: type) -> list[unittest.TestCase]:
+        """Methods with every mode disabled, which upstream never sees."""
+        hidden = []
+        for case in _written(cls):
+            forced = self._forced_cases(cls, case)
+            if forced and not any(hasattr(cls, f"{case}__{suffix}") for suffix in self.suffixes):
+                instance = cls()
+                instance._testMethodName = f"{case}__{min(forced)}"
+                hidden.append(instance)
+        return hidden
+
+    @contextmanager
+    def running(self, step: Step) -> Iterator[unittest.TestCase]:
+        assert step.mode
+        cls, case = type(step.test.instance), step.test.case
+        own = step.mode in step.test.enabled[step.variant]
+        wanted = step.variant, step.mode if own else _generated_as(step.mode)
+        suffix = next(suffix for suffix, place in self.suffixes.items() if place == wanted)
+        if not own:
+            method = self._forced_cases(cls, case, cinn=step.mode == "cinn")[suffix]
+            setattr(cls, f"{case}__{suffix}", method)
+        with ExitStack() as stack:
+            # A harness older than the wheel takes for granted that the old IR is on.
+            if step.mode not in switches.PIR_MODES and switches.current_mode() == "pir":
+                stack.enter_context(switches.in_ir("legacy"))
+            if not own:
+                stack.enter_context(switches.prim(step.mode in switches.PRIM_MODES))
+                stack.enter_context(compiler.forcing_static_programs(step.mode))
+            yield cls(f"{case}__{suffix}")
+
+    def _forced_cases(self, cls: type, case: str, cinn: bool = False) -> dict[str, Function]:
+        written = _written(cls)[case]
+
+        @functools.wraps(written)
+        def widened(*args: Any, **kwargs: Any) -> Any:
+            if not cinn:
+                return written(*args, **kwargs)
+            # Inside the harness's guard, which turns CINN off for its PHI cases.
+            with environment({"ENABLE_CINN_IN_DY2ST": "True"}):
+                return written(*args, **kwargs)
+
+        vars(widened)["disabled_test_cases"] = []
+        for attribute, name in AXES.items():
+            if hasattr(self.harness, name):
+                vars(widened)[attribute] = ~getattr(self.harness, name)(0)
+        # Under our module's name, which is on none of the harness's lists of disabled files.
+        attrs = {"__module__": __name__, case: widened}
+        generated = vars(getattr(self.harness, METACLASS)("Forced", (), attrs))
+        names = {suffix: f"{case}__{suffix}" for suffix in self.suffixes}
+        return {suffix: generated[name] for suffix, name in names.items() if name in generated}
+
+
+def _generated_as(mode: str) -> str:
+    return "pir" if mode in switches.PIR_MODES else mode
+
+
+def _written(cls: type) -> dict[str, Function]:
+    layers = (vars(base).get(WRITTEN, {}) for base in reversed(cls.__mro__))
+    return {name: function for layer in layers for name, function in layer.items()}
+
+
+def _suffixes(harness: ModuleType) -> dict[str, tuple[str, str]]:
+    """The variant and mode behind each suffix that this harness can put on a name."""
+    front_ends, irs, backends = (
+        [member.name.lower() for member in getattr(harness, name, ())] or [""]
+        for name in ("ToStaticMode", *AXES.values())
+    )
+    meanings = {**IR_NAMES, "": "pir"}
+    if "legacy_ast" in front_ends:
+        meanings["pir"] = "pt"  # the first harness had no native PIR
+    return {
+        "_".join(filter(None, (front_end, ir, backend))): (
+            front_end.replace("legacy_", ""),
+            "cinn" if backend == "cinn" else meanings[ir],
+        )
+        for front_end, ir, backend in itertools.product(front_ends, irs, backends)
+        if ir in meanings and (backend != "cinn" or meanings[ir] == "pir")
+    }

@@ -1,0 +1,275 @@
+"""OpTest: one call checks several modes in turn, and the first failure hides the rest.
+
+Here each call is narrowed to one mode. The keywords turn most stages off; the legacy stage has no
+keyword, so it is stubbed out.
+"""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import functools
+import inspect
+import os
+import textwrap
+import unittest
+from contextlib import ExitStack, contextmanager, suppress
+from types import FunctionType, ModuleType
+from typing import Any, Iterator, Mapping
+
+import numpy as np
+import paddle
+
+from .. import channel, compiler, evidence, switches, tree
+from ..hooks import Function, do_nothing, environment, overridden, wrap
+from .base import Family, Step, Test, mentioned, reachable
+
+CHECKS = (
+    *("check_output", "check_output_with_place", "check_grad", "check_grad_with_place"),
+    *("check_output_customized", "check_output_with_place_customized"),
+)
+STAGES = (
+    *("check_dygraph", "check_prim", "check_cinn", "check_auto_parallel", "check_pir_onednn"),
+    *("check_pir", "check_new_ir", "check_prim_pir", "only_check_prim"),
+)
+PIR_KEYWORDS = ("check_pir", "check_new_ir")  # the second is its name before October 2023
+PRIM_KEYWORDS = ("check_prim", "check_prim_pir")
+PT_LISTED, PT_RELAXED, PT_WAIVED = (
+    "FLAGS_PIR_OPTEST_WHITE_LIST",
+    "FLAGS_PIR_OPTEST_RELAX_CHECK",
+    "FLAGS_PIR_NO_CHECK",
+)
+
+
+class OpTest(Family):
+    name = "op_test"
+    seeds_itself = True
+    step: Step | None = None
+
+    def prepare(self) -> None:
+        self.bases: tuple[type, ...] = ()
+        self.pt_listed = PT_LISTED in os.environ
+
+    def on_import(self, module: ModuleType) -> None:
+        if tree.is_harness(module.__file__ or ""):
+            wrap(module, "convert_uint16_to_float", _decode)
+        base = vars(module).get("OpTest")
+        if not isinstance(base, type) or base.__module__ != module.__name__:
+            return
+        self.bases += (base,)
+        for name in CHECKS:
+            wrap(base, name, self._check)
+        audit = vars(base).get("tearDownClass")
+        if audit:
+            base.tearDownClass = classmethod(_without_audit(audit.__func__))  # type: ignore[attr-defined]
+
+    def claim(self, class_name: str, instance: unittest.TestCase) -> Test | None:
+        if not isinstance(instance, self.bases) or not mentioned(reachable(instance)) & set(CHECKS):
+            return None
+        # Skipped and crashing tests never make the call, so the source is read for a first answer.
+        modes = {
+            mode
+            for keywords in _written_calls(reachable(instance))
+            for mode in self._enabled_by(instance, keywords)
+        }
+        enabled = {"": sorted(modes or {"legacy"})}
+        return Test(class_name, instance._testMethodName, instance, self, enabled, certain=False)
+
+    def _enabled_by(self, instance: Any, keywords: Mapping[str, Any]) -> set[str]:
+        modes = {"prim"} if keywords.get("check_prim_pir") else set()
+        if keywords.get("only_check_prim"):
+            return modes
+        if any(map(keywords.get, PIR_KEYWORDS)):
+            modes.add("pir")
+        listed = self.pt_listed and not _checks_prim(instance, keywords)
+        if listed or keywords.get("check_pir_onednn") or "pt" in self.upstream_modes:
+            modes.add("pt")
+        return modes | {"legacy"}
+
+    @contextmanager
+    def running(self, step: Step) -> Iterator[unittest.TestCase]:
+        with ExitStack() as stack:
+            if step.mode not in switches.PIR_MODES:  # the harness has guards of its own for PIR
+                stack.enter_context(switches.switched("legacy"))
+            stack.enter_context(overridden(self, step=step))
+            yield step.test.instance
+
+    def _check(self, original: Function, instance: Any, *args: Any, **kwargs: Any) -> Any:
+        step = self.step
+        if step is None or step.mode is None:
+            return original(instance, *args, **kwargs)
+        call = inspect.signature(original).bind(instance, *args, **kwargs)
+        call.apply_defaults()
+        modes = self._enabled_by(instance, call.arguments)
+        step.declare(modes)
+        if step.enabled and step.mode not in modes:
+            return None  # another call in this test enables the mode; upstream checks only that
+        seen = evidence.current
+        seen.asked = True
+        seen.bf16 |= instance.is_bfloat16_op() if hasattr(instance, "is_bfloat16_op") else False
+        seen.inapplicable = _why_inapplicable(step.mode, instance, original, call.arguments)
+        if seen.inapplicable:
+            return None
+        with self._stage(step, instance, call.arguments), overridden(self, step=None):
+            _narrow(step.mode, call.arguments)
+            return original(*call.args, **call.kwargs)
+
+    @contextmanager
+    def _stage(self, step: Step, instance: Any, arguments: dict[str, Any]) -> Iterator[None]:
+        assert step.mode
+        with ExitStack() as stack:
+            if step.mode != "legacy":
+                stubs = ("check_inplace_output_with_place", "check_compile_vs_runtime")
+                stack.enter_context(overridden(instance, **dict.fromkeys(stubs, do_nothing)))
+            if step.mode == "pt":
+                listed = self.pt_listed and not arguments.get("check_pir_onednn")
+                stack.enter_context(_translated(step, instance, listed))
+            if step.mode in ("pir", "cinn"):
+                stack.enter_context(_without_legacy(instance, arguments))
+                stack.enter_context(compiler.forcing_static_programs(step.mode))
+            yield
+
+
+def _without_audit(tear_down: Function) -> Function:
+    """It demands a gradient check somewhere in the class, which one case alone cannot show."""
+
+    def quiet(cls: type) -> None:
+        with suppress(AssertionError):
+            tear_down(cls)
+
+    return quiet
+
+
+def _decode(original: Function, *args: Any, **kwargs: Any) -> Any:
+    values = original(*args, **kwargs)
+    evidence.current.decoded_bf16.append(values)
+    return values
+
+
+def _written_calls(functions: list[FunctionType]) -> Iterator[dict[str, bool]]:
+    for function in functions:
+        if tree.is_test_code(function.__code__.co_filename):
+            yield from _calls_in(function.__code__)
+
+
+@functools.lru_cache(maxsize=None)
+def _calls_in(code: Any) -> list[dict[str, bool]]:
+    """For each check in the source, the keywords that are plainly true."""
+    try:
+        nodes = ast.walk(ast.parse(textwrap.dedent(inspect.getsource(code))))
+    except (OSError, SyntaxError):  # a lambda, or text that defeats dedent
+        return []
+    return [
+        {str(k.arg): getattr(k.value, "value", None) is True for k in node.keywords}
+        for node in nodes
+        if isinstance(node, ast.Call) and getattr(node.func, "attr", None) in CHECKS
+    ]
+
+
+def _checks_prim(instance: Any, keywords: Mapping[str, Any]) -> bool:
+    """Upstream drops the PT check for the rest of a class once any call has checked prim."""
+    earlier = [
+        call
+        for name in unittest.TestLoader().getTestCaseNames(type(instance))
+        if name < instance._testMethodName
+        for call in _written_calls(reachable(instance, name))
+    ]
+    calls: list[Mapping[str, Any]] = [keywords, vars(instance), *earlier]
+    return any(call.get(name) for call in calls for name in PRIM_KEYWORDS)
+
+
+def _why_inapplicable(mode: str, instance: Any, check: Function, arguments: dict[str, Any]) -> str:
+    if mode in ("pir", "cinn") and not set(PIR_KEYWORDS) & set(arguments):
+        return f"OpTest.{check.__name__} has no PIR check at this commit."
+    if mode != "prim":
+        return ""
+    if "check_prim_pir" not in arguments:
+        return f"OpTest.{check.__name__} has no prim check at this commit."
+    if not hasattr(instance, "prim_op_type"):
+        return "The test sets no prim_op_type, so its operator has no decomposition to check."
+    if instance.prim_op_type == "prim" and "output" in check.__name__:
+        return "The operator is a primitive: only its gradient is decomposed."
+    return ""
+
+
+def _narrow(mode: str, arguments: dict[str, Any]) -> None:
+    on = {"prim": ("check_prim_pir", "only_check_prim"), "pir": PIR_KEYWORDS, "cinn": PIR_KEYWORDS}
+    arguments.update({name: name in on.get(mode, ()) for name in STAGES if name in arguments})
+
+
+@contextmanager
+def _translated(step: Step, instance: Any, listed: bool) -> Iterator[None]:
+    """Upstream's PT check reruns the legacy program and demands the same bits.
+
+    Where there is no such reference, the translated program is held to the expected values.
+    """
+    exempt = os.environ.get(PT_WAIVED) or os.environ.get(PT_RELAXED)
+    by_reference = listed if step.enabled else not exempt
+    if step.solo or not by_reference or not hasattr(instance, "_check_ir_output"):
+        with switches.switched("pt"):
+            yield
+        return
+
+    def announce(name: str, in_reference: bool) -> Function:
+        method = getattr(instance, name)
+
+        def announced(*args: Any, **kwargs: Any) -> Any:
+            channel.send("progress", in_reference=in_reference)
+            return method(*args, **kwargs)
+
+        return announced
+
+    stubs: dict[str, Any] = dict.fromkeys(PRIM_KEYWORDS, False)
+    for name in ("_calc_output", "_get_gradient", "_check_ir_output", "_check_ir_grad_output"):
+        if hasattr(instance, name):
+            stubs[name] = announce(name, in_reference="_check_ir" not in name)
+    with ExitStack() as stack:
+        if os.environ.get(PT_WAIVED) == "True":
+            # The remaining checks would be of the legacy program's outputs alone.
+            evidence.current.waived = "Upstream waives the comparison (pir_op_test_no_check_list)."
+            stubs["_assert_is_close"] = do_nothing
+            stack.enter_context(_static_checker(compare_outputs_with_expects=do_nothing))
+        stack.enter_context(environment({"FLAGS_PIR_OPTEST": "True", PT_LISTED: "True"}))
+        stack.enter_context(overridden(instance, **stubs))
+        yield
+
+
+@contextmanager
+def _without_legacy(instance: Any, arguments: dict[str, Any]) -> Iterator[None]:
+    """Skip the legacy stage, but keep the wider bf16 tolerances that earlier stages leave."""
+    if "checker" in arguments:
+        checker = arguments["checker"]
+        arguments["checker"] = lambda outs: checker(outs) if len(outs) else None
+    if arguments.get("check_dygraph") and "max_relative_error" in arguments:
+        if instance.is_bfloat16_op() and not getattr(instance, "is_mkldnn_op", bool)():
+            arguments["max_relative_error"] = max(arguments["max_relative_error"], 0.03)
+    get_gradient = getattr(instance, "_get_gradient", do_nothing)
+
+    def reference_gradient(*args: Any, **kwargs: Any) -> Any:
+        return get_gradient(*args, **kwargs) if getattr(instance, "is_calc_ref", False) else []
+
+    stubs = {"_get_gradient": reference_gradient, "calc_output": lambda place: []}
+    with overridden(instance, **stubs), _static_checker(check=_skip_static_check):
+        yield
+
+
+def _skip_static_check(checker: Any) -> None:
+    checker.outputs, checker.fetch_list = [], []
+    if getattr(checker.op_test, "is_compared_with_fp32", bool)():
+        return
+    for expected in paddle.utils.flatten(list(checker.expects.values())):
+        if isinstance(expected, np.ndarray) and expected.dtype == np.uint16:
+            checker.convert_uint16_to_float_ifneed(expected, expected)
+
+
+@contextmanager
+def _static_checker(**methods: Function) -> Iterator[None]:
+    """StaticChecker is defined inside the check, so it can only be reached as it is built."""
+    build = builtins.__build_class__
+
+    def build_class(body: Any, name: str, *bases: Any, **kwargs: Any) -> Any:
+        cls = build(body, name, *bases, **kwargs)
+        return type(name, (cls,), methods) if name == "StaticChecker" else cls
+
+    with overridden(builtins, __build_class__=build_class):
+        yield

@@ -1,0 +1,106 @@
+"""`test_with_pir_api` and its kin run a body once for each IR. Here it runs once, in one mode."""
+
+from __future__ import annotations
+
+import functools
+import unittest
+from contextlib import ExitStack, contextmanager
+from types import ModuleType
+from typing import Any, Iterator, NamedTuple
+
+import paddle
+from paddle import pir_utils
+
+from .. import switches
+from ..hooks import Function
+from .base import Family, Step, Test, reachable
+from .plain import in_mode
+
+
+class Decorator(NamedTuple):
+    modes: frozenset[str]
+    static: bool  # its guards also turn the static graph on
+
+
+DECORATORS = {
+    "test_with_pir_api": Decorator(frozenset({"legacy", "pir"}), static=True),
+    "test_with_old_ir_only": Decorator(frozenset({"legacy"}), static=True),
+    "test_with_dygraph_pir": Decorator(frozenset({"legacy", "pir"}), static=False),
+}
+COMPARE = "compare_legacy_with_pt"  # lives in the tree, not in Paddle
+COMPARES = Decorator(frozenset({"legacy", "pt"}), static=False)
+MARK = "__pirboard_modes__"
+
+
+class PirApi(Family):
+    name = "pir_api"
+    step: Step | None = None
+
+    def prepare(self) -> None:
+        # Paddle 3 has dropped these; without them the file would not import.
+        for name, decorator in DECORATORS.items():
+            setattr(pir_utils, name, self._replace(decorator, getattr(pir_utils, name, None)))
+
+    def on_import(self, module: ModuleType) -> None:
+        original = vars(module).get(COMPARE)
+        if getattr(original, "__module__", None) == module.__name__:
+            setattr(module, COMPARE, self._replace(COMPARES, original))
+
+    def claim(self, class_name: str, instance: unittest.TestCase) -> Test | None:
+        functions = reachable(instance)
+        modes = {mode for function in functions for mode in getattr(function, MARK, ())}
+        nested = {name for function in functions for name in function.__code__.co_names}
+        for name, decorator in {**DECORATORS, COMPARE: COMPARES}.items():
+            modes |= decorator.modes if name in nested else set()
+        if not modes:
+            return None
+        return Test(class_name, instance._testMethodName, instance, self, {"": sorted(modes)})
+
+    @contextmanager
+    def running(self, step: Step) -> Iterator[unittest.TestCase]:
+        self.step = step
+        try:
+            yield step.test.instance
+        finally:
+            self.step = None
+
+    def _replace(self, decorator: Decorator, original: Function | None) -> Function:
+        def decorate(body: Function) -> Function:
+            as_upstream = original(body) if original else _in_each_mode(decorator, body)
+
+            @functools.wraps(body)
+            def once(*args: Any, **kwargs: Any) -> Any:
+                step = self.step
+                if step is None or step.mode is None:
+                    return as_upstream(*args, **kwargs)
+                if decorator is COMPARES and step.mode == "pt":
+                    with switches.switched("legacy"):  # its check is that the two agree
+                        return as_upstream(*args, **kwargs)
+                with _guard(decorator, step.mode, step.enabled):
+                    return body(*args, **kwargs)
+
+            setattr(once, MARK, decorator.modes)
+            return once
+
+        return decorate
+
+
+def _in_each_mode(decorator: Decorator, body: Function) -> Function:
+    def run(*args: Any, **kwargs: Any) -> None:
+        for mode in sorted(decorator.modes):
+            with _guard(decorator, mode, enabled=True):
+                body(*args, **kwargs)
+
+    return run
+
+
+@contextmanager
+def _guard(decorator: Decorator, mode: str, enabled: bool) -> Iterator[None]:
+    # Before OldIrGuard existed, the old-IR half ran with no guard at all.
+    guarded = mode in switches.PIR_MODES or hasattr(pir_utils, "OldIrGuard")
+    with ExitStack() as stack:
+        if decorator.static and guarded and paddle.in_dynamic_mode():
+            paddle.enable_static()
+            stack.callback(paddle.disable_static)
+        stack.enter_context(in_mode(mode, enabled))
+        yield

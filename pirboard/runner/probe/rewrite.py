@@ -1,0 +1,83 @@
+"""Rewrite test code as it is imported, to see what no hook can: `assert` and `(a == b).all()`.
+
+Each addition sits behind the builtin LIVE. It is false under SOT, which then follows a constant
+branch and builds the graph that it would have built anyway. The files are never changed.
+"""
+
+from __future__ import annotations
+
+import ast
+import copy
+import sys
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import CodeType, ModuleType
+from typing import Any, Callable
+
+from . import tree
+
+LIVE, ASSERTED, EQUALS = "__pirboard_live__", "__pirboard_asserted__", "__pirboard_equals__"
+
+
+def _name(name: str) -> ast.Name:
+    return ast.Name(name, ast.Load())
+
+
+def _measured(node: ast.expr, whole_arrays: bool) -> ast.expr:
+    if not (isinstance(node, ast.Compare) and [type(op) for op in node.ops] == [ast.Eq]):
+        return node
+    operands = copy.deepcopy([node.left, *node.comparators])
+    call = ast.Call(_name(EQUALS), [*operands, ast.Constant(whole_arrays)], [])
+    return ast.copy_location(ast.IfExp(_name(LIVE), call, node), node)
+
+
+class _Rewriter(ast.NodeTransformer):
+    def visit_Assert(self, node: ast.Assert) -> Any:
+        self.generic_visit(node)
+        node.test = _measured(node.test, whole_arrays=False)
+        count = ast.If(_name(LIVE), [ast.Expr(ast.Call(_name(ASSERTED), [], []))], [])
+        return [ast.copy_location(count, node), node]
+
+    def visit_Call(self, node: ast.Call) -> Any:
+        self.generic_visit(node)
+        called = getattr(node.func, "attr", None) or getattr(node.func, "id", None)
+        if called == "all" and isinstance(node.func, ast.Attribute):
+            node.func.value = _measured(node.func.value, whole_arrays=True)
+        if called in ("all", "assertTrue") and node.args:
+            node.args[0] = _measured(node.args[0], whole_arrays=called == "all")
+        return node
+
+
+def rewritten(source: bytes, filename: str) -> CodeType:
+    module = _Rewriter().visit(ast.parse(source, filename))
+    code: CodeType = compile(ast.fix_missing_locations(module), filename, "exec", dont_inherit=True)
+    return code
+
+
+def install(on_import: Callable[[ModuleType], None]) -> None:
+    """Rewrite the tree's modules, and pass each to `on_import` once it has run."""
+
+    class Loader(SourceFileLoader):
+        def get_code(self, fullname: str) -> CodeType | None:
+            if tree.is_harness(self.path):
+                return super().get_code(fullname)
+            return rewritten(self.get_data(self.path), self.path)
+
+        def exec_module(self, module: ModuleType) -> None:
+            super().exec_module(module)
+            on_import(module)
+
+    class Finder(PathFinder):
+        @classmethod
+        def find_spec(
+            cls, fullname: str, path: Any = None, target: Any = None
+        ) -> ModuleSpec | None:
+            spec = super().find_spec(fullname, path, target)
+            if (
+                spec
+                and isinstance(spec.loader, SourceFileLoader)
+                and tree.relative(spec.loader.path)
+            ):
+                spec.loader = Loader(fullname, spec.loader.path)
+            return spec
+
+    sys.meta_path.insert(sys.meta_path.index(PathFinder), Finder)

@@ -1,0 +1,35 @@
+"""The smallest programs that show a mode at work. Softmax, because prim decomposes it."""
+
+import os
+import unittest
+from typing import Any
+
+import numpy as np
+import paddle
+
+os.environ["MIN_GRAPH_SIZE"] = "0"  # or SOT would run so small a function eagerly
+
+X = np.array([[0.0, 1.0], [2.0, 2.0]], "float32")
+EXPECTED = np.exp(X) / np.exp(X).sum(axis=1, keepdims=True)
+
+
+def softmax(x: Any) -> Any:
+    return paddle.nn.functional.softmax(x)
+
+
+class SelfCheck(unittest.TestCase):
+    def test_static(self) -> None:
+        paddle.enable_static()
+        program = paddle.static.Program()
+        with paddle.static.program_guard(program, paddle.static.Program()):
+            out = softmax(paddle.static.data("x", X.shape, "float32"))
+            (result,) = paddle.static.Executor().run(program, feed={"x": X}, fetch_list=[out])
+        np.testing.assert_allclose(result, EXPECTED, rtol=1e-5)
+
+    def test_ast(self) -> None:
+        result = paddle.jit.to_static(softmax, full_graph=True)(paddle.to_tensor(X))
+        np.testing.assert_allclose(result.numpy(), EXPECTED, rtol=1e-5)
+
+    def test_sot(self) -> None:
+        result = paddle.jit.to_static(softmax, full_graph=False)(paddle.to_tensor(X))
+        np.testing.assert_allclose(result.numpy(), EXPECTED, rtol=1e-5)

@@ -1,0 +1,107 @@
+"""Run one case under unittest, and say how it ended."""
+
+from __future__ import annotations
+
+import os
+import traceback
+import unittest
+from typing import Any
+
+from . import tree
+from .evidence import Evidence
+
+MAX_TEXT = 16_000
+NOISE = os.path.dirname(__file__), os.path.dirname(unittest.__file__)
+
+
+def _clip(text: str) -> str:
+    half = MAX_TEXT // 2
+    return text if len(text) <= MAX_TEXT else f"{text[:half]}\n[cut]\n{text[-half:]}"
+
+
+def describe_error(error: BaseException) -> dict[str, str]:
+    trace = traceback.TracebackException.from_exception(error)
+    link: traceback.TracebackException | None = trace
+    while link:
+        link.stack[:] = [frame for frame in link.stack if not frame.filename.startswith(NOISE)]
+        link = link.__cause__ or link.__context__
+    text = "".join(trace.format())
+    for root in tree.roots:
+        text = text.replace(root + os.sep, "")
+    return {
+        "exception": type(error).__name__,
+        "message": _clip(str(trace)),
+        "traceback": _clip(text),
+    }
+
+
+class Verdict(unittest.TestResult):
+    """The first failure decides, so a later one in tearDown cannot hide it."""
+
+    def __init__(self, alone: bool) -> None:
+        super().__init__()
+        self.alone = alone
+
+    def run(self, instance: unittest.TestCase) -> None:
+        self.ending: dict[str, Any] = {}
+        self.skipped_parts: list[str] = []
+        # Among others, a suite that is not the outermost leaves class fixtures to the next.
+        self._testRunEntered = not self.alone
+        unittest.TestSuite([instance]).run(self)
+
+    def report(self, mode: str, seen: Evidence) -> dict[str, Any]:
+        ending = self.ending or self._ending_unreported(seen)
+        passed = ending["outcome"] == "pass"
+        if passed and seen.why_inapplicable(mode):
+            ending = {"outcome": "not_applicable", "note": seen.why_inapplicable(mode)}
+        elif passed:
+            ending = {**ending, "proof": seen.proof(mode), "note": seen.waived}
+        return {
+            **ending,
+            **seen.sites.report(passed),
+            "observed": sorted(seen.observed()),
+            "assertions": seen.assertions,
+            "asked": seen.asked,
+        }
+
+    def _ending_unreported(self, seen: Evidence) -> dict[str, Any]:
+        if not self.skipped_parts:
+            return {"outcome": "error", "exception": "Error", "message": "its class was not set up"}
+        # unittest reports no success once a subtest has skipped, though the others ran.
+        return (
+            {"outcome": "pass"}
+            if seen.assertions
+            else {"outcome": "skip", "note": self.skipped_parts[0]}
+        )
+
+    def _end(self, outcome: str, **fields: Any) -> None:
+        if self.ending.get("outcome") not in ("fail", "error"):
+            self.ending = {"outcome": outcome, **fields}
+
+    def addSuccess(self, test: Any) -> None:
+        self._end("pass")
+
+    def addFailure(self, test: Any, err: Any) -> None:
+        self._end("fail", **describe_error(err[1]))
+
+    def addError(self, test: Any, err: Any) -> None:
+        of_earlier_class = not self.alone and str(test).startswith("tearDown")
+        if not of_earlier_class:
+            self._end("error", **describe_error(err[1]))
+
+    def addSubTest(self, test: Any, subtest: Any, err: Any) -> None:
+        if err is not None:
+            failed = issubclass(err[0], test.failureException)
+            self._end("fail" if failed else "error", **describe_error(err[1]))
+
+    def addSkip(self, test: Any, reason: str) -> None:
+        if hasattr(test, "test_case") and type(test).__name__ == "_SubTest":
+            self.skipped_parts.append(_clip(str(reason)))
+        else:
+            self._end("skip", note=_clip(str(reason)))
+
+    def addExpectedFailure(self, test: Any, err: Any) -> None:
+        self._end("skip", note="It is marked as an expected failure, and it failed.")
+
+    def addUnexpectedSuccess(self, test: Any) -> None:
+        self._end("fail", exception="UnexpectedSuccess", message="marked as an expected failure")

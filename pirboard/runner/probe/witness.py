@@ -1,0 +1,185 @@
+"""See which programs are built, translated, decomposed, compiled and run.
+
+A flag read back proves nothing, so every hook sits where a program is handled.
+"""
+
+from __future__ import annotations
+
+import functools
+import os
+from typing import Any
+
+import paddle
+import paddle.decomposition
+import paddle.jit.sot
+from paddle.base import core, executor, framework
+from paddle.jit.dy2static import partial_program, pir_partial_program, program_translator
+from paddle.jit.sot.opcode_translator import skip_files
+
+from . import assertions, evidence, programs, switches
+from .hooks import Function, wrap
+
+_size_on_entry = 0  # of the PIR program that is being built
+
+
+def install() -> None:
+    # SOT must not trace our hooks as if they were the test's code.
+    skip_files.skip_file_names.add(os.path.dirname(__file__) + os.sep)
+    skip_files.setup_skip_files()
+    wrap(paddle.jit.sot, "symbolic_translate", _symbolic_translate)
+    wrap(program_translator.StaticFunction, "__call__", _asks)
+
+    wrap(executor.Executor, "_run_impl", _run_legacy)
+    wrap(executor.Executor, "_run_pir_impl", _run_pir)
+    wrap(partial_program.PartialProgramLayer, "_prepare_attributes", _call_legacy)
+    wrap(pir_partial_program.PartialProgramLayer, "_prepare_attributes", _call_pir)
+
+    wrap(framework.Block, "append_op", _append_op)
+    wrap(paddle.pir.core, "switch_main_program", _switch_program)
+    for name in ("translate_to_pir", "translate_to_pir_with_param_map"):
+        wrap(paddle.pir, name, _translate)
+
+    for owner in (paddle.decomposition, paddle.decomposition.decomp):
+        wrap(owner, "decompose", _decompose)
+    wrap(paddle.framework.core, "call_vjp", _call_vjp)
+    for owner, name in (
+        (paddle.Tensor, "backward"),
+        (paddle.autograd, "backward"),
+        (paddle, "grad"),
+    ):
+        wrap(owner, name, _backward)
+    for owner in (paddle.base.libpaddle.pir, executor):
+        for name in ("apply_cinn_pass", "apply_pir_pass"):  # the second is 2.6's name
+            wrap(owner, name, _compile)
+
+
+def _symbolic_translate(original: Function, *args: Any, **kwargs: Any) -> Any:
+    evidence.current.asked = True
+    return assertions.without_measuring(original(*args, **kwargs))
+
+
+def _asks(original: Function, *args: Any, **kwargs: Any) -> Any:
+    evidence.current.asked = True
+    return original(*args, **kwargs)
+
+
+def _runs(mode: str, program: Any) -> None:
+    seen = evidence.current
+    seen.asked = True
+    if mode not in seen.ran and programs.does_work(program):
+        seen.ran.add(mode)
+
+
+def _run_legacy(original: Function, self: Any, program: Any, **kwargs: Any) -> Any:
+    mode = "pt" if switches.flag(switches.PIR_EXECUTOR) else "legacy"
+    _runs(mode, framework.default_main_program() if program is None else program)
+    return original(self, program, **kwargs)
+
+
+def _run_pir(original: Function, self: Any, program: Any, **kwargs: Any) -> Any:
+    _runs("pir", paddle.pir.core.default_main_program() if program is None else program)
+    return _backward(original, self, program, **kwargs)  # a static program holds its backward
+
+
+def _call_legacy(original: Function, layer: Any, *args: Any, **kwargs: Any) -> Any:
+    attributes = original(layer, *args, **kwargs)
+    named = dict(zip(attributes[::2], attributes[1::2]))
+    translated = named.get("in_pir_pt_mode") or switches.flag(switches.PIR_EXECUTOR)
+    _runs("pt" if translated else "legacy", layer.program)
+    return attributes
+
+
+def _call_pir(original: Function, layer: Any, *args: Any, **kwargs: Any) -> Any:
+    attributes = original(layer, *args, **kwargs)
+    _runs("pir", layer.program.program)
+    return attributes
+
+
+def _builds(mode: str) -> None:
+    # SOT builds throwaway programs to infer shapes, even when it then runs the code eagerly.
+    if assertions.is_measuring():
+        evidence.current.asked = True
+        evidence.current.built.add(mode)
+
+
+def _append_op(original: Function, *args: Any, **kwargs: Any) -> Any:
+    if not paddle.in_dynamic_mode() and not paddle.framework.use_pir_api():
+        _builds("legacy")
+    return original(*args, **kwargs)
+
+
+def _switch_program(original: Function, *args: Any, **kwargs: Any) -> Any:
+    check_pir_program()
+    previous = original(*args, **kwargs)
+    mark_pir_program()
+    return previous
+
+
+def _pir_program_size() -> int:
+    return len(paddle.pir.core.default_main_program().global_block().ops)
+
+
+def mark_pir_program() -> None:
+    """PIR adds operators in C++, so building shows only as growth of the current program."""
+    global _size_on_entry
+    _size_on_entry = _pir_program_size()
+
+
+def check_pir_program() -> None:
+    if _pir_program_size() > _size_on_entry:
+        _builds("pir")
+
+
+def _translate(original: Function, *args: Any, **kwargs: Any) -> Any:
+    answer = original(*args, **kwargs)
+    if programs.does_work(answer[0] if isinstance(answer, tuple) else answer):
+        _builds("pt")
+    return answer
+
+
+def _decompose(original: Function, program: Any, *args: Any, **kwargs: Any) -> Any:
+    before = programs.operators(program)
+    answer = original(program, *args, **kwargs)
+    evidence.current.reached.add("prim")
+    if programs.operators(program) != before:
+        evidence.current.changed.add("prim")
+    return answer
+
+
+def _call_vjp(original: Function, op: Any, *args: Any, **kwargs: Any) -> Any:
+    if not core._is_bwd_prim_enabled() or evidence.current.backward_decomposed:
+        return original(op, *args, **kwargs)
+    name = programs.name_of(op).rstrip("_")
+    program = paddle.pir.core.default_main_program()
+    before = programs.operators(program)
+    answer = original(op, *args, **kwargs)
+    after = programs.operators(program)
+    # The gradient of scale or cast is that operator again, with or without prim.
+    has_own_gradient = name != "cast" and f"{name}_grad" in _kernels()
+    if has_own_gradient and after != before and _gradients(after) == _gradients(before):
+        evidence.current.backward_decomposed = True
+    return answer
+
+
+def _gradients(names: list[str]) -> int:
+    return sum("_grad" in name for name in names)
+
+
+@functools.lru_cache(maxsize=None)
+def _kernels() -> frozenset[str]:
+    return frozenset(core._get_registered_phi_kernels())
+
+
+def _backward(original: Function, *args: Any, **kwargs: Any) -> Any:
+    answer = original(*args, **kwargs)
+    if evidence.current.backward_decomposed:
+        evidence.current.changed.add("prim")
+    return answer
+
+
+def _compile(original: Function, program: Any, *args: Any, **kwargs: Any) -> Any:
+    answer = original(program, *args, **kwargs)
+    evidence.current.reached.add("cinn")
+    if "jit_kernel" in programs.operators(program):
+        evidence.current.changed.add("cinn")
+    return answer

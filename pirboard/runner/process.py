@@ -1,0 +1,179 @@
+"""One probe process: send it commands, read its events and its log, and end it."""
+
+import json
+import os
+import selectors
+import signal
+import subprocess
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pirboard.runner.records import SetupError
+
+LAUNCH = Path(__file__).parent / "probe" / "launch.py"
+POLL_SECONDS = 0.1
+START_SECONDS = 300  # importing a GPU build from a cold disk is slow
+LOG_HEAD, LOG_TAIL = 8_000, 24_000
+READ_SIZE = 1 << 20  # more than a pipe holds
+
+Message = dict[str, Any]
+
+
+class Cancelled(Exception):
+    pass
+
+
+class Log:
+    """Keeps the start and the end of any amount of output."""
+
+    def __init__(self) -> None:
+        self.head, self.tail, self.size = b"", b"", 0
+
+    def add(self, data: bytes) -> None:
+        self.size += len(data)
+        room = LOG_HEAD - len(self.head)
+        self.head += data[:room]
+        self.tail = (self.tail + data[room:])[-LOG_TAIL:]
+
+    def text(self) -> str:
+        cut = self.size - len(self.head) - len(self.tail)
+        gap = f"\n[{cut:,} bytes cut]\n".encode() if cut else b""
+        return storable((self.head + gap + self.tail).decode(errors="replace"))
+
+
+def storable(value: Any) -> Any:
+    """Neither NUL nor half a surrogate pair can go into JSON and then a database."""
+    if isinstance(value, str):
+        return value.encode(errors="backslashreplace").decode().replace("\0", "\\x00")
+    if isinstance(value, dict):
+        return {key: storable(item) for key, item in value.items()}
+    return [storable(item) for item in value] if isinstance(value, list) else value
+
+
+class Probe:
+    def __init__(
+        self,
+        python: str,
+        config: Message,
+        cwd: Path,
+        variables: dict[str, str],
+        cancelled: Callable[[], bool],
+    ) -> None:
+        self._python, self._cancelled = python, cancelled
+        self._log = Log()
+        self._unread = b""
+        self._messages: deque[Message] = deque()
+        self._case_group = 0
+        self._events, theirs = os.pipe()
+        try:
+            self._process = subprocess.Popen(
+                [python, LAUNCH, json.dumps(config | {"events": theirs})],
+                cwd=cwd,
+                env=variables,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                pass_fds=[theirs],
+                start_new_session=True,
+                bufsize=0,
+            )
+        except OSError as error:
+            os.close(self._events)
+            raise SetupError(f"Cannot start {python}: {error.strerror}.") from error
+        finally:
+            os.close(theirs)
+        assert self._process.stdout
+        self._selector = selectors.DefaultSelector()
+        self._selector.register(self._process.stdout, selectors.EVENT_READ, self._add_log)
+        self._selector.register(self._events, selectors.EVENT_READ, self._add_events)
+
+    def wait_for_paddle(self) -> Message:
+        message = self.receive(time.monotonic() + START_SECONDS)
+        if message["event"] == "started":
+            return message
+        reason = (
+            message.get("reason") or self.take_log().strip() or "it is not a Python that answers"
+        )
+        raise SetupError(f"{self._python} cannot import Paddle: {reason.splitlines()[-1][:200]}")
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def send(self, command: Message) -> None:
+        assert self._process.stdin
+        with suppress(BrokenPipeError):  # the next `receive` reports its death
+            self._process.stdin.write(json.dumps(command).encode() + b"\n")
+
+    def receive(self, deadline: float) -> Message:
+        """The next event, "exit" if the process has gone, or "timeout"."""
+        while True:
+            if self._cancelled():
+                raise Cancelled
+            if self._messages:
+                return self._messages.popleft()
+            if time.monotonic() > deadline:
+                return {"event": "timeout"}
+            # Not by end of file: a process that the test started may hold the pipe open.
+            status = self._process.poll()
+            self._read(POLL_SECONDS if status is None else 0)
+            if status is not None and not self._messages:
+                return {"event": "exit", "status": status}
+
+    def take_log(self) -> str:
+        self._read(0)
+        log, self._log = self._log, Log()
+        return log.text()
+
+    def show_stack(self) -> None:
+        """Have a process that hangs write where it is to its log."""
+        with suppress(ProcessLookupError):
+            os.kill(self._case_group or self._process.pid, signal.SIGUSR1)
+        deadline = time.monotonic() + 0.3
+        while time.monotonic() < deadline:
+            self._read(POLL_SECONDS)
+
+    def end_case(self) -> None:
+        """Kill the running case, or whatever a finished one left behind."""
+        group, self._case_group = self._case_group, 0
+        if group:
+            _kill_group(group)
+
+    def close(self) -> None:
+        self._read(0)  # a case that has only just begun has not been heard of yet
+        self.end_case()
+        _kill_group(self._process.pid)
+        self._selector.close()
+        os.close(self._events)
+        self._process.__exit__(None, None, None)
+
+    def _read(self, seconds: float) -> None:
+        if not self._selector.get_map():
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(seconds)
+            return
+        for key, _ in self._selector.select(seconds):
+            if data := os.read(key.fd, READ_SIZE):
+                key.data(data)
+            else:
+                self._selector.unregister(key.fileobj)
+
+    def _add_log(self, data: bytes) -> None:
+        self._log.add(data)
+
+    def _add_events(self, data: bytes) -> None:
+        *lines, self._unread = (self._unread + data).split(b"\n")
+        for line in lines:
+            with suppress(ValueError):  # a process can die in mid-line
+                message = storable(json.loads(line))
+                self._case_group = message.get("pid", self._case_group)
+                self._messages.append(message)
+
+
+def _kill_group(group: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, signal.SIGKILL)
