@@ -6,6 +6,7 @@ MAX_LENGTH = 200
 # Paddle buries the point under a stack: "(InvalidArgument) ..." or to_static's inner error.
 POINT = re.compile(r"^\s*(?:\w+(?:Error|Exception): )?(\([A-Z]\w+\) .*)|^\s+\w+Error: (.*)", re.M)
 PARTICULARS = (
+    (re.compile(r" \(at \S+:\d+\)"), ""),
     (re.compile(r"0x[0-9a-f]+"), "0x…"),
     (re.compile(r"(?<![\w.])/(?:[\w.+-]+/)+"), ""),
     (re.compile(r"(?<![\w.])-?\d+\.?\d*(?:e[-+]?\d+)?(?!\w)|(?<=_)\d+\b"), "N"),
@@ -16,10 +17,16 @@ NATIVE_FRAME = re.compile(r"^\d+\s+([\w:]+::[\w~]+)", re.M)
 
 def of_error(exception: str, message: str) -> str:
     points = POINT.findall(message)
-    text = "".join(points[-1]) if points else next(iter(message.strip().splitlines()), "")
+    text = "".join(points[-1]) if points else _opening(message)
     for pattern, replacement in PARTICULARS:
         text = pattern.sub(replacement, text[: MAX_LENGTH * 5])
     return f"{exception}: {text.strip()}".removesuffix(": ")[:MAX_LENGTH]
+
+
+def _opening(message: str) -> str:
+    """The first line, and the second if the first only leads up to it."""
+    first, second, *_ = [*filter(str.strip, message.splitlines()), "", ""]
+    return f"{first} {second}" if first.rstrip().endswith(":") else first
 
 
 def of_crash(ending: str, log: str) -> str:

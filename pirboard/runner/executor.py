@@ -197,11 +197,13 @@ class _Job:
         return reasons.get(mode) or reasons.get(f"{mode}/{variant.partition('_')[0]}", "")
 
     def _excused(self, cell: Cell) -> Attempt | None:
-        if reason := cell.test.inapplicable.get(cell.variant, {}).get(cell.mode.base):
-            return Attempt(outcome="not_applicable", note=reason)
-        if reason := self._why_unavailable(cell.mode.name, cell.variant):
-            return Attempt(outcome="unavailable", note=reason)
-        return None
+        test = cell.test
+        reasons = {v: test.inapplicable.get(v, {}).get(cell.mode.base) for v in test.enabled}
+        unavailable = self._why_unavailable(cell.mode.name, cell.variant)
+        if unavailable and not all(reasons.values()):
+            return Attempt(outcome="unavailable", note=unavailable)
+        reason = reasons[cell.variant]
+        return Attempt(outcome="not_applicable", note=reason) if reason else None
 
     def _result(self, cell: Cell, deciding: Attempt, *others: Attempt) -> Result:
         return Result(

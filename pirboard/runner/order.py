@@ -13,7 +13,7 @@ def replay(
     session: Session, order: list[Step], failed: list[Step]
 ) -> Iterator[tuple[Step, Attempt]]:
     """Run the file in upstream's `order`, and yield the attempts of the `failed` steps."""
-    waiting = {step: None for step in failed}
+    waiting = list(failed)
     for _ in range(MAX_REPLAYS):
         # One method can stand for several modes, and each replay tries it in one of them.
         by_place = {place: step for step in waiting for place in (step, as_upstream(step))}
@@ -27,8 +27,10 @@ def replay(
             step = steps[index]
             if report.attempt.outcome in ("crash", "timeout"):
                 fatal = order[index]
-            if waiting.pop(step, False) is None and index > 0:
-                yield step, report.attempt.model_copy(update={"start": "in_order"})
+            if step in waiting:
+                waiting.remove(step)
+                if index > 0:  # the first has no predecessor, so that was the same attempt again
+                    yield step, report.attempt.model_copy(update={"start": "in_order"})
         order = [step for step in order if step != fatal]
 
 

@@ -84,8 +84,16 @@ NUMPY_ASSERTS: dict[str, Reader | None] = {
     "assert_array_almost_equal": _decimals,
     "assert_approx_equal": _significant,
     **dict.fromkeys(
-        "assert_ assert_array_less assert_array_max_ulp assert_array_almost_equal_nulp "
-        "assert_raises assert_raises_regex assert_string_equal assert_warns".split()
+        [
+            "assert_",
+            "assert_array_less",
+            "assert_array_max_ulp",
+            "assert_array_almost_equal_nulp",
+            "assert_raises",
+            "assert_raises_regex",
+            "assert_string_equal",
+            "assert_warns",
+        ]
     ),
 }
 NUMPY_PREDICATES: dict[str, Reader] = {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 import traceback
 import unittest
@@ -11,7 +12,10 @@ from . import tree
 from .evidence import Evidence
 
 MAX_TEXT = 16_000
-NOISE = os.path.dirname(__file__), os.path.dirname(unittest.__file__)
+NOISE = (
+    *(os.path.dirname(path) for path in (__file__, unittest.__file__, importlib.__file__)),
+    "<frozen importlib",
+)
 
 
 def _clip(text: str) -> str:

@@ -240,9 +240,9 @@ def _without_legacy(instance: Any, arguments: dict[str, Any]) -> Iterator[None]:
     if "checker" in arguments:
         checker = arguments["checker"]
         arguments["checker"] = lambda outs: checker(outs) if len(outs) else None
-    if arguments.get("check_dygraph") and "max_relative_error" in arguments:
-        if instance.is_bfloat16_op() and not getattr(instance, "is_mkldnn_op", bool)():
-            arguments["max_relative_error"] = max(arguments["max_relative_error"], 0.03)
+    after_dygraph = arguments.get("check_dygraph") and not getattr(instance, "is_mkldnn_op", bool)()
+    if after_dygraph and "max_relative_error" in arguments and instance.is_bfloat16_op():
+        arguments["max_relative_error"] = max(arguments["max_relative_error"], 0.03)
     get_gradient = getattr(instance, "_get_gradient", do_nothing)
 
     def reference_gradient(*args: Any, **kwargs: Any) -> Any:

@@ -1,0 +1,5 @@
+file(GLOB FILES RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" "test_*.py")
+string(REPLACE ".py" "" NAMES "${FILES}")
+foreach(NAME ${NAMES})
+  py_test_modules(${NAME} MODULES ${NAME} ENVS MIN_GRAPH_SIZE=0 DY2ST_TEST=True)
+endforeach()

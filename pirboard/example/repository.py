@@ -1,0 +1,49 @@
+"""Build the example repository, with the same hashes every time."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from pirboard.example.history import COMMITS, Commit
+
+FILES = Path(__file__).parent / "commits"
+
+
+def build(path: Path) -> list[str]:
+    """Create the repository unless it is there, and return its commits, oldest first."""
+    if not (path / ".git").is_dir():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # Built aside and moved, so that an interrupt leaves no half of one.
+        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+            draft = Path(scratch, "example")
+            draft.mkdir()
+            _git(draft, "init", "--initial-branch=develop")
+            for commit in COMMITS:
+                _commit(draft, commit)
+            draft.rename(path)
+    return _git(path, "rev-list", "--reverse", "HEAD").split()
+
+
+def _commit(repository: Path, commit: Commit) -> None:
+    for source in (source for pattern in commit.adds for source in FILES.glob(pattern)):
+        if source.is_file():  # an installer may have added __pycache__
+            target = repository / source.relative_to(FILES)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, target)
+    for edit in commit.edits:
+        file = repository / edit.file
+        file.write_text(file.read_text().replace(edit.old, edit.new, 1))
+    _git(repository, "add", "--all")
+    _git(repository, "commit", "--message", commit.subject, date=commit.date)
+
+
+def _git(repository: Path, *arguments: str, date: str = "") -> str:
+    # None of the user's own settings, such as signing or hooks.
+    variables = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_NOSYSTEM": "1"}
+    for role in ("AUTHOR", "COMMITTER"):
+        identity = {"NAME": "pirboard example", "EMAIL": "example@example.invalid", "DATE": date}
+        variables |= {f"GIT_{role}_{key}": value for key, value in identity.items()}
+    command = ["git", "-C", repository, *arguments]
+    return subprocess.run(command, env=variables, check=True, capture_output=True, text=True).stdout
