@@ -1,0 +1,3 @@
+from pirboard.cli import main
+
+main()

@@ -1,0 +1,63 @@
+"""The `pirboard` command. It imports late, so that `worker` never loads Django."""
+
+import os
+import sys
+from importlib.metadata import version
+
+from pirboard.runner import SetupError
+from pirboard.text import printable
+
+USAGE = """\
+usage: pirboard COMMAND [options]
+
+  demo       show the site on a small example repository
+  up         serve a repository: the site, a worker and the scheduler
+  run        run tests in this terminal, and store the results
+  register   choose the tests that progress is measured over
+  mode       list the modes, or define one
+  link       print a one-time sign-in link
+  token      make a worker's token
+  worker     take jobs from a dashboard
+  scheduler  recover lost jobs and follow the branch (`up` starts one)
+
+`pirboard COMMAND --help` gives the options. `pirboard help` adds Django's own commands."""
+
+
+def main() -> None:
+    try:
+        dispatch(sys.argv[1:])
+    except SetupError as error:
+        print(f"pirboard: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def dispatch(args: list[str]) -> None:
+    match args:
+        case [] | ["-h" | "--help"]:
+            print(USAGE)
+        case ["--version"]:
+            print(f"pirboard {version('pirboard')}")
+        case ["worker", *options]:
+            from pirboard.worker.command import work
+
+            work(options)
+        case _:
+            manage(args)
+
+
+def manage(args: list[str]) -> None:
+    import django
+    from django.core.management import execute_from_command_line, get_commands
+
+    from pirboard.dashboard import home
+
+    if args[0] == "demo" or args == ["link", "--demo"]:
+        home.switch_to_demo()
+    home.create()
+    os.environ["DJANGO_SETTINGS_MODULE"] = "pirboard.dashboard.settings"
+    django.setup()
+    if args[0] not in {*get_commands(), "help"}:
+        raise SetupError(f"There is no command '{args[0]}'. `pirboard --help` lists them.")
+    execute_from_command_line(["pirboard", *args])

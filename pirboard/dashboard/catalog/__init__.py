@@ -1,0 +1,1 @@
+"""What git says: commits, files and tests."""

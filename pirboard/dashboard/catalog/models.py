@@ -1,0 +1,134 @@
+import hashlib
+import posixpath
+import re
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models, transaction
+
+from pirboard.dashboard.catalog.git import Git, without_password
+
+
+def is_url(source: str) -> bool:
+    return bool(re.match(r"(https?|ssh|git|file)://|\w[\w.-]*@[\w.-]+:", source))
+
+
+class RepositoryQuerySet(models.QuerySet["Repository"]):
+    def shown(self) -> "Repository | None":
+        """The site shows one repository: the last one served, or else the newest."""
+        latest = models.F("served_at").desc(nulls_last=True)
+        return self.select_related("tip").order_by(latest, "-id").first()
+
+
+class Repository(models.Model):
+    source = models.TextField(unique=True)  # a URL, or an absolute path
+    rev = models.TextField(default="HEAD")  # the tracked branch, or a fixed commit
+    tip = models.ForeignKey("Commit", models.SET_NULL, null=True, related_name="+")
+    is_example = models.BooleanField(default=False)
+    served_at = models.DateTimeField(null=True)
+    changes = models.PositiveBigIntegerField(default=0)  # open pages refresh when it grows
+
+    objects = RepositoryQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return posixpath.basename(self.address).removesuffix(".git")
+
+    @property
+    def address(self) -> str:
+        return without_password(self.source)
+
+    @property
+    def is_remote(self) -> bool:
+        return is_url(self.source)
+
+    @property
+    def git(self) -> Git:
+        if not self.is_remote:
+            return Git(Path(self.source))
+        name = hashlib.sha256(self.source.encode()).hexdigest()[:16]
+        return Git(settings.HOME / "clones" / f"{name}.git")
+
+    def touch(self) -> None:
+        row = Repository.objects.filter(id=self.id)
+        transaction.on_commit(lambda: row.update(changes=models.F("changes") + 1))
+
+    def commit_at(self, rev: str) -> "Commit":
+        sha = self.git.resolve(rev)
+        if known := self.commits.filter(sha=sha).first():
+            return known
+        committed_at, subject = self.git.describe(sha)
+        facts = {
+            "subject": subject,
+            "committed_at": committed_at,
+            "depth": self.git.depth(sha),
+            "on_branch": self.tip is not None and self.git.contains(self.tip.sha, sha),
+        }
+        return self.commits.get_or_create(sha=sha, defaults=facts)[0]
+
+    def files_named(self, paths: list[str]) -> dict[str, "TestFile"]:
+        known = set(self.files.values_list("path", flat=True))
+        new = [TestFile(repository=self, path=path) for path in paths if path not in known]
+        TestFile.objects.bulk_create(new, ignore_conflicts=True)
+        wanted = set(paths)
+        return {file.path: file for file in self.files.all() if file.path in wanted}
+
+
+class Commit(models.Model):
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="commits")
+    sha = models.CharField(max_length=64)
+    subject = models.TextField()
+    committed_at = models.DateTimeField()
+    # Its number of ancestors. Unlike a date, this always grows along a branch.
+    depth = models.PositiveIntegerField()
+    on_branch = models.BooleanField()  # the tracked tip, or one of its ancestors
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["repository", "sha"], name="one_commit")]
+
+    def __str__(self) -> str:
+        return self.sha[:10]
+
+
+class Registration(models.Model):
+    """A directory, glob or file whose tests count towards progress."""
+
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="registrations")
+    pattern = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["pattern"]
+        constraints = [
+            models.UniqueConstraint(fields=["repository", "pattern"], name="one_registration")
+        ]
+
+    def __str__(self) -> str:
+        return self.pattern
+
+
+class TestFile(models.Model):
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="files")
+    path = models.TextField()
+    registered = models.BooleanField(default=False)  # at the tip, and under a registration
+    blob = models.CharField(max_length=64, blank=True)  # at the tip, while it is registered
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["repository", "path"], name="one_file")]
+
+    def __str__(self) -> str:
+        return self.path
+
+
+class Test(models.Model):
+    file = models.ForeignKey(TestFile, models.CASCADE, related_name="tests")
+    class_name = models.TextField()
+    case = models.TextField()
+    family = models.CharField(max_length=20)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["file", "class_name", "case"], name="one_test")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.class_name}::{self.case}"

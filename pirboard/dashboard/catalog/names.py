@@ -1,0 +1,71 @@
+"""Tests and paths as people type them."""
+
+import posixpath
+from collections.abc import Collection
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from wcmatch import glob
+
+from pirboard.runner import Selector, SetupError
+
+MAX_LENGTH = 2000
+
+
+@dataclass(frozen=True)
+class TestName:
+    """A directory, glob or file, with a class and a method if it is a file."""
+
+    path: str
+    selector: Selector | None = None
+
+    @classmethod
+    def parse(cls, typed: str) -> "TestName":
+        if len(typed) > MAX_LENGTH:
+            raise SetupError(f"A name can have at most {MAX_LENGTH} characters.")
+        path, *inside = typed.strip().removesuffix("::").split("::")
+        if len(inside) > 2 or not all(inside) or "\0" in typed:
+            raise SetupError(f"'{typed}' is not PATH, FILE::Class or FILE::Class::method.")
+        if not inside:
+            return cls(clean_path(path))
+        case = inside[1] if len(inside) == 2 else None
+        return cls(clean_path(path), Selector(class_name=inside[0], case=case))
+
+    def files(self, paths: Collection[str]) -> list[str]:
+        if self.selector and self.path not in paths:
+            raise SetupError(
+                f"There is no file '{self.path}' at this commit.{hint(self.path, paths)}"
+            )
+        if found := matching(self.path, paths):
+            return found
+        raise SetupError(
+            f"'{self.path}' names no test file at this commit.{hint(self.path, paths)}"
+        )
+
+
+def selector_name(selector: Selector) -> str:
+    return f"{selector.class_name}::{selector.case}" if selector.case else selector.class_name
+
+
+def clean_path(typed: str) -> str:
+    """A path from the repository's root, which itself is '.'."""
+    path = posixpath.normpath(typed.strip().replace("\\", "/"))
+    if not typed.strip() or path.startswith(("/", "../")) or path == ".." or "\0" in path:
+        raise SetupError(f"'{typed}' is not a path relative to the repository's root.")
+    return path
+
+
+def matching(pattern: str, paths: Collection[str]) -> list[str]:
+    """A file by its exact name, or else the test_*.py files in a directory or glob."""
+    if pattern in paths:
+        return [pattern]
+    tests = [path for path in paths if posixpath.basename(path).startswith("test_")]
+    inside = [path for path in tests if pattern == "." or path.startswith(f"{pattern}/")]
+    return sorted(inside or glob.globfilter(tests, [pattern, f"{pattern}/**"], flags=glob.GLOBSTAR))
+
+
+def hint(typed: str, paths: Collection[str]) -> str:
+    name = posixpath.basename(typed).removesuffix(".py") + ".py"
+    close = [path for path in paths if posixpath.basename(path) == name]
+    close = close or get_close_matches(typed, paths, n=1, cutoff=0.9)
+    return f" Did you mean {close[0]}?" if close else ""

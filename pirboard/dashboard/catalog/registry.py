@@ -1,0 +1,54 @@
+"""Which files count: those at the tracked tip that a registration names."""
+
+from django.db import transaction
+
+from pirboard.dashboard.catalog.models import Registration, Repository, TestFile
+from pirboard.dashboard.catalog.names import TestName, clean_path, matching
+from pirboard.runner import SetupError
+
+
+def register(repository: Repository, typed: list[str]) -> None:
+    """All of them or, if one names no test file, none."""
+    blobs = files_at_tip(repository)
+    names = [TestName.parse(text) for text in typed]
+    for name in names:
+        if name.selector:
+            raise SetupError("Register a directory, a glob or a file, not a class or a method.")
+        name.files(blobs)
+    with transaction.atomic():
+        for name in names:
+            Registration.objects.get_or_create(repository=repository, pattern=name.path)
+        mark_registered(repository, blobs)
+
+
+def unregister(repository: Repository, typed: list[str]) -> None:
+    """Results stay, and count again if the path is registered again."""
+    patterns = {clean_path(text) for text in typed}
+    known = repository.registrations.filter(pattern__in=patterns)
+    if unknown := patterns - {registration.pattern for registration in known}:
+        raise SetupError(f"'{min(unknown)}' is not registered.")
+    blobs = files_at_tip(repository)
+    with transaction.atomic():
+        known.delete()
+        mark_registered(repository, blobs)
+
+
+def files_at_tip(repository: Repository) -> dict[str, str]:
+    return repository.git.python_files(repository.tip.sha) if repository.tip else {}
+
+
+def registered_paths(repository: Repository, blobs: dict[str, str]) -> list[str]:
+    patterns = repository.registrations.values_list("pattern", flat=True)
+    return sorted({path for pattern in patterns for path in matching(pattern, blobs)})
+
+
+def mark_registered(repository: Repository, blobs: dict[str, str]) -> None:
+    registered = repository.files_named(registered_paths(repository, blobs))
+    changed = []
+    for file in repository.files.all():
+        blob = blobs[file.path] if file.path in registered else ""
+        if file.blob != blob:
+            file.blob, file.registered = blob, bool(blob)
+            changed.append(file)
+    TestFile.objects.bulk_update(changed, ["blob", "registered"], batch_size=200)
+    repository.touch()

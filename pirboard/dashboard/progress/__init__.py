@@ -1,0 +1,1 @@
+"""What the states add up to."""

@@ -1,0 +1,64 @@
+"""What the totals cannot show: files whose tests are unknown, and doubts about the results."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from pirboard.dashboard.catalog.models import Repository
+from pirboard.dashboard.runs.models import Collection, FileState, Platform
+
+NETWORK_ON = "Tests ran with the network on, because their host cannot turn it off."
+TROUBLES = {
+    "import_error": "fails to import",
+    "no_cases": "has no cases",
+    "changed": "changed since it was collected",
+    "never_collected": "never collected",
+}
+
+
+@dataclass(frozen=True)
+class FileStatus:
+    path: str
+    status: str  # "ok", or a key of TROUBLES
+    cause: str = ""
+    job: int | None = None  # that collected it
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def trouble(self) -> str:
+        return TROUBLES.get(self.status, "")
+
+
+def file_statuses(repository: Repository, platform: Platform | None) -> dict[str, FileStatus]:
+    """Every registered file, by path."""
+    files = repository.files.filter(registered=True)
+    blobs = dict(files.values_list("path", "blob"))
+    statuses = {path: FileStatus(path, "never_collected") for path in sorted(blobs)}
+    rows = FileState.objects.filter(platform=platform, file__in=files).values_list(
+        "file__path",
+        "collection__status",
+        "collection__cause",
+        "collection__warnings",
+        "collection__job",
+        "collection__job__blob",
+        "collection__job__run__environment__network_off",
+    )
+    for path, status, cause, warnings, job, blob, network_off in rows:
+        if blob != blobs.get(path) and status == Collection.Status.OK:
+            status = "changed"
+        doubts = (*warnings, *([] if network_off else [NETWORK_ON]))
+        statuses[path] = FileStatus(path, status, cause, job, doubts)
+    return statuses
+
+
+def troubled(statuses: dict[str, FileStatus]) -> list[FileStatus]:
+    found = [file for file in statuses.values() if file.trouble]
+    return sorted(found, key=lambda file: list(TROUBLES).index(file.status))
+
+
+def count_troubles(files: list[FileStatus]) -> list[tuple[str, int]]:
+    return list(Counter(file.trouble for file in files if file.trouble).items())
+
+
+def count_warnings(files: list[FileStatus]) -> list[tuple[str, int]]:
+    """Each warning, with the number of files that it concerns."""
+    return Counter(warning for file in files for warning in file.warnings).most_common()

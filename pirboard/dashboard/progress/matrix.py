@@ -1,0 +1,111 @@
+"""Directories, files and tests against modes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from django.db.models import Count, Q, QuerySet
+
+from pirboard.dashboard.catalog.models import Repository, Test
+from pirboard.dashboard.progress.files import FileStatus, count_troubles
+from pirboard.dashboard.progress.totals import Tally
+from pirboard.dashboard.runs.models import Cell, Platform
+from pirboard.dashboard.runs.models.results import BULKY
+from pirboard.dashboard.runs.modes import all_modes
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Selects cells. The matrix shows the tests that have one, and re-runs exactly these."""
+
+    repository: Repository
+    platform: Platform | None
+    path: str = ""
+    mode: str = ""
+    state: str = ""
+    q: str = ""
+
+    @property
+    def picks_tests(self) -> bool:
+        return bool(self.state or self.q)
+
+    def covers(self, path: str) -> bool:
+        return not self.path or f"{path}/".startswith(f"{self.path}/")
+
+    def cells(self) -> QuerySet[Cell]:
+        cells = Cell.objects.counted(self.repository, self.platform)
+        cells = cells.filter(mode__in=[self.mode] if self.mode else all_modes())
+        if self.path:
+            below = Q(test__file__path__startswith=f"{self.path}/")
+            cells = cells.filter(below | Q(test__file__path=self.path))
+        if self.state:
+            cells = cells.filter(state=self.state)
+        for word in self.q.replace("::", " ").replace("\\", "/").split():
+            cells = cells.filter(
+                Q(test__file__path__icontains=word.removeprefix("./"))
+                | Q(test__class_name__icontains=word)
+                | Q(test__case__icontains=word)
+            )
+        return cells
+
+    def tests(self) -> QuerySet[Test]:
+        tests = Test.objects.filter(id__in=self.cells().values("test")).select_related("file")
+        return tests.order_by("file__path", "class_name", "case")
+
+    def matches(self, cell: Cell) -> bool:
+        return self.mode in ("", cell.mode) and self.state in ("", cell.state)
+
+
+@dataclass
+class Entry:
+    """A directory or a file, one level below the filter's path."""
+
+    path: str
+    name: str
+    tallies: dict[str, Tally]
+    files: list[FileStatus] = field(default_factory=list)
+
+    @property
+    def is_file(self) -> bool:
+        return self.files[0].path == self.path
+
+    @property
+    def troubles(self) -> list[tuple[str, int]]:
+        return count_troubles(self.files)
+
+
+def entries(chosen: Filter, files: Iterable[FileStatus]) -> list[Entry]:
+    modes = list(all_modes())
+    prefix = f"{chosen.path}/" if chosen.path else ""
+    found: dict[str, Entry] = {}
+    holder = {}
+    for file in files:
+        name = file.path.removeprefix(prefix).partition("/")[0]
+        if name not in found:
+            found[name] = Entry(prefix + name, name, {mode: Tally(mode) for mode in modes})
+        found[name].files.append(file)
+        holder[file.path] = found[name]
+    cells = Filter(chosen.repository, chosen.platform, chosen.path).cells()
+    for path, mode, state, tests in cells.values_list("test__file__path", "mode", "state").annotate(
+        Count("id")
+    ):
+        if path in holder:
+            holder[path].tallies[mode].counts[state] += tests
+    return sorted(found.values(), key=lambda entry: (entry.is_file, entry.name))
+
+
+@dataclass(frozen=True)
+class Row:
+    test: Test
+    cells: list[tuple[Cell, bool]]  # one for each mode, and whether the filter selects it
+
+
+def rows(chosen: Filter, tests: list[Test]) -> list[Row]:
+    cells = Cell.objects.filter(platform=chosen.platform, test__in=tests).select_related("result")
+    found = {(c.test_id, c.mode): c for c in cells.defer(*(f"result__{name}" for name in BULKY))}
+    modes = list(all_modes())
+
+    def row(test: Test) -> Row:
+        own = [found.get((test.id, mode)) or Cell(test=test, mode=mode) for mode in modes]
+        return Row(test, [(cell, chosen.matches(cell)) for cell in own])
+
+    return [row(test) for test in tests]

@@ -1,0 +1,71 @@
+"""Progress on one platform: migrated tests, out of those that a mode applies to."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.db.models import Count, Max, Min, Q
+
+from pirboard.dashboard.catalog.models import Repository
+from pirboard.dashboard.runs.models import Cell, Platform
+from pirboard.dashboard.runs.modes import all_modes
+from pirboard.dashboard.runs.states import State
+
+UNMEASURED = (State.NOT_RUN, State.UNAVAILABLE, State.NOT_APPLICABLE)
+
+
+@dataclass
+class Tally:
+    """How many tests are in each state, in one mode."""
+
+    mode: str
+    counts: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def present(self) -> list[tuple[State, int]]:
+        return [(state, self.counts[state]) for state in State if self.counts[state]]
+
+    @property
+    def migrated(self) -> int:
+        return self.counts[State.MIGRATED]
+
+    @property
+    def applicable(self) -> int:
+        return self.counts.total() - self.counts[State.NOT_APPLICABLE]
+
+    @property
+    def percent(self) -> int | None:
+        """None where nothing ran, which is not 0%. Rounded down, so that 100 means all."""
+        if all(state in UNMEASURED for state, _ in self.present):
+            return None
+        return 100 * self.migrated // self.applicable
+
+
+@dataclass
+class Progress(Tally):
+    dates: list[datetime] = field(default_factory=list)
+    behind: int = 0  # results from before the tip
+
+    @property
+    def oldest(self) -> datetime | None:
+        return min(self.dates, default=None)
+
+    @property
+    def newest(self) -> datetime | None:
+        return max(self.dates, default=None)
+
+
+def progress(repository: Repository, platform: Platform | None) -> list[Progress]:
+    modes = {mode: Progress(mode) for mode in all_modes()}
+    cells = Cell.objects.counted(repository, platform).filter(mode__in=modes)
+    rows = cells.values_list("mode", "state").annotate(
+        tests=Count("id"),
+        oldest=Min("measured_at"),
+        newest=Max("measured_at"),
+        behind=Count("result", filter=~Q(commit=repository.tip_id)),
+    )
+    for mode, state, tests, oldest, newest, behind in rows:
+        modes[mode].counts[state] = tests
+        modes[mode].dates += filter(None, [oldest, newest])
+        modes[mode].behind += behind
+    return list(modes.values())

@@ -1,0 +1,1 @@
+"""What ran: environments, runs, jobs, leases, results and each test's state."""

@@ -1,0 +1,131 @@
+"""A job's life. Each step is a conditional update, so that two callers cannot both win."""
+
+from datetime import timedelta
+from typing import IO
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from pirboard.dashboard.runs import cells, queue
+from pirboard.dashboard.runs.models import Job, Run, Worker
+from pirboard.dashboard.runs.storing import store
+from pirboard.runner import SetupError
+from pirboard.worker.protocol import Assignment, Ending, Lease, Renewal, Report
+
+LEASE = timedelta(seconds=30)
+MAX_SETBACKS = 3
+
+Status = Job.Status
+
+
+def load(job: int) -> Job:
+    related = ["file", "run__commit__repository", "run__environment__platform"]
+    return Job.objects.select_related(*related).get(id=job)
+
+
+def held(job: int, attempt: int, worker: Worker | None) -> QuerySet[Job]:
+    return Job.objects.filter(id=job, attempt=attempt, worker=worker, status=Status.RUNNING)
+
+
+@transaction.atomic
+def claim(job_id: int, worker: Worker | None) -> Assignment | None:
+    """With no worker, the caller is `pirboard run`."""
+    runs = Run.objects.filter(origin=Run.Origin.COMMAND)
+    if worker:
+        offered = worker.offers.values("environment")
+        runs = Run.objects.filter(environment__in=offered).exclude(origin=Run.Origin.COMMAND)
+    now = timezone.now()
+    if not Job.objects.filter(id=job_id, status=Status.QUEUED, run__in=runs).update(
+        status=Status.RUNNING,
+        worker=worker,
+        attempt=F("attempt") + 1,
+        started_at=now,
+        lease_ends_at=now + LEASE,
+    ):
+        return None
+    job = load(job_id)
+    job.run.commit.repository.touch()
+    lease = Lease(job=job.id, attempt=job.attempt)
+    return Assignment(lease=lease, tree=job.export.name, spec=job.job_spec())
+
+
+def write_tree(lease: Lease, worker: Worker | None, into: IO[bytes]) -> None:
+    if not held(lease.job, lease.attempt, worker).exists():
+        raise SetupError("The job was cancelled, or given to another worker.")
+    load(lease.job).export.write(into)
+
+
+@transaction.atomic
+def report(job_id: int, report: Report, worker: Worker | None) -> Renewal:
+    if not held(job_id, report.attempt, worker).update(lease_ends_at=timezone.now() + LEASE):
+        return Renewal(held=False)
+    if report.events:
+        job = load(job_id)
+        store(job, report.events)
+        job.run.commit.repository.touch()
+    return Renewal(held=True)
+
+
+def finish(job_id: int, ending: Ending, worker: Worker | None) -> None:
+    mine = held(job_id, ending.attempt, worker)
+    if ending.status == "done":
+        complete(mine, job_id)
+    elif ending.status == "released":
+        mine.update(status=Status.QUEUED, published_at=None)
+    else:
+        set_back(mine, ending.error.replace("\0", "")[:2000])
+    settle(Run.objects.filter(jobs=job_id))
+
+
+@transaction.atomic
+def complete(mine: QuerySet[Job], job_id: int) -> None:
+    if mine.update(status=Status.DONE, finished_at=timezone.now(), error=""):
+        job = load(job_id)
+        cells.lock(job.file_id)
+        places = cells.all_places(job)
+        # Under --enabled-only, some cells never get all of their variants.
+        cells.apply_results(job, places - cells.complete_places(job, places))
+
+
+@transaction.atomic
+def set_back(jobs: QuerySet[Job], error: str) -> None:
+    """Queue the jobs again, or give them up. Either way no test is blamed."""
+    setback = {"setbacks": F("setbacks") + 1, "error": error}
+    on_workers = Run.objects.exclude(origin=Run.Origin.COMMAND)
+    retried = jobs.filter(setbacks__lt=MAX_SETBACKS - 1, run__in=on_workers)
+    retried.update(status=Status.QUEUED, published_at=None, **setback)
+    jobs.update(status=Status.LOST, finished_at=timezone.now(), **setback)
+
+
+def cancel(run: Run) -> None:
+    """A running job's worker hears of it with its next report."""
+    now = timezone.now()
+    with transaction.atomic():
+        if run.jobs.all().open().update(status=Status.CANCELLED, finished_at=now):
+            Run.objects.filter(id=run.id).update(cancelled_at=now)
+    settle(Run.objects.filter(id=run.id))
+
+
+def settle(runs: QuerySet[Run]) -> None:
+    """Outside a transaction: inside, two last jobs would each see the other still running."""
+    for run in runs.filter(finished_at=None).select_related("commit__repository"):
+        if not run.jobs.all().open().exists():
+            Run.objects.filter(id=run.id, finished_at=None).update(finished_at=timezone.now())
+        run.commit.repository.touch()
+
+
+def sweep() -> None:
+    """Recover from whatever died: a worker, a `pirboard run`, the broker."""
+    now = timezone.now()
+    expired = Job.objects.filter(status=Status.RUNNING, lease_ends_at__lt=now)
+    affected = list(expired.values_list("run", flat=True))
+    set_back(expired, "Its worker stopped reporting.")
+    alive = Job.objects.filter(lease_ends_at__gte=now, run__finished_at=None).values("run")
+    abandoned = Run.objects.filter(
+        origin=Run.Origin.COMMAND, finished_at=None, created_at__lt=now - LEASE
+    ).exclude(id__in=alive)
+    set_back(Job.objects.open().filter(run__in=abandoned), "`pirboard run` was killed.")
+    settle(Run.objects.filter(id__in=affected))
+    settle(Run.objects.exclude(id__in=Job.objects.open().values("run")))
+    queue.republish_forgotten()

@@ -1,0 +1,97 @@
+"""Work that was asked for."""
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from pirboard.dashboard.catalog.export import Export
+from pirboard.dashboard.catalog.models import Commit, TestFile
+from pirboard.dashboard.runs.models.environments import Environment, Worker
+from pirboard.runner import JobSpec
+
+
+class Run(models.Model):
+    class Origin(models.TextChoices):
+        SITE = "site"
+        SCHEDULER = "scheduler"
+        COMMAND = "command"  # `pirboard run` takes these jobs itself
+
+    commit = models.ForeignKey(Commit, models.PROTECT, related_name="runs")
+    environment = models.ForeignKey(Environment, models.PROTECT, related_name="runs")
+    title = models.TextField()
+    modes = models.JSONField()  # names; none if it only collects
+    origin = models.CharField(max_length=20, choices=Origin)
+    fingerprint = models.CharField(max_length=64)  # of the work asked for
+    started_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
+    )
+    created_at = models.DateTimeField(auto_now_add=True)
+    cancelled_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-id"]
+        constraints = [
+            # This is what makes a double click start one run.
+            models.UniqueConstraint(
+                fields=["fingerprint"],
+                condition=models.Q(finished_at=None) & ~models.Q(origin="command"),
+                name="one_open_run",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"Run {self.id}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("run", args=[self.id])
+
+
+class JobQuerySet(models.QuerySet["Job"]):
+    def open(self) -> "JobQuerySet":
+        return self.filter(status__in=[Job.Status.QUEUED, Job.Status.RUNNING])
+
+
+class Job(models.Model):
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        CANCELLED = "cancelled"
+        LOST = "lost"
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="jobs")
+    file = models.ForeignKey(TestFile, models.PROTECT, related_name="jobs")
+    blob = models.CharField(max_length=64)
+    spec = models.JSONField()  # a JobSpec, which has the file's path at the run's commit
+    status = models.CharField(max_length=20, choices=Status, default=Status.QUEUED, db_index=True)
+    attempt = models.PositiveIntegerField(default=0)  # grows with each claim
+    setbacks = models.PositiveIntegerField(default=0)  # attempts that vanished or failed
+    error = models.TextField(blank=True)  # of the last setback
+    worker = models.ForeignKey(Worker, models.SET_NULL, null=True, related_name="jobs")
+    published_at = models.DateTimeField(null=True)
+    lease_ends_at = models.DateTimeField(null=True)
+    started_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+
+    objects = JobQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"Job {self.id}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("job", args=[self.id])
+
+    @property
+    def path(self) -> str:
+        return str(self.spec["file"])
+
+    @property
+    def export(self) -> Export:
+        return Export(self.run.commit, self.path)
+
+    def job_spec(self) -> JobSpec:
+        return JobSpec.model_validate(self.spec)

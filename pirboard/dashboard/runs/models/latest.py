@@ -1,0 +1,50 @@
+"""The latest state on the tracked branch. All of it can be rebuilt from results."""
+
+from django.db import models
+
+from pirboard.dashboard.catalog.models import Commit, Repository, Test, TestFile
+from pirboard.dashboard.runs.models.environments import Platform
+from pirboard.dashboard.runs.models.results import Collection, Result
+from pirboard.dashboard.runs.states import State
+
+
+class FileState(models.Model):
+    file = models.ForeignKey(TestFile, models.CASCADE, related_name="states")
+    platform = models.ForeignKey(Platform, models.CASCADE, related_name="+")
+    collection = models.ForeignKey(Collection, models.PROTECT, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["file", "platform"], name="one_file_state")]
+
+    def __str__(self) -> str:
+        return f"{self.file} {self.collection}"
+
+
+class CellQuerySet(models.QuerySet["Cell"]):
+    def counted(self, repository: Repository, platform: Platform | None) -> "CellQuerySet":
+        files = repository.files.filter(registered=True)
+        return self.filter(platform=platform, test__file__in=files)
+
+
+class Cell(models.Model):
+    """A test in a mode on a platform. It exists while the file's latest collection has the test."""
+
+    test = models.ForeignKey(Test, models.CASCADE, related_name="cells", db_index=False)
+    platform = models.ForeignKey(Platform, models.CASCADE, related_name="+", db_index=False)
+    mode = models.CharField(max_length=40)
+    state = models.CharField(max_length=20, choices=State, default=State.NOT_RUN)
+    result = models.ForeignKey(Result, models.PROTECT, null=True, related_name="+")
+    # The result's commit, or the one at which the file stopped importing. Older ones do not count.
+    commit = models.ForeignKey(Commit, models.PROTECT, null=True, related_name="+")
+    measured_at = models.DateTimeField(null=True)
+
+    objects = CellQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["platform", "mode", "state"], name="cell_by_state")]
+        constraints = [
+            models.UniqueConstraint(fields=["test", "platform", "mode"], name="one_cell")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.mode}: {self.state}"

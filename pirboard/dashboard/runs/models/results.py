@@ -1,0 +1,97 @@
+"""What was measured. These rows are only ever added."""
+
+from django.db import models
+from django.urls import reverse
+
+from pirboard import runner
+from pirboard.dashboard.catalog.models import Commit, Test
+from pirboard.dashboard.runs.models.environments import Environment
+from pirboard.dashboard.runs.models.fields import FigureField
+from pirboard.dashboard.runs.models.jobs import Job
+
+BULKY = ["comparisons", "other_attempts", "traceback", "log"]
+
+
+class Collection(models.Model):
+    """What importing a job's file found."""
+
+    class Status(models.TextChoices):
+        OK = "ok", "collected"
+        IMPORT_ERROR = "import_error", "fails to import"
+        NO_CASES = "no_cases", "has no cases"
+
+    job = models.OneToOneField(Job, models.CASCADE, related_name="collection")
+    status = models.CharField(max_length=20, choices=Status)
+    variants = models.JSONField()  # of every test in the file, by the test's id
+    unmatched = models.JSONField()  # names that the job asked for, and the file does not have
+    expected = models.PositiveIntegerField()
+    cause = models.TextField(blank=True)
+    traceback = models.TextField(blank=True)
+    log = models.TextField(blank=True)
+    warnings = models.JSONField()
+
+    def __str__(self) -> str:
+        return self.get_status_display()
+
+
+class ResultQuerySet(models.QuerySet["Result"]):
+    def brief(self) -> "ResultQuerySet":
+        return self.defer(*BULKY)
+
+
+class Result(models.Model):
+    job = models.ForeignKey(Job, models.CASCADE, related_name="results", db_index=False)
+    test = models.ForeignKey(Test, models.PROTECT, related_name="results", db_index=False)
+    # The run's, repeated so that one index finds a test's results at a commit.
+    commit = models.ForeignKey(Commit, models.PROTECT, related_name="+", db_index=False)
+    environment = models.ForeignKey(Environment, models.PROTECT, related_name="+", db_index=False)
+    variant = models.CharField(max_length=40, blank=True)
+    mode = models.CharField(max_length=40)
+    enabled = models.BooleanField()
+    start = models.CharField(max_length=20)
+    outcome = models.CharField(max_length=20)
+    proof = models.CharField(max_length=20, blank=True)
+    observed = models.JSONField()
+    assertions = models.PositiveBigIntegerField()
+    asked = models.BooleanField()
+    max_abs_diff = FigureField(null=True)
+    max_rel_diff = FigureField(null=True)
+    tolerance_used = FigureField(null=True)
+    cause = models.TextField(blank=True)
+    note = models.TextField(blank=True)
+    signal = models.CharField(max_length=40, blank=True)
+    order_dependent = models.BooleanField()
+    seconds = models.FloatField()
+    created_at = models.DateTimeField(auto_now_add=True)
+    comparisons = models.JSONField()
+    other_attempts = models.JSONField()
+    traceback = models.TextField(blank=True)
+    log = models.TextField(blank=True)
+
+    objects = ResultQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [models.Index(fields=["test", "commit"], name="result_by_test")]
+        constraints = [
+            # A report may arrive twice, and a job may be attempted again.
+            models.UniqueConstraint(fields=["job", "test", "variant", "mode"], name="one_result")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.mode}: {self.outcome}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("result", args=[self.id])
+
+    @classmethod
+    def from_record(cls, record: runner.Result, job: Job, test: Test) -> "Result":
+        fields = record.model_dump(mode="json", exclude={"kind", "file", "class_name", "case"})
+        fields |= {name: fields[name] or "" for name in ("proof", "cause", "signal")}
+        run = job.run
+        return cls(job=job, test=test, commit=run.commit, environment=run.environment, **fields)
+
+    def record(self) -> runner.Result:
+        fields = {name: getattr(self, name) or None for name in ("proof", "cause", "signal")}
+        names = {"file": self.job.path, "class": self.test.class_name, "case": self.test.case}
+        return runner.Result.model_validate(vars(self) | fields | names)

@@ -1,0 +1,55 @@
+"""The built-in modes together with those that users defined."""
+
+import re
+from collections.abc import Iterable
+
+from django.db import transaction
+
+from pirboard.dashboard.runs.models import Cell, CustomMode, Run
+from pirboard.runner import MODES, Mode, SetupError
+
+
+def all_modes() -> dict[str, Mode]:
+    return MODES | {row.name: row.record() for row in CustomMode.objects.filter(removed=False)}
+
+
+def modes_named(typed: Iterable[str]) -> list[Mode]:
+    """In their usual order. No name means all of them."""
+    known = all_modes()
+    wanted = {name.strip().lower() for name in typed}
+    if unknown := wanted - known.keys():
+        raise SetupError(f"There is no mode '{min(unknown)}'. Choose from {', '.join(known)}.")
+    return [mode for name, mode in known.items() if name in wanted or not wanted]
+
+
+def parse_mode(name: str, base: str, flags: list[str]) -> Mode:
+    name, base = name.strip().lower(), base.strip().lower()
+    if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", name):
+        raise SetupError("A mode's name is a letter, then up to 39 letters, digits, _ or -.")
+    if name in MODES:
+        raise SetupError(f"'{name}' is built in. Choose another name.")
+    if base not in MODES:
+        raise SetupError(f"--base must be one of {', '.join(MODES)}.")
+    for flag in flags:
+        if not re.fullmatch(r"[A-Za-z_]\w*=.*", flag, re.ASCII):
+            raise SetupError(f"'{flag}' is not NAME=VALUE.")
+    return Mode(name=name, base=MODES[base].base, flags=dict(flag.split("=", 1) for flag in flags))
+
+
+@transaction.atomic
+def define_mode(mode: Mode) -> None:
+    earlier = CustomMode.objects.filter(name=mode.name).first()
+    used = any(mode.name in modes for modes in Run.objects.values_list("modes", flat=True))
+    if earlier and earlier.record() != mode and used:
+        raise SetupError(f"'{mode.name}' has been run with other flags. Choose another name.")
+    fields = {"base": mode.base, "flags": mode.flags, "removed": False}
+    CustomMode.objects.update_or_create(name=mode.name, defaults=fields)
+    places = Cell.objects.values_list("test", "platform").distinct()
+    cells = [Cell(test_id=test, platform_id=platform, mode=mode.name) for test, platform in places]
+    Cell.objects.bulk_create(cells, ignore_conflicts=True, batch_size=2000)
+
+
+def remove_mode(name: str) -> None:
+    """Its results and cells stay, out of sight."""
+    if not CustomMode.objects.filter(name=name.strip().lower(), removed=False).update(removed=True):
+        raise SetupError(f"There is no user-defined mode '{name}'.")

@@ -1,0 +1,119 @@
+"""The one place where results become states. Nothing here touches the database."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from django.db.models import TextChoices
+
+from pirboard.dashboard.grouping import grouped
+from pirboard.runner import FAILING
+
+if TYPE_CHECKING:
+    from pirboard import runner
+    from pirboard.dashboard.runs import models
+
+
+class State(TextChoices):
+    MIGRATED = "migrated", "migrated"
+    READY = "ready", "ready"
+    UNPROVEN = "unproven", "unproven"
+    FLAKY = "flaky", "flaky"
+    BLOCKED = "blocked", "blocked"
+    BROKEN = "broken", "broken"
+    SKIPPED = "skipped", "skipped"
+    UNAVAILABLE = "unavailable", "unavailable"
+    NOT_RUN = "not_run", "not run"
+    NOT_APPLICABLE = "not_applicable", "not applicable"
+
+    @property
+    def symbol(self) -> str:
+        return SYMBOLS[self]
+
+    @property
+    def meaning(self) -> str:
+        return MEANINGS[self]
+
+
+SYMBOLS = dict(zip(State, "✓↑?~■✕»∅·–", strict=True))
+MEANINGS = {
+    State.MIGRATED: "Enabled, and passes with proof that the mode ran.",
+    State.READY: "Not enabled, but passes with proof when forced.",
+    State.UNPROVEN: "Passes, but the mode never ran or nothing was asserted.",
+    State.FLAKY: "Both passed and failed at one commit in one environment.",
+    State.BLOCKED: "Not enabled, and fails when forced.",
+    State.BROKEN: "Enabled, and fails.",
+    State.SKIPPED: "The test skipped itself.",
+    State.UNAVAILABLE: "The environment cannot run this mode.",
+    State.NOT_RUN: "No result.",
+    State.NOT_APPLICABLE: "The test cannot have this mode. It is left out of progress.",
+}
+WORST_FIRST = [
+    State.BROKEN,
+    State.BLOCKED,
+    State.FLAKY,
+    State.UNPROVEN,
+    State.SKIPPED,
+    State.READY,
+    State.MIGRATED,
+    State.UNAVAILABLE,
+    State.NOT_APPLICABLE,
+]
+NOT_EXECUTED = {
+    "skip": State.SKIPPED,
+    "unavailable": State.UNAVAILABLE,
+    "not_applicable": State.NOT_APPLICABLE,
+}
+
+
+# The runner's results and stored ones have the same fields.
+R = TypeVar("R", bound="runner.Result | models.Result")
+
+
+@dataclass(frozen=True)
+class Verdict(Generic[R]):
+    state: State
+    result: R  # the one that explains it
+
+
+def decide(results: Sequence[R]) -> dict[str, Verdict[R]]:
+    """One test's state in each mode that has a result.
+
+    `results` come oldest first, and those of one mode share a commit and an environment.
+    """
+    needs_program = any(result.asked or result.observed for result in results)
+    return {
+        mode: worst([of_variant(repeats, needs_program) for repeats in by_variant(part)])
+        for mode, part in grouped(results, lambda result: result.mode).items()
+    }
+
+
+def worst(variants: list[Verdict[R]]) -> Verdict[R]:
+    absent = (State.UNAVAILABLE, State.NOT_APPLICABLE)
+    present = [verdict for verdict in variants if verdict.state not in absent] or variants
+    counted = [verdict for verdict in present if verdict.result.enabled] or present
+    return min(counted, key=lambda verdict: WORST_FIRST.index(verdict.state))
+
+
+def of_variant(repeats: list[R], needs_program: bool) -> Verdict[R]:
+    failures = [result for result in repeats if result.outcome in FAILING]
+    if failures and any(result.outcome == "pass" for result in repeats):
+        return Verdict(State.FLAKY, failures[-1])
+    return Verdict(of_result(repeats[-1], needs_program), repeats[-1])
+
+
+def of_result(result: R, needs_program: bool) -> State:
+    if result.outcome in NOT_EXECUTED:
+        return NOT_EXECUTED[result.outcome]
+    if result.outcome in FAILING:
+        return State.BROKEN if result.enabled else State.BLOCKED
+    if result.proof == "proven":
+        return State.MIGRATED if result.enabled else State.READY
+    if result.assertions and not needs_program:
+        return State.NOT_APPLICABLE
+    return State.UNPROVEN
+
+
+def by_variant(results: list[R]) -> Iterable[list[R]]:
+    groups = grouped(results, lambda result: result.variant)
+    return [groups[variant] for variant in sorted(groups)]

@@ -1,0 +1,1 @@
+"""Pages, charts, the workers' API and commands."""

@@ -1,0 +1,112 @@
+"""`up` and `demo`: the site, a worker and the scheduler as child processes."""
+
+import os
+import socket
+import time
+from argparse import ArgumentParser
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.db import connection
+from filelock import FileLock, Timeout
+
+from pirboard.dashboard.runs import queue, scheduler
+from pirboard.dashboard.runs.models import Environment, Worker
+from pirboard.dashboard.web.children import Children
+from pirboard.dashboard.web.owner import remember_address, sign_in_link, site_address
+from pirboard.runner import SetupError
+from pirboard.worker import broker
+from pirboard.worker.options import add_executor_options, whole_number
+
+WORKER_NAME = "built-in"
+USUAL_PORT = 8000
+
+
+def add_launch_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--port",
+        type=whole_number(0, 65535),
+        metavar="N",
+        help=f"default: {USUAL_PORT}, or any free port if that is taken",
+    )
+    add_executor_options(parser)
+
+
+@contextmanager
+def sole_site(port: int | None, host: str = "127.0.0.1") -> Iterator[socket.socket]:
+    """Take the data folder and the port before anything is changed."""
+    try:
+        lock = FileLock(settings.HOME / "site.lock").acquire(blocking=False)
+    except Timeout:
+        raise SetupError(f"It is already running, at {site_address()}.") from None
+    with lock, listen(host, port) as listener:
+        yield listener
+
+
+def listen(host: str, port: int | None) -> socket.socket:
+    try:
+        return socket.create_server((host, USUAL_PORT if port is None else port))
+    except OSError as error:
+        if port is None:
+            return listen(host, 0)
+        raise SetupError(
+            f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}."
+        ) from None
+
+
+@dataclass
+class Launcher:
+    listener: socket.socket
+    python: str
+    jobs: int
+    public: bool
+    say: Callable[[str], None]
+
+    def serve(self, ready: Callable[[Environment], None] | None = None) -> None:
+        """Return on Ctrl-C, once every child has stopped."""
+        broker.declare(queue.app(), scheduler.QUEUE)
+        with Children() as children:
+            self.say("Starting, and checking which modes this Paddle can run…")
+            self.start(children)
+            environment = self.wait_for_worker(children)
+            children.start("scheduler", ["pirboard", "scheduler"])
+            if ready:
+                ready(environment)
+            self.announce(environment)
+            connection.close()
+            while True:
+                children.check()
+                time.sleep(0.2)
+
+    def start(self, children: Children) -> None:
+        address = f"http://127.0.0.1:{self.listener.getsockname()[1]}"
+        remember_address(address)
+        fd = self.listener.fileno()
+        site = [f"--bind=fd://{fd}", "--config=python:pirboard.dashboard.gunicorn"]
+        public = {"PIRBOARD_PUBLIC": "true"} if self.public else {}
+        children.start("site", ["gunicorn", *site], public, fds=[fd])
+        worker = [f"--server={address}", f"--python={self.python}", f"--jobs={self.jobs}"]
+        access = {
+            "PIRBOARD_TOKEN": Worker.objects.issue_token(WORKER_NAME),
+            "BROKER_URL": settings.BROKER_URL,
+            "DATABASE_URL": "",
+            "PIRBOARD_SECRET_KEY": "",
+        }
+        children.start("worker", ["pirboard", "worker", *worker], access)
+
+    def wait_for_worker(self, children: Children) -> Environment:
+        offered = Environment.objects.filter(offers__worker__name=WORKER_NAME)
+        while not (environment := offered.first()):
+            children.check()
+            time.sleep(0.2)
+        return environment
+
+    def announce(self, environment: Environment) -> None:
+        self.say(f"\n  Worker    {environment}, {self.jobs} at a time")
+        if not environment.network_off:
+            self.say("  Warning   this host cannot turn the network off for tests")
+        self.say(f"  Site      {site_address()}/")
+        self.say(f"  Sign in   {sign_in_link()}")
+        self.say("\nThe sign-in link works once. Ctrl-C stops everything.")

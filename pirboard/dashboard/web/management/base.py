@@ -1,0 +1,47 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management import BaseCommand, call_command
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+from pirboard.dashboard import home
+from pirboard.runner import SetupError
+
+
+class PirboardCommand(BaseCommand):
+    """Migrates the database first. A SetupError becomes one line and exit status 2."""
+
+    requires_system_checks = []
+    suppressed_base_arguments = {
+        "--version",
+        "--verbosity",
+        "--settings",
+        "--pythonpath",
+        "--traceback",
+        "--no-color",
+        "--force-color",
+    }
+
+    def execute(self, *args: Any, **options: Any) -> None:
+        migrate()
+        super().execute(*args, **options)
+
+    def say(self, text: str) -> None:
+        self.stdout.write(text)
+        self.stdout.flush()
+
+
+def migrate() -> None:
+    with home.lock():
+        try:
+            executor = MigrationExecutor(connection)
+        except OperationalError as error:
+            raise SetupError(f"Cannot open the database: {str(error).splitlines()[0]}") from None
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0)
+
+
+def add_repository_options(parser: ArgumentParser, rev_help: str) -> None:
+    parser.add_argument("--repo", required=True, help="a checkout, a bare repository or a URL")
+    parser.add_argument("--rev", default="HEAD", help=f"{rev_help} (default: HEAD)")

@@ -1,0 +1,93 @@
+import sys
+from argparse import ArgumentParser, ArgumentTypeError
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pirboard.dashboard.catalog.git import GitError
+from pirboard.dashboard.catalog.names import TestName
+from pirboard.dashboard.catalog.sources import open_repository
+from pirboard.dashboard.progress.summary import Summary
+from pirboard.dashboard.runs.local import check_names, run_here
+from pirboard.dashboard.runs.models import Environment, Run
+from pirboard.dashboard.runs.modes import modes_named
+from pirboard.dashboard.runs.planning import specs_for_names, start_run, title_for
+from pirboard.dashboard.runs.tracking import follow
+from pirboard.dashboard.web import terminal
+from pirboard.dashboard.web.children import interrupt_on_stop_signals
+from pirboard.dashboard.web.management.base import PirboardCommand, add_repository_options
+from pirboard.dashboard.web.run_json import check_writable, write_json
+from pirboard.runner import SetupError
+from pirboard.worker.executor import Interpreter
+from pirboard.worker.options import add_executor_options
+
+MAX_TIMEOUT = 24 * 3600
+
+
+class Command(PirboardCommand):
+    help = "Run tests here, show their states, and store the results."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        option = parser.add_argument
+        option(
+            "tests", nargs="+", metavar="TEST", help="DIRECTORY, GLOB or FILE[::Class[::method]]"
+        )
+        add_repository_options(parser, "the commit to test")
+        add_executor_options(parser)
+        option("--mode", action="append", default=[], help="repeatable (default: all modes)")
+        option("--enabled-only", action="store_true", help="force no mode")
+        option("--timeout", type=seconds, metavar="S", help="seconds for each case")
+        option("--no-fork", action="store_true", help="never fork a process that has loaded Paddle")
+        option("--json", type=Path, metavar="FILE", help="write the results there")
+
+    def handle(self, json: Path | None, **options: Any) -> None:
+        interrupt_on_stop_signals()
+        if json:
+            check_writable(json)
+        run, interpreter = prepare(options)
+        with suppress(KeyboardInterrupt), terminal.progress_bar(run) as tick:
+            run_here(run, interpreter, options["jobs"], tick)
+        outcome = Summary.of(run)
+        if json:
+            write_json(json, outcome, interpreter.environment)
+        terminal.show(outcome)
+        sys.exit(exit_status(outcome))
+
+
+def prepare(options: dict[str, Any]) -> tuple[Run, Interpreter]:
+    """Check all that was typed before any test runs, the quickest checks first."""
+    modes = modes_named(options["mode"])
+    names = [TestName.parse(typed) for typed in options["tests"]]
+    repository = open_repository(options["repo"], options["rev"])
+    with suppress(GitError):  # the tracked branch may be gone, which need not stop this run
+        follow(repository)
+    commit = repository.commit_at(options["rev"])
+    specs = specs_for_names(
+        names,
+        repository.git.python_files(commit.sha),
+        modes,
+        enabled_only=options["enabled_only"],
+        timeout=options["timeout"],
+        fork=not options["no_fork"],
+    )
+    interpreter = Interpreter.probe(options["python"], modes)
+    check_names(names, commit, interpreter.environment)
+    environment = Environment.objects.record(interpreter.environment)
+    title = title_for(options["tests"])
+    return start_run(
+        commit, environment, specs, title=title, origin=Run.Origin.COMMAND
+    ), interpreter
+
+
+def exit_status(outcome: Summary) -> int:
+    if outcome.run.cancelled_at:
+        return 130
+    if lost := [file for file in outcome.files if file.status == "lost"]:
+        raise SetupError(f"{lost[0].file} could not be run: {lost[0].cause}")
+    return int(outcome.is_broken)
+
+
+def seconds(text: str) -> float:
+    if not 0 < float(text) <= MAX_TIMEOUT:
+        raise ArgumentTypeError(f"must be above 0 and at most {MAX_TIMEOUT}")
+    return float(text)

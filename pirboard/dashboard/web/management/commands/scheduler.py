@@ -1,0 +1,11 @@
+from typing import Any
+
+from pirboard.dashboard.runs.scheduler import run_scheduler
+from pirboard.dashboard.web.management.base import PirboardCommand
+
+
+class Command(PirboardCommand):
+    help = "Recover lost jobs and follow the tracked branch. Run one; `pirboard up` starts it."
+
+    def handle(self, **options: Any) -> None:
+        run_scheduler()

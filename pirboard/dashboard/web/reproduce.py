@@ -1,0 +1,17 @@
+import shlex
+
+from pirboard.dashboard.runs.models import Result
+
+
+def command_for(result: Result) -> str:
+    """The shell command that runs this test in this mode again."""
+    spec = result.job.job_spec()
+    words = ["pirboard", "run", "--repo", result.commit.repository.address]
+    words += ["--rev", result.commit.sha[:12], "--python", result.environment.interpreter]
+    words += ["--mode", result.mode]
+    if spec.timeout:
+        words += ["--timeout", f"{spec.timeout:g}"]
+    if not spec.fork:
+        words.append("--no-fork")
+    file = f"./{spec.file}" if spec.file.startswith("-") else spec.file
+    return shlex.join([*words, f"{file}::{result.test}"])

@@ -1,0 +1,28 @@
+// Draws the figure in #chart-figure, in the style sheet's colours, and again when it changes.
+
+function drawChart() {
+  const chart = document.getElementById("chart");
+  const source = document.getElementById("chart-figure")?.textContent;
+  if (!source || chart.dataset.drawn === source) return;
+  const style = getComputedStyle(document.body);
+  const colour = (name) => style.getPropertyValue(`--${name}`).trim();
+  const { data, layout } = JSON.parse(source);
+  for (const trace of data) {
+    trace.marker = { color: colour(trace.meta), line: { color: colour("paper"), width: 1 } };
+  }
+  layout.font = { family: style.fontFamily, color: colour("ink"), size: 13 };
+  layout.xaxis.gridcolor = colour("line");
+  Plotly.react(chart, data, layout, {
+    displayModeBar: false,
+    displaylogo: false,
+    showSendToCloud: false,
+    responsive: true,
+  });
+  if (!chart.dataset.drawn) {
+    chart.on("plotly_click", ({ points }) => location.assign(points[0].customdata));
+  }
+  chart.dataset.drawn = source;
+}
+
+drawChart();
+document.addEventListener("htmx:afterSettle", drawChart);

@@ -1,0 +1,47 @@
+// Keeps #live fresh. #poller asks every second, and the server answers 204 while the stamp holds.
+
+const live = () => document.getElementById("live");
+const isPoll = (event) => event.detail.requestConfig?.elt.id === "poller";
+const on = (name, handler) => document.addEventListener(name, handler);
+
+let pressing = false;
+on("pointerdown", () => (pressing = true));
+for (const name of ["pointerup", "pointercancel", "contextmenu"]) on(name, () => (pressing = false));
+
+on("htmx:configRequest", (event) => {
+  if (event.detail.elt.id !== "poller") return;
+  if (document.hidden) event.preventDefault();
+  event.detail.headers["Pirboard-Stamp"] = live().dataset.stamp;
+});
+
+// A swap must not swallow a click, drop a selection, close what was opened or lose a scroll.
+let kept = { open: [], scrolls: [] };
+const scrollers = () => [...live().querySelectorAll("pre, .panel")];
+
+on("htmx:beforeSwap", (event) => {
+  if (!isPoll(event)) return;
+  const selection = getSelection();
+  if (pressing || (!selection.isCollapsed && live().contains(selection.anchorNode))) {
+    event.detail.shouldSwap = false;
+  }
+  kept = {
+    open: [...live().querySelectorAll("details[id]")].map((details) => [details.id, details.open]),
+    scrolls: scrollers().map((box) => [box.scrollLeft, box.scrollTop]),
+  };
+});
+
+on("htmx:afterSwap", (event) => {
+  if (!isPoll(event)) return;
+  for (const [id, open] of kept.open) document.getElementById(id)?.toggleAttribute("open", open);
+  scrollers().forEach((box, index) => box.scrollTo(...(kept.scrolls[index] ?? [0, 0])));
+});
+
+on("htmx:afterRequest", (event) => {
+  const status = event.detail.xhr.status;
+  document.getElementById("offline").hidden = status > 0 && status < 500;
+  if (status === 403) location.reload(); // signing in again elsewhere changed the CSRF token
+});
+
+on("change", (event) => {
+  if (event.target.matches("[data-submit-on-change] select")) event.target.form.requestSubmit();
+});

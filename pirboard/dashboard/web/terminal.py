@@ -1,0 +1,130 @@
+"""A run in the terminal. Names and causes are printed as text, never as markup or escapes."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+from rich.table import Table
+from rich.text import Text
+
+from pirboard.dashboard.progress.activity import files_done
+from pirboard.dashboard.progress.summary import FileSummary, Summary
+from pirboard.dashboard.progress.totals import Tally
+from pirboard.dashboard.runs.models import Run
+from pirboard.dashboard.runs.reasons import explain
+from pirboard.dashboard.runs.states import State
+from pirboard.text import printable
+
+MAX_ROWS = 200  # with more tests than this, the matrix has a row for each file
+MAX_REASONS = 20
+STYLES = {
+    State.MIGRATED: "green",
+    State.READY: "cyan",
+    State.UNPROVEN: "yellow",
+    State.FLAKY: "magenta",
+    State.BLOCKED: "dark_orange",
+    State.BROKEN: "bold red",
+}
+FILE_TROUBLES = {
+    "import_error": "fails to import",
+    "no_cases": "has no cases",
+    "cancelled": "was cancelled",
+    "lost": "could not be run",
+}
+
+
+def plain(text: object, style: str = "") -> Text:
+    return Text(printable(str(text)), style)
+
+
+def marked(state: State, text: object) -> Text:
+    return plain(f"{state.symbol} {text}", STYLES.get(state, "dim"))
+
+
+@contextmanager
+def progress_bar(run: Run) -> Iterator[Callable[[], None]]:
+    """Yields the function that updates it."""
+    console = Console(stderr=True)
+    console.print(plain(f"{run} at {run.commit}, with {run.environment}"), soft_wrap=True)
+    columns = (BarColumn(), MofNCompleteColumn(), "files", TimeElapsedColumn())
+    with Progress(*columns, console=console, transient=True) as bar:
+        task = bar.add_task("", total=run.jobs.count())
+        yield lambda: bar.update(task, completed=files_done(run))
+
+
+def show(summary: Summary) -> None:
+    console = Console()
+    if not console.is_terminal:
+        console.width = max(console.width, 200)
+    if sum(len(file.tests) for file in summary.files) > MAX_ROWS:
+        console.print(by_file(summary))
+    else:
+        for file in summary.files:
+            if file.tests:
+                console.print(by_test(file, summary.run.modes))
+    tallies = summary.tallies(summary.files)
+    if any(tally.present for tally in tallies):
+        console.print(totals(tallies))
+    else:
+        console.print("No test ran.")
+    for line in remarks(summary):
+        console.print(line, soft_wrap=True)
+
+
+def table(heading: str, modes: list[str]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table.add_column(plain(heading), overflow="fold")
+    for mode in modes:
+        table.add_column(mode)
+    return table
+
+
+def by_test(file: FileSummary, modes: list[str]) -> Table:
+    matrix = table(file.file, modes)
+    for test, verdicts in file.tests.items():
+        states = [verdicts[mode].state if mode in verdicts else State.NOT_RUN for mode in modes]
+        matrix.add_row(plain(test), *(marked(state, short(state)) for state in states))
+    return matrix
+
+
+def short(state: State) -> str:
+    """Without a space, so that a narrow terminal folds the name and not the state."""
+    return (
+        "n/a" if state == State.NOT_APPLICABLE else state.label.replace(" ", "\N{NO-BREAK SPACE}")
+    )
+
+
+def by_file(summary: Summary) -> Table:
+    matrix = table("File", summary.run.modes)
+    for file in summary.files:
+        counts = [[marked(*pair) for pair in tally.present] for tally in summary.tallies([file])]
+        matrix.add_row(plain(file.file), *(Text("  ").join(parts) for parts in counts))
+    return matrix
+
+
+def totals(tallies: list[Tally]) -> Table:
+    matrix = table("Tests", [tally.mode for tally in tallies])
+    for state in State:
+        if any(counts := [tally.counts[state] for tally in tallies]):
+            matrix.add_row(marked(state, state.label), *(str(count or "") for count in counts))
+    return matrix
+
+
+def remarks(summary: Summary) -> Iterator[Text]:
+    broken = [
+        f"{file.file}::{verdict.result.test} in {verdict.result.mode}. "
+        + explain(verdict.state, verdict.result)
+        for file in summary.files
+        for verdict in file.verdicts()
+        if verdict.state == State.BROKEN
+    ]
+    yield from (marked(State.BROKEN, line) for line in broken[:MAX_REASONS])
+    if len(broken) > MAX_REASONS:
+        yield plain(f"…and {len(broken) - MAX_REASONS} more. --json has them all.")
+    for file in summary.files:
+        if trouble := FILE_TROUBLES.get(file.status):
+            line = f"{file.file} {trouble}" + (f": {file.cause}" if file.cause else ".")
+            yield plain(line, "red" if file.status == "import_error" else "yellow")
+    yield from (plain(f"Warning: {warning}", "yellow") for warning in summary.warnings)

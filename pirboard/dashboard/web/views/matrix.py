@@ -1,0 +1,56 @@
+import posixpath
+from dataclasses import replace
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_safe
+
+from pirboard.dashboard.catalog.models import Repository
+from pirboard.dashboard.progress.files import FileStatus, count_warnings, file_statuses
+from pirboard.dashboard.progress.matrix import Filter, entries, rows
+from pirboard.dashboard.runs.modes import all_modes
+from pirboard.dashboard.runs.states import State
+from pirboard.dashboard.web.forms import FilterForm
+from pirboard.dashboard.web.views.pages import chosen_platform, paged, show, with_repository
+
+
+@require_safe
+@with_repository
+def matrix(request: HttpRequest, repository: Repository) -> HttpResponse:
+    platform, platforms = chosen_platform(request)
+    form = FilterForm(request.GET)
+    context = {"form": form, "platform": platform, "platforms": platforms}
+    if form.is_valid():
+        context |= contents(request, Filter(repository, platform, **form.cleaned_data))
+    return show(request, repository, "matrix", **context)
+
+
+def contents(request: HttpRequest, chosen: Filter) -> dict[str, Any]:
+    statuses = file_statuses(chosen.repository, chosen.platform)
+    files = [file for path, file in statuses.items() if chosen.covers(path)]
+    listing: dict[str, Any]
+    if chosen.picks_tests or chosen.path in statuses:
+        page = paged(request, chosen.tests())
+        listing = {"rows": rows(chosen, list(page)), "file": statuses.get(chosen.path)}
+    else:
+        chosen = replace(chosen, path=chosen.path or common_directory(files))
+        page = paged(request, entries(chosen, files))
+        listing = {"entries": page, "states": list(State)}
+    return listing | {
+        "filter": chosen,
+        "page": page,
+        "modes": list(all_modes()),
+        "crumbs": crumbs(chosen.path),
+        "files": len(files),
+        "warnings": count_warnings(files),
+    }
+
+
+def common_directory(files: list[FileStatus]) -> str:
+    """Start there, rather than at a list with one entry."""
+    return posixpath.commonpath([posixpath.dirname(file.path) for file in files]) if files else ""
+
+
+def crumbs(path: str) -> list[tuple[str, str]]:
+    parts = path.split("/") if path else []
+    return [(part, "/".join(parts[: index + 1])) for index, part in enumerate(parts)]

@@ -1,0 +1,38 @@
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_safe
+
+from pirboard.dashboard.catalog.models import Repository
+from pirboard.dashboard.progress.files import (
+    count_troubles,
+    count_warnings,
+    file_statuses,
+    troubled,
+)
+from pirboard.dashboard.progress.totals import progress
+from pirboard.dashboard.runs.states import State
+from pirboard.dashboard.web.charts import states_chart
+from pirboard.dashboard.web.views.pages import chosen_platform, show, with_repository
+
+
+@require_safe
+@with_repository
+def overview(request: HttpRequest, repository: Repository) -> HttpResponse:
+    platform, platforms = chosen_platform(request)
+    modes = progress(repository, platform)
+    files = file_statuses(repository, platform)
+    in_trouble = troubled(files)
+    return show(
+        request,
+        repository,
+        "overview",
+        platform=platform,
+        platforms=platforms,
+        modes=modes,
+        tests=modes[0].counts.total(),
+        states=[(state, [(mode, mode.counts[state]) for mode in modes]) for state in State],
+        chart=states_chart(modes, platform),
+        files=len(files),
+        troubled=in_trouble,
+        troubles=count_troubles(in_trouble),
+        warnings=count_warnings(list(files.values())),
+    )

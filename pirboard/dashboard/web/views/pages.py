@@ -1,0 +1,69 @@
+"""What all pages share: the repository, the platform, paging and live refresh."""
+
+import time
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any
+
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from pirboard.dashboard.catalog.models import Repository
+from pirboard.dashboard.progress.activity import activities
+from pirboard.dashboard.runs.models import Environment, Platform, Run
+
+PAGE_SIZE = 50
+
+View = Callable[..., HttpResponse]
+
+
+def with_repository(view: View) -> View:
+    """An open page asks every second whether its stamp still holds, which costs one query."""
+
+    @wraps(view)
+    def wrapper(request: HttpRequest, **kwargs: int) -> HttpResponse:
+        if not (repository := Repository.objects.shown()):
+            return render(request, "web/no_repository.html")
+        if request.headers.get("Pirboard-Stamp") == stamp(repository):
+            return HttpResponse(status=204)
+        return view(request, repository, **kwargs)
+
+    return wrapper
+
+
+def stamp(repository: Repository) -> str:
+    """It also changes each minute, since ages do."""
+    return f"{repository.id}.{repository.changes}.{int(time.time() // 60)}"
+
+
+def show(request: HttpRequest, repository: Repository, name: str, **context: Any) -> HttpResponse:
+    under_way = runs_of(repository).filter(finished_at=None).order_by("id")
+    shared = {
+        "repository": repository,
+        "stamp": stamp(repository),
+        "under_way": activities(under_way[:4]),
+    }
+    return render(request, f"web/{name}.html", shared | context)
+
+
+def runs_of(repository: Repository) -> QuerySet[Run]:
+    runs = Run.objects.filter(commit__repository=repository)
+    return runs.select_related("commit", "environment__platform", "started_by")
+
+
+def chosen_platform(request: HttpRequest) -> tuple[Platform | None, list[Platform]]:
+    """The one in the URL, or else one that can run tests now; and all that there are."""
+    platforms = list(Platform.objects.all())
+    if name := request.GET.get("platform"):
+        for platform in platforms:
+            if platform.name == name:
+                return platform, platforms
+        raise Http404
+    online = {environment.platform for environment in Environment.objects.online()}
+    return min(platforms, key=lambda platform: platform not in online, default=None), platforms
+
+
+def paged(request: HttpRequest, items: Sequence[Any] | QuerySet[Any]) -> "Page[Any]":
+    return Paginator(items, PAGE_SIZE).get_page(request.GET.get("page"))

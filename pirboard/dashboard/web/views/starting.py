@@ -1,0 +1,96 @@
+"""Every way to start a run from the site."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import cast
+
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import trigger_client_event
+
+from pirboard.dashboard.catalog.models import Repository, Test
+from pirboard.dashboard.catalog.names import TestName
+from pirboard.dashboard.progress.matrix import Filter
+from pirboard.dashboard.runs.models import Environment, Platform, Run
+from pirboard.dashboard.runs.modes import modes_named
+from pirboard.dashboard.runs.planning import specs_for_cells, specs_for_names, start_run
+from pirboard.dashboard.runs.tracking import follow
+from pirboard.dashboard.web.forms import FilterForm, RunForm, blamed_on
+from pirboard.dashboard.web.views.pages import View, chosen_platform, show, with_repository
+from pirboard.runner import JobSpec, SetupError
+
+Work = tuple[str, list[JobSpec]]  # a title and its jobs
+
+
+@login_required
+@with_repository
+def new_run(request: HttpRequest, repository: Repository) -> HttpResponse:
+    data = request.POST if request.method == "POST" else None
+    form = RunForm(repository, data, request.GET.get("tests", ""))
+    if form.is_valid():
+        with blamed_on(form, None):
+            run = start_run(
+                form.commit,
+                form.cleaned_data["environment"],
+                form.specs,
+                title=form.title,
+                origin=Run.Origin.SITE,
+                user=cast(User, request.user),
+            )
+            return redirect(run)
+    return show(request, repository, "new_run", form=form)
+
+
+def rerun(plan: Callable[..., Work]) -> View:
+    """Run what `plan` returns at the tip, and answer with a notice for the open page."""
+
+    @require_POST
+    @with_repository
+    @wraps(plan)
+    def view(request: HttpRequest, repository: Repository, **kwargs: int) -> HttpResponse:
+        try:
+            environment = online_environment(chosen_platform(request)[0])
+            tip = follow(repository)
+            title, specs = plan(request, repository, environment.platform, **kwargs)
+            user = cast(User, request.user)
+            run = start_run(tip, environment, specs, title=title, origin=Run.Origin.SITE, user=user)
+        except SetupError as error:
+            return render(request, "web/parts/notice.html", {"error": error})
+        return trigger_client_event(
+            render(request, "web/parts/notice.html", {"run": run}), "refresh"
+        )
+
+    return view
+
+
+def online_environment(platform: Platform | None) -> Environment:
+    if environment := Environment.objects.online().filter(platform=platform).first():
+        return environment
+    raise SetupError("No worker for this platform is online. `pirboard up` starts one.")
+
+
+@rerun
+def rerun_test(request: HttpRequest, repository: Repository, platform: Platform, pk: int) -> Work:
+    test = get_object_or_404(Test, id=pk, file__repository=repository)
+    modes = [mode.name for mode in modes_named(request.GET.getlist("mode"))]
+    cells = test.cells.filter(platform=platform, mode__in=modes)
+    return f"{test.file}::{test}", specs_for_cells(cells)
+
+
+@rerun
+def rerun_filter(request: HttpRequest, repository: Repository, platform: Platform) -> Work:
+    form = FilterForm(request.GET)
+    if not form.is_valid():
+        raise SetupError("This filter is not valid.")
+    chosen = Filter(repository, platform, **form.cleaned_data)
+    title = chosen.path or "All registered tests"
+    if chosen.picks_tests:
+        picked = [f"matching “{chosen.q}”" if chosen.q else "", chosen.state.replace("_", " ")]
+        return ", ".join(filter(None, [title, *picked])), specs_for_cells(chosen.cells())
+    # Whole files, so that tests that were never collected run too.
+    paths = set(repository.files.filter(registered=True).values_list("path", flat=True))
+    names = [TestName(path) for path in paths if chosen.covers(path)]
+    return title, specs_for_names(names, paths, modes_named([chosen.mode] if chosen.mode else []))

@@ -1,0 +1,15 @@
+"""Where data lives."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+
+def home() -> Path:
+    chosen = os.environ.get("PIRBOARD_HOME")
+    return Path(chosen).expanduser().absolute() if chosen else user_data_path("pirboard")
+
+
+def trees() -> Path:
+    return home() / "trees"

@@ -1,0 +1,73 @@
+"""Celery, set up alike on both brokers. A message is only a wake-up that carries an id."""
+
+import sqlite3
+import warnings
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from celery import Celery
+from kombu.transport.sqlalchemy import Transport
+from sqlalchemy import NullPool
+
+from pirboard.runner import SetupError
+
+EMBEDDED = "sqla+sqlite:///"
+
+# As a transport option this would reach create_engine(), which refuses it.
+Transport.polling_interval = 0.1
+
+
+def embedded_url(file: Path) -> str:
+    return f"{EMBEDDED}{file}"
+
+
+def create_app(url: str) -> Celery:
+    app = Celery("pirboard", set_as_current=False, fixups=[])
+    app.conf.update(
+        broker_url=url,
+        broker_transport_options=transport_options(url),
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        task_acks_late=True,
+        task_ignore_result=True,
+        task_publish_retry=False,  # the scheduler republishes, so a page need not wait
+        task_reject_on_worker_lost=False,  # leases retry, and unlike Celery they count
+        worker_enable_remote_control=False,
+        worker_prefetch_multiplier=1,
+    )
+    return app
+
+
+def transport_options(url: str) -> dict[str, object]:
+    if url.startswith(EMBEDDED):
+        # kombu never closes its sessions, so a pool would run dry, and be shared with forks.
+        return {"connect_args": {"timeout": 30}, "poolclass": NullPool}
+    if url.startswith(("redis://", "rediss://")):
+        return {"visibility_timeout": 24 * 3600, "socket_timeout": 5, "socket_connect_timeout": 2}
+    raise SetupError("BROKER_URL must start with redis:// or rediss://.")
+
+
+def declare(app: Celery, queue: str) -> int:
+    """Create the queue if need be, and count its waiting messages."""
+    with app.connection_for_write() as connection:
+        try:
+            connection.ensure_connection(max_retries=0)
+            channel: Any = connection.default_channel
+            return int(channel.queue_declare(queue).message_count)
+        except Exception as error:  # each transport has its own
+            raise SetupError(f"Cannot reach the broker at {connection.as_uri()}: {error}") from None
+
+
+def prune(url: str) -> None:
+    """kombu's SQLite transport hides delivered messages, but never deletes them."""
+    if url.startswith(EMBEDDED):
+        with closing(sqlite3.connect(url.removeprefix(EMBEDDED), timeout=30)) as db, db:
+            db.execute("DELETE FROM kombu_message WHERE NOT visible")
+
+
+def consume(app: Celery, queue: str, *options: str) -> None:
+    # Containers run as root, and Celery's long warning about it would bury the sign-in link.
+    warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
+    quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=WARNING"]
+    app.worker_main(["--quiet", "worker", f"--queues={queue}", *quiet, *options])

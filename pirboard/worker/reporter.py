@@ -1,0 +1,54 @@
+"""Sends a job's events as they come, and keeps its lease alive in between."""
+
+import time
+from collections import deque
+from threading import Event as Flag
+from threading import Thread
+
+from pirboard.runner import Event
+from pirboard.worker.protocol import Dashboard, Lease, Report
+
+GATHER_SECONDS = 0.2
+RENEW_SECONDS = 2  # also how soon a worker hears of a cancellation
+BATCH = 50
+
+
+class Reporter(Thread):
+    def __init__(self, dashboard: Dashboard, lease: Lease) -> None:
+        super().__init__(daemon=True)
+        self.dashboard = dashboard
+        self.lease = lease
+        self.pending: deque[Event] = deque()
+        self.closing = Flag()
+        self.held = True
+        self.error: Exception | None = None
+        self.renewed = time.monotonic()
+
+    def __enter__(self) -> "Reporter":
+        self.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.closing.set()
+        self.join()
+        if self.error:
+            raise self.error
+
+    def add(self, event: Event) -> None:
+        self.pending.append(event)
+
+    def run(self) -> None:
+        try:
+            while self.held and not self.closing.wait(GATHER_SECONDS):
+                self.flush()
+            self.flush()
+        except Exception as error:  # raised again in the job's own thread
+            self.error = error
+            self.held = False
+
+    def flush(self) -> None:
+        while self.held and (self.pending or time.monotonic() - self.renewed > RENEW_SECONDS):
+            events = [self.pending.popleft() for _ in range(min(BATCH, len(self.pending)))]
+            report = Report(attempt=self.lease.attempt, events=events)
+            self.held = self.dashboard.report(self.lease.job, report).held
+            self.renewed = time.monotonic()
