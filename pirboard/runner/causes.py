@@ -12,7 +12,7 @@ PARTICULARS = (
     (re.compile(r"(?<![\w.])-?\d+\.?\d*(?:e[-+]?\d+)?(?!\w)|(?<=_)\d+\b"), "N"),
     (re.compile(r"\s+"), " "),
 )
-NATIVE_FRAME = re.compile(r"^\d+\s+([\w:]+::[\w~]+)", re.M)
+NATIVE_FRAME = re.compile(r"^\d+\s+(?!google::|std::)([\w:]+::[\w~]+)", re.M)
 
 
 def of_error(exception: str, message: str) -> str:

@@ -33,7 +33,13 @@ def probe_environment(python: str, modes: Iterable[Mode]) -> Environment:
     if no_cinn := _why_no_cinn(facts):
         environment.unavailable = {mode.name: no_cinn for mode in modes if mode.base == "cinn"}
     untried = [mode for mode in modes if mode.name not in environment.unavailable]
-    environment.unavailable |= _self_check(environment, untried) if untried else {}
+    if built_in := [mode for mode in untried if not mode.flags]:
+        environment.unavailable |= _self_check(environment, built_in)
+    for mode in (mode for mode in untried if mode.flags):
+        try:
+            environment.unavailable |= _self_check(environment, [mode])
+        except SetupError as error:  # its flags keep Paddle from starting
+            environment.unavailable[mode.name] = str(error)
     return environment
 
 

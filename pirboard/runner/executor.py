@@ -94,7 +94,7 @@ class _Job:
             if isinstance(found, Attempt):
                 yield self._import_error(session, found)
                 return
-            self.order = [Step(*place, enabled=True) for place in found["order"]]
+            self.order = [Step(**place, enabled=True) for place in found["order"]]
             tests = [Test(**test) for test in found["tests"]]
             cells = list(self._cells(tests))
             yield self._collection(session, tests, cells)

@@ -42,7 +42,7 @@ class Log:
     def text(self) -> str:
         cut = self.size - len(self.head) - len(self.tail)
         gap = f"\n[{cut:,} bytes cut]\n".encode() if cut else b""
-        return storable((self.head + gap + self.tail).decode(errors="replace"))
+        return str(storable((self.head + gap + self.tail).decode(errors="replace")))
 
 
 def storable(value: Any) -> Any:

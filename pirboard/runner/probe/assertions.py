@@ -119,7 +119,12 @@ def install() -> None:
         if name.startswith("assert"):
             _watch(unittest.TestCase, name, UNITTEST_CHECKS.get(name), asserts=True)
     vars(builtins).update(
-        {rewrite.ASSERTED: _asserted, rewrite.EQUALS: _equals, rewrite.LIVE: True}
+        {
+            rewrite.LIVE: True,
+            rewrite.ASSERTED: _asserted,
+            rewrite.EQUALS: _equals,
+            rewrite.PADDLE_PREDICATE: _paddle_predicate,
+        }
     )
 
 
@@ -177,6 +182,26 @@ def _equals(actual: Any, desired: Any, whole_arrays: bool) -> Any:
             truth = answer.numpy() if type(answer).__name__ == "Tensor" else answer
             comparisons.record(Check("==", actual, desired), _all_true(truth), sys._getframe(1))
     return answer
+
+
+def _paddle_predicate(predicate: Function) -> Function:
+    """Stands for `paddle.allclose` or `paddle.equal_all` in rewritten code."""
+
+    def read(
+        x: Any, y: Any, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False, **_: Any
+    ) -> Check:
+        if predicate.__name__ == "equal_all":
+            return Check("paddle.equal_all", x, y)
+        return Check("paddle.allclose", x, y, float(atol), float(rtol), equal_nan)
+
+    def watched(*args: Any, **kwargs: Any) -> Any:
+        answer = predicate(*args, **kwargs)
+        with suppress(Exception):
+            if type(answer).__name__ == "Tensor":  # not a node of a static program
+                comparisons.record(read(*args, **kwargs), bool(answer), sys._getframe(1))
+        return answer
+
+    return watched
 
 
 def without_measuring(function: Function) -> Function:

@@ -15,7 +15,10 @@ from typing import Any, Callable
 
 from . import tree
 
-LIVE, ASSERTED, EQUALS = "__pirboard_live__", "__pirboard_asserted__", "__pirboard_equals__"
+LIVE = "__pirboard_live__"
+ASSERTED = "__pirboard_asserted__"
+EQUALS = "__pirboard_equals__"
+PADDLE_PREDICATE = "__pirboard_paddle_predicate__"
 
 
 def _name(name: str) -> ast.Name:
@@ -44,7 +47,15 @@ class _Rewriter(ast.NodeTransformer):
             node.func.value = _measured(node.func.value, whole_arrays=True)
         if called in ("all", "assertTrue") and node.args:
             node.args[0] = _measured(node.args[0], whole_arrays=called == "all")
+        if called in ("allclose", "equal_all") and _is_from_paddle(node.func):
+            # Not replaced in Paddle itself, where to_static knows its functions by identity.
+            watched = ast.Call(_name(PADDLE_PREDICATE), [copy.deepcopy(node.func)], [])
+            node.func = ast.copy_location(ast.IfExp(_name(LIVE), watched, node.func), node.func)
         return node
+
+
+def _is_from_paddle(node: ast.expr) -> bool:
+    return isinstance(node, ast.Attribute) and getattr(node.value, "id", None) == "paddle"
 
 
 def rewritten(source: bytes, filename: str) -> CodeType:

@@ -9,7 +9,7 @@ import sys
 import traceback
 from typing import Any, Callable, NoReturn
 
-from . import channel, confine, describe
+from . import channel, confine, describe, evidence
 
 
 def serve(config: dict[str, Any], network_off: bool) -> None:
@@ -31,8 +31,9 @@ def serve(config: dict[str, Any], network_off: bool) -> None:
     loaded = session.load(config)
     if loaded is None:
         _leave()
-    # Threads do not survive a fork, and a program run at import has started some.
-    channel.send("collected", can_fork=_threads() <= threads, **loaded.describe())
+    # Threads do not survive a fork, and a program run at import may have started some.
+    can_fork = not evidence.current.ran and _threads() <= threads
+    channel.send("collected", can_fork=can_fork, **loaded.describe())
     for command in channel.commands():
         if not command["fork"]:
             loaded.run(command["steps"])

@@ -94,7 +94,7 @@ class Session:
         self.families, self.seed = families, seed
         self.bf16 = bool(MENTIONS_BF16.search(Path(str(module.__file__)).read_bytes()))
         self.tests: dict[tuple[str, str], Test] = {}
-        self.order: list[tuple[str, str, str, str | None]] = []  # as upstream runs them
+        self.order: list[dict[str, str | None]] = []  # as upstream runs them
         self._collect(module)
 
     def _collect(self, module: ModuleType) -> None:
@@ -111,7 +111,10 @@ class Session:
         for instance in instances:
             cls = type(instance)
             test = self._add(names.get(cls, cls.__name__), instance, hasattr(module, "load_tests"))
-            self.order.append((test.class_name, test.case, *test.family.place_of(instance)))
+            variant, mode = test.family.place_of(instance)
+            self.order.append(
+                {"class_name": test.class_name, "case": test.case, "variant": variant, "mode": mode}
+            )
         for (cls, name), family in itertools.product(names.items(), self.families):
             for instance in family.ungenerated(cls):
                 self._add(name, instance, repeats=False)

@@ -7,7 +7,7 @@ from typing import Any, Iterator
 
 import paddle
 from paddle import pir_utils
-from paddle.base import core, framework
+from paddle.base import framework
 
 from .hooks import Function, environment, wrap
 
@@ -17,6 +17,7 @@ PT_IN_TO_STATIC = "FLAGS_enable_pir_with_pt_in_dy2st"
 PIR_MODES = ("pir", "prim", "cinn")
 PRIM_MODES = ("prim", "cinn")
 
+core = paddle.base.core
 _holding = False
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import paddle
 import paddle.decomposition
 import paddle.jit.sot
-from paddle.base import core, executor, framework
+from paddle.base import executor, framework
 from paddle.jit.dy2static import partial_program, pir_partial_program, program_translator
 from paddle.jit.sot.opcode_translator import skip_files
 
@@ -147,7 +147,7 @@ def _decompose(original: Function, program: Any, *args: Any, **kwargs: Any) -> A
 
 
 def _call_vjp(original: Function, op: Any, *args: Any, **kwargs: Any) -> Any:
-    if not core._is_bwd_prim_enabled() or evidence.current.backward_decomposed:
+    if not paddle.base.core._is_bwd_prim_enabled() or evidence.current.backward_decomposed:
         return original(op, *args, **kwargs)
     name = programs.name_of(op).rstrip("_")
     program = paddle.pir.core.default_main_program()
@@ -167,7 +167,7 @@ def _gradients(names: list[str]) -> int:
 
 @functools.lru_cache(maxsize=None)
 def _kernels() -> frozenset[str]:
-    return frozenset(core._get_registered_phi_kernels())
+    return frozenset(paddle.base.core._get_registered_phi_kernels())
 
 
 def _backward(original: Function, *args: Any, **kwargs: Any) -> Any:

@@ -62,9 +62,8 @@ class Dy2St(Family):
         test = Test(
             class_name, case, instance, self, {variant: [] for variant, _ in sorted(possible)}
         )
-        for suffix, (variant, mode) in self.suffixes.items():
-            if callable(getattr(cls, f"{case}__{suffix}", None)):
-                test.enabled.setdefault(variant, []).append(mode)
+        for variant, mode in self._generated(cls, case):
+            test.enabled.setdefault(variant, []).append(mode)
         for variant, mode in itertools.product(test.enabled, ("legacy", "pt", *switches.PIR_MODES)):
             if (variant, _generated_as(mode)) not in possible and mode not in test.enabled[variant]:
                 reason = f"The harness does not run {variant} in this mode."
@@ -79,7 +78,7 @@ class Dy2St(Family):
         hidden = []
         for case in _written(cls):
             forced = self._forced_cases(cls, case)
-            if forced and not any(hasattr(cls, f"{case}__{suffix}") for suffix in self.suffixes):
+            if forced and not self._generated(cls, case):
                 instance = cls()
                 instance._testMethodName = f"{case}__{min(forced)}"
                 hidden.append(instance)
@@ -103,6 +102,11 @@ class Dy2St(Family):
                 stack.enter_context(switches.prim(step.mode in switches.PRIM_MODES))
                 stack.enter_context(compiler.forcing_static_programs(step.mode))
             yield cls(f"{case}__{suffix}")
+
+    def _generated(self, cls: type, case: str) -> list[tuple[str, str]]:
+        """A subclass turns an inherited case off by setting its name to None."""
+        places = self.suffixes.items()
+        return [place for suffix, place in places if getattr(cls, f"{case}__{suffix}", None)]
 
     def _forced_cases(self, cls: type, case: str, cinn: bool = False) -> dict[str, Function]:
         written = _written(cls)[case]

@@ -248,7 +248,10 @@ def _without_legacy(instance: Any, arguments: dict[str, Any]) -> Iterator[None]:
     def reference_gradient(*args: Any, **kwargs: Any) -> Any:
         return get_gradient(*args, **kwargs) if getattr(instance, "is_calc_ref", False) else []
 
-    stubs = {"_get_gradient": reference_gradient, "calc_output": lambda place: []}
+    stubs: dict[str, Function] = {
+        "_get_gradient": reference_gradient,
+        "calc_output": lambda place: [],
+    }
     with overridden(instance, **stubs), _static_checker(check=_skip_static_check):
         yield
 

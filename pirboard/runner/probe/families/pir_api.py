@@ -54,6 +54,7 @@ class PirApi(Family):
             modes |= decorator.modes if name in nested else set()
         if not modes:
             return None
+        modes.update(filter(None, self.upstream_modes))
         return Test(class_name, instance._testMethodName, instance, self, {"": sorted(modes)})
 
     @contextmanager

@@ -1,0 +1,32 @@
+import pytest
+
+from tests.runner.trees import run, sample
+
+MODES = ["legacy", "pt", "pir"]
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory, paddle):
+    return run(tmp_path_factory.mktemp("decorated"), paddle, sample("decorated"), MODES)
+
+
+@pytest.mark.parametrize(
+    ("case", "verdicts", "enabled"),
+    [
+        ("test_both", "proven proven proven", "legacy pir"),
+        ("test_fails_on_the_old_ir", "fail fail proven", "legacy pir"),
+        ("test_old_only", "proven proven proven", "legacy"),
+        ("test_through_a_helper", "proven proven proven", "legacy pir"),
+        ("test_translates", "not_applicable proven not_applicable", "pt"),
+        ("test_misses_its_operator", "not_applicable fail not_applicable", "pt"),
+    ],
+)
+def test_verdicts(results, case, verdicts, enabled):
+    assert [results.verdict(f"{case} {mode}") for mode in MODES] == verdicts.split()
+    assert [mode for mode in MODES if results[f"{case} {mode}"].enabled] == enabled.split()
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_the_body_runs_once(results, mode):
+    result = results[f"test_both {mode}"]
+    assert (result.log.count("body"), result.observed) == (1, [mode])

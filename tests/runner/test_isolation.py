@@ -1,0 +1,134 @@
+import os
+import re
+import time
+from pathlib import Path
+
+import pytest
+
+from pirboard.runner import MODES, JobSpec, Selector, execute
+from tests.runner.trees import FILE, make_tree, run, sample
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory, paddle):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PIRBOARD_TOKEN", "secret")
+        patch.setenv("FLAGS_use_cinn", "1")
+        folder = tmp_path_factory.mktemp("survival")
+        results = run(folder, paddle, sample("survival"), [paddle.default_mode], timeout=4)
+    return {int(result.case.split("_")[1]): result for result in results.values()}
+
+
+def only(*cases):
+    return [Selector(class_name="Survival", case=case) for case in cases]
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+def ends(pid):
+    for _ in range(200):
+        if not is_running(pid):
+            return True
+        time.sleep(0.05)
+    return False
+
+
+def test_every_case_gets_its_own_outcome(results):
+    outcomes = " ".join(results[number].outcome for number in range(1, 17))
+    assert outcomes == (
+        "pass pass pass crash crash crash error timeout pass fail pass pass pass pass skip error"
+    )
+
+
+def test_a_crash_has_its_signal_and_log(results):
+    assert [results[number].signal for number in (4, 5, 6)] == ["SIGSEGV", "SIGABRT", None]
+    assert "last words" in results[4].log
+    assert "last words" not in results[5].log
+    assert results[6].cause == "exit status 0"
+
+
+def test_a_hang_shows_where(results):
+    assert "test_08_hangs" in results[8].log
+
+
+@pytest.mark.parametrize("number", [8, 14])
+def test_no_child_is_left(results, number):
+    assert ends(re.search(r"child (\d+)", results[number].log)[1])
+
+
+@pytest.mark.parametrize("number", [3, 9])
+def test_a_case_that_needs_a_leak_is_order_dependent(results, number):
+    result = results[number]
+    assert (result.order_dependent, result.start) == (True, "in_order")
+    assert [(a.start, a.outcome) for a in result.other_attempts] == [("clean", "fail")]
+
+
+def test_a_case_that_fails_both_ways_is_not_order_dependent(results):
+    assert (results[10].order_dependent, results[10].start) == (False, "clean")
+
+
+def test_output_is_bounded_and_storable(results):
+    result = results[10]
+    assert result.log.startswith("first") and result.log.rstrip().endswith("last")
+    text = result.model_dump_json()
+    assert len(text) < 150_000
+    assert "\\u0000" not in text
+
+
+def test_a_traceback_shows_only_the_tests_frames(results):
+    assert re.findall(r'File "(.*?)"', results[16].traceback) == [FILE]
+    assert results[16].cause == "OSError: no data"
+
+
+def test_home_is_the_jobs_own(results):
+    home = Path(results[11].log.strip())
+    assert home != Path.home() and not home.exists()
+
+
+def test_the_network_is_off_where_it_says_so(results, paddle):
+    apart = results[12].log.strip() != os.readlink("/proc/self/ns/net")
+    assert apart == paddle.network_off
+
+
+def test_a_case_alone_without_fork_ends_the_same(results, paddle, tmp_path):
+    cases = only("test_01_leaks", "test_02_is_clean", "test_06_hard_exit", "test_13_random")
+    alone = run(tmp_path, paddle, sample("survival"), ["pt"], selectors=cases, fork=False)
+    assert [result.outcome for result in alone.values()] == ["pass", "pass", "crash", "pass"]
+    assert alone["test_13_random pt"].log == results[13].log
+
+
+def test_the_seed_changes_the_numbers(results, paddle, tmp_path):
+    other = run(
+        tmp_path, paddle, sample("survival"), ["pt"], selectors=only("test_13_random"), seed=1
+    )
+    pairs = zip(other["test_13_random pt"].log.split(), results[13].log.split(), strict=True)
+    assert all(ours != theirs for ours, theirs in pairs)
+
+
+def test_cancelling_ends_the_case_and_blames_nobody(paddle, tmp_path):
+    marker = tmp_path / "pid"
+    source = f"""
+import os, pathlib, time, unittest
+class Slow(unittest.TestCase):
+    def test_slow(self):
+        pathlib.Path("{marker}.new").write_text(str(os.getpid()))
+        os.rename("{marker}.new", "{marker}")
+        time.sleep(600)
+"""
+    job = JobSpec(file=FILE, modes=[MODES["pir"]])
+    events = list(execute(job, make_tree(tmp_path, source), paddle, marker.exists))
+    assert [event.kind for event in events] == ["collection"]
+    assert ends(marker.read_text())
+
+
+def test_the_tree_is_not_written_to(paddle, tmp_path):
+    tree = make_tree(tmp_path, "")
+    before = sorted(tree.rglob("*"))
+    job = JobSpec(file="test/dygraph_to_static/test_layers.py", modes=[])
+    assert [event.status for event in execute(job, tree, paddle)] == ["ok"]
+    assert sorted(tree.rglob("*")) == before

@@ -1,0 +1,47 @@
+"""Run a sample from samples/ in a tree that has the example repository's harness."""
+
+import shutil
+from pathlib import Path
+
+from pirboard import example
+from pirboard.runner import MODES, JobSpec, execute
+
+SAMPLES = Path(__file__).parent / "samples"
+FILE = "test/legacy_test/test_sample.py"
+
+
+class Results(dict):
+    """By "case mode" or "case mode variant"."""
+
+    def __init__(self, events):
+        self.collection, *results = events
+        keys = [f"{result.case} {result.mode} {result.variant}".strip() for result in results]
+        assert len(set(keys)) == len(keys)
+        super().__init__(zip(keys, results, strict=True))
+
+    def verdict(self, key):
+        return self[key].proof or self[key].outcome
+
+
+def make_tree(folder, source, file=FILE, others=None):
+    tree = folder / "tree"
+    example.build(tree)
+    shutil.rmtree(tree / ".git")
+    for path, text in {file: source, **(others or {})}.items():
+        (tree / path).parent.mkdir(parents=True, exist_ok=True)
+        (tree / path).write_text(text)
+    return tree
+
+
+def sample(name):
+    return (SAMPLES / f"{name}.py").read_text()
+
+
+def run(folder, paddle, source, modes, file=FILE, others=None, **options):
+    tree = make_tree(folder, source, file, others)
+    job = JobSpec(
+        file=file,
+        modes=[MODES[mode] if isinstance(mode, str) else mode for mode in modes],
+        **options,
+    )
+    return Results(list(execute(job, tree, paddle)))
