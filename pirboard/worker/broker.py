@@ -1,16 +1,20 @@
 """Celery, set up alike on both brokers. A message is only a wake-up that carries an id."""
 
+import logging
 import sqlite3
 import warnings
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from celery import Celery
 from kombu.transport.sqlalchemy import Transport
-from sqlalchemy import NullPool
+from sqlalchemy import URL, NullPool, make_url
 
 from pirboard.runner import SetupError
+
+logger = logging.getLogger(__name__)
 
 EMBEDDED = "sqla+sqlite:///"
 
@@ -19,7 +23,7 @@ Transport.polling_interval = 0.1
 
 
 def embedded_url(file: Path) -> str:
-    return f"{EMBEDDED}{file}"
+    return f"sqla+{URL.create('sqlite', database=str(file))}"
 
 
 def create_app(url: str) -> Celery:
@@ -62,8 +66,18 @@ def declare(app: Celery, queue: str) -> int:
 def prune(url: str) -> None:
     """kombu's SQLite transport hides delivered messages, but never deletes them."""
     if url.startswith(EMBEDDED):
-        with closing(sqlite3.connect(url.removeprefix(EMBEDDED), timeout=30)) as db, db:
+        file = str(make_url(url.removeprefix("sqla+")).database)
+        with closing(sqlite3.connect(file, timeout=30)) as db, db:
             db.execute("DELETE FROM kombu_message WHERE NOT visible")
+
+
+@contextmanager
+def logged_not_raised() -> Iterator[None]:
+    """For background work that is tried again anyway, where one line says enough."""
+    try:
+        yield
+    except SetupError as error:
+        logger.warning("%s", error)
 
 
 def consume(app: Celery, queue: str, *options: str) -> None:

@@ -1,6 +1,5 @@
 """`pirboard worker`: a Celery worker for one environment."""
 
-import logging
 import os
 from argparse import ArgumentParser, ArgumentTypeError
 from ctypes import c_bool
@@ -18,8 +17,6 @@ from pirboard.worker.executor import Executor, Interpreter
 from pirboard.worker.options import add_executor_options
 from pirboard.worker.protocol import RUN_JOB, environment_key, job_queue
 from pirboard.worker.trees import TreeCache
-
-logger = logging.getLogger(__name__)
 
 OFFER_SECONDS = 10
 
@@ -42,7 +39,8 @@ def register(app: Celery, dashboard: HttpDashboard, interpreter: Interpreter) ->
 
     @app.task(name=RUN_JOB)
     def run_job(job: int) -> None:
-        executor.take(job)
+        with broker.logged_not_raised():
+            executor.take(job)
 
     @signals.worker_shutting_down.connect(weak=False)
     def release_jobs(**kwargs: Any) -> None:
@@ -53,10 +51,8 @@ def register(app: Celery, dashboard: HttpDashboard, interpreter: Interpreter) ->
         sender.timer.call_repeatedly(OFFER_SECONDS, offer)
 
     def offer() -> None:
-        try:
+        with broker.logged_not_raised():
             dashboard.offer(interpreter.environment)
-        except SetupError as error:
-            logger.warning("%s", error)
 
 
 def parser() -> ArgumentParser:

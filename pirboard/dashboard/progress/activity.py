@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from django.db.models import Count
 
-from pirboard.dashboard.progress.files import NETWORK_ON
+from pirboard.dashboard.progress.provenance import NETWORK_ON
 from pirboard.dashboard.runs.models import Collection, Environment, Job, Result, Run
 from pirboard.dashboard.runs.reasons import outcome_words
 

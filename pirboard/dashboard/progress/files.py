@@ -1,4 +1,4 @@
-"""What the totals cannot show: files whose tests are unknown, and doubts about the results."""
+"""What the totals cannot show: files whose tests are unknown."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pirboard.dashboard.catalog.models import Repository
 from pirboard.dashboard.runs.models import Collection, FileState, Platform
 
-NETWORK_ON = "Tests ran with the network on, because their host cannot turn it off."
 TROUBLES = {
     "import_error": "fails to import",
     "no_cases": "has no cases",
@@ -21,7 +20,6 @@ class FileStatus:
     status: str  # "ok", or a key of TROUBLES
     cause: str = ""
     job: int | None = None  # that collected it
-    warnings: tuple[str, ...] = ()
 
     @property
     def trouble(self) -> str:
@@ -37,16 +35,13 @@ def file_statuses(repository: Repository, platform: Platform | None) -> dict[str
         "file__path",
         "collection__status",
         "collection__cause",
-        "collection__warnings",
         "collection__job",
         "collection__job__blob",
-        "collection__job__run__environment__network_off",
     )
-    for path, status, cause, warnings, job, blob, network_off in rows:
+    for path, status, cause, job, blob in rows:
         if blob != blobs.get(path) and status == Collection.Status.OK:
             status = "changed"
-        doubts = (*warnings, *([] if network_off else [NETWORK_ON]))
-        statuses[path] = FileStatus(path, status, cause, job, doubts)
+        statuses[path] = FileStatus(path, status, cause, job)
     return statuses
 
 
@@ -57,8 +52,3 @@ def troubled(statuses: dict[str, FileStatus]) -> list[FileStatus]:
 
 def count_troubles(files: list[FileStatus]) -> list[tuple[str, int]]:
     return list(Counter(file.trouble for file in files if file.trouble).items())
-
-
-def count_warnings(files: list[FileStatus]) -> list[tuple[str, int]]:
-    """Each warning, with the number of files that it concerns."""
-    return Counter(warning for file in files for warning in file.warnings).most_common()

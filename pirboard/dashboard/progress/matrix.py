@@ -69,6 +69,10 @@ class Entry:
         return self.files[0].path == self.path
 
     @property
+    def has_tests(self) -> bool:
+        return any(tally.counts for tally in self.tallies.values())
+
+    @property
     def troubles(self) -> list[tuple[str, int]]:
         return count_troubles(self.files)
 

@@ -66,8 +66,10 @@ def start_run(
     """If the same work is already under way on the workers, return that run."""
     blobs = commit.repository.git.python_files(commit.sha)
     specs = [spec for spec in specs if spec.file in blobs]
-    if not 0 < len(specs) <= MAX_FILES:
-        raise SetupError(f"A run takes 1 to {MAX_FILES:,} files that exist at its commit.")
+    if not specs:
+        raise SetupError(f"There is nothing to run at {commit}.")
+    if len(specs) > MAX_FILES:
+        raise SetupError(f"A run can have at most {MAX_FILES:,} files.")
     work = f"{commit.id} {environment.id} " + "".join(spec.model_dump_json() for spec in specs)
     names = {mode.name for spec in specs for mode in spec.modes}
     fields = {

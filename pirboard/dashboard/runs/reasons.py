@@ -56,8 +56,10 @@ def passing(result: Result) -> str:
 
 def not_passing(result: Result) -> str:
     verb = VERBS[result.outcome]
+    if result.outcome == "skip" and result.note:
+        return f"{verb}: {result.note}"
     if result.outcome not in FAILING:
-        return f"{verb}: {result.note}" if result.note else verb
+        return result.note or verb
     if not result.enabled:
         verb += " when forced"
     detail = result.cause or result.signal

@@ -1,7 +1,7 @@
 """Periodic tasks. They have their own queue and process, so they never wait behind a test."""
 
-import logging
 from collections.abc import Callable
+from contextlib import closing
 from threading import Thread
 
 from celery import Celery
@@ -12,10 +12,7 @@ from django.db import connection
 from pirboard.dashboard.catalog.models import Repository
 from pirboard.dashboard.catalog.sources import update_clone
 from pirboard.dashboard.runs import leases, tracking
-from pirboard.runner import SetupError
 from pirboard.worker import broker
-
-logger = logging.getLogger(__name__)
 
 QUEUE = "pirboard.upkeep"
 
@@ -35,18 +32,14 @@ def fetch() -> None:
         update_clone(repository)
 
 
-EVERY_SECONDS = {sweep: 3, follow: 10, fetch: 300}
+EVERY_SECONDS = {sweep: 3, follow: 5, fetch: 300}
 
 
 def schedule(app: Celery, chore: Callable[[], None], seconds: int) -> None:
     @app.task(name=f"pirboard.{chore.__name__}", shared=False)
     def task() -> None:
-        try:
+        with closing(connection), broker.logged_not_raised():
             chore()
-        except SetupError as error:
-            logger.warning("%s", error)
-        finally:
-            connection.close()
 
     app.add_periodic_task(seconds, task.s(), name=task.name, queue=QUEUE, expires=seconds * 5)
 

@@ -35,7 +35,7 @@ class State(TextChoices):
         return MEANINGS[self]
 
 
-SYMBOLS = dict(zip(State, "✓↑?~■✕»∅·–", strict=True))
+SYMBOLS = dict(zip(State, "✓↑?~■✕»∅…○", strict=True))
 MEANINGS = {
     State.MIGRATED: "Enabled, and passes with proof that the mode ran.",
     State.READY: "Not enabled, but passes with proof when forced.",
@@ -99,7 +99,8 @@ def of_variant(repeats: list[R], needs_program: bool) -> Verdict[R]:
     failures = [result for result in repeats if result.outcome in FAILING]
     if failures and any(result.outcome == "pass" for result in repeats):
         return Verdict(State.FLAKY, failures[-1])
-    return Verdict(of_result(repeats[-1], needs_program), repeats[-1])
+    latest = (failures or repeats)[-1]  # a later skip does not undo a failure
+    return Verdict(of_result(latest, needs_program), latest)
 
 
 def of_result(result: R, needs_program: bool) -> State:

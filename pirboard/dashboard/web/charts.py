@@ -17,7 +17,11 @@ def states_chart(modes: list[Progress], platform: Platform | None) -> dict[str, 
             "bargap": 0.3,
             "height": 40 * len(modes) + 80,
             "margin": {"l": 10, "r": 10, "t": 0, "b": 40},
-            "xaxis": {"title": {"text": "tests"}, "fixedrange": True, "zeroline": False},
+            "xaxis": {
+                "title": {"text": "tests", "font": {"size": 13}},
+                "fixedrange": True,
+                "zeroline": False,
+            },
             "yaxis": {
                 "type": "category",
                 "autorange": "reversed",

@@ -39,6 +39,9 @@ class Children:
     def __exit__(self, kind: type[BaseException] | None, *details: object) -> bool:
         for number in STOP_SIGNALS:
             signal.signal(number, signal.SIG_IGN)
+        if kind is KeyboardInterrupt:
+            with suppress(OSError):  # the terminal may be gone
+                print("\nStopping…", flush=True)
         # The first is the site. It goes last, so that the worker can hand its jobs back.
         processes = list(self.running.values())
         stop(processes[1:])

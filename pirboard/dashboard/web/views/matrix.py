@@ -6,8 +6,9 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
 from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.progress.files import FileStatus, count_warnings, file_statuses
+from pirboard.dashboard.progress.files import FileStatus, file_statuses
 from pirboard.dashboard.progress.matrix import Filter, entries, rows
+from pirboard.dashboard.progress.provenance import Provenance
 from pirboard.dashboard.runs.modes import all_modes
 from pirboard.dashboard.runs.states import State
 from pirboard.dashboard.web.forms import FilterForm
@@ -42,7 +43,8 @@ def contents(request: HttpRequest, chosen: Filter) -> dict[str, Any]:
         "modes": list(all_modes()),
         "crumbs": crumbs(chosen.path),
         "files": len(files),
-        "warnings": count_warnings(files),
+        "warnings": Provenance.of(chosen).warnings,
+        "verb": "Re-run" if chosen.picks_tests or all(file.job for file in files) else "Run",
     }
 
 

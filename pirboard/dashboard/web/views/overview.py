@@ -2,12 +2,9 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
 from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.progress.files import (
-    count_troubles,
-    count_warnings,
-    file_statuses,
-    troubled,
-)
+from pirboard.dashboard.progress.files import count_troubles, file_statuses, troubled
+from pirboard.dashboard.progress.matrix import Filter
+from pirboard.dashboard.progress.provenance import Provenance
 from pirboard.dashboard.progress.totals import progress
 from pirboard.dashboard.runs.states import State
 from pirboard.dashboard.web.charts import states_chart
@@ -21,6 +18,7 @@ def overview(request: HttpRequest, repository: Repository) -> HttpResponse:
     modes = progress(repository, platform)
     files = file_statuses(repository, platform)
     in_trouble = troubled(files)
+    provenance = Provenance.of(Filter(repository, platform))
     return show(
         request,
         repository,
@@ -34,5 +32,7 @@ def overview(request: HttpRequest, repository: Repository) -> HttpResponse:
         files=len(files),
         troubled=in_trouble,
         troubles=count_troubles(in_trouble),
-        warnings=count_warnings(list(files.values())),
+        uncollected=sum(file.status == "never_collected" for file in in_trouble),
+        warnings=provenance.warnings,
+        builds=provenance.builds,
     )

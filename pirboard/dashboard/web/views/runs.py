@@ -1,3 +1,4 @@
+from django.db.models import Case, When
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
@@ -56,6 +57,7 @@ def job(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
         "collection", "worker", "run__commit", "run__environment__platform"
     )
     job = get_object_or_404(jobs, id=pk, run__commit__repository=repository)
+    by_mode = Case(*(When(mode=mode, then=n) for n, mode in enumerate(job.run.modes)), default=0)
     results = job.results.all().brief().select_related("test")
-    page = paged(request, results.order_by("test__class_name", "test__case", "id"))
+    page = paged(request, results.order_by("test__class_name", "test__case", by_mode, "variant"))
     return show(request, repository, "job", job=job, page=page)

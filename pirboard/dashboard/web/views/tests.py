@@ -16,6 +16,11 @@ class Section:
     cell: Cell
     results: list[Result]  # the latest of each variant, and the one that explains the state
 
+    @property
+    def variants_differ(self) -> bool:
+        outcomes = {(result.outcome, result.proof) for result in self.results}
+        return len(outcomes) > 1 and any(result.variant for result in self.results)
+
 
 @require_safe
 @with_repository

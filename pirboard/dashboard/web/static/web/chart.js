@@ -11,6 +11,7 @@ function drawChart() {
     trace.marker = { color: colour(trace.meta), line: { color: colour("paper"), width: 1 } };
   }
   layout.font = { family: style.fontFamily, color: colour("ink"), size: 13 };
+  layout.showlegend = chart.clientWidth > 600; // the table below explains the symbols too
   layout.xaxis.gridcolor = colour("line");
   Plotly.react(chart, data, layout, {
     displayModeBar: false,

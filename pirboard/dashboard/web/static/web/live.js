@@ -42,6 +42,10 @@ on("htmx:afterRequest", (event) => {
   if (status === 403) location.reload(); // signing in again elsewhere changed the CSRF token
 });
 
+// Whoever clicked a cell of the matrix wants to know why it is so.
+const linked = location.hash && document.getElementById(location.hash.slice(1));
+if (linked) linked.querySelector("[data-deciding]")?.setAttribute("open", "");
+
 on("change", (event) => {
   if (event.target.matches("[data-submit-on-change] select")) event.target.form.requestSubmit();
 });

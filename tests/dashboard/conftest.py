@@ -1,0 +1,55 @@
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.dashboard.processes import PATIENCE, Pirboard, need, postgresql_server
+from tests.dashboard.world import Checkout, World
+
+OFFLINE = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    return Checkout(tmp_path / "checkout")
+
+
+@pytest.fixture
+def world(db, checkout):
+    return World(checkout)
+
+
+@pytest.fixture
+def maintainer(client, django_user_model):
+    client.force_login(django_user_model.objects.create_user("maintainer"))
+    return client
+
+
+@pytest.fixture
+def pirboard(tmp_path):
+    return Pirboard(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    with postgresql_server() as url:
+        yield url
+
+
+@pytest.fixture
+def page():
+    """A browser tab. Any error in its console, a CSP violation included, fails the test."""
+    chromium = need("chromium")
+    errors = []
+    expect.set_options(timeout=PATIENCE * 1000)
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium, args=OFFLINE).new_page()
+        page.on("pageerror", errors.append)
+        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        yield page
+    assert errors == []

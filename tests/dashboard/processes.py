@@ -1,0 +1,181 @@
+"""Real pirboard processes, and the servers that they talk to."""
+
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+PATIENCE = 180  # a bound against hanging on a busy machine, not a measure of speed
+
+PROGRAM_TESTS = """
+import os, time, unittest
+import numpy as np
+import paddle
+
+def doubled(x):
+    paddle.enable_static()
+    with paddle.static.program_guard(paddle.static.Program(), paddle.static.Program()):
+        y = paddle.scale(paddle.static.data("x", [2], "float32"), 2.0)
+        return paddle.static.Executor().run(feed={"x": np.float32(x)}, fetch_list=[y])[0]
+
+class TestScale(unittest.TestCase):
+    def test_right(self):
+        np.testing.assert_allclose(doubled([1, 2]), [2, 4])
+
+    def test_wrong(self):
+        np.testing.assert_allclose(doubled([1, 2]), [2, 5])
+"""
+
+HANGING_TEST = """
+import time, unittest
+
+class TestSlow(unittest.TestCase):
+    def test_waits(self):
+        open({marker!r}, "w").close()
+        time.sleep(250)
+"""
+
+
+def need(program, *folders):
+    path = os.pathsep.join([os.environ["PATH"], *map(str, folders)])
+    if found := shutil.which(program, path=path):
+        return found
+    return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+
+
+def eventually(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.1)
+    return value
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def alive(processes):
+    def is_alive(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+    return [process for process in processes if is_alive(process)]
+
+
+class Pirboard:
+    """The command, with a data folder of its own."""
+
+    def __init__(self, folder: Path):
+        self.folder = folder
+        ours = ("PIRBOARD_", "DJANGO_", "DATABASE_URL", "BROKER_URL")
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
+        self.env["PIRBOARD_HOME"] = str(folder / "data #1")
+        self.command = [sys.executable, "-m", "pirboard"]
+
+    def __call__(self, *args):
+        return subprocess.run(
+            [*self.command, *map(str, args)],
+            env=self.env,
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE,
+        )
+
+    @contextmanager
+    def started(self, *args):
+        with tempfile.NamedTemporaryFile(dir=self.folder) as log:
+            command = [*self.command, *map(str, args)]
+            options = {"env": self.env, "cwd": self.folder, "start_new_session": True}
+            running = Running(
+                subprocess.Popen(command, stdout=log, stderr=log, **options), log.name
+            )
+            try:
+                yield running
+            finally:
+                running.interrupt()
+                print(running.output)
+
+
+class Running:
+    def __init__(self, process, log):
+        self.process = process
+        self.log = Path(log)
+
+    @property
+    def output(self):
+        return self.log.read_text()
+
+    def printed(self, pattern):
+        eventually(lambda: re.search(pattern, self.output) or self.process.poll() is not None)
+        assert re.search(pattern, self.output), self.output
+        return re.search(pattern, self.output)[1]
+
+    @property
+    def address(self):
+        return self.printed(r"Site +(\S+)/\n")
+
+    @property
+    def link(self):
+        return self.printed(r"Sign in +(\S+)\n")
+
+    def descendants(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+    def interrupt(self):
+        """As Ctrl-C does: to the whole foreground group."""
+        if self.process.poll() is None:
+            os.killpg(self.process.pid, signal.SIGINT)
+        return self.process.wait(PATIENCE)
+
+
+@contextmanager
+def server(command, is_ready, **options):
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, **options) as process:
+        try:
+            eventually(lambda: process.poll() is not None or is_ready())
+            assert process.poll() is None, f"{command[0]} did not start"
+            yield
+        finally:
+            process.send_signal(signal.SIGINT)
+
+
+def succeeds(*command):
+    return subprocess.run(command, capture_output=True).returncode == 0
+
+
+@contextmanager
+def redis_server():
+    port = str(free_port())
+    command = [need("redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", ""]
+    with server(command, lambda: succeeds(need("redis-cli"), "-p", port, "ping")):
+        yield f"redis://127.0.0.1:{port}/0"
+
+
+@contextmanager
+def postgresql_server():
+    programs = Path(need("initdb", *Path("/usr/lib/postgresql").glob("*/bin"))).resolve().parent
+    user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
+    port = str(free_port())
+    with tempfile.TemporaryDirectory() as folder:
+        if user:
+            shutil.chown(folder, user)
+        options = {"user": user, "cwd": folder}
+        init = [programs / "initdb", "--no-sync", "-Atrust", "-Upirboard", "-EUTF8", "-Ddata"]
+        subprocess.run(init, check=True, capture_output=True, **options)
+        where = ["-h", "127.0.0.1", "-p", port]
+        command = [programs / "postgres", "-Ddata", "-F", "-k", folder, *where]
+        with server(command, lambda: succeeds(programs / "pg_isready", *where), **options):
+            yield f"postgresql://pirboard@127.0.0.1:{port}/postgres"

@@ -1,0 +1,141 @@
+import pytest
+
+from pirboard.dashboard.runs import cells, leases, tracking
+from pirboard.dashboard.runs.models import Cell, Job
+from pirboard.dashboard.runs.modes import all_modes, define_mode, parse_mode, remove_mode
+from pirboard.runner import MODES, SetupError
+from tests.dashboard.world import FILE, collection, result
+
+IMPORT_ERROR = collection(status="import_error", cause="ImportError")
+
+
+def test_collected_tests_are_not_run_until_they_are(world):
+    world.run(collection("test_x", "test_y"), result())
+    assert world.states() == {"test_x": "migrated", "test_y": "not_run"}
+    assert (world.progress().percent, world.progress("cinn").percent) == (50, None)
+
+
+def test_progress_leaves_out_only_the_tests_that_do_not_apply(world):
+    others = ["not_applicable", "skip", "unavailable"]
+    world.run(result(), *(result(f"test_{outcome}", outcome) for outcome in others))
+    assert (world.progress().migrated, world.progress().applicable) == (1, 3)
+
+
+def test_a_newer_commit_replaces_the_state_and_an_older_one_does_not(world):
+    world.run(result(outcome="fail"))
+    world.advance()
+    assert world.progress().behind == 1
+    world.run(result())
+    world.run(result(outcome="fail"), result("test_gone"), rev=world.first)
+    assert world.states() == {"test_x": "migrated"}
+    assert world.progress().behind == 0
+
+
+def test_disagreement_is_flaky_only_in_one_environment(world):
+    world.run(result(outcome="fail"), paddle="2.6.2")
+    world.run(result())
+    assert world.states() == {"test_x": "migrated"}
+    world.run(result(outcome="fail"))
+    world.run(result())
+    assert world.states() == {"test_x": "flaky"}
+
+
+def test_platforms_never_mix(world):
+    world.run(result())
+    world.run(result(outcome="fail"), result("test_gpu"), platform="A100")
+    assert world.states() == {"test_x": "migrated"}
+    assert world.states(platform="A100") == {"test_x": "broken", "test_gpu": "migrated"}
+
+
+def test_a_commit_counts_only_while_it_is_on_the_branch(world):
+    world.run(result(outcome="fail"))
+    world.checkout.git("switch", "-qc", "fix")
+    world.checkout.commit()
+    world.run(result(), result("test_new"), rev="fix")
+    assert world.states() == {"test_x": "broken"}
+    tracking.serve(world.repository, "fix")
+    assert world.states() == {"test_x": "migrated", "test_new": "migrated"}
+    tracking.serve(world.repository, "main")
+    assert world.states() == {"test_x": "broken"}
+
+
+def test_a_file_that_stops_importing_loses_its_green_but_not_its_tests(world):
+    world.run(result())
+    world.advance()
+    world.run(IMPORT_ERROR)
+    world.run(result(), rev=world.first)
+    assert world.states() == {"test_x": "not_run"}
+    world.run(result())
+    assert world.states() == {"test_x": "migrated"}
+
+
+def test_an_edited_file_is_collected_again_once_and_its_deleted_tests_leave(world):
+    world.run(result(), result("test_gone"))
+    world.advance({FILE: "# edited"})
+    tracking.collect_changed(world.repository.tip)
+    job = Job.objects.open().get()
+    assert job.job_spec().modes == []
+    lease = world.claim(job)
+    world.report(lease, collection("test_x"))
+    world.finish(lease)
+    tracking.collect_changed(world.repository.tip)
+    assert world.states() == {"test_x": "migrated"}
+    assert not Job.objects.open().exists()
+
+
+def test_a_cell_waits_for_all_of_its_variants(world):
+    job = world.queue()
+    world.report(
+        world.claim(job), collection("test_x", variants=["ast", "sot"]), result(variant="ast")
+    )
+    leases.cancel(job.run)
+    assert world.states() == {"test_x": "not_run"}
+
+
+def test_a_finished_job_has_given_all_the_variants_that_it_will(world):
+    world.run(collection("test_x", variants=["ast", "sot"]), result(variant="ast"))
+    assert world.states() == {"test_x": "migrated"}
+
+
+def test_one_mode_can_show_that_a_test_does_need_a_program(world):
+    world.run(result(proof="unexercised", observed=[], asked=False))
+    assert world.states() == {"test_x": "not_applicable"}
+    world.run(result(mode="legacy"))
+    assert world.states() == {"test_x": "unproven"}
+
+
+def test_rebuilding_gives_the_same_cells(world):
+    world.run(result(), result("test_y"), result(mode="pt"))
+    world.advance()
+    world.run(result(outcome="fail"), result("test_y"))
+    world.run(collection("test_x", "test_y"), result())
+    rows = Cell.objects.values_list("test", "mode", "state", "result", "commit")
+    before = set(rows)
+    cells.rebuild(world.repository.files.get(path=FILE))
+    assert set(rows.all()) == before
+
+
+def test_a_user_defined_mode_starts_as_not_run(world):
+    world.run(result())
+    define_mode(parse_mode("Strict", "PIR", ["FLAGS_check_nan_inf=a=b"]))
+    assert all_modes()["strict"].flags == {"FLAGS_check_nan_inf": "a=b"}
+    assert world.states("strict") == {"test_x": "not_run"}
+    remove_mode("strict")
+    assert all_modes() == MODES
+
+
+def test_a_mode_that_has_run_keeps_its_flags(world):
+    define_mode(parse_mode("strict", "pir", ["A=1"]))
+    run = world.queue().run
+    run.modes = ["strict"]
+    run.save()
+    with pytest.raises(SetupError, match="other flags"):
+        define_mode(parse_mode("strict", "pir", ["A=2"]))
+
+
+@pytest.mark.parametrize(
+    "typed", [("pir", "pir", []), ("<b>", "pir", []), ("a", "nope", []), ("a", "pir", ["A"])]
+)
+def test_a_wrong_mode_is_refused(typed):
+    with pytest.raises(SetupError):
+        parse_mode(*typed)

@@ -1,0 +1,155 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from datetime import timedelta
+from threading import Barrier
+
+import pytest
+from django.db import connection
+from django.utils import timezone
+
+from pirboard.dashboard.runs import leases, queue
+from pirboard.dashboard.runs.models import Job, Result, Run, Worker
+from pirboard.worker import broker
+from tests.dashboard.processes import free_port
+from tests.dashboard.world import World, collection, probed, result
+
+LONG_AGO = timezone.now() - timedelta(hours=1)
+
+
+@pytest.fixture
+def committing(transactional_db, checkout, settings, tmp_path):
+    """A world whose transactions really commit, with an empty broker."""
+    settings.BROKER_URL = broker.embedded_url(tmp_path / "broker.db")
+    return World(checkout)
+
+
+def expire(job):
+    Job.objects.filter(id=job.id).update(lease_ends_at=LONG_AGO)
+    leases.sweep()
+    job.refresh_from_db()
+
+
+def at_once(action, times=4):
+    barrier = Barrier(times)
+
+    def act(_):
+        with closing(connection):
+            barrier.wait()
+            return action()
+
+    with ThreadPoolExecutor(times) as pool:
+        return list(pool.map(act, range(times)))
+
+
+def messages(job):
+    return broker.declare(queue.app(), job.run.environment.queue)
+
+
+def test_one_of_many_claims_wins(committing):
+    job = committing.queue()
+    assert len(list(filter(None, at_once(lambda: leases.claim(job.id, committing.worker))))) == 1
+
+
+def test_equal_requests_at_once_start_one_run(committing):
+    jobs = at_once(committing.queue)
+    assert len(set(jobs)) == Run.objects.count() == messages(jobs[0]) == 1
+
+
+def test_the_same_work_can_run_again_once_it_is_over(world):
+    assert world.run(result()).run != world.queue().run
+
+
+def test_a_worker_claims_only_for_its_environment(world):
+    Worker.objects.issue_token("other")
+    other = Worker.objects.get(name="other")
+    other.offer(probed(paddle="2.6.2"))
+    assert leases.claim(world.queue().id, other) is None
+    assert leases.claim(world.queue(origin=Run.Origin.COMMAND).id, world.worker) is None
+
+
+def test_an_expired_lease_is_taken_over_and_its_holder_ignored(world):
+    job = world.queue()
+    old = world.claim(job)
+    world.report(old, collection("test_x", "test_y"), result())
+    expire(job)
+    new = world.claim(job)
+    assert not world.report(old, result("test_y", "fail"))
+    world.finish(old)
+    assert world.report(new, collection("test_x", "test_y"), result(), result("test_y"))
+    world.finish(new)
+    assert list(Result.objects.values_list("outcome", flat=True)) == ["pass", "pass"]
+    assert Run.objects.get().finished_at
+
+
+def test_a_report_renews_the_lease(world):
+    job = world.queue()
+    lease = world.claim(job)
+    Job.objects.update(lease_ends_at=LONG_AGO)
+    world.report(lease)
+    leases.sweep()
+    assert Job.objects.get().status == "running"
+
+
+def test_a_job_that_keeps_losing_its_worker_is_lost_and_blames_no_test(world):
+    job = world.queue()
+    statuses = []
+    for _ in range(leases.MAX_SETBACKS):
+        world.report(world.claim(job), collection("test_x"))
+        expire(job)
+        statuses.append(job.status)
+    assert statuses == ["queued", "queued", "lost"]
+    assert world.states() == {"test_x": "not_run"}
+    assert Run.objects.get().finished_at
+
+
+def test_failures_count_against_a_job_but_a_clean_stop_does_not(world):
+    job = world.queue()
+    for status in ["released"] * 5 + ["failed"] * leases.MAX_SETBACKS:
+        world.finish(world.claim(job), status, "disk\0 full")
+    assert Job.objects.values_list("status", "error").get() == ("lost", "disk full")
+
+
+def test_cancelling_reaches_the_worker_through_its_next_report(world):
+    job = world.queue()
+    lease = world.claim(job)
+    leases.cancel(job.run)
+    assert not world.report(lease, collection("test_x"), result())
+    world.finish(lease)
+    assert Job.objects.get().status == "cancelled"
+    assert not Result.objects.exists()
+
+
+def test_the_jobs_of_a_killed_command_are_lost_not_sent_to_workers(world):
+    job = world.queue(origin=Run.Origin.COMMAND)
+    leases.sweep()
+    assert Job.objects.get().status == "queued"
+    Run.objects.update(created_at=LONG_AGO)
+    expire(job)
+    assert (job.status, job.published_at) == ("lost", None)
+
+
+def test_a_job_is_published_again_only_if_its_message_is_gone(committing, settings, tmp_path):
+    job = committing.queue()
+    Job.objects.update(published_at=LONG_AGO)
+    leases.sweep()
+    assert messages(job) == 1
+    settings.BROKER_URL = broker.embedded_url(tmp_path / "empty.db")
+    assert messages(job) == 0
+    leases.sweep()
+    assert messages(job) == 1
+
+
+def test_a_run_starts_while_the_broker_is_down(committing, settings):
+    working, settings.BROKER_URL = settings.BROKER_URL, f"redis://127.0.0.1:{free_port()}"
+    job = committing.queue()
+    assert job.published_at is None
+    settings.BROKER_URL = working
+    Run.objects.update(created_at=LONG_AGO)
+    leases.sweep()
+    assert messages(job) == 1
+
+
+def test_pruning_keeps_waiting_messages(committing, settings):
+    job = committing.queue()
+    broker.prune(settings.BROKER_URL)
+    assert messages(job) == 1

@@ -1,0 +1,120 @@
+"""A git repository and a worker's side of the protocol, for tests that need no Paddle."""
+
+import subprocess
+from pathlib import Path
+
+from pirboard import runner
+from pirboard.dashboard.catalog.registry import register
+from pirboard.dashboard.catalog.sources import open_repository
+from pirboard.dashboard.progress.totals import progress
+from pirboard.dashboard.runs import leases, tracking
+from pirboard.dashboard.runs.models import Cell, Environment, Platform, Run, Worker
+from pirboard.dashboard.runs.planning import start_run
+from pirboard.worker.protocol import Ending, Report
+
+FILE = "test/unit/test_a.py"
+
+
+class Checkout:
+    def __init__(self, folder: Path):
+        self.folder = folder
+        folder.mkdir()
+        self.git("init", "-q", "-b", "main")
+
+    def git(self, *args):
+        identity = ["-c", "user.name=Tester", "-c", "user.email=tester@example.invalid"]
+        command = ["git", "-C", self.folder, *identity, "-c", "commit.gpgsign=false", *args]
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+    def commit(self, files=None, subject="Change"):
+        """A file whose text is None is deleted."""
+        for name, text in (files or {}).items():
+            path = self.folder / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.unlink() if text is None else path.write_text(text)
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", subject)
+        return self.git("rev-parse", "HEAD")
+
+
+def probed(platform="cpu", paddle="3.3.1", network_off=True):
+    return runner.Environment(
+        interpreter="/opt/paddle/bin/python",
+        platform=runner.Platform(name=platform, device=platform, cuda=None, cinn=False),
+        build=runner.Build(paddle=paddle, commit="abc", numpy="2.0", python="3.11"),
+        default_mode="pir",
+        can_fork=True,
+        network_off=network_off,
+    )
+
+
+def result(case="test_x", outcome="pass", **fields):
+    """By default, a proven pass of an enabled test in `pir`."""
+    usual = {"file": FILE, "class": "TestA", "variant": "", "mode": "pir", "enabled": True}
+    if outcome == "pass":
+        usual |= {"proof": "proven", "observed": ["pir"], "assertions": 1, "asked": True}
+    return runner.Result(case=case, outcome=outcome, **usual | fields)
+
+
+def collection(*cases, class_name="TestA", variants=("",), status="ok", **fields):
+    shared = {"class": class_name, "family": "plain", "variants": variants, "enabled": ["pir"]}
+    tests = [runner.CollectedTest(case=case, **shared) for case in cases]
+    return runner.Collection(file=FILE, status=status, tests=tests, **fields)
+
+
+class World:
+    def __init__(self, checkout: Checkout):
+        self.checkout = checkout
+        self.first = checkout.commit({FILE: "", "test/unit/helper.py": ""})
+        self.repository = open_repository(str(checkout.folder), "main")
+        tracking.serve(self.repository, "main")
+        register(self.repository, ["test"])
+        self.token = Worker.objects.issue_token("tester")
+        self.worker = Worker.objects.get(name="tester")
+        self.worker.offer(probed())
+
+    def advance(self, files=None, subject="Change"):
+        sha = self.checkout.commit(files, subject)
+        tracking.follow(self.repository)
+        return sha
+
+    def queue(self, rev="main", file=FILE, origin=Run.Origin.SITE, **environment):
+        self.worker.offer(probed(**environment))
+        run = start_run(
+            self.repository.commit_at(rev),
+            Environment.objects.record(probed(**environment)),
+            [runner.JobSpec(file=file, modes=list(runner.MODES.values()))],
+            title=file,
+            origin=origin,
+        )
+        return run.jobs.get()
+
+    def claim(self, job):
+        return leases.claim(job.id, self.worker).lease
+
+    def report(self, lease, *events):
+        report = Report(attempt=lease.attempt, events=list(events))
+        return leases.report(lease.job, report, self.worker).held
+
+    def finish(self, lease, status="done", error=""):
+        ending = Ending(attempt=lease.attempt, status=status, error=error)
+        leases.finish(lease.job, ending, self.worker)
+
+    def run(self, *events, **where):
+        """A whole job. Unless it is given, the collection lists the cases of the results."""
+        if not isinstance(events[0], runner.Collection):
+            cases = dict.fromkeys(event.case for event in events)
+            events = (collection(*cases, class_name=events[0].class_name), *events)
+        job = self.queue(**where)
+        lease = self.claim(job)
+        self.report(lease, *events)
+        self.finish(lease)
+        return job
+
+    def states(self, mode="pir", platform="cpu"):
+        cells = Cell.objects.counted(self.repository, Platform.objects.get(name=platform))
+        return dict(cells.filter(mode=mode).values_list("test__case", "state"))
+
+    def progress(self, mode="pir", platform="cpu"):
+        modes = progress(self.repository, Platform.objects.get(name=platform))
+        return next(each for each in modes if each.mode == mode)
