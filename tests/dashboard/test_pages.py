@@ -82,6 +82,7 @@ def test_a_warning_shows_for_as_long_as_a_state_rests_on_it(maintainer, world):
         ("state=migrated&mode=cinn", []),
         ("q=testa::TEST_X", ["test_x"]),
         ("q=%25", []),
+        ("q=test&path=TEST", []),
         ("q=test&path=test/uni", []),
         ("path=.\\test\\unit\\test_a.py", ["test_x", "test_y"]),
     ],

@@ -6,9 +6,10 @@ from pathlib import Path
 from pirboard import runner
 from pirboard.dashboard.catalog.registry import register
 from pirboard.dashboard.catalog.sources import open_repository
+from pirboard.dashboard.progress.filter import Filter
 from pirboard.dashboard.progress.totals import progress
 from pirboard.dashboard.runs import leases, tracking
-from pirboard.dashboard.runs.models import Cell, Environment, Platform, Run, Worker
+from pirboard.dashboard.runs.models import Environment, Platform, Run, Worker
 from pirboard.dashboard.runs.planning import start_run
 from pirboard.worker.protocol import Ending, Report
 
@@ -112,7 +113,7 @@ class World:
         return job
 
     def states(self, mode="pir", platform="cpu"):
-        cells = Cell.objects.counted(self.repository, Platform.objects.get(name=platform))
+        cells = Filter(self.repository, Platform.objects.get(name=platform)).cells()
         return dict(cells.filter(mode=mode).values_list("test__case", "state"))
 
     def progress(self, mode="pir", platform="cpu"):

@@ -3,8 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.runs.models import Collection, FileState, Platform
+from pirboard.dashboard.progress.filter import Filter
+from pirboard.dashboard.runs.models import Collection, FileState
 
 TROUBLES = {
     "import_error": "fails to import",
@@ -26,12 +26,12 @@ class FileStatus:
         return TROUBLES.get(self.status, "")
 
 
-def file_statuses(repository: Repository, platform: Platform | None) -> dict[str, FileStatus]:
-    """Every registered file, by path."""
-    files = repository.files.filter(registered=True)
+def file_statuses(chosen: Filter) -> dict[str, FileStatus]:
+    """Every registered file under the filter's path, by its own."""
+    files = chosen.files()
     blobs = dict(files.values_list("path", "blob"))
     statuses = {path: FileStatus(path, "never_collected") for path in sorted(blobs)}
-    rows = FileState.objects.filter(platform=platform, file__in=files).values_list(
+    rows = FileState.objects.filter(platform=chosen.platform, file__in=files).values_list(
         "file__path",
         "collection__status",
         "collection__cause",

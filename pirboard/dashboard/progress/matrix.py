@@ -3,56 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count
 
-from pirboard.dashboard.catalog.models import Repository, Test
+from pirboard.dashboard.catalog.models import Test
 from pirboard.dashboard.progress.files import FileStatus, count_troubles
+from pirboard.dashboard.progress.filter import Filter
 from pirboard.dashboard.progress.totals import Tally
-from pirboard.dashboard.runs.models import Cell, Platform
+from pirboard.dashboard.runs.models import Cell
 from pirboard.dashboard.runs.models.results import BULKY
 from pirboard.dashboard.runs.modes import all_modes
-
-
-@dataclass(frozen=True)
-class Filter:
-    """Selects cells. The matrix shows the tests that have one, and re-runs exactly these."""
-
-    repository: Repository
-    platform: Platform | None
-    path: str = ""
-    mode: str = ""
-    state: str = ""
-    q: str = ""
-
-    @property
-    def picks_tests(self) -> bool:
-        return bool(self.state or self.q)
-
-    def covers(self, path: str) -> bool:
-        return not self.path or f"{path}/".startswith(f"{self.path}/")
-
-    def cells(self) -> QuerySet[Cell]:
-        cells = Cell.objects.counted(self.repository, self.platform)
-        cells = cells.filter(mode__in=[self.mode] if self.mode else all_modes())
-        if self.path:
-            below = Q(test__file__path__startswith=f"{self.path}/")
-            cells = cells.filter(below | Q(test__file__path=self.path))
-        if self.state:
-            cells = cells.filter(state=self.state)
-        for word in self.q.replace("::", " ").replace("\\", "/").split():
-            cells = cells.filter(
-                Q(test__file__path__icontains=word.removeprefix("./"))
-                | Q(test__class_name__icontains=word)
-                | Q(test__case__icontains=word)
-            )
-        return cells
-
-    def tests(self) -> QuerySet[Test]:
-        tests = Test.objects.filter(id__in=self.cells().values("test")).select_related("file")
-        return tests.order_by("file__path", "class_name", "case")
-
-    def matches(self, cell: Cell) -> bool:
-        return self.mode in ("", cell.mode) and self.state in ("", cell.state)
 
 
 @dataclass
@@ -88,8 +47,8 @@ def entries(chosen: Filter, files: Iterable[FileStatus]) -> list[Entry]:
             found[name] = Entry(prefix + name, name, {mode: Tally(mode) for mode in modes})
         found[name].files.append(file)
         holder[file.path] = found[name]
-    cells = Filter(chosen.repository, chosen.platform, chosen.path).cells()
-    for path, mode, state, tests in cells.values_list("test__file__path", "mode", "state").annotate(
+    cells = chosen.all_cells()
+    for path, mode, state, tests in cells.values_list("file__path", "mode", "state").annotate(
         Count("id")
     ):
         if path in holder:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django.db.models import Q
 
-from pirboard.dashboard.progress.matrix import Filter
+from pirboard.dashboard.progress.filter import Filter
 from pirboard.dashboard.runs.models import Collection, FileState
 
 NETWORK_ON = "Tests ran with the network on, because their host cannot turn it off."
@@ -19,18 +19,15 @@ class Provenance:
     @classmethod
     def of(cls, chosen: Filter) -> "Provenance":
         """A warning lasts as long as any state rests on the job that gave it."""
-        files = chosen.repository.files.filter(registered=True)
-        latest = FileState.objects.filter(platform=chosen.platform, file__in=files)
-        shown = Filter(chosen.repository, chosen.platform, chosen.path).cells()
-        sources = Collection.objects.filter(
-            Q(job__in=shown.values("result__job")) | Q(id__in=latest.values("collection"))
+        latest = FileState.objects.filter(platform=chosen.platform, file__in=chosen.files())
+        rows = Collection.objects.filter(
+            Q(job__in=chosen.all_cells().values("job")) | Q(id__in=latest.values("collection"))
         ).values_list(
             "job__file__path",
             "warnings",
             "job__run__environment__network_off",
             "job__run__environment__paddle",
         )
-        rows = [row for row in sources if chosen.covers(row[0])]
         doubts = {
             (warning, path)
             for path, warnings, network_off, _ in rows

@@ -7,7 +7,8 @@ from datetime import datetime
 from django.db.models import Count, Max, Min, Q
 
 from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.runs.models import Cell, Platform
+from pirboard.dashboard.progress.filter import Filter
+from pirboard.dashboard.runs.models import Platform
 from pirboard.dashboard.runs.modes import all_modes
 from pirboard.dashboard.runs.states import State
 
@@ -57,7 +58,7 @@ class Progress(Tally):
 
 def progress(repository: Repository, platform: Platform | None) -> list[Progress]:
     modes = {mode: Progress(mode) for mode in all_modes()}
-    cells = Cell.objects.counted(repository, platform).filter(mode__in=modes)
+    cells = Filter(repository, platform).all_cells()
     rows = cells.values_list("mode", "state").annotate(
         tests=Count("id"),
         oldest=Min("measured_at"),

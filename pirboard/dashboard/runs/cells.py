@@ -29,17 +29,18 @@ def apply_collection(collection: Collection) -> None:
     if not run.commit.on_branch or newer.exists():
         return
     FileState.objects.update_or_create(**place, defaults={"collection": collection})
-    cells = Cell.objects.filter(test__file=job.file, platform=run.environment.platform)
+    cells = Cell.objects.filter(**place)
     if collection.status == Collection.Status.IMPORT_ERROR:
-        cells.update(state=State.NOT_RUN, result=None, measured_at=None, commit=run.commit)
+        cells.update(
+            state=State.NOT_RUN, result=None, job=None, measured_at=None, commit=run.commit
+        )
         return
     tests = {int(test) for test in collection.variants}
     known = set(cells.values_list("test", "mode"))
     cells.filter(test__in={test for test, _ in known} - tests).delete()
     wanted = {(test, mode) for mode in all_modes() for test in tests}
     Cell.objects.bulk_create(
-        Cell(test_id=test, platform=run.environment.platform, mode=mode)
-        for test, mode in sorted(wanted - known)
+        Cell(**place, test_id=test, mode=mode) for test, mode in sorted(wanted - known)
     )
 
 
@@ -81,7 +82,7 @@ def apply_results(job: Job, places: set[Place]) -> None:
         changed,
         update_conflicts=True,
         unique_fields=["test", "platform", "mode"],
-        update_fields=["state", "result", "commit", "measured_at"],
+        update_fields=["state", "result", "commit", "job", "measured_at"],
     )
 
 
@@ -105,6 +106,8 @@ def cell_for(cell: Cell, state: State, result: Result) -> Cell:
         state=state,
         result=result,
         commit_id=result.commit_id,
+        file_id=cell.file_id,
+        job_id=result.job_id,
         measured_at=result.created_at,
     )
 
@@ -113,7 +116,7 @@ def cell_for(cell: Cell, state: State, result: Result) -> Cell:
 def rebuild(file: TestFile) -> None:
     """Replay a file's history, after commits have joined or left the tracked branch."""
     lock(file.id)
-    Cell.objects.filter(test__file=file).delete()
+    file.cells.all().delete()
     file.states.all().delete()
     collections = Collection.objects.filter(job__file=file, job__run__commit__on_branch=True)
     for collection in collections.order_by("job__run__commit__depth", "id"):

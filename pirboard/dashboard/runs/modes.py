@@ -44,8 +44,8 @@ def define_mode(mode: Mode) -> None:
         raise SetupError(f"'{mode.name}' has been run with other flags. Choose another name.")
     fields = {"base": mode.base, "flags": mode.flags, "removed": False}
     CustomMode.objects.update_or_create(name=mode.name, defaults=fields)
-    places = Cell.objects.values_list("test", "platform").distinct()
-    cells = [Cell(test_id=test, platform_id=platform, mode=mode.name) for test, platform in places]
+    places = Cell.objects.values("file_id", "test_id", "platform_id").distinct()
+    cells = [Cell(**place, mode=mode.name) for place in places]
     Cell.objects.bulk_create(cells, ignore_conflicts=True, batch_size=2000)
 
 

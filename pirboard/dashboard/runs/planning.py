@@ -36,7 +36,7 @@ def specs_for_names(
 
 def specs_for_cells(cells: QuerySet[Cell]) -> list[JobSpec]:
     known = all_modes()
-    fields = ["test__file__path", "test__class_name", "test__case", "mode"]
+    fields = ["file__path", "test__class_name", "test__case", "mode"]
     rows = cells.filter(mode__in=known).order_by(*fields).values_list(*fields)
     specs = []
     for path, part in grouped(rows, lambda row: row[0]).items():

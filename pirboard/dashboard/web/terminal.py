@@ -59,14 +59,15 @@ def show(summary: Summary) -> None:
     if not console.is_terminal:
         console.width = max(console.width, 200)
     if sum(len(file.tests) for file in summary.files) > MAX_ROWS:
-        console.print(by_file(summary))
+        console.print("", by_file(summary))
     else:
         for file in summary.files:
             if file.tests:
-                console.print(by_test(file, summary.run.modes))
+                console.print(Text("\n") + plain(file.file, "bold"), soft_wrap=True)
+                console.print(by_test(file, summary.run.modes, console.width))
     tallies = summary.tallies(summary.files)
     if any(tally.present for tally in tallies):
-        console.print(totals(tallies))
+        console.print("", totals(tallies), "")
     else:
         console.print("No test ran.")
     for line in remarks(summary):
@@ -74,26 +75,23 @@ def show(summary: Summary) -> None:
 
 
 def table(heading: str, modes: list[str]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     table.add_column(plain(heading), overflow="fold")
     for mode in modes:
         table.add_column(mode)
     return table
 
 
-def by_test(file: FileSummary, modes: list[str]) -> Table:
-    matrix = table(file.file, modes)
+def by_test(file: FileSummary, modes: list[str], width: int) -> Table:
+    """Where words do not fit, symbols stand alone, and the totals explain them."""
+    room = width - max(len(str(test)) for test in file.tests)
+    with_words = room >= len(modes) * len("○ not applicable  ")
+    matrix = table("Test", modes)
     for test, verdicts in file.tests.items():
         states = [verdicts[mode].state if mode in verdicts else State.NOT_RUN for mode in modes]
-        matrix.add_row(plain(test), *(marked(state, short(state)) for state in states))
+        cells = [marked(state, state.label if with_words else "") for state in states]
+        matrix.add_row(plain(test), *cells)
     return matrix
-
-
-def short(state: State) -> str:
-    """Without a space, so that a narrow terminal folds the name and not the state."""
-    return (
-        "n/a" if state == State.NOT_APPLICABLE else state.label.replace(" ", "\N{NO-BREAK SPACE}")
-    )
 
 
 def by_file(summary: Summary) -> Table:
@@ -105,7 +103,7 @@ def by_file(summary: Summary) -> Table:
 
 
 def totals(tallies: list[Tally]) -> Table:
-    matrix = table("Tests", [tally.mode for tally in tallies])
+    matrix = table("All tests", [tally.mode for tally in tallies])
     for state in State:
         if any(counts := [tally.counts[state] for tally in tallies]):
             matrix.add_row(marked(state, state.label), *(str(count or "") for count in counts))

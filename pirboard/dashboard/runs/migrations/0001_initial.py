@@ -285,12 +285,31 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "file",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="cells",
+                        to="catalog.testfile",
+                    ),
+                ),
+                (
                     "test",
                     models.ForeignKey(
                         db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="cells",
                         to="catalog.test",
+                    ),
+                ),
+                (
+                    "job",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="runs.job",
                     ),
                 ),
                 (
@@ -466,7 +485,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="cell",
-            index=models.Index(fields=["platform", "mode", "state"], name="cell_by_state"),
+            index=models.Index(fields=["file", "platform", "mode", "state"], name="cell_by_file"),
         ),
         migrations.AddConstraint(
             model_name="cell",

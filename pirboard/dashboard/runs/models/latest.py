@@ -2,8 +2,9 @@
 
 from django.db import models
 
-from pirboard.dashboard.catalog.models import Commit, Repository, Test, TestFile
+from pirboard.dashboard.catalog.models import Commit, Test, TestFile
 from pirboard.dashboard.runs.models.environments import Platform
+from pirboard.dashboard.runs.models.jobs import Job
 from pirboard.dashboard.runs.models.results import Collection, Result
 from pirboard.dashboard.runs.states import State
 
@@ -20,12 +21,6 @@ class FileState(models.Model):
         return f"{self.file} {self.collection}"
 
 
-class CellQuerySet(models.QuerySet["Cell"]):
-    def counted(self, repository: Repository, platform: Platform | None) -> "CellQuerySet":
-        files = repository.files.filter(registered=True)
-        return self.filter(platform=platform, test__file__in=files)
-
-
 class Cell(models.Model):
     """A test in a mode on a platform. It exists while the file's latest collection has the test."""
 
@@ -36,12 +31,13 @@ class Cell(models.Model):
     result = models.ForeignKey(Result, models.PROTECT, null=True, related_name="+")
     # The result's commit, or the one at which the file stopped importing. Older ones do not count.
     commit = models.ForeignKey(Commit, models.PROTECT, null=True, related_name="+")
+    # The test's and the result's, repeated so that totals need no join.
+    file = models.ForeignKey(TestFile, models.CASCADE, related_name="cells", db_index=False)
+    job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+", db_index=False)
     measured_at = models.DateTimeField(null=True)
 
-    objects = CellQuerySet.as_manager()
-
     class Meta:
-        indexes = [models.Index(fields=["platform", "mode", "state"], name="cell_by_state")]
+        indexes = [models.Index(fields=["file", "platform", "mode", "state"], name="cell_by_file")]
         constraints = [
             models.UniqueConstraint(fields=["test", "platform", "mode"], name="one_cell")
         ]

@@ -7,7 +7,8 @@ from django.views.decorators.http import require_safe
 
 from pirboard.dashboard.catalog.models import Repository
 from pirboard.dashboard.progress.files import FileStatus, file_statuses
-from pirboard.dashboard.progress.matrix import Filter, entries, rows
+from pirboard.dashboard.progress.filter import Filter
+from pirboard.dashboard.progress.matrix import entries, rows
 from pirboard.dashboard.progress.provenance import Provenance
 from pirboard.dashboard.runs.modes import all_modes
 from pirboard.dashboard.runs.states import State
@@ -27,8 +28,8 @@ def matrix(request: HttpRequest, repository: Repository) -> HttpResponse:
 
 
 def contents(request: HttpRequest, chosen: Filter) -> dict[str, Any]:
-    statuses = file_statuses(chosen.repository, chosen.platform)
-    files = [file for path, file in statuses.items() if chosen.covers(path)]
+    statuses = file_statuses(chosen)
+    files = list(statuses.values())
     listing: dict[str, Any]
     if chosen.picks_tests or chosen.path in statuses:
         page = paged(request, chosen.tests())

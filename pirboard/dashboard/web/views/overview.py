@@ -3,7 +3,7 @@ from django.views.decorators.http import require_safe
 
 from pirboard.dashboard.catalog.models import Repository
 from pirboard.dashboard.progress.files import count_troubles, file_statuses, troubled
-from pirboard.dashboard.progress.matrix import Filter
+from pirboard.dashboard.progress.filter import Filter
 from pirboard.dashboard.progress.provenance import Provenance
 from pirboard.dashboard.progress.totals import progress
 from pirboard.dashboard.runs.states import State
@@ -15,10 +15,11 @@ from pirboard.dashboard.web.views.pages import chosen_platform, show, with_repos
 @with_repository
 def overview(request: HttpRequest, repository: Repository) -> HttpResponse:
     platform, platforms = chosen_platform(request)
+    everything = Filter(repository, platform)
     modes = progress(repository, platform)
-    files = file_statuses(repository, platform)
+    files = file_statuses(everything)
     in_trouble = troubled(files)
-    provenance = Provenance.of(Filter(repository, platform))
+    provenance = Provenance.of(everything)
     return show(
         request,
         repository,

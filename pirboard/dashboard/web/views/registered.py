@@ -7,6 +7,7 @@ from pirboard.dashboard.catalog.models import Repository
 from pirboard.dashboard.catalog.names import matching
 from pirboard.dashboard.catalog.registry import register, unregister
 from pirboard.dashboard.progress.files import file_statuses, troubled
+from pirboard.dashboard.progress.filter import Filter
 from pirboard.dashboard.runs.tracking import follow
 from pirboard.dashboard.web.forms import RegisterForm, blamed_on
 from pirboard.dashboard.web.views.pages import chosen_platform, paged, show, with_repository
@@ -22,7 +23,7 @@ def registered(request: HttpRequest, repository: Repository) -> HttpResponse:
             register(repository, form.cleaned_data["patterns"])
             return redirect("registered")
     platform, platforms = chosen_platform(request)
-    files = file_statuses(repository, platform)
+    files = file_statuses(Filter(repository, platform))
     patterns = repository.registrations.values_list("pattern", flat=True)
     return show(
         request,

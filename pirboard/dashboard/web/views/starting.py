@@ -13,7 +13,7 @@ from django_htmx.http import trigger_client_event
 
 from pirboard.dashboard.catalog.models import Repository, Test
 from pirboard.dashboard.catalog.names import TestName
-from pirboard.dashboard.progress.matrix import Filter
+from pirboard.dashboard.progress.filter import Filter
 from pirboard.dashboard.runs.models import Environment, Platform, Run
 from pirboard.dashboard.runs.modes import modes_named
 from pirboard.dashboard.runs.planning import specs_for_cells, specs_for_names, start_run
@@ -91,6 +91,6 @@ def rerun_filter(request: HttpRequest, repository: Repository, platform: Platfor
         picked = [f"matching “{chosen.q}”" if chosen.q else "", chosen.state.replace("_", " ")]
         return ", ".join(filter(None, [title, *picked])), specs_for_cells(chosen.cells())
     # Whole files, so that tests that were never collected run too.
-    paths = set(repository.files.filter(registered=True).values_list("path", flat=True))
-    names = [TestName(path) for path in paths if chosen.covers(path)]
+    paths = set(chosen.files().values_list("path", flat=True))
+    names = [TestName(path) for path in paths]
     return title, specs_for_names(names, paths, modes_named([chosen.mode] if chosen.mode else []))
