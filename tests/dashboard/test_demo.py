@@ -37,3 +37,4 @@ def test_it_fills_in_and_ctrl_c_leaves_no_process(pirboard, tmp_path):
         assert demo.interrupt() == 0
         assert "Traceback" not in demo.output
     eventually(lambda: not alive(children))
+    assert {path.name for path in tmp_path.iterdir()} == {"dist", "data #1"}

@@ -5,7 +5,7 @@ from contextlib import closing
 from threading import Thread
 
 from celery import Celery
-from celery.beat import Service
+from celery.beat import Scheduler, Service
 from django.conf import settings
 from django.db import connection
 
@@ -46,10 +46,10 @@ def schedule(app: Celery, chore: Callable[[], None], seconds: int) -> None:
 
 def run_scheduler() -> None:
     app = broker.create_app(settings.BROKER_URL)
-    app.conf.beat_scheduler = "celery.beat:Scheduler"  # intervals need no file to remember them
     for chore, seconds in EVERY_SECONDS.items():
         schedule(app, chore, seconds)
     broker.declare(app, QUEUE)
+    beat = Service(app, scheduler_cls=Scheduler)  # the default leaves files in the current folder
     # In a thread: --beat would fork, and close files that SQLite still counts on.
-    Thread(target=Service(app).start, daemon=True).start()
+    Thread(target=beat.start, daemon=True).start()
     broker.consume(app, QUEUE, "--pool=threads", f"--concurrency={len(EVERY_SECONDS)}")

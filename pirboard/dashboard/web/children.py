@@ -59,6 +59,7 @@ class Children:
             [sys.executable, "-P", "-m", *module],  # -P: never import from the current folder
             env={**os.environ, **(env or {})},
             stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,  # Celery's chatter; problems go to stderr
             pass_fds=fds,
             start_new_session=True,  # Ctrl-C reaches only us, and we stop them in order
             preexec_fn=stop_with_parent,
