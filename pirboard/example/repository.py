@@ -45,5 +45,5 @@ def _git(repository: Path, *arguments: str, date: str = "") -> str:
     for role in ("AUTHOR", "COMMITTER"):
         identity = {"NAME": "pirboard example", "EMAIL": "example@example.invalid", "DATE": date}
         variables |= {f"GIT_{role}_{key}": value for key, value in identity.items()}
-    command = ["git", "-C", repository, *arguments]
+    command = ["git", "-C", str(repository), *arguments]
     return subprocess.run(command, env=variables, check=True, capture_output=True, text=True).stdout

@@ -4,7 +4,7 @@ import re
 
 MAX_LENGTH = 200
 # Paddle buries the point under a stack: "(InvalidArgument) ..." or to_static's inner error.
-POINT = re.compile(r"^\s*(?:\w+(?:Error|Exception): )?(\([A-Z]\w+\) .*)|^\s+\w+Error: (.*)", re.M)
+POINT = re.compile(r"^\s*(?:\w+(?:Error|Exception): )?(\([A-Z]\w+\) .*)|^ +[\w.]+Error: (.*)", re.M)
 PARTICULARS = (
     (re.compile(r" \(at \S+:\d+\)"), ""),
     (re.compile(r"0x[0-9a-f]+"), "0x…"),

@@ -7,7 +7,10 @@ MODES = ["legacy", "pt", "pir"]
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory, paddle):
-    return run(tmp_path_factory.mktemp("decorated"), paddle, sample("decorated"), MODES)
+    others = {"test/legacy_test/utils.py": sample("utils")}
+    return run(
+        tmp_path_factory.mktemp("decorated"), paddle, sample("decorated"), MODES, others=others
+    )
 
 
 @pytest.mark.parametrize(
@@ -17,6 +20,8 @@ def results(tmp_path_factory, paddle):
         ("test_fails_on_the_old_ir", "fail fail proven", "legacy pir"),
         ("test_old_only", "proven proven proven", "legacy"),
         ("test_through_a_helper", "proven proven proven", "legacy pir"),
+        ("test_compared", "unchecked proven unchecked", "legacy pt"),
+        ("test_nothing_to_compare", "unchecked unchecked unchecked", "legacy pt"),
         ("test_translates", "not_applicable proven not_applicable", "pt"),
         ("test_misses_its_operator", "not_applicable fail not_applicable", "pt"),
     ],

@@ -110,6 +110,18 @@ def test_the_seed_changes_the_numbers(results, paddle, tmp_path):
     assert all(ours != theirs for ours, theirs in pairs)
 
 
+def test_a_files_own_seed_is_kept(paddle, tmp_path):
+    source = """
+import random, unittest, numpy as np
+np.random.seed(7), random.seed(7)
+class Seeded(unittest.TestCase):
+    def test_seeded(self):
+        assert np.random.rand() == np.random.RandomState(7).rand()
+        assert random.random() == random.Random(7).random()
+"""
+    assert run(tmp_path, paddle, source, ["pt"])["test_seeded pt"].outcome == "pass"
+
+
 def test_cancelling_ends_the_case_and_blames_nobody(paddle, tmp_path):
     marker = tmp_path / "pid"
     source = f"""

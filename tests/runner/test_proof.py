@@ -1,6 +1,6 @@
 import pytest
 
-from pirboard.runner import MODES
+from pirboard.runner import MODES, Selector
 from tests.runner.trees import run, sample
 
 
@@ -39,6 +39,7 @@ def test_each_mode_runs_its_own_program(results, case, mode, observed):
         ("test_to_static_off pir", "unexercised"),
         ("test_too_small_for_sot pir", "unexercised"),
         ("test_assert_keeps_the_sot_graph_whole pir", "proven"),
+        ("test_checks_inside_to_static pir", "proven"),
         ("test_primitive prim", "not_applicable"),
         ("test_backward prim", "proven"),
         ("test_backward_never_run prim", "not_applicable"),
@@ -68,3 +69,13 @@ def test_cinn_is_never_a_pass_without_cinn(results, paddle):
     cinn = [result for result in results.values() if result.mode == "cinn"]
     assert {result.outcome for result in cinn} == {"unavailable"}
     assert "CINN" in cinn[0].note
+
+
+def test_cinn_is_not_proven_without_a_kernel_even_past_the_self_check(paddle, tmp_path):
+    if paddle.platform.cinn:
+        pytest.skip("this build has CINN")
+    unchecked = paddle.model_copy(update={"unavailable": {}})
+    cases = [Selector(class_name="Proof", case=c) for c in ("test_static", "test_to_static")]
+    results = run(tmp_path, unchecked, sample("proof"), ["cinn"], selectors=cases)
+    assert len(results) == 2
+    assert not any(r.proof == "proven" or "cinn" in r.observed for r in results.values())

@@ -138,18 +138,15 @@ def _watch(owner: Any, name: str, reader: Reader | None, asserts: bool) -> None:
         frame = tree.nearest_frame(caller) if owner is np.testing else caller
         if frame is None or tree.relative(frame.f_code.co_filename) is None:
             return
-        check = None
+        compared = False
         with suppress(Exception):  # measuring never changes an outcome
             if reader and signature:
                 bound = signature.bind(*args, **kwargs)
                 bound.apply_defaults()
                 check = reader(name, bound.arguments, frame)
-            if check:
-                comparisons.record(check, passed, frame)
-        if tree.is_harness(frame.f_code.co_filename):
-            evidence.current.assertions += check is not None
-        else:
-            evidence.current.assertions += asserts
+                compared = check is not None and comparisons.record(check, passed, frame)
+        in_harness = tree.is_harness(frame.f_code.co_filename)
+        evidence.current.assertions += compared if in_harness else asserts
 
     @functools.wraps(original)
     def watched(*args: Any, **kwargs: Any) -> Any:

@@ -28,7 +28,8 @@ class Check:
     relative_diff: float | None = None
 
 
-def record(check: Check, passed: bool, frame: FrameType) -> None:
+def record(check: Check, passed: bool, frame: FrameType) -> bool:
+    """Return whether there were any numbers to compare."""
     site = {
         "file": tree.relative(frame.f_code.co_filename),
         "line": frame.f_lineno,
@@ -39,8 +40,10 @@ def record(check: Check, passed: bool, frame: FrameType) -> None:
     }
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        for actual, desired in _pairs(check.actual, check.desired):
-            evidence.current.sites.add({**site, **_compare(check, actual, desired, passed)})
+        measured = [_compare(check, *pair, passed) for pair in _pairs(check.actual, check.desired)]
+    for figures in measured:
+        evidence.current.sites.add({**site, **figures})
+    return bool(measured)
 
 
 def _pairs(actual: Any, desired: Any) -> Iterator[tuple[Any, Any]]:

@@ -92,7 +92,10 @@ def _flatten(suite: Any) -> Iterator[unittest.TestCase]:
 class Session:
     def __init__(self, module: ModuleType, families: list[Family], seed: int) -> None:
         self.families, self.seed = families, seed
-        self.bf16 = bool(MENTIONS_BF16.search(Path(str(module.__file__)).read_bytes()))
+        source = Path(str(module.__file__)).read_bytes()
+        self.bf16, self.seeds_itself = bool(MENTIONS_BF16.search(source)), b"seed(" in source
+        # The import may have set seeds of its own, and upstream would keep those.
+        self.python_random, self.numpy_random = random.getstate(), np.random.get_state()
         self.tests: dict[tuple[str, str], Test] = {}
         self.order: list[dict[str, str | None]] = []  # as upstream runs them
         self._collect(module)
@@ -144,13 +147,20 @@ class Session:
 
     def run(self, orders: list[dict[str, Any]]) -> None:
         verdict = Verdict(alone=len(orders) == 1)
+        random.setstate(self.python_random)  # Python seeds itself anew in a fork
         for index, order in enumerate(orders):
             channel.send("begin", index=index, pid=os.getpid())
             test = self.tests[order["class_name"], order["case"]]
             step = Step(test, order["variant"], order["mode"], order["enabled"], order["solo"])
-            if index == 0 or not test.family.seeds_itself:
-                _seed(self.seed)
+            if index and not (self.seeds_itself or test.family.seeds_itself):
+                self._rewind()
             channel.send("end", attempt=self._attempt(step, verdict))
+
+    def _rewind(self) -> None:
+        """The same numbers as from a clean state, so that luck does not pass for order."""
+        paddle.seed(self.seed)
+        random.setstate(self.python_random)
+        np.random.set_state(self.numpy_random)
 
     def _attempt(self, step: Step, verdict: Verdict) -> dict[str, Any]:
         seen = evidence.begin()

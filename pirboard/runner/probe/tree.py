@@ -28,6 +28,8 @@ def relative(filename: str) -> str | None:
 
 
 def is_harness(filename: str) -> bool:
+    if filename.endswith("legacy_test/utils.py"):
+        return True
     stem = os.path.splitext(os.path.basename(filename))[0]
     return not stem.startswith("test_") and HARNESS.fullmatch(stem) is not None
 

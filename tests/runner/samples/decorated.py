@@ -3,6 +3,7 @@ import unittest
 import paddle
 from ir_guards import fresh_program, graph_mode
 from paddle.pir_utils import test_with_old_ir_only, test_with_pir_api
+from utils import compare_legacy_with_pt
 
 
 def run():
@@ -24,6 +25,14 @@ class Decorated(unittest.TestCase):
     @test_with_old_ir_only
     def test_old_only(self):
         self.assertEqual(run().sum(), 4)
+
+    @compare_legacy_with_pt
+    def test_compared(self):
+        return run()
+
+    @compare_legacy_with_pt
+    def test_nothing_to_compare(self):
+        run()
 
     @test_with_pir_api
     def helper(self):

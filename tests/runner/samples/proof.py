@@ -28,6 +28,13 @@ def guarded(x):
     return x * 2 + 1
 
 
+def checking(x):
+    y = x * 2
+    if np.allclose(X, X) and paddle.allclose(y, x + x):
+        y = y + 1
+    return y
+
+
 class Proof(unittest.TestCase):
     def test_static(self):
         np.testing.assert_allclose(static(softmax), SOFTMAX, rtol=1e-6)
@@ -85,6 +92,13 @@ class Proof(unittest.TestCase):
 
         with min_graph_size_guard(0), strict_mode_guard(True):
             out = paddle.jit.to_static(guarded, full_graph=False)(paddle.to_tensor(X))
+        np.testing.assert_array_equal(out.numpy(), X * 2 + 1)
+
+    def test_checks_inside_to_static(self):
+        from paddle.jit.sot.utils.envs import min_graph_size_guard
+
+        with min_graph_size_guard(0):
+            out = paddle.jit.to_static(checking, full_graph=False)(paddle.to_tensor(X))
         np.testing.assert_array_equal(out.numpy(), X * 2 + 1)
 
     def test_backward(self):

@@ -6,9 +6,7 @@ from dygraph_to_static_utils import Dy2StTestBase, IrMode, set_ir_mode
 def branch(x):
     if paddle.mean(x) > 0:
         x = paddle.square(x)
-    else:
-        x = paddle.cumsum(x, axis=1)
-    return x
+    return x + 1
 
 
 def loop(x):

@@ -14,7 +14,12 @@ from ir_guards import flag, fresh_program, new_ir, old_ir
 class OpTest(unittest.TestCase):
     attrs = None
 
+    @classmethod
+    def tearDownClass(cls):
+        assert cls is OpTest or "gradient_checked" in vars(cls), "This class needs check_grad."
+
     def check_output(self, atol=1e-6, check_pir=False, check_prim_pir=False, only_check_prim=False):
+        assert self.op_type, "Set op_type."
         test, expected = self, self.outputs["Out"]
 
         class StaticChecker:
@@ -36,6 +41,7 @@ class OpTest(unittest.TestCase):
             np.testing.assert_allclose(self._calc_pir_output(False), expected, rtol=1e-5, atol=atol)
 
     def check_grad(self, inputs_to_check, output_name, max_relative_error=5e-3, check_pir=False):
+        type(self).gradient_checked = True
         numeric = [self._numeric_gradient()]
         self._assert_is_close(numeric, self._get_gradient(), max_relative_error)
         if check_pir:
