@@ -21,11 +21,10 @@ def probe_environment(python: str, modes: Iterable[Mode]) -> Environment:
     if found is None:
         raise SetupError(f"{python} is not an interpreter that can be run.")
     interpreter = os.path.abspath(found)  # not resolved: a virtual environment's is a link
-    with (
-        workspace() as space,
-        closing(Probe(interpreter, {}, space.cwd, space.variables(), bool)) as probe,
-    ):
-        facts = probe.wait_for_paddle()
+    with workspace() as space:
+        space.reset()
+        with closing(Probe(interpreter, {}, space.cwd, space.variables(), bool)) as probe:
+            facts = probe.wait_for_paddle()
     # A process forked after CUDA has started cannot use the card.
     can_fork = sys.platform == "linux" and facts["platform"]["device"] == "cpu"
     environment = Environment(interpreter=interpreter, can_fork=can_fork, **facts)

@@ -115,6 +115,7 @@ class _Job:
         }
         variables = {
             **self.launch.variables,
+            **(self.launch.cinn_variables if cinn else {}),
             **self.space.variables(),
             "PYTHONHASHSEED": str(self.spec.seed),
             "ENABLE_CINN_IN_DY2ST": str(cinn),
@@ -172,10 +173,14 @@ class _Job:
         for cell in cells:
             if self.spec.enabled_only and not cell.enabled and cell.test.certain:
                 continue
-            attempt = self._excused(cell) or _attempt(session, cell)
+            excuse = self._excused(cell)
+            report = Report(excuse) if excuse else _attempt(session, cell)
+            attempt = report.attempt
             if cell.enabled and attempt.outcome == "timeout":
                 hung |= {cell.step, order.as_upstream(cell.step)}
-            if cell.enabled and attempt.outcome in FAILING - {"timeout"}:
+            # A replay ends before the class's teardown, so it could not clear a failure there.
+            replayable = attempt.outcome in FAILING - {"timeout"} and not report.teardown_failed
+            if cell.enabled and replayable:
                 held[cell.step] = cell, attempt
             elif cell.enabled or not self.spec.enabled_only:
                 yield self._result(cell, attempt)
@@ -224,7 +229,7 @@ def _needs_own(mode: Mode) -> bool:
     return mode.base == "cinn" or mode not in MODES.values()
 
 
-def _attempt(session: Session, cell: Cell) -> Attempt:
+def _attempt(session: Session, cell: Cell) -> Report:
     step = cell.step
     report = session.run_alone(step)
     cell.test.learn(report)
@@ -233,4 +238,4 @@ def _attempt(session: Session, cell: Cell) -> Attempt:
         report = session.run_alone(step)
     if report.in_reference and report.attempt.outcome in FAILING:
         report = session.run_alone(replace(step, solo=True))
-    return report.attempt
+    return report

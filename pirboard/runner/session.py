@@ -31,6 +31,7 @@ class Report:
     attempt: Attempt
     declared: list[str] | None = None  # modes that the harness named as it ran
     in_reference: bool = False  # it ended in the reference run, not in its own mode
+    teardown_failed: bool = False  # of its class or module
 
 
 @dataclass
@@ -47,6 +48,7 @@ class Session:
     def open(self) -> Message | Attempt:
         """The file's tests, or how its import failed."""
         self.close()
+        self.workspace.reset()
         self._probe = probe = Probe(
             self.python, self.config, self.workspace.cwd, self.variables, self.cancelled
         )
@@ -95,14 +97,19 @@ class Session:
         progress: dict[str, Any] = {}
         while (message := probe.receive(start + self.timeout))["event"] in ("begin", "progress"):
             progress |= message
-        if message["event"] == "end":
-            attempt = _attempt(message["attempt"], probe.take_log())
+        ending = message.get("attempt", {})
+        if ending:
+            attempt = _attempt(ending, probe.take_log())
         else:
             seconds = time.monotonic() - start
             attempt = _died(probe, message, self.timeout).model_copy(update={"seconds": seconds})
-        return Report(
-            attempt, progress.get("declared"), progress.get("in_reference", False)
-        ), message
+        report = Report(
+            attempt,
+            declared=progress.get("declared"),
+            in_reference=progress.get("in_reference", False),
+            teardown_failed=ending.get("teardown_failed", False),
+        )
+        return report, message
 
     def _finish(self, probe: Probe, exited: bool) -> None:
         probe.end_case()
@@ -111,9 +118,8 @@ class Session:
         while event not in ("exit", "timeout"):
             event = probe.receive(deadline)["event"]
         probe.take_log()
-        if event == "timeout" or not self.fork:
+        if event == "timeout" or not self.fork or not self.workspace.sweep():
             self.close()
-        self.workspace.sweep()
 
 
 def _attempt(fields: Message, log: str) -> Attempt:

@@ -19,6 +19,7 @@ STAGE_SWITCHES = ("FLAGS_prim_all", "FLAGS_prim_forward", "FLAGS_prim_backward",
 @dataclass
 class Launch:
     variables: dict[str, str] = field(default_factory=dict)
+    cinn_variables: dict[str, str] = field(default_factory=dict)  # for that mode alone
     # One for each ctest entry of the file; None where it leaves the default IR.
     modes: list[str | None] = field(default_factory=lambda: [None])
     static: bool = False
@@ -44,6 +45,9 @@ def launch(tree: Path, file: str) -> Launch:
         for name, value in main.environment.items()
         if not name.startswith(NOT_THE_TREES) and name not in STAGE_SWITCHES
     }
+    for entry in own:
+        if _mode_of(entry) == "cinn" and "FLAGS_use_cinn" in entry.environment:
+            found.cinn_variables["FLAGS_use_cinn"] = entry.environment["FLAGS_use_cinn"]
     timeout = "".join(main.properties.get("TIMEOUT", []))
     found.timeout = int(timeout) if timeout.isdecimal() else 0
     return found

@@ -23,6 +23,10 @@ def results(tmp_path_factory, paddle):
         ("helper_lifts_tolerance", "pass", 0.005, 0.5),
         ("allclose", "pass", 0.25, 0.5),
         ("paddle_allclose", "pass", 0.25, 0.5),
+        ("tensor_method", "pass", 0.25, 0.5),
+        ("joined", "fail", 0.25, INF),
+        ("narrow_type", "pass", 0, 0),
+        ("warnings_are_left_alone", "pass", 0, 0),
         ("almost_equal", "pass", 0.0075, 0.5),
         ("places", "pass", 0.0025, 0.5),
         ("all", "fail", 0.25, INF),
@@ -54,6 +58,10 @@ def test_no_values_compared_is_not_zero(results, case, outcome):
     result = results[case]
     assert (result.outcome, len(result.comparisons)) == (outcome, 1)
     assert (result.max_abs_diff, result.tolerance_used) == (None, None)
+
+
+def test_equal_shapes_are_no_comparison(results):
+    assert (results["only_shapes"].assertions, results["only_shapes"].comparisons) == (1, [])
 
 
 def test_a_comparison_says_where_and_how(results):

@@ -22,6 +22,7 @@ def results(tmp_path_factory, paddle):
         ("test_through_a_helper", "proven proven proven", "legacy pir"),
         ("test_compared", "unchecked proven unchecked", "legacy pt"),
         ("test_nothing_to_compare", "unchecked unchecked unchecked", "legacy pt"),
+        ("test_legacy_half_fails", "fail proven proven", "legacy pt"),
         ("test_translates", "not_applicable proven not_applicable", "pt"),
         ("test_misses_its_operator", "not_applicable fail not_applicable", "pt"),
     ],
@@ -35,3 +36,12 @@ def test_verdicts(results, case, verdicts, enabled):
 def test_the_body_runs_once(results, mode):
     result = results[f"test_both {mode}"]
     assert (result.log.count("body"), result.observed) == (1, [mode])
+
+
+def test_a_forced_mode_covers_the_undecorated_part(results):
+    assert results["test_partly_decorated pt"].observed == ["pt"]
+
+
+def test_a_decorator_that_is_not_reached_enables_nothing(results):
+    families = {test.case: test.family for test in results.collection.tests}
+    assert families["test_overridden"] == families["test_names_a_namesake"] == "plain"

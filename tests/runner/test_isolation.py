@@ -39,9 +39,10 @@ def ends(pid):
 
 
 def test_every_case_gets_its_own_outcome(results):
-    outcomes = " ".join(results[number].outcome for number in range(1, 17))
+    outcomes = " ".join(results[number].outcome for number in range(1, 18))
     assert outcomes == (
         "pass pass pass crash crash crash error timeout pass fail pass pass pass pass skip error"
+        " error"
     )
 
 
@@ -120,6 +121,23 @@ class Seeded(unittest.TestCase):
         assert random.random() == random.Random(7).random()
 """
     assert run(tmp_path, paddle, source, ["pt"])["test_seeded pt"].outcome == "pass"
+
+
+def test_files_that_a_case_changes_or_removes_are_back_for_the_next(paddle, tmp_path):
+    source = """
+import pathlib, tempfile, unittest
+FOLDER = tempfile.TemporaryDirectory()
+class Files(unittest.TestCase):
+    def test_files(self):
+        data = pathlib.Path("data/input.txt")
+        assert data.read_text() == "fresh" and pathlib.Path(FOLDER.name).exists()
+        data.write_text("used")
+        FOLDER.cleanup()
+"""
+    data = "test/legacy_test/data/input.txt"
+    results = run(tmp_path, paddle, source, ["legacy", "pir"], others={data: "fresh"})
+    assert [result.outcome for result in results.values()] == ["pass", "pass"]
+    assert (tmp_path / "tree" / data).read_text() == "fresh"
 
 
 def test_cancelling_ends_the_case_and_blames_nobody(paddle, tmp_path):

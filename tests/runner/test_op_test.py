@@ -24,6 +24,7 @@ def results(tmp_path_factory, paddle):
         ("test_wrong_in_legacy", "fail fail proven proven", "legacy pir prim"),
         ("test_wrong_in_pir", "proven proven fail fail", "legacy pir"),
         ("test_crashes_in_legacy", "crash proven proven proven", "legacy pir"),
+        ("test_expects_a_failure", "proven proven proven not_applicable", "legacy"),
         ("test_primitive", "proven proven proven not_applicable", "legacy"),
     ],
 )

@@ -81,3 +81,10 @@ def test_a_malformed_list_sets_nothing(tmp_path, cmake):
 )
 def test_a_list_without_end_is_refused(tmp_path, cmake):
     assert "too complex" in launch(tmp_path, "test_plain", cmake).warnings[0]
+
+
+def test_the_cinn_flag_is_kept_for_that_mode_alone(tmp_path):
+    cmake = "py_test_modules(a MODULES test_cinn ENVS FLAGS_enable_pir_api=1 FLAGS_use_cinn=true)"
+    found = launch(tmp_path, "test_cinn", cmake)
+    assert (found.modes, found.variables) == (["cinn"], {"FLAGS_enable_pir_api": "1"})
+    assert found.cinn_variables == {"FLAGS_use_cinn": "true"}

@@ -12,6 +12,7 @@ from types import FrameType
 from typing import Any, Callable, Dict
 
 import numpy as np
+import paddle
 
 from . import comparisons, evidence, rewrite, tree
 from .comparisons import Check
@@ -57,15 +58,17 @@ def _equal_values(name: str, arguments: Arguments, frame: FrameType) -> Check | 
     """Plain integers are mostly shapes and counts, which are not what a tolerance is for."""
     actual, desired = _operands(arguments)
     if _holds_values(actual) or _holds_values(desired):
-        return Check(name, actual, desired)
+        return Check(name, actual, desired, equal_nan=name == "assert_equal")
     return None
 
 
 def _holds_values(operand: Any) -> bool:
+    if isinstance(operand, dict):
+        operand = list(operand.values())
     if isinstance(operand, (list, tuple)):
         return any(map(_holds_values, operand))
     numeric = (float, complex, np.ndarray, np.inexact)
-    return isinstance(operand, numeric) or type(operand).__name__ == "Tensor"
+    return isinstance(operand, numeric) or type(operand).__name__.endswith("Tensor")
 
 
 def _gradient(name: str, arguments: Arguments, frame: FrameType) -> Check | None:
@@ -79,7 +82,7 @@ def _gradient(name: str, arguments: Arguments, frame: FrameType) -> Check | None
 NUMPY_ASSERTS: dict[str, Reader | None] = {
     "assert_allclose": _close,
     "assert_array_equal": _equal,
-    "assert_equal": _equal,
+    "assert_equal": _equal_values,
     "assert_almost_equal": _decimals,
     "assert_array_almost_equal": _decimals,
     "assert_approx_equal": _significant,
@@ -105,6 +108,8 @@ NUMPY_PREDICATES: dict[str, Reader] = {
 UNITTEST_CHECKS: dict[str, Reader] = {
     "assertEqual": _equal_values,
     "assertListEqual": _equal_values,
+    "assertTupleEqual": _equal_values,
+    "assertSequenceEqual": _equal_values,
     "assertAlmostEqual": _places,
     "assertLessEqual": _gradient,
 }
@@ -164,6 +169,8 @@ def _watch(owner: Any, name: str, reader: Reader | None, asserts: bool) -> None:
 
 
 def _all_true(answer: Any) -> bool:
+    if isinstance(answer, paddle.Tensor):
+        answer = answer.numpy()
     return bool(np.all(answer)) if isinstance(answer, (bool, np.bool_, np.ndarray)) else True
 
 
@@ -176,26 +183,31 @@ def _equals(actual: Any, desired: Any, whole_arrays: bool) -> Any:
     answer = actual == desired
     with suppress(Exception):
         if whole_arrays or _holds_values(actual) or _holds_values(desired):
-            truth = answer.numpy() if type(answer).__name__ == "Tensor" else answer
-            comparisons.record(Check("==", actual, desired), _all_true(truth), sys._getframe(1))
+            comparisons.record(Check("==", actual, desired), _all_true(answer), sys._getframe(1))
     return answer
 
 
 def _paddle_predicate(predicate: Function) -> Function:
-    """Stands for `paddle.allclose` or `paddle.equal_all` in rewritten code."""
+    """Stands for Paddle's `allclose`, `isclose` or `equal_all` in rewritten code."""
+    owner = getattr(predicate, "__self__", None)
+    bound = (owner,) if isinstance(owner, paddle.Tensor) else ()
+    if not (bound or predicate in (paddle.allclose, paddle.isclose, paddle.equal_all)):
+        return predicate
 
     def read(
         x: Any, y: Any, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False, **_: Any
     ) -> Check:
-        if predicate.__name__ == "equal_all":
-            return Check("paddle.equal_all", x, y)
-        return Check("paddle.allclose", x, y, float(atol), float(rtol), equal_nan)
+        name = f"paddle.{predicate.__name__}"
+        if name == "paddle.equal_all":
+            return Check(name, x, y)
+        return Check(name, x, y, float(atol), float(rtol), equal_nan)
 
     def watched(*args: Any, **kwargs: Any) -> Any:
         answer = predicate(*args, **kwargs)
         with suppress(Exception):
-            if type(answer).__name__ == "Tensor":  # not a node of a static program
-                comparisons.record(read(*args, **kwargs), bool(answer), sys._getframe(1))
+            if isinstance(answer, paddle.Tensor):  # not a node of a static program
+                check = read(*bound, *args, **kwargs)
+                comparisons.record(check, _all_true(answer), sys._getframe(1))
         return answer
 
     return watched

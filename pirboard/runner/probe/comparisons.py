@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import linecache
 import numbers
-import warnings
 from dataclasses import dataclass
 from types import FrameType
 from typing import Any, Iterator
@@ -38,8 +37,7 @@ def record(check: Check, passed: bool, frame: FrameType) -> bool:
         "check": check.name,
         "passed": passed,
     }
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with np.errstate(all="ignore"):
         measured = [_compare(check, *pair, passed) for pair in _pairs(check.actual, check.desired)]
     for figures in measured:
         evidence.current.sites.add({**site, **figures})
@@ -103,6 +101,10 @@ def _compare(check: Check, actual: Any, desired: Any, passed: bool) -> dict[str,
     if not passed and shapes[0] != shapes[1] and (figures["tolerance_used"] or 0) <= 1:
         figures = dict.fromkeys(FIGURES)  # it failed on the shapes, and compared no values
     tolerance = {"atol": float(np.max(check.atol)), "rtol": float(np.max(check.rtol))}
+    if passed and (figures["tolerance_used"] or 0) > 1:
+        # The check worked in a narrower type, where float32(0.1) equals 0.1.
+        exact = not any(tolerance.values())
+        figures.update(dict.fromkeys(FIGURES, 0.0) if exact else {"tolerance_used": 1.0})
     return {"dtype": dtype, "shapes": shapes, **tolerance, **figures}
 
 

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import inspect
+import os
 from contextlib import ExitStack, contextmanager
 from typing import Any, Iterator
 
 import paddle
 import paddle.decomposition
 from paddle.base import executor
+from paddle.jit.dy2static.program_translator import StaticFunction
 
 from . import evidence, programs, switches
-from .hooks import Function, wrap
+from .hooks import Function, environment, wrap
+
+USE_CINN = "FLAGS_use_cinn"
 
 _static_mode = ""  # "prim" or "cinn" while static programs are being forced through that stage
 _decomposed: dict[Any, Any] = {}
@@ -32,12 +36,23 @@ def install(cinn: bool, force_cinn: bool) -> None:
     wrap(paddle.jit.api, "to_static", to_static)
     paddle.jit.to_static = paddle.jit.api.to_static
     wrap(executor.Executor, "_run_pir_impl", _run_static)
+    if not cinn:
+        wrap(executor.Executor, "run", _without_cinn_flag)
+        wrap(StaticFunction, "__call__", _without_cinn_flag)
+
+
+def _without_cinn_flag(original: Function, *args: Any, **kwargs: Any) -> Any:
+    _turn_cinn_off({})
+    return original(*args, **kwargs)
 
 
 def _turn_cinn_off(arguments: dict[str, Any]) -> None:
     # Under the old IR a build without CINN reads the request as "decompose", and tests rely on it.
     if not (paddle.is_compiled_with_cinn() or paddle.framework.use_pir_api()):
         return
+    os.environ.pop(USE_CINN, None)  # many of upstream's CINN tests set it for themselves
+    if paddle.is_compiled_with_cinn():
+        paddle.set_flags({USE_CINN: False})
     if arguments.get("backend") == "CINN":
         arguments["backend"] = None
     if isinstance(arguments.get("build_strategy"), paddle.static.BuildStrategy):
@@ -61,13 +76,14 @@ def _run_static(original: Function, self: Any, program: Any, fetch_list: Any, **
             main = paddle.pir.core.default_main_program() if program is None else program
             program, fetch_list = _decompose(main, fetch_list) or (program, fetch_list)
         if _static_mode == "cinn":
-            stack.enter_context(switches.flags({"FLAGS_use_cinn": True}))
+            stack.enter_context(environment({USE_CINN: "1"}))  # 3.0 reads this, 3.3 the flag
+            stack.enter_context(switches.flags({USE_CINN: True}))
         return original(self, program, fetch_list=fetch_list, **kwargs)
 
 
 def _decompose(program: Any, fetch_list: Any) -> tuple[Any, list[Any]] | None:
     """A decomposed copy and its fetches, since the test still holds values of the original."""
-    fetches = paddle.utils.flatten(fetch_list or [])
+    fetches = paddle.utils.flatten([] if fetch_list is None else fetch_list)
     portable = all(type(fetch).__name__ in ("Value", "OpResult") for fetch in fetches)
     if not (fetches and portable and isinstance(program, paddle.pir.Program)):
         return None

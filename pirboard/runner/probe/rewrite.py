@@ -26,6 +26,8 @@ def _name(name: str) -> ast.Name:
 
 
 def _measured(node: ast.expr, whole_arrays: bool) -> ast.expr:
+    if isinstance(node, ast.BoolOp):
+        node.values = [_measured(value, whole_arrays) for value in node.values]
     if not (isinstance(node, ast.Compare) and [type(op) for op in node.ops] == [ast.Eq]):
         return node
     operands = copy.deepcopy([node.left, *node.comparators])
@@ -47,15 +49,11 @@ class _Rewriter(ast.NodeTransformer):
             node.func.value = _measured(node.func.value, whole_arrays=True)
         if called in ("all", "assertTrue") and node.args:
             node.args[0] = _measured(node.args[0], whole_arrays=called == "all")
-        if called in ("allclose", "equal_all") and _is_from_paddle(node.func):
+        if called in ("allclose", "isclose", "equal_all"):
             # Not replaced in Paddle itself, where to_static knows its functions by identity.
             watched = ast.Call(_name(PADDLE_PREDICATE), [copy.deepcopy(node.func)], [])
             node.func = ast.copy_location(ast.IfExp(_name(LIVE), watched, node.func), node.func)
         return node
-
-
-def _is_from_paddle(node: ast.expr) -> bool:
-    return isinstance(node, ast.Attribute) and getattr(node.value, "id", None) == "paddle"
 
 
 def rewritten(source: bytes, filename: str) -> CodeType:

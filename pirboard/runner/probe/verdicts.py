@@ -49,6 +49,7 @@ class Verdict(unittest.TestResult):
     def run(self, instance: unittest.TestCase) -> None:
         self.ending: dict[str, Any] = {}
         self.skipped_parts: list[str] = []
+        self.teardown_failed = False
         # Among others, a suite that is not the outermost leaves class fixtures to the next.
         self._testRunEntered = not self.alone
         unittest.TestSuite([instance]).run(self)
@@ -56,7 +57,8 @@ class Verdict(unittest.TestResult):
     def report(self, mode: str, seen: Evidence) -> dict[str, Any]:
         ending = self.ending or self._ending_unreported(seen)
         passed = ending["outcome"] == "pass"
-        if passed and seen.why_inapplicable(mode):
+        # A test that expected a check to raise fails when that check is left out.
+        if (passed or seen.inapplicable) and seen.why_inapplicable(mode):
             ending = {"outcome": "not_applicable", "note": seen.why_inapplicable(mode)}
         elif passed:
             ending = {**ending, "proof": seen.proof(mode), "note": seen.waived}
@@ -66,6 +68,7 @@ class Verdict(unittest.TestResult):
             "observed": sorted(seen.observed()),
             "assertions": seen.assertions,
             "asked": seen.asked,
+            "teardown_failed": self.teardown_failed,
         }
 
     def _ending_unreported(self, seen: Evidence) -> dict[str, Any]:
@@ -89,8 +92,9 @@ class Verdict(unittest.TestResult):
         self._end("fail", **describe_error(err[1]))
 
     def addError(self, test: Any, err: Any) -> None:
-        of_earlier_class = not self.alone and str(test).startswith("tearDown")
-        if not of_earlier_class:
+        in_teardown = str(test).startswith(("tearDownClass ", "tearDownModule "))
+        self.teardown_failed |= in_teardown
+        if self.alone or not in_teardown:  # among others, that is an earlier class's
             self._end("error", **describe_error(err[1]))
 
     def addSubTest(self, test: Any, subtest: Any, err: Any) -> None:

@@ -66,7 +66,7 @@ def _asks(original: Function, *args: Any, **kwargs: Any) -> Any:
 def _runs(mode: str, program: Any) -> None:
     seen = evidence.current
     seen.asked = True
-    if mode not in seen.ran and programs.does_work(program):
+    if mode not in seen.ran and programs.do_work(programs.operators(program)):
         seen.ran.add(mode)
 
 
@@ -95,17 +95,19 @@ def _call_pir(original: Function, layer: Any, *args: Any, **kwargs: Any) -> Any:
     return attributes
 
 
-def _builds(mode: str) -> None:
+def _builds(mode: str, operators: list[str]) -> None:
     # SOT builds throwaway programs to infer shapes, even when it then runs the code eagerly.
-    if assertions.is_measuring():
+    if operators and assertions.is_measuring():
         evidence.current.asked = True
-        evidence.current.built.add(mode)
+        if programs.do_work(operators):
+            evidence.current.built.add(mode)
 
 
 def _append_op(original: Function, *args: Any, **kwargs: Any) -> Any:
+    op = original(*args, **kwargs)
     if not paddle.in_dynamic_mode() and not paddle.framework.use_pir_api():
-        _builds("legacy")
-    return original(*args, **kwargs)
+        _builds("legacy", [op.type])
+    return op
 
 
 def _switch_program(original: Function, *args: Any, **kwargs: Any) -> Any:
@@ -115,25 +117,23 @@ def _switch_program(original: Function, *args: Any, **kwargs: Any) -> Any:
     return previous
 
 
-def _pir_program_size() -> int:
-    return len(paddle.pir.core.default_main_program().global_block().ops)
+def _pir_operators() -> Any:
+    return paddle.pir.core.default_main_program().global_block().ops
 
 
 def mark_pir_program() -> None:
     """PIR adds operators in C++, so building shows only as growth of the current program."""
     global _size_on_entry
-    _size_on_entry = _pir_program_size()
+    _size_on_entry = len(_pir_operators())
 
 
 def check_pir_program() -> None:
-    if _pir_program_size() > _size_on_entry:
-        _builds("pir")
+    _builds("pir", [programs.name_of(op) for op in _pir_operators()[_size_on_entry:]])
 
 
 def _translate(original: Function, *args: Any, **kwargs: Any) -> Any:
     answer = original(*args, **kwargs)
-    if programs.does_work(answer[0] if isinstance(answer, tuple) else answer):
-        _builds("pt")
+    _builds("pt", programs.operators(answer[0] if isinstance(answer, tuple) else answer))
     return answer
 
 

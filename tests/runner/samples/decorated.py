@@ -34,11 +34,41 @@ class Decorated(unittest.TestCase):
     def test_nothing_to_compare(self):
         run()
 
+    @compare_legacy_with_pt
+    def test_legacy_half_fails(self):
+        run()
+        self.assertTrue(*paddle.get_flags("FLAGS_enable_pir_in_executor").values())
+
+    def test_partly_decorated(self):
+        self.helper()
+        run()
+
+    @test_with_pir_api
+    def static(self):
+        pass
+
+    def test_names_a_namesake(self):
+        self.assertTrue(paddle.static and run().any())
+
     @test_with_pir_api
     def helper(self):
         self.assertEqual(run().sum(), 4)
 
     def test_through_a_helper(self):
+        self.helper()
+
+
+class Helpers:
+    @test_with_pir_api
+    def helper(self):
+        pass
+
+
+class Overriding(Helpers, unittest.TestCase):
+    def helper(self):
+        self.assertEqual(run().sum(), 4)
+
+    def test_overridden(self):
         self.helper()
 
 

@@ -1,4 +1,5 @@
 import unittest
+import warnings
 
 import numpy as np
 import paddle
@@ -24,6 +25,26 @@ class Numbers(unittest.TestCase):
 
     def test_paddle_allclose(self):
         assert paddle.allclose(paddle.ones([1]), paddle.ones([1]) * 1.25, rtol=0.0, atol=0.5)
+
+    def test_tensor_method(self):
+        assert paddle.ones([1]).allclose(paddle.ones([1]) * 1.25, rtol=0.0, atol=0.5)
+
+    def test_joined(self):
+        assert len([1]) == 1 and sum([1.0]) == 1.25
+
+    def test_narrow_type(self):
+        self.assertTrue((np.float32([0.1, 0.1]) == 0.1).all())
+
+    def test_warnings_are_left_alone(self):
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("default")
+            for _ in range(3):
+                warnings.warn("once", stacklevel=1)
+                np.testing.assert_allclose(1.0, 1.0)
+        self.assertEqual(len(caught), 1)
+
+    def test_only_shapes(self):
+        np.testing.assert_equal(np.ones(2).shape, (2,))
 
     def test_almost_equal(self):
         np.testing.assert_almost_equal(np.array([1.0]), np.array([1.0075]), decimal=2)

@@ -65,3 +65,8 @@ class Primitive(Softmax):
 
     def test_primitive(self):
         self.check_output()
+
+    def test_expects_a_failure(self):
+        self.outputs["Out"] += 1
+        with self.assertRaises(AssertionError):
+            self.check_output()

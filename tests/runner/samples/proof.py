@@ -1,3 +1,4 @@
+import os
 import unittest
 
 import numpy as np
@@ -61,6 +62,21 @@ class Proof(unittest.TestCase):
     def test_empty_program(self):
         paddle.enable_static()
         self.assertFalse(paddle.static.Executor().run(paddle.static.Program()))
+
+    def test_only_moves_data(self):
+        self.assertEqual(static(lambda x: x).shape, (1, 2))
+
+    def test_single_fetch(self):
+        paddle.enable_static()
+        with fresh_program() as program:
+            out = softmax(paddle.static.data("x", X.shape))
+            self.assertTrue(paddle.static.Executor().run(program, {"x": X}, out))
+
+    def test_sets_the_cinn_flag(self):
+        os.environ.update(FLAGS_use_cinn="1")
+        self.test_to_static()
+        self.test_static()
+        self.assertNotIn("FLAGS_use_cinn", os.environ)
 
     def test_only_builds(self):
         paddle.enable_static()

@@ -22,11 +22,13 @@ class Survival(unittest.TestCase):
         paddle.set_default_dtype("float64")
         Path("left.txt").write_text("")
         Path.home().joinpath("left.txt").write_text("")
+        Path.home().joinpath(".cache/paddle/left").mkdir(parents=True)
 
     def test_02_is_clean(self):
         self.assertEqual((SHARED, os.environ.get("LEAKED")), ([], None))
         self.assertEqual((paddle.in_dynamic_mode(), paddle.get_default_dtype()), (True, "float32"))
         self.assertFalse(Path("left.txt").exists() or Path.home().joinpath("left.txt").exists())
+        self.assertFalse(Path.home().joinpath(".cache/paddle/left").exists())
 
     def test_03_needs_the_leak(self):
         self.assertEqual(SHARED, [1])
@@ -70,7 +72,7 @@ class Survival(unittest.TestCase):
         print(random.random(), np.random.rand(), float(paddle.rand([])), hash("text"))
 
     def test_14_leaves_a_child(self):
-        print("child", subprocess.Popen(["sleep", "600"]).pid)
+        print("child", subprocess.Popen(["sleep", "600"], start_new_session=True).pid)
 
     @unittest.expectedFailure
     def test_15_expected_failure(self):
@@ -84,3 +86,12 @@ class WithoutSetUp(unittest.TestCase):
 
     def test_16_class_fails(self):
         self.assertTrue(SHARED)
+
+
+class WithoutTearDown(unittest.TestCase):
+    @classmethod
+    def tearDownClass(cls):
+        raise OSError("no cleaning up")
+
+    def test_17_class_fails_late(self):
+        pass

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dis
 import inspect
 import unittest
 from dataclasses import dataclass, field
@@ -84,10 +85,31 @@ def reachable(instance: unittest.TestCase, method: str = "") -> list[FunctionTyp
         pending.append(getattr(function, "__wrapped__", None))
         if not tree.is_test_code(function.__code__.co_filename):
             continue
-        for name in _names(function.__code__):
-            pending.extend(vars(cls).get(name) for cls in type(instance).__mro__)
-            pending.append(function.__globals__.get(name))
+        pending.extend(_named_by(function, type(instance)))
     return found
+
+
+def _named_by(function: FunctionType, cls: type) -> Iterator[Any]:
+    names = set(_names(function.__code__))
+    yield from map(function.__globals__.get, sorted(names))
+    calls_up = "super" in names or any(base.__name__ in names for base in cls.__mro__)
+    for name in _attributes(function.__code__, function.__globals__):
+        layers = [vars(base)[name] for base in cls.__mro__ if name in vars(base)]
+        yield from layers if calls_up else layers[:1]
+
+
+def _attributes(code: CodeType, module: dict[str, Any]) -> Iterator[str]:
+    """Those that could be methods of the test, which `paddle.static` could not."""
+    of_module = False
+    for instruction in dis.get_instructions(code):
+        if instruction.opname.endswith(("_ATTR", "_METHOD")):
+            if not of_module:
+                yield instruction.argval
+        elif isinstance(instruction.argval, CodeType):
+            yield from _attributes(instruction.argval, module)
+        elif instruction.opname != "EXTENDED_ARG":
+            is_global = instruction.opname == "LOAD_GLOBAL"
+            of_module = is_global and inspect.ismodule(module.get(instruction.argval))
 
 
 def mentioned(functions: list[FunctionType]) -> set[str]:

@@ -11,8 +11,8 @@ from typing import Any, Iterator, NamedTuple
 import paddle
 from paddle import pir_utils
 
-from .. import switches
-from ..hooks import Function
+from .. import channel, switches
+from ..hooks import Function, overridden
 from .base import Family, Step, Test, reachable
 from .plain import in_mode
 
@@ -59,11 +59,13 @@ class PirApi(Family):
 
     @contextmanager
     def running(self, step: Step) -> Iterator[unittest.TestCase]:
-        self.step = step
-        try:
+        assert step.mode
+        with ExitStack() as stack:
+            # Upstream switches only inside the decorator. A forced mode covers the whole case.
+            if not step.enabled:
+                stack.enter_context(in_mode(step.mode, enabled=False))
+            stack.enter_context(overridden(self, step=step))
             yield step.test.instance
-        finally:
-            self.step = None
 
     def _replace(self, decorator: Decorator, original: Function | None) -> Function:
         def decorate(body: Function) -> Function:
@@ -74,9 +76,9 @@ class PirApi(Family):
                 step = self.step
                 if step is None or step.mode is None:
                     return as_upstream(*args, **kwargs)
-                if decorator is COMPARES and step.mode == "pt":
+                if original and decorator is COMPARES and step.mode == "pt" and not step.solo:
                     with switches.switched("legacy"):  # its check is that the two agree
-                        return as_upstream(*args, **kwargs)
+                        return original(_announced(body))(*args, **kwargs)
                 with _guard(decorator, step.mode, step.enabled):
                     return body(*args, **kwargs)
 
@@ -84,6 +86,17 @@ class PirApi(Family):
             return once
 
         return decorate
+
+
+def _announced(body: Function) -> Function:
+    """So that a failure of the legacy half is not put down to `pt`."""
+
+    @functools.wraps(body)
+    def half(*args: Any, **kwargs: Any) -> Any:
+        channel.send("progress", in_reference=switches.current_mode() != "pt")
+        return body(*args, **kwargs)
+
+    return half
 
 
 def _in_each_mode(decorator: Decorator, body: Function) -> Function:
