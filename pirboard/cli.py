@@ -1,8 +1,9 @@
-"""The `pirboard` command. It imports late, so that `worker` never loads Django."""
+"""The `pirboard` command. It imports late, so that `worker` never sets Django up."""
 
 import os
 import sys
 from importlib.metadata import version
+from io import TextIOWrapper
 
 from pirboard.runner import SetupError
 from pirboard.text import printable
@@ -24,6 +25,8 @@ usage: pirboard COMMAND [options]
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a GBK terminal lacks some of the states' symbols
     try:
         dispatch(sys.argv[1:])
     except SetupError as error:

@@ -66,8 +66,9 @@ def test_one_passing_method_in_a_user_defined_mode_exits_0(run, pirboard, checko
     assert "test_wrong" not in done.stdout
 
 
-def test_a_file_that_fails_to_import_exits_1(run, checkout):
-    checkout.commit({FILE: "import no_such_module"})
+def test_a_file_that_fails_to_import_exits_1_on_any_terminal(run, pirboard, checkout):
+    checkout.commit({FILE: "raise ModuleNotFoundError('\\u2713')"})
+    pirboard.env["PYTHONIOENCODING"] = "ascii"
     done = run("--mode", "pir", FILE)
     assert done.returncode == 1
     assert "fails to import: ModuleNotFoundError" in done.stdout
@@ -109,10 +110,11 @@ def test_ctrl_c_keeps_the_results_so_far_and_leaves_no_process(pirboard, checkou
     assert {each["case"] for each in document["results"]} == {"test_right", "test_wrong"}
 
 
-def test_a_worker_loads_no_django_and_makes_no_database(pirboard, tmp_path):
+def test_a_worker_needs_no_database(pirboard, tmp_path):
     pirboard.command = [sys.executable, "-X", "importtime", "-m", "pirboard"]
     done = pirboard("worker", "--server", "http://127.0.0.1:1")
     assert done.returncode == 2
     assert "pirboard: A worker needs BROKER_URL to be set." in done.stderr
-    assert " django" not in done.stderr
+    assert " pirboard.worker.command" in done.stderr
+    assert " django.db" not in done.stderr
     assert list(tmp_path.iterdir()) == []

@@ -20,6 +20,7 @@ def states_chart(modes: list[Progress], platform: Platform | None) -> dict[str, 
             "xaxis": {
                 "title": {"text": "tests", "font": {"size": 13}},
                 "fixedrange": True,
+                "dtick": 1 if modes[0].counts.total() < 10 else None,  # no half tests
                 "zeroline": False,
             },
             "yaxis": {
