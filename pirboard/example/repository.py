@@ -12,17 +12,17 @@ FILES = Path(__file__).parent / "commits"
 
 
 def build(path: Path) -> list[str]:
-    """Create the repository unless it is there, and return its commits, oldest first."""
-    if not (path / ".git").is_dir():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        # Built aside and moved, so that an interrupt leaves no half of one.
-        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            draft = Path(scratch, "example")
-            draft.mkdir()
-            _git(draft, "init", "--initial-branch=develop")
-            for commit in COMMITS:
-                _commit(draft, commit)
-            draft.rename(path)
+    """Create the repository or bring it up to date, and return its commits, oldest first."""
+    path = path.absolute()
+    path.mkdir(parents=True, exist_ok=True)
+    _git(path, "init", "--initial-branch=develop")
+    # Built aside and fetched, so that an earlier example's commits stay for their stored results.
+    with tempfile.TemporaryDirectory() as draft:
+        _git(Path(draft), "init")
+        for commit in COMMITS:
+            _commit(Path(draft), commit)
+        _git(path, "fetch", draft, "HEAD")
+    _git(path, "reset", "--hard", "FETCH_HEAD")
     return _git(path, "rev-list", "--reverse", "HEAD").split()
 
 

@@ -69,6 +69,7 @@ def _self_check(environment: Environment, modes: list[Mode]) -> dict[str, str]:
 
 
 def _failure(result: Result) -> str:
-    return (
-        result.cause or result.note or f"it saw only {', '.join(result.observed) or 'eager code'}."
-    )
+    # A cause has its numbers taken out, which would garble advice such as "set FLAG=1".
+    last_line = result.traceback.strip().rpartition("\n")[2]
+    error = last_line if last_line.startswith(f"{result.cause}".partition(":")[0]) else result.cause
+    return error or result.note or f"it saw only {', '.join(result.observed) or 'eager code'}."

@@ -18,3 +18,10 @@ def test_every_file_and_edit_is_in_its_history(tmp_path):
     assert sorted(tracked) == sorted(str(path.relative_to(files)) for path in shipped)
     edits = [edit for commit in example.history.COMMITS for edit in commit.edits]
     assert all(edit.new in (tree / edit.file).read_text() for edit in edits)
+
+
+def test_an_earlier_example_is_brought_up_to_date(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(example.repository, "COMMITS", example.history.COMMITS[:1])
+        assert len(example.build(tmp_path)) == 1
+    assert len(example.build(tmp_path)) == 4

@@ -117,3 +117,10 @@ def test_an_interpreter_without_paddle_is_one_line(tmp_path):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path], check=True)
     with pytest.raises(SetupError, match=r"\A.*No module named 'paddle'\Z"):
         probe_environment(str(tmp_path / "bin/python"), [])
+
+
+def test_the_self_check_passes_on_paddles_advice(paddle):
+    if not paddle.build.paddle.startswith("3.3"):
+        assert set(paddle.unavailable) <= {"cinn"}
+    else:
+        assert "FLAGS_enable_pir_api=1" in paddle.unavailable["legacy/sot"]
