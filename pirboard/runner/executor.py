@@ -35,6 +35,7 @@ class Test:
     enabled: dict[str, list[str]]  # by variant
     inapplicable: dict[str, dict[str, str]]  # reasons, by variant and mode
     certain: bool  # of `enabled`; OpTest names its modes only as it runs
+    fails_alone: bool | None = None  # when run as upstream runs it; None until tried
 
     def matches(self, selector: Selector) -> bool:
         return selector.class_name == self.class_name and selector.case in (None, self.case)
@@ -180,9 +181,11 @@ class _Job:
                 hung |= {cell.step, order.as_upstream(cell.step)}
             # A replay ends before the class's teardown, so it could not clear a failure there.
             replayable = attempt.outcome in FAILING - {"timeout"} and not report.teardown_failed
-            if cell.enabled and replayable:
+            if self.spec.enabled_only and not cell.enabled:
+                continue
+            if replayable and (cell.enabled or _fails_alone(session, cell)):
                 held[cell.step] = cell, attempt
-            elif cell.enabled or not self.spec.enabled_only:
+            else:
                 yield self._result(cell, attempt)
         steps = [step for step in self.order if step not in hung and self._can_run(session, step)]
         for step, second in order.replay(session, steps, list(held)):
@@ -227,6 +230,17 @@ class _Job:
 def _needs_own(mode: Mode) -> bool:
     """Whether the mode has switches that must be set before Paddle or the test is imported."""
     return mode.base == "cinn" or mode not in MODES.values()
+
+
+def _fails_alone(session: Session, cell: Cell) -> bool:
+    """If so, it may only miss its predecessors, and the forced mode must not take the blame."""
+    test = cell.test
+    if test.family == "dy2st":  # upstream's order has no place for a case that it never generates
+        return False
+    if test.fails_alone is None:
+        report = session.run_alone(order.as_upstream(cell.step))
+        test.fails_alone = report.attempt.outcome in FAILING
+    return test.fails_alone
 
 
 def _attempt(session: Session, cell: Cell) -> Report:

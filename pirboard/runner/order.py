@@ -1,4 +1,4 @@
-"""Give an enabled case that failed from a clean state the state that upstream gives it."""
+"""Give a case that failed from a clean state the state that upstream gives it."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -35,4 +35,4 @@ def replay(
 
 
 def as_upstream(step: Step) -> Step:
-    return replace(step, mode=None, solo=False)
+    return replace(step, mode=None, enabled=True, solo=False)

@@ -69,6 +69,14 @@ def test_a_case_that_needs_a_leak_is_order_dependent(results, number):
     assert [(a.start, a.outcome) for a in result.other_attempts] == [("clean", "fail")]
 
 
+def test_a_forced_mode_is_not_blamed_for_a_missing_leak(paddle, tmp_path):
+    results = run(
+        tmp_path, paddle, sample("survival"), ["pt"], selectors=only("test_03_needs_the_leak")
+    )
+    (result,) = results.values()
+    assert (result.enabled, result.outcome, result.order_dependent) == (False, "pass", True)
+
+
 def test_a_case_that_fails_both_ways_is_not_order_dependent(results):
     assert (results[10].order_dependent, results[10].start) == (False, "clean")
 
@@ -97,9 +105,9 @@ def test_the_network_is_off_where_it_says_so(results, paddle):
 
 
 def test_a_case_alone_without_fork_ends_the_same(results, paddle, tmp_path):
-    cases = only("test_01_leaks", "test_02_is_clean", "test_06_hard_exit", "test_13_random")
+    cases = only("test_01_leaks", "test_02_is_clean", "test_04_segfault", "test_13_random")
     alone = run(tmp_path, paddle, sample("survival"), ["pt"], selectors=cases, fork=False)
-    assert [result.outcome for result in alone.values()] == ["pass", "pass", "crash", "pass"]
+    assert [alone[key].outcome for key in sorted(alone)] == ["pass", "pass", "crash", "pass"]
     assert alone["test_13_random pt"].log == results[13].log
 
 

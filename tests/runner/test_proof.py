@@ -58,6 +58,12 @@ def test_a_program_that_ran_outweighs_one_that_was_built(results):
     assert results["test_builds_here_runs_there legacy"].observed == ["legacy"]
 
 
+def test_an_empty_to_static_program_is_reported_but_proves_nothing(results):
+    result = results["test_identity pir"]
+    assert (result.observed, result.proof) == (["pir"], "unexercised")
+    assert "empty" in result.note
+
+
 def test_asking_for_a_program_is_told_from_never_asking(results):
     assert results["test_to_static_off pir"].asked
     assert not results["test_eager pir"].asked

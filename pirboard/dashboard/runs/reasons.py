@@ -47,6 +47,8 @@ def passing(result: Result) -> str:
         return f"Passes: {result.mode} was seen at work, and {held} ran"
     if result.proof == "unchecked":
         return f"Passes, and {result.mode} was seen at work, but nothing was asserted"
+    if result.note:  # which says why
+        return "Passes, but proves nothing"
     if result.observed:
         return f"Passes, but it ran {' and '.join(result.observed)}, not {result.mode}"
     if result.asked:

@@ -13,6 +13,8 @@ from .sites import Sites
 class Evidence:
     ran: set[str] = field(default_factory=set)
     built: set[str] = field(default_factory=set)
+    # Modes in which to_static ran a program. An empty one is reported, but is no evidence.
+    called: set[str] = field(default_factory=set)
     asked: bool = False
     # The stages, "prim" and "cinn", that were reached, and those that changed a program.
     reached: set[str] = field(default_factory=set)
@@ -27,22 +29,30 @@ class Evidence:
     waived: str = ""
 
     def observed(self) -> set[str]:
+        return self.at_work() | self.called
+
+    def at_work(self) -> set[str]:
         modes = set(self.ran or self.built)
         return modes | self.changed if "pir" in modes else modes
 
     def why_inapplicable(self, mode: str) -> str:
-        observed = self.observed()
-        if mode in observed:
+        at_work = self.at_work()
+        if mode in at_work:
             return ""
-        if mode in self.reached and "pir" in observed:
+        if mode in self.reached and "pir" in at_work:
             found = "no operator to decompose" if mode == "prim" else "nothing to compile"
             return f"The {mode} stage ran and found {found}."
         return self.inapplicable
 
     def proof(self, mode: str) -> str:
-        if mode not in self.observed():
+        if mode not in self.at_work():
             return "unexercised"
         return "proven" if self.assertions else "unchecked"
+
+    def note(self, mode: str) -> str:
+        if mode in self.called - self.at_work():
+            return "The program that to_static ran was empty."
+        return self.waived
 
 
 current = Evidence()

@@ -61,7 +61,7 @@ class Verdict(unittest.TestResult):
         if (passed or seen.inapplicable) and seen.why_inapplicable(mode):
             ending = {"outcome": "not_applicable", "note": seen.why_inapplicable(mode)}
         elif passed:
-            ending = {**ending, "proof": seen.proof(mode), "note": seen.waived}
+            ending = {**ending, "proof": seen.proof(mode), "note": seen.note(mode)}
         return {
             **ending,
             **seen.sites.report(passed),

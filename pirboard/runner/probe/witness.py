@@ -81,17 +81,22 @@ def _run_pir(original: Function, self: Any, program: Any, **kwargs: Any) -> Any:
     return _backward(original, self, program, **kwargs)  # a static program holds its backward
 
 
+def _calls(mode: str, program: Any) -> None:
+    evidence.current.called.add(mode)
+    _runs(mode, program)
+
+
 def _call_legacy(original: Function, layer: Any, *args: Any, **kwargs: Any) -> Any:
     attributes = original(layer, *args, **kwargs)
     named = dict(zip(attributes[::2], attributes[1::2]))
     translated = named.get("in_pir_pt_mode") or switches.flag(switches.PIR_EXECUTOR)
-    _runs("pt" if translated else "legacy", layer.program)
+    _calls("pt" if translated else "legacy", layer.program)
     return attributes
 
 
 def _call_pir(original: Function, layer: Any, *args: Any, **kwargs: Any) -> Any:
     attributes = original(layer, *args, **kwargs)
-    _runs("pir", layer.program.program)
+    _calls("pir", layer.program.program)
     return attributes
 
 

@@ -24,6 +24,10 @@ def square(x):
     return x * x
 
 
+def identity(x):
+    return x
+
+
 def guarded(x):
     assert len(x.shape) == 2
     return x * 2 + 1
@@ -65,6 +69,10 @@ class Proof(unittest.TestCase):
 
     def test_only_moves_data(self):
         self.assertEqual(static(lambda x: x).shape, (1, 2))
+
+    def test_identity(self):
+        out = paddle.jit.to_static(identity, full_graph=True)(paddle.to_tensor(X))
+        self.assertEqual(out.shape, [1, 2])
 
     def test_single_fetch(self):
         paddle.enable_static()
