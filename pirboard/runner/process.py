@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import selectors
 import signal
 import subprocess
@@ -19,6 +20,7 @@ POLL_SECONDS = 0.1
 START_SECONDS = 300  # importing a GPU build from a cold disk is slow
 LOG_HEAD, LOG_TAIL = 8_000, 24_000
 READ_SIZE = 1 << 20  # more than a pipe holds
+COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # Paddle prints it even to a pipe
 
 Message = dict[str, Any]
 
@@ -42,7 +44,8 @@ class Log:
     def text(self) -> str:
         cut = self.size - len(self.head) - len(self.tail)
         gap = f"\n[{cut:,} bytes cut]\n".encode() if cut else b""
-        return str(storable((self.head + gap + self.tail).decode(errors="replace")))
+        text = (self.head + gap + self.tail).decode(errors="replace")
+        return COLOUR.sub("", storable(text))
 
 
 def storable(value: Any) -> Any:

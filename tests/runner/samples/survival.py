@@ -34,7 +34,7 @@ class Survival(unittest.TestCase):
         self.assertEqual(SHARED, [1])
 
     def test_04_segfault(self):
-        print("last words")
+        print("last \x1b[35mwords\x1b[0m")
         ctypes.string_at(0)
 
     def test_05_abort(self):
