@@ -14,6 +14,7 @@ usage: pirboard COMMAND [options]
   demo       show the site on a small example repository
   up         serve a repository: the site, a worker and the scheduler
   run        run tests in this terminal, and store the results
+  history    read enabled modes and tolerances from git
   register   choose the tests that progress is measured over
   mode       list the modes, or define one
   link       print a one-time sign-in link
@@ -22,6 +23,9 @@ usage: pirboard COMMAND [options]
   scheduler  recover lost jobs and follow the branch (`up` starts one)
 
 `pirboard COMMAND --help` gives the options. `pirboard help` adds Django's own commands."""
+
+
+NEED_TABLES = {"createsuperuser", "changepassword"}  # Django's own; ours migrate by themselves
 
 
 def main() -> None:
@@ -63,4 +67,8 @@ def manage(args: list[str]) -> None:
     django.setup()
     if args[0] not in {*get_commands(), "help"}:
         raise SetupError(f"There is no command '{args[0]}'. `pirboard --help` lists them.")
+    if args[0] in NEED_TABLES:
+        from pirboard.dashboard.web.management.base import migrate
+
+        migrate()
     execute_from_command_line(["pirboard", *args])

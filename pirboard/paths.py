@@ -8,7 +8,7 @@ from platformdirs import user_data_path
 
 def home() -> Path:
     chosen = os.environ.get("PIRBOARD_HOME")
-    return Path(chosen).expanduser().absolute() if chosen else user_data_path("pirboard")
+    return Path(os.path.expanduser(chosen)).absolute() if chosen else user_data_path("pirboard")
 
 
 def trees() -> Path:

@@ -22,6 +22,10 @@ def create() -> None:
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         with lock():
+            # SQLite gives its side files the same mode, whatever the folder's is.
+            for name in ("pirboard.db", "broker.db"):
+                if not (home / name).exists():
+                    (home / name).touch(mode=0o600)
             if not secret_key():
                 (home / "secret_key").touch(mode=0o600)
                 (home / "secret_key").write_text(secrets.token_urlsafe(48))

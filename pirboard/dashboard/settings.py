@@ -6,8 +6,7 @@ from urllib.parse import urlsplit
 import environ
 
 from pirboard import paths
-from pirboard.dashboard import home
-from pirboard.runner import SetupError
+from pirboard.dashboard import addresses, home
 from pirboard.worker.broker import embedded_url
 
 env = environ.Env()
@@ -16,15 +15,13 @@ HOME = paths.home()
 SECRET_KEY = env.str("PIRBOARD_SECRET_KEY", default="") or home.secret_key()
 DEBUG = env.bool("PIRBOARD_DEBUG", default=False)
 PUBLIC: bool = env.bool("PIRBOARD_PUBLIC", default=False)
-SITE_URL: str = env.str("PIRBOARD_URL", default="").rstrip("/")
+SITE_URL = addresses.site_url(env.str("PIRBOARD_URL", default=""))
 BROKER_URL: str = env.str("BROKER_URL", default="") or embedded_url(HOME / "broker.db")
 
 
 def database(url: str) -> dict[str, Any]:
-    if url.startswith(("postgres://", "postgresql://")):
-        return dict(env.db_url_config(url))
     if url:
-        raise SetupError("DATABASE_URL must start with postgresql://.")
+        return addresses.postgresql(url)
     return {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": HOME / "pirboard.db",
@@ -43,6 +40,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 INSTALLED_APPS = [
     "pirboard.dashboard.web",
     "pirboard.dashboard.runs",
+    "pirboard.dashboard.history",
     "pirboard.dashboard.catalog",
     "django.contrib.auth",
     "django.contrib.contenttypes",

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from pirboard.runner import mismatch, order, upstream
 from pirboard.runner.modes import MODES, Mode
@@ -13,6 +13,7 @@ from pirboard.runner.records import (
     Attempt,
     CollectedTest,
     Collection,
+    Doubt,
     Environment,
     Event,
     Family,
@@ -98,7 +99,7 @@ class _Job:
             self.order = [Step(**place, enabled=True) for place in found["order"]]
             tests = [Test(**test) for test in found["tests"]]
             cells = list(self._cells(tests))
-            yield self._collection(session, tests, cells)
+            yield self._collection(session, tests, cells, found["imports"])
             yield from self._run(session, [cell for cell in cells if not _needs_own(cell.mode)])
         for mode in filter(_needs_own, self.spec.modes):
             with closing(self._session(mode)) as session:
@@ -149,7 +150,9 @@ class _Job:
             warnings=self._warnings(session, failure.cause or ""),
         )
 
-    def _collection(self, session: Session, tests: list[Test], cells: list[Cell]) -> Collection:
+    def _collection(
+        self, session: Session, tests: list[Test], cells: list[Cell], imports: list[str]
+    ) -> Collection:
         return Collection(
             file=self.spec.file,
             status="ok" if tests else "no_cases",
@@ -166,9 +169,10 @@ class _Job:
             expected=sum(cell.enabled or not self.spec.enabled_only for cell in cells),
             unmatched=[s for s in self.spec.selectors if not any(t.matches(s) for t in tests)],
             warnings=self._warnings(session),
+            depends_on=[*imports, str(PurePosixPath(self.spec.file).with_name("CMakeLists.txt"))],
         )
 
-    def _run(self, session: Session, cells: list[Cell]) -> Iterator[Result]:
+    def _run(self, session: Session, cells: list[Cell]) -> Iterator[Doubt | Result]:
         held: dict[Step, tuple[Cell, Attempt]] = {}
         hung: set[Step] = set()
         for cell in cells:
@@ -185,6 +189,9 @@ class _Job:
                 continue
             if replayable and (cell.enabled or _fails_alone(session, cell)):
                 held[cell.step] = cell, attempt
+                yield Doubt(
+                    class_name=cell.test.class_name, case=cell.test.case, mode=cell.mode.name
+                )
             else:
                 yield self._result(cell, attempt)
         steps = [step for step in self.order if step not in hung and self._can_run(session, step)]

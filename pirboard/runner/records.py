@@ -101,6 +101,16 @@ class Collection(Record):
     traceback: str = ""
     log: str = ""
     warnings: list[str] = []
+    depends_on: list[str] = []  # the tree's files that decide which tests it has, and their modes
+
+
+class Doubt(Record):
+    """A case failed, and its result waits for a second try that may never come."""
+
+    kind: Literal["doubt"] = "doubt"
+    class_name: str = Field(alias="class")
+    case: str
+    mode: str
 
 
 class Comparison(Record):
@@ -157,4 +167,4 @@ class Result(Attempt):
     other_attempts: list[Attempt] = []
 
 
-Event = Annotated[Collection | Result, Field(discriminator="kind")]
+Event = Annotated[Collection | Doubt | Result, Field(discriminator="kind")]

@@ -68,7 +68,8 @@ def prune(url: str) -> None:
     if url.startswith(EMBEDDED):
         file = str(make_url(url.removeprefix("sqla+")).database)
         with closing(sqlite3.connect(file, timeout=30)) as db, db:
-            db.execute("DELETE FROM kombu_message WHERE NOT visible")
+            if db.execute("PRAGMA table_info(kombu_message)").fetchone():  # made on first use
+                db.execute("DELETE FROM kombu_message WHERE NOT visible")
 
 
 @contextmanager

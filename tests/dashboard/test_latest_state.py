@@ -1,9 +1,11 @@
 import pytest
 
-from pirboard.dashboard.runs import cells, leases, tracking
+from pirboard.dashboard.catalog.registry import register
+from pirboard.dashboard.catalog.sources import open_repository
+from pirboard.dashboard.runs import cells, collecting, leases, tracking
 from pirboard.dashboard.runs.models import Cell, Job
 from pirboard.dashboard.runs.modes import all_modes, define_mode, parse_mode, remove_mode
-from pirboard.runner import MODES, SetupError
+from pirboard.runner import MODES, Doubt, SetupError
 from tests.dashboard.world import FILE, collection, result
 
 IMPORT_ERROR = collection(status="import_error", cause="ImportError")
@@ -72,13 +74,13 @@ def test_a_file_that_stops_importing_loses_its_green_but_not_its_tests(world):
 def test_an_edited_file_is_collected_again_once_and_its_deleted_tests_leave(world):
     world.run(result(), result("test_gone"))
     world.advance({FILE: "# edited"})
-    tracking.collect_changed(world.repository.tip)
+    collecting.collect_changed(world.repository.tip)
     job = Job.objects.open().get()
     assert job.job_spec().modes == []
     lease = world.claim(job)
     world.report(lease, collection("test_x"))
     world.finish(lease)
-    tracking.collect_changed(world.repository.tip)
+    collecting.collect_changed(world.repository.tip)
     assert world.states() == {"test_x": "migrated"}
     assert not Job.objects.open().exists()
 
@@ -139,3 +141,82 @@ def test_a_mode_that_has_run_keeps_its_flags(world):
 def test_a_wrong_mode_is_refused(typed):
     with pytest.raises(SetupError):
         parse_mode(*typed)
+
+
+def rebuilt(world):
+    cells.rebuild(world.repository.files.get(path=FILE))
+    return world.states()
+
+
+def test_a_job_that_stops_before_the_second_try_leaves_no_green(world):
+    world.run(result(), result("test_leak", order_dependent=True))
+    world.advance()
+    job = world.queue()
+    doubts = [Doubt(class_name="TestA", case=case, mode="pir") for case in ("test_x", "test_leak")]
+    world.report(world.claim(job), collection("test_x", "test_leak"), *doubts)
+    leases.cancel(job.run)
+    assert world.states() == rebuilt(world) == {"test_x": "not_run", "test_leak": "migrated"}
+    world.run(collection("test_x"), doubts[0], result(order_dependent=True))
+    assert world.states() == rebuilt(world) == {"test_x": "migrated"}
+
+
+def test_a_test_that_opts_out_is_no_longer_migrated(world):
+    world.run(result())
+    world.advance()
+    world.run(collection("test_x", enabled=["legacy"]), result(mode="legacy"))
+    assert world.states() == rebuilt(world) == {"test_x": "not_run"}
+    world.run(collection("test_x", enabled=["legacy"]), result(enabled=False))
+    assert world.states() == rebuilt(world) == {"test_x": "ready"}
+
+
+@pytest.mark.parametrize(
+    "found, edited, again",
+    [
+        (collection("test_x", depends_on=["test/unit/helper.py"]), "test/unit/helper.py", True),
+        (collection("test_x", depends_on=["test/unit/helper.py"]), "test/unit/other.py", False),
+        (IMPORT_ERROR, "test/unit/other.py", True),
+    ],
+)
+def test_a_file_is_collected_again_when_what_it_imports_changes(world, found, edited, again):
+    world.run(found)
+    world.advance({edited: "# edited"})
+    collecting.collect_changed(world.repository.tip)
+    assert Job.objects.open().exists() == again
+
+
+def test_a_cancelled_run_does_not_keep_a_file_from_being_collected(world):
+    world.run(result())
+    world.advance({FILE: "# edited"})
+    leases.cancel(world.queue().run)
+    collecting.collect_changed(world.repository.tip)
+    leases.cancel(Job.objects.open().get().run)
+    collecting.collect_changed(world.repository.tip)
+    assert not Job.objects.open().exists()
+
+
+def test_a_shallow_clone_keeps_its_order_as_it_is_cut_and_deepened(world, tmp_path):
+    world.checkout.commit(), world.checkout.commit()
+    clone = tmp_path / "shallow"
+    world.checkout.git("clone", "--bare", "--depth=2", world.checkout.folder.as_uri(), clone)
+    world.repository = open_repository(str(clone), "main")
+    tracking.serve(world.repository, "main")
+    register(world.repository, ["test"])
+    world.run(result(outcome="fail"))
+    world.checkout.commit()
+    world.checkout.git("-C", clone, "fetch", "--depth=1", "origin", "+main:main")
+    tracking.follow(world.repository)
+    assert world.states() == {"test_x": "broken"}
+    world.run(result())
+    world.checkout.git("-C", clone, "fetch", "--unshallow", "origin", "+main:main")
+    world.run(result(outcome="fail"), rev="main~2")
+    assert world.states() == {"test_x": "migrated"}
+
+
+def test_a_tip_that_was_pruned_is_a_force_push(world):
+    world.advance({FILE: "# dropped"})
+    world.run(result())
+    world.checkout.git("commit", "--amend", "-m", "Rewritten")
+    world.checkout.git("reflog", "expire", "--expire=now", "--all")
+    world.checkout.git("gc", "--prune=now")
+    assert tracking.follow(world.repository).subject == "Rewritten"
+    assert world.states() == {}

@@ -6,7 +6,7 @@ from pathlib import Path
 from django.core.management import call_command
 
 HERE = Path(__file__).parent
-NOT_AGAIN = ["browser", "demo", "names", "postgresql", "run_command", "states"]
+NOT_AGAIN = ["browser", "demo", "names", "postgresql", "run_command", "setup", "states"]
 
 
 def test_the_database_tests_pass_on_postgresql_too(postgresql):

@@ -57,8 +57,8 @@ def result(case="test_x", outcome="pass", **fields):
     return runner.Result(case=case, outcome=outcome, **usual | fields)
 
 
-def collection(*cases, class_name="TestA", variants=("",), status="ok", **fields):
-    shared = {"class": class_name, "family": "plain", "variants": variants, "enabled": ["pir"]}
+def collection(*cases, class_name="TestA", variants=("",), status="ok", enabled=("pir",), **fields):
+    shared = {"class": class_name, "family": "plain", "variants": variants, "enabled": enabled}
     tests = [runner.CollectedTest(case=case, **shared) for case in cases]
     return runner.Collection(file=FILE, status=status, tests=tests, **fields)
 

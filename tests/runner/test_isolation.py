@@ -168,5 +168,14 @@ def test_the_tree_is_not_written_to(paddle, tmp_path):
     tree = make_tree(tmp_path, "")
     before = sorted(tree.rglob("*"))
     job = JobSpec(file="test/dygraph_to_static/test_layers.py", modes=[])
-    assert [event.status for event in execute(job, tree, paddle)] == ["ok"]
+    (collection,) = execute(job, tree, paddle)
+    assert "test/dygraph_to_static/dygraph_to_static_utils.py" in collection.depends_on
     assert sorted(tree.rglob("*")) == before
+
+
+def test_a_failure_is_announced_before_its_second_try(paddle, tmp_path):
+    job = JobSpec(
+        file=FILE, modes=[MODES[paddle.default_mode]], selectors=only("test_03_needs_the_leak")
+    )
+    events = list(execute(job, make_tree(tmp_path, sample("survival")), paddle))
+    assert [event.kind for event in events] == ["collection", "doubt", "result"]

@@ -14,7 +14,7 @@ class Results(dict):
     """By "case mode" or "case mode variant"."""
 
     def __init__(self, events):
-        self.collection, *results = events
+        self.collection, *results = [event for event in events if event.kind != "doubt"]
         keys = [f"{result.case} {result.mode} {result.variant}".strip() for result in results]
         assert len(set(keys)) == len(keys)
         super().__init__(zip(keys, results, strict=True))

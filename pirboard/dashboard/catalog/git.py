@@ -86,14 +86,19 @@ class Git:
         timestamp, _, subject = line.partition(" ")
         return datetime.fromtimestamp(int(timestamp), UTC), subject
 
-    def depth(self, sha: str) -> int:
-        return int(self.call("rev-list", "--count", sha, "--"))
+    def ancestors(self, sha: str) -> list[str]:
+        """Parents come before their children, and `sha` itself last."""
+        return self.call("rev-list", "--topo-order", "--reverse", sha, "--").split()
 
-    def ancestors(self, sha: str) -> set[str]:
-        return set(self.call("rev-list", sha, "--").split())
+    def is_shallow(self) -> bool:
+        return self.call("rev-parse", "--is-shallow-repository") == "true"
 
     def contains(self, tip: str, sha: str) -> bool:
-        return not self.call("rev-list", "-1", sha, f"^{tip}", "--")
+        """A tip that was force-pushed away and pruned contains nothing."""
+        return not self.call("rev-list", "-1", "--ignore-missing", sha, f"^{tip}", "--")
+
+    def changed_paths(self, old: str, new: str) -> set[str]:
+        return set(self.call("diff-tree", "-r", "-z", "--name-only", old, new).split("\0"))
 
     def python_files(self, sha: str) -> dict[str, str]:
         """The blob of each one, by path."""

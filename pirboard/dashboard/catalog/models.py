@@ -26,6 +26,8 @@ class Repository(models.Model):
     tip = models.ForeignKey("Commit", models.SET_NULL, null=True, related_name="+")
     is_example = models.BooleanField(default=False)
     served_at = models.DateTimeField(null=True)
+    follow_error = models.TextField(blank=True)  # why the tip may be out of date
+    fetch_error = models.TextField(blank=True)
     changes = models.PositiveBigIntegerField(default=0)  # open pages refresh when it grows
 
     objects = RepositoryQuerySet.as_manager()
@@ -57,13 +59,30 @@ class Repository(models.Model):
         if known := self.commits.filter(sha=sha).first():
             return known
         committed_at, subject = self.git.describe(sha)
-        facts = {
-            "subject": subject,
-            "committed_at": committed_at,
-            "depth": self.git.depth(sha),
-            "on_branch": self.tip is not None and self.git.contains(self.tip.sha, sha),
-        }
-        return self.commits.get_or_create(sha=sha, defaults=facts)[0]
+        facts = {"subject": subject, "committed_at": committed_at}
+        on_branch = self.tip is not None and self.git.contains(self.tip.sha, sha)
+        line = self.git.ancestors(self.tip.sha) if self.tip and on_branch else []
+        with transaction.atomic():
+            commit, created = self.commits.get_or_create(sha=sha, defaults=facts)
+            if created and line:
+                self.place_commits(line)
+                commit.refresh_from_db()
+        return commit
+
+    def place_commits(self, line: list[str]) -> list["Commit"]:
+        """Order the known commits along the tip's ancestors. Return those that joined or left."""
+        commits = list(self.commits.order_by("depth"))
+        if self.git.is_shallow():  # what was on the branch before its history was cut, still is
+            cut_at, seen = self.git.describe(line[0])[0], set(line)
+            earlier = [c for c in commits if c.on_branch and c.committed_at <= cut_at]
+            line = [commit.sha for commit in earlier if commit.sha not in seen] + line
+        depths = {sha: depth for depth, sha in enumerate(line, 1)}
+        moved = [commit for commit in commits if commit.depth != depths.get(commit.sha, 0)]
+        flipped = [commit for commit in moved if commit.on_branch != (commit.sha in depths)]
+        for commit in moved:
+            commit.depth, commit.on_branch = depths.get(commit.sha, 0), commit.sha in depths
+        Commit.objects.bulk_update(moved, ["depth", "on_branch"], batch_size=200)
+        return flipped
 
     def files_named(self, paths: list[str]) -> dict[str, "TestFile"]:
         known = set(self.files.values_list("path", flat=True))
@@ -78,9 +97,9 @@ class Commit(models.Model):
     sha = models.CharField(max_length=64)
     subject = models.TextField()
     committed_at = models.DateTimeField()
-    # Its number of ancestors. Unlike a date, this always grows along a branch.
-    depth = models.PositiveIntegerField()
-    on_branch = models.BooleanField()  # the tracked tip, or one of its ancestors
+    # Its place on the tracked branch, or 0. Unlike a date, this always grows along a branch.
+    depth = models.PositiveIntegerField(default=0)
+    on_branch = models.BooleanField(default=False)  # the tracked tip, or one of its ancestors
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["repository", "sha"], name="one_commit")]

@@ -23,8 +23,8 @@ class TestName:
     def parse(cls, typed: str) -> "TestName":
         if len(typed) > MAX_LENGTH:
             raise SetupError(f"A name can have at most {MAX_LENGTH} characters.")
-        path, *inside = typed.strip().removesuffix("::").split("::")
-        if len(inside) > 2 or not all(inside) or "\0" in typed:
+        path, *inside = typed.strip().removesuffix("::").split("::", 2)
+        if not all(inside) or "\0" in typed:
             raise SetupError(f"'{typed}' is not PATH, FILE::Class or FILE::Class::method.")
         if not inside:
             return cls(clean_path(path))

@@ -1,5 +1,6 @@
 """Turns what was given as --repo into a repository."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -19,7 +20,7 @@ def open_repository(typed: str, rev: str) -> Repository:
 
 
 def local_root(typed: str) -> str:
-    folder = Path(typed).expanduser()
+    folder = Path(os.path.expanduser(typed))
     if not typed or not folder.is_dir():
         raise SetupError(f"There is no folder '{typed}'. --repo takes a git repository or a URL.")
     try:

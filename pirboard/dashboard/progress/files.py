@@ -37,9 +37,10 @@ def file_statuses(chosen: Filter) -> dict[str, FileStatus]:
         "collection__cause",
         "collection__job",
         "collection__job__blob",
+        "stale",
     )
-    for path, status, cause, job, blob in rows:
-        if blob != blobs.get(path) and status == Collection.Status.OK:
+    for path, status, cause, job, blob, stale in rows:
+        if (stale or blob != blobs.get(path)) and status != Collection.Status.IMPORT_ERROR:
             status = "changed"
         statuses[path] = FileStatus(path, status, cause, job)
     return statuses

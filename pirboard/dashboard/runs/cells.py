@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 
-from pirboard.dashboard.catalog.models import TestFile
+from pirboard.dashboard.catalog.models import Commit, TestFile
 from pirboard.dashboard.grouping import grouped
 from pirboard.dashboard.runs.models import Cell, Collection, FileState, Job, Result
 from pirboard.dashboard.runs.modes import all_modes
@@ -28,19 +29,51 @@ def apply_collection(collection: Collection) -> None:
     )
     if not run.commit.on_branch or newer.exists():
         return
-    FileState.objects.update_or_create(**place, defaults={"collection": collection})
+    before = FileState.objects.filter(**place).values_list("collection__enabled", flat=True).first()
+    latest = {"collection": collection, "stale": False, "checked": run.commit}
+    FileState.objects.update_or_create(**place, defaults=latest)
     cells = Cell.objects.filter(**place)
     if collection.status == Collection.Status.IMPORT_ERROR:
-        cells.update(
-            state=State.NOT_RUN, result=None, job=None, measured_at=None, commit=run.commit
-        )
+        clear(cells, run.commit, Cell.Cleared.IMPORT_ERROR)
         return
+    if dropped := enabled_places(before or {}) - enabled_places(collection.enabled):
+        earlier = cells.filter(result__enabled=True, commit__depth__lt=run.commit.depth)
+        clear(among(earlier, dropped), run.commit, Cell.Cleared.OPTED_OUT)
     tests = {int(test) for test in collection.variants}
     known = set(cells.values_list("test", "mode"))
     cells.filter(test__in={test for test, _ in known} - tests).delete()
     wanted = {(test, mode) for mode in all_modes() for test in tests}
     Cell.objects.bulk_create(
         Cell(**place, test_id=test, mode=mode) for test, mode in sorted(wanted - known)
+    )
+
+
+def enabled_places(enabled: dict[str, list[str]]) -> set[Place]:
+    return {(int(test), mode) for test, modes in enabled.items() for mode in modes}
+
+
+def apply_doubts(job: Job, places: set[Place]) -> None:
+    """A job that stops early has sent its passes, so it must not leave a failure looking green."""
+    run = job.run
+    passing = Cell.objects.filter(
+        file=job.file,
+        platform=run.environment.platform,
+        commit__depth__lte=run.commit.depth,
+        result__outcome="pass",
+        result__order_dependent=False,  # such a test always fails on its first try
+    )
+    if places and run.commit.on_branch:
+        clear(among(passing, places), run.commit, Cell.Cleared.DOUBT)
+
+
+def among(cells: QuerySet[Cell], places: set[Place]) -> QuerySet[Cell]:
+    rows = cells.values_list("id", "test", "mode")
+    return Cell.objects.filter(id__in=[row[0] for row in rows if row[1:] in places])
+
+
+def clear(cells: QuerySet[Cell], commit: Commit, why: Cell.Cleared) -> None:
+    cells.update(
+        state=State.NOT_RUN, result=None, job=None, measured_at=None, commit=commit, cleared=why
     )
 
 
@@ -82,7 +115,7 @@ def apply_results(job: Job, places: set[Place]) -> None:
         changed,
         update_conflicts=True,
         unique_fields=["test", "platform", "mode"],
-        update_fields=["state", "result", "commit", "job", "measured_at"],
+        update_fields=["state", "result", "commit", "job", "measured_at", "cleared"],
     )
 
 
@@ -122,6 +155,7 @@ def rebuild(file: TestFile) -> None:
     for collection in collections.order_by("job__run__commit__depth", "id"):
         job, places = collection.job, all_places(collection.job)
         apply_collection(collection)
+        apply_doubts(job, {(test, mode) for test, mode in collection.doubts})
         apply_results(
             job, places if job.status == Job.Status.DONE else complete_places(job, places)
         )

@@ -1,20 +1,23 @@
-"""Periodic tasks. They have their own queue and process, so they never wait behind a test."""
+"""Periodic chores. Each has a thread, so none waits for a test, the broker or another chore."""
 
-from collections.abc import Callable
-from contextlib import closing
+import logging
+import signal
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from threading import Thread
 
-from celery import Celery
-from celery.beat import Scheduler, Service
 from django.conf import settings
-from django.db import connection
+from django.db import OperationalError, connection
 
 from pirboard.dashboard.catalog.models import Repository
 from pirboard.dashboard.catalog.sources import update_clone
-from pirboard.dashboard.runs import leases, tracking
+from pirboard.dashboard.history.upkeep import catch_up
+from pirboard.dashboard.runs import collecting, leases, tracking
+from pirboard.runner import SetupError
 from pirboard.worker import broker
 
-QUEUE = "pirboard.upkeep"
+logger = logging.getLogger(__name__)
 
 
 def sweep() -> None:
@@ -24,32 +27,50 @@ def sweep() -> None:
 
 def follow() -> None:
     if repository := Repository.objects.shown():
-        tracking.collect_changed(tracking.follow(repository))
+        with shown_on_pages(repository, "follow_error"):
+            collecting.collect_changed(tracking.follow(repository))
 
 
 def fetch() -> None:
     if repository := Repository.objects.shown():
-        update_clone(repository)
+        with shown_on_pages(repository, "fetch_error"):
+            update_clone(repository)
 
 
-EVERY_SECONDS = {sweep: 3, follow: 5, fetch: 300}
+def read_history() -> None:
+    if repository := Repository.objects.shown():
+        catch_up(repository)
 
 
-def schedule(app: Celery, chore: Callable[[], None], seconds: int) -> None:
-    @app.task(name=f"pirboard.{chore.__name__}", shared=False)
-    def task() -> None:
-        with closing(connection), broker.logged_not_raised():
-            chore()
+@contextmanager
+def shown_on_pages(repository: Repository, field: str) -> Iterator[None]:
+    problem = ""
+    try:
+        yield
+    except SetupError as error:
+        problem = str(error)
+    if problem != getattr(repository, field):
+        Repository.objects.filter(id=repository.id).update(**{field: problem})
+        repository.touch()
 
-    app.add_periodic_task(seconds, task.s(), name=task.name, queue=QUEUE, expires=seconds * 5)
+
+EVERY_SECONDS = {sweep: 3, follow: 5, read_history: 5, fetch: 300}
+
+
+def repeat(chore: Callable[[], None], seconds: int) -> None:
+    while True:
+        try:
+            with closing(connection):
+                chore()
+        except (SetupError, OperationalError) as error:
+            logger.warning("%s: %s", chore.__name__, str(error).partition("\n")[0])
+        except Exception:
+            logger.exception("%s failed", chore.__name__)
+        time.sleep(seconds)
 
 
 def run_scheduler() -> None:
-    app = broker.create_app(settings.BROKER_URL)
+    """Any chore can be killed at any point, so stopping needs no care."""
     for chore, seconds in EVERY_SECONDS.items():
-        schedule(app, chore, seconds)
-    broker.declare(app, QUEUE)
-    beat = Service(app, scheduler_cls=Scheduler)  # the default leaves files in the current folder
-    # In a thread: --beat would fork, and close files that SQLite still counts on.
-    Thread(target=beat.start, daemon=True).start()
-    broker.consume(app, QUEUE, "--pool=threads", f"--concurrency={len(EVERY_SECONDS)}")
+        Thread(target=repeat, args=[chore, seconds], daemon=True).start()
+    signal.pause()

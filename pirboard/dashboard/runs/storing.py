@@ -11,7 +11,7 @@ from pirboard.dashboard.catalog.names import selector_name
 from pirboard.dashboard.runs import cells
 from pirboard.dashboard.runs.models import Collection, Job, Result
 
-Record = TypeVar("Record", runner.Collection, runner.Result)
+Record = TypeVar("Record", runner.Collection, runner.Doubt, runner.Result)
 Name = tuple[str, str]  # class and case
 
 ESCAPE = re.compile(r"\\u0000|\\.")
@@ -23,6 +23,8 @@ def store(job: Job, events: list[runner.Event]) -> None:
     for event in events:
         if isinstance(event, runner.Collection):
             store_collection(job, without_nul(event))
+    if doubts := [without_nul(event) for event in events if isinstance(event, runner.Doubt)]:
+        store_doubts(job, doubts)
     if results := [without_nul(event) for event in events if isinstance(event, runner.Result)]:
         store_results(job, results)
 
@@ -33,10 +35,20 @@ def store_collection(job: Job, record: runner.Collection) -> None:
     )
     fields = record.model_dump(exclude={"kind", "file", "tests", "unmatched"})
     fields["variants"] = {str(tests[t.class_name, t.case].id): t.variants for t in record.tests}
+    fields["enabled"] = {str(tests[t.class_name, t.case].id): t.enabled for t in record.tests}
     fields["unmatched"] = [selector_name(selector) for selector in record.unmatched]
     collection, _ = Collection.objects.update_or_create(job=job, defaults=fields)
     collection.job = job
     cells.apply_collection(collection)
+
+
+def store_doubts(job: Job, records: list[runner.Doubt]) -> None:
+    tests = tests_named(job.file, {(record.class_name, record.case): "" for record in records})
+    places = {(tests[record.class_name, record.case].id, record.mode) for record in records}
+    for collection in Collection.objects.filter(job=job).only("doubts"):
+        collection.doubts = sorted(places | {(test, mode) for test, mode in collection.doubts})
+        collection.save(update_fields=["doubts"])
+    cells.apply_doubts(job, places - cells.complete_places(job, places))
 
 
 def store_results(job: Job, records: list[runner.Result]) -> None:

@@ -11,7 +11,7 @@ from pirboard.dashboard.runs.models import Environment
 from pirboard.dashboard.runs.modes import all_modes, modes_named
 from pirboard.dashboard.runs.planning import specs_for_names, title_for
 from pirboard.dashboard.runs.states import State
-from pirboard.dashboard.runs.tracking import follow
+from pirboard.dashboard.runs.tracking import chosen_commit
 from pirboard.runner import SetupError
 
 MAX_LINES = 5000
@@ -105,8 +105,7 @@ class RunForm(forms.Form):
     def clean(self) -> None:
         if not self.errors:
             with blamed_on(self, "rev"):
-                tip, rev = follow(self.repository), self.cleaned_data["rev"]
-                self.commit = self.repository.commit_at(rev) if rev else tip
+                self.commit = chosen_commit(self.repository, self.cleaned_data["rev"])
         if not self.errors:
             with blamed_on(self, "tests"):
                 self.plan()

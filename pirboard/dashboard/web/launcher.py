@@ -12,12 +12,10 @@ from django.conf import settings
 from django.db import connection
 from filelock import FileLock, Timeout
 
-from pirboard.dashboard.runs import queue, scheduler
 from pirboard.dashboard.runs.models import Environment, Worker
 from pirboard.dashboard.web.children import Children
 from pirboard.dashboard.web.owner import remember_address, sign_in_link, site_address
 from pirboard.runner import SetupError
-from pirboard.worker import broker
 from pirboard.worker.options import add_executor_options, whole_number
 
 WORKER_NAME = "built-in"
@@ -64,16 +62,14 @@ class Launcher:
     public: bool
     say: Callable[[str], None]
 
-    def serve(self, ready: Callable[[Environment], None] | None = None) -> None:
+    def serve(self, ready: Callable[[Environment], None]) -> None:
         """Return on Ctrl-C, once every child has stopped."""
-        broker.declare(queue.app(), scheduler.QUEUE)
         with Children() as children:
             self.say("Starting, and checking which modes this Paddle can run…")
             self.start(children)
             environment = self.wait_for_worker(children)
+            ready(environment)
             children.start("scheduler", ["pirboard", "scheduler"])
-            if ready:
-                ready(environment)
             self.announce(environment)
             connection.close()
             while True:

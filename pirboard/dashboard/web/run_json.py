@@ -12,7 +12,8 @@ from pirboard.runner import Environment, SetupError
 
 def check_writable(file: Path) -> None:
     """Before the run, rather than after an hour of it."""
-    if file.is_dir() or not os.access(file if file.exists() else file.parent, os.W_OK):
+    target = file if file.exists() else file.parent
+    if file.is_dir() or not file.parent.is_dir() or not os.access(target, os.W_OK):
         raise SetupError(f"Cannot write JSON to '{file}'.")
 
 

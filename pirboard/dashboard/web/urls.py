@@ -1,5 +1,5 @@
 from django.contrib.auth.views import LoginView, LogoutView
-from django.urls import path
+from django.urls import include, path
 
 from pirboard.dashboard.web.views import (
     accounts,
@@ -26,6 +26,7 @@ urlpatterns = [
     path("jobs/<int:pk>/", runs.job, name="job"),
     path("registered/", registered.registered, name="registered"),
     path("registered/remove/", registered.remove, name="unregister"),
+    path("", include("pirboard.dashboard.web.history_urls")),
     path("sign-in/", LoginView.as_view(template_name="web/sign_in.html"), name="sign-in"),
     path("sign-in/link/", accounts.LinkView.as_view(), name="sign-in-link"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),

@@ -143,7 +143,7 @@ class Session:
             }
             for test in self.tests.values()
         ]
-        return {"tests": tests, "order": self.order}
+        return {"tests": tests, "order": self.order, "imports": tree.imported()}
 
     def run(self, orders: list[dict[str, Any]]) -> None:
         verdict = Verdict(alone=len(orders) == 1)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import functools
 import os
 import re
-from types import FrameType
+import sys
+from types import FrameType, ModuleType
 
 # Their asserts keep the harness's own books, so only their numeric checks are evidence.
 HARNESS = re.compile(
@@ -25,6 +26,13 @@ def relative(filename: str) -> str | None:
         if path.startswith(root + os.sep):
             return path[len(root) + 1 :]
     return None
+
+
+def imported() -> list[str]:
+    modules = [module for module in list(sys.modules.values()) if type(module) is ModuleType]
+    files = [vars(module).get("__file__") for module in modules]
+    inside = [file for file in files if isinstance(file, str) and file.startswith(tuple(roots))]
+    return sorted(filter(None, map(relative, inside)))
 
 
 def is_harness(filename: str) -> bool:

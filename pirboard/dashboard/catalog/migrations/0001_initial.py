@@ -20,8 +20,8 @@ class Migration(migrations.Migration):
                 ("sha", models.CharField(max_length=64)),
                 ("subject", models.TextField()),
                 ("committed_at", models.DateTimeField()),
-                ("depth", models.PositiveIntegerField()),
-                ("on_branch", models.BooleanField()),
+                ("depth", models.PositiveIntegerField(default=0)),
+                ("on_branch", models.BooleanField(default=False)),
             ],
         ),
         migrations.CreateModel(
@@ -37,6 +37,8 @@ class Migration(migrations.Migration):
                 ("rev", models.TextField(default="HEAD")),
                 ("is_example", models.BooleanField(default=False)),
                 ("served_at", models.DateTimeField(null=True)),
+                ("follow_error", models.TextField(blank=True)),
+                ("fetch_error", models.TextField(blank=True)),
                 ("changes", models.PositiveBigIntegerField(default=0)),
                 (
                     "tip",

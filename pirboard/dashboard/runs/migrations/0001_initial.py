@@ -130,6 +130,9 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("variants", models.JSONField()),
+                ("enabled", models.JSONField()),
+                ("doubts", models.JSONField(default=list)),
+                ("depends_on", models.JSONField()),
                 ("unmatched", models.JSONField()),
                 ("expected", models.PositiveIntegerField()),
                 ("cause", models.TextField(blank=True)),
@@ -271,6 +274,21 @@ class Migration(migrations.Migration):
                             ("not_applicable", "not applicable"),
                         ],
                         default="not_run",
+                        max_length=20,
+                    ),
+                ),
+                (
+                    "cleared",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("import_error", "No result since its file failed to import."),
+                            ("opted_out", "No result since the test stopped enabling this mode."),
+                            (
+                                "doubt",
+                                "It failed on its first try, and the second try has not ended.",
+                            ),
+                        ],
                         max_length=20,
                     ),
                 ),
@@ -440,6 +458,15 @@ class Migration(migrations.Migration):
                     "id",
                     models.BigAutoField(
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("stale", models.BooleanField(default=False)),
+                (
+                    "checked",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="catalog.commit",
                     ),
                 ),
                 (

@@ -13,6 +13,8 @@ class FileState(models.Model):
     file = models.ForeignKey(TestFile, models.CASCADE, related_name="states")
     platform = models.ForeignKey(Platform, models.CASCADE, related_name="+")
     collection = models.ForeignKey(Collection, models.PROTECT, related_name="+")
+    stale = models.BooleanField(default=False)  # something that it depends on has changed
+    checked = models.ForeignKey(Commit, models.PROTECT, related_name="+")  # for that, up to here
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["file", "platform"], name="one_file_state")]
@@ -24,12 +26,18 @@ class FileState(models.Model):
 class Cell(models.Model):
     """A test in a mode on a platform. It exists while the file's latest collection has the test."""
 
+    class Cleared(models.TextChoices):
+        IMPORT_ERROR = "import_error", "No result since its file failed to import."
+        OPTED_OUT = "opted_out", "No result since the test stopped enabling this mode."
+        DOUBT = "doubt", "It failed on its first try, and the second try has not ended."
+
     test = models.ForeignKey(Test, models.CASCADE, related_name="cells", db_index=False)
     platform = models.ForeignKey(Platform, models.CASCADE, related_name="+", db_index=False)
     mode = models.CharField(max_length=40)
     state = models.CharField(max_length=20, choices=State, default=State.NOT_RUN)
     result = models.ForeignKey(Result, models.PROTECT, null=True, related_name="+")
-    # The result's commit, or the one at which the file stopped importing. Older ones do not count.
+    cleared = models.CharField(max_length=20, choices=Cleared, blank=True)  # why it has no result
+    # The result's commit, or the one at which it was cleared. Older ones do not count.
     commit = models.ForeignKey(Commit, models.PROTECT, null=True, related_name="+")
     # The test's and the result's, repeated so that totals need no join.
     file = models.ForeignKey(TestFile, models.CASCADE, related_name="cells", db_index=False)

@@ -23,6 +23,9 @@ class Collection(models.Model):
     job = models.OneToOneField(Job, models.CASCADE, related_name="collection")
     status = models.CharField(max_length=20, choices=Status)
     variants = models.JSONField()  # of every test in the file, by the test's id
+    enabled = models.JSONField()  # likewise, the modes as read before running
+    doubts = models.JSONField(default=list)  # tests and modes that failed on their first try
+    depends_on = models.JSONField()
     unmatched = models.JSONField()  # names that the job asked for, and the file does not have
     expected = models.PositiveIntegerField()
     cause = models.TextField(blank=True)

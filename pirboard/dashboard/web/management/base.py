@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.core.management import BaseCommand, call_command
-from django.db import OperationalError, connection
+from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from pirboard.dashboard import home
@@ -36,7 +36,7 @@ def migrate() -> None:
     with home.lock():
         try:
             executor = MigrationExecutor(connection)
-        except OperationalError as error:
+        except DatabaseError as error:
             raise SetupError(f"Cannot open the database: {str(error).splitlines()[0]}") from None
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0)

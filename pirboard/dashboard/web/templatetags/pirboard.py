@@ -35,9 +35,7 @@ def chip(name: str, count: int | None = None) -> str:
 def reason(cell: Cell) -> str:
     if cell.result:
         return reasons.explain(cell.state, cell.result)
-    if cell.commit_id:
-        return "No result since its file failed to import."
-    return "It has not been run in this mode."
+    return cell.get_cleared_display() or "It has not been run in this mode."
 
 
 @register.filter

@@ -4,7 +4,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pirboard.dashboard.catalog.git import GitError
 from pirboard.dashboard.catalog.names import TestName
 from pirboard.dashboard.catalog.sources import open_repository
 from pirboard.dashboard.progress.summary import Summary
@@ -12,7 +11,7 @@ from pirboard.dashboard.runs.local import check_names, run_here
 from pirboard.dashboard.runs.models import Environment, Run
 from pirboard.dashboard.runs.modes import modes_named
 from pirboard.dashboard.runs.planning import specs_for_names, start_run, title_for
-from pirboard.dashboard.runs.tracking import follow
+from pirboard.dashboard.runs.tracking import chosen_commit
 from pirboard.dashboard.web import terminal
 from pirboard.dashboard.web.children import interrupt_on_stop_signals
 from pirboard.dashboard.web.management.base import PirboardCommand, add_repository_options
@@ -59,9 +58,7 @@ def prepare(options: dict[str, Any]) -> tuple[Run, Interpreter]:
     modes = modes_named(options["mode"])
     names = [TestName.parse(typed) for typed in options["tests"]]
     repository = open_repository(options["repo"], options["rev"])
-    with suppress(GitError):  # the tracked branch may be gone, which need not stop this run
-        follow(repository)
-    commit = repository.commit_at(options["rev"])
+    commit = chosen_commit(repository, options["rev"])
     specs = specs_for_names(
         names,
         repository.git.python_files(commit.sha),

@@ -30,8 +30,9 @@ class Command(PirboardCommand):
             )
         host = "0.0.0.0" if options["all_interfaces"] else "127.0.0.1"
         with sole_site(options["port"], host) as listener:
-            tracking.serve(open_repository(options["repo"], options["rev"]), options["rev"])
+            repository = open_repository(options["repo"], options["rev"])
             launcher = Launcher(
                 listener, options["python"], options["jobs"], options["public"], self.say
             )
-            launcher.serve()
+            # Only once the worker is up, so that a wrong interpreter changes nothing.
+            launcher.serve(ready=lambda _: tracking.serve(repository, options["rev"]))

@@ -1,0 +1,1 @@
+"""What git says about enabled modes and written tolerances, commit by commit."""

@@ -1,0 +1,59 @@
+"""Lists a file's tests again when they may have changed, so that deleted ones stop counting."""
+
+from datetime import timedelta
+
+from django.db.models import Q
+from django.utils import timezone
+
+from pirboard.dashboard.catalog.git import GitError
+from pirboard.dashboard.catalog.models import Commit
+from pirboard.dashboard.grouping import grouped
+from pirboard.dashboard.runs.models import Collection, Environment, FileState, Job, Run
+from pirboard.dashboard.runs.planning import start_run
+from pirboard.runner import JobSpec
+
+ASK_AGAIN = timedelta(hours=1)  # after our own job was cancelled or lost
+
+
+def collect_changed(tip: Commit) -> None:
+    mark_stale(tip)
+    newest = {env.platform: env for env in Environment.objects.online().reverse()}
+    for platform, environment in newest.items():
+        ours = Q(run__origin=Run.Origin.SCHEDULER, finished_at__gt=timezone.now() - ASK_AGAIN)
+        asked = Job.objects.filter(run__environment__platform=platform).filter(
+            Q(run__commit=tip) & (ours | Q(finished_at=None))
+            | Q(run__origin=Run.Origin.SCHEDULER, finished_at=None)
+        )
+        stale = FileState.objects.filter(
+            platform=platform, file__repository=tip.repository, file__registered=True, stale=True
+        )
+        paths = stale.exclude(file__in=asked.values("file")).values_list("file__path", flat=True)
+        if specs := [JobSpec(file=path, modes=[]) for path in sorted(paths)]:
+            title = "Collect the files that changed"
+            start_run(tip, environment, specs, title=title, origin=Run.Origin.SCHEDULER)
+
+
+def mark_stale(tip: Commit) -> None:
+    unchecked = FileState.objects.filter(file__repository=tip.repository).exclude(checked=tip)
+    fields = ["checked__sha", "id", "file__path", "collection__status", "collection__depends_on"]
+    for sha, rows in grouped(unchecked.values_list(*fields), lambda row: row[0]).items():
+        changed = changes(tip, sha)
+        stale = [
+            state
+            for _, state, path, status, depends_on in rows
+            # Nobody knows what a file that fails to import depends on.
+            if status == Collection.Status.IMPORT_ERROR
+            or changed is None
+            or not changed.isdisjoint([path, *depends_on])
+        ]
+        checked = unchecked.filter(id__in=[row[1] for row in rows], checked__sha=sha)
+        if checked.filter(id__in=stale).update(stale=True):
+            tip.repository.touch()
+        checked.update(checked=tip)
+
+
+def changes(tip: Commit, since: str) -> set[str] | None:
+    try:
+        return tip.repository.git.changed_paths(since, tip.sha)
+    except GitError:  # that commit has been pruned
+        return None
