@@ -21,11 +21,14 @@ from pirboard.runner.records import (
     Proof,
     Record,
     Result,
+    Sandbox,
     Selector,
     SetupError,
     strict_number,
 )
+from pirboard.runner.seat import Seat
 from pirboard.runner.upstream import EXPORTED
+from pirboard.runner.workspace import is_full
 
 __all__ = [
     "EXPORTED",
@@ -49,9 +52,12 @@ __all__ = [
     "Proof",
     "Record",
     "Result",
+    "Sandbox",
+    "Seat",
     "Selector",
     "SetupError",
     "execute",
+    "is_full",
     "probe_environment",
     "strict_number",
 ]

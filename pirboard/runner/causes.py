@@ -2,6 +2,8 @@
 
 import re
 
+from pirboard.runner.records import FAILING, Attempt
+
 MAX_LENGTH = 200
 # Paddle buries the point under a stack: "(InvalidArgument) ..." or to_static's inner error.
 POINT = re.compile(r"^\s*(?:\w+(?:Error|Exception): )?(\([A-Z]\w+\) .*)|^ +[\w.]+Error: (.*)", re.M)
@@ -13,6 +15,15 @@ PARTICULARS = (
     (re.compile(r"\s+"), " "),
 )
 NATIVE_FRAME = re.compile(r"^\d+\s+(?!google::|std::)([\w:]+::[\w~]+)", re.M)
+OUT_OF_GPU_MEMORY = re.compile(
+    r"Out of memory error on GPU|CUDA error\(2\)|CUDA_ERROR_OUT_OF_MEMORY|cudaErrorMemoryAllocation"
+    r"|CU(BLAS|DNN|SOLVER|SPARSE)_STATUS_ALLOC_FAILED"
+)
+
+
+def is_out_of_gpu_memory(attempt: Attempt) -> bool:
+    output = attempt.traceback + attempt.log
+    return attempt.outcome in FAILING and OUT_OF_GPU_MEMORY.search(output) is not None
 
 
 def of_error(exception: str, message: str) -> str:

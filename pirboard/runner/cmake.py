@@ -114,6 +114,8 @@ class _Reader:
             case "py_test_modules" | "py_test", [name, *rest]:
                 stems = [Path(word).stem for word in _after(rest, "MODULES") + _after(rest, "SRCS")]
                 self.entries[name] = Entry(stems, _assignments(_after(rest, "ENVS")))
+            case "bash_test_modules", [name, *rest]:  # its script runs the module of that name
+                self.entries[name] = Entry([name], {}, {"LABELS": _after(rest, "LABELS")})
             case "add_test", ["NAME", name, *rest]:
                 stems = [Path(word).stem for word in rest if word.endswith(".py")]
                 self.entries[name] = Entry(stems, _assignments(rest))

@@ -7,24 +7,33 @@ from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
+from pirboard.runner import sandbox
 from pirboard.runner.executor import execute
 from pirboard.runner.modes import Mode
 from pirboard.runner.process import Message, Probe
-from pirboard.runner.records import FAILING, Collection, Environment, JobSpec, Result, SetupError
-from pirboard.runner.workspace import workspace
+from pirboard.runner.records import (
+    FAILING,
+    Collection,
+    Environment,
+    JobSpec,
+    Result,
+    Sandbox,
+    SetupError,
+)
+from pirboard.runner.seat import ANYWHERE, Seat
+from pirboard.runner.workspace import Workspace, workspace
 
 SELF_CHECK = Path(__file__).parent / "probe" / "selfcheck" / "test_modes.py"
 
 
-def probe_environment(python: str, modes: Iterable[Mode]) -> Environment:
+def probe_environment(python: str, modes: Iterable[Mode], seat: Seat = ANYWHERE) -> Environment:
     found = shutil.which(os.path.expanduser(python))
     if found is None:
         raise SetupError(f"{python} is not an interpreter that can be run.")
     interpreter = os.path.abspath(found)  # not resolved: a virtual environment's is a link
     with workspace() as space:
         space.reset()
-        with closing(Probe(interpreter, {}, space.cwd, space.variables(), bool)) as probe:
-            facts = probe.wait_for_paddle()
+        facts = _facts_in_sandbox_if_possible(interpreter, space, seat)
     # A process forked after CUDA has started cannot use the card.
     can_fork = sys.platform == "linux" and facts["platform"]["device"] == "cpu"
     environment = Environment(interpreter=interpreter, can_fork=can_fork, **facts)
@@ -33,13 +42,30 @@ def probe_environment(python: str, modes: Iterable[Mode]) -> Environment:
         environment.unavailable = {mode.name: no_cinn for mode in modes if mode.base == "cinn"}
     untried = [mode for mode in modes if mode.name not in environment.unavailable]
     if built_in := [mode for mode in untried if not mode.flags]:
-        environment.unavailable |= _self_check(environment, built_in)
+        environment.unavailable |= _self_check(environment, built_in, seat)
     for mode in (mode for mode in untried if mode.flags):
         try:
-            environment.unavailable |= _self_check(environment, [mode])
+            environment.unavailable |= _self_check(environment, [mode], seat)
         except SetupError as error:  # its flags keep Paddle from starting
             environment.unavailable[mode.name] = str(error)
     return environment
+
+
+def _facts_in_sandbox_if_possible(interpreter: str, space: Workspace, seat: Seat) -> Message:
+    def facts(box: Sandbox | None) -> Message:
+        variables = space.variables() | seat.variables()
+        with closing(Probe(interpreter, {}, space, box, variables, bool)) as probe:
+            return probe.wait_for_paddle() | {"sandbox": box}
+
+    try:
+        inside = facts(sandbox.plan(interpreter, space))
+    except SetupError as error:
+        return facts(None) | {"why_no_sandbox": str(error)}
+    if inside["built_with_cuda"] and inside["platform"]["device"] == "cpu":
+        outside = facts(None)
+        if outside["platform"] != inside["platform"]:
+            return outside | {"why_no_sandbox": "Paddle cannot use the card inside it."}
+    return inside
 
 
 def _why_no_cinn(facts: Message) -> str:
@@ -48,10 +74,10 @@ def _why_no_cinn(facts: Message) -> str:
     return "" if facts["platform"]["cinn"] else "CINN needs a GPU, and none is in use."
 
 
-def _self_check(environment: Environment, modes: list[Mode]) -> dict[str, str]:
+def _self_check(environment: Environment, modes: list[Mode], seat: Seat) -> dict[str, str]:
     job = JobSpec(file=SELF_CHECK.name, modes=modes, timeout=120)
     results: dict[tuple[str, str], Result] = {}
-    for event in execute(job, SELF_CHECK.parent, environment):
+    for event in execute(job, SELF_CHECK.parent, environment, seat=seat):
         if isinstance(event, Result):
             results[event.mode, event.case] = event
         elif isinstance(event, Collection) and event.status != "ok":

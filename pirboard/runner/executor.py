@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from pirboard.runner import mismatch, order, upstream
@@ -22,6 +22,7 @@ from pirboard.runner.records import (
     Selector,
     SetupError,
 )
+from pirboard.runner.seat import ANYWHERE, Seat
 from pirboard.runner.session import Report, Session, Step
 from pirboard.runner.workspace import Workspace, workspace
 
@@ -53,6 +54,7 @@ class Cell:
     test: Test
     variant: str
     mode: Mode
+    earlier: list[Attempt] = field(default_factory=list)  # that ran out of GPU memory
 
     @property
     def enabled(self) -> bool:
@@ -66,7 +68,11 @@ class Cell:
 
 
 def execute(
-    job: JobSpec, tree: Path, environment: Environment, cancelled: Callable[[], bool] = bool
+    job: JobSpec,
+    tree: Path,
+    environment: Environment,
+    cancelled: Callable[[], bool] = bool,
+    seat: Seat = ANYWHERE,
 ) -> Generator[Event, None, None]:
     """Yield the file's Collection, then each Result as it is known. `tree` is only read."""
     tree = tree.resolve()
@@ -74,7 +80,7 @@ def execute(
     if ".." in path.parts or not (path.resolve().is_relative_to(tree) and path.is_file()):
         raise SetupError(f"{job.file} is not a file of this commit.")
     with suppress(Cancelled), workspace(tree, job.file) as space:
-        yield from _Job(job, tree, environment, space, cancelled).events()
+        yield from _Job(job, tree, environment, space, cancelled, seat).events()
 
 
 class _Job:
@@ -85,9 +91,10 @@ class _Job:
         environment: Environment,
         space: Workspace,
         cancelled: Callable[[], bool],
+        seat: Seat,
     ) -> None:
         self.spec, self.tree, self.environment = spec, tree, environment
-        self.space, self.cancelled = space, cancelled
+        self.space, self.cancelled, self.seat = space, cancelled, seat
         self.launch = upstream.launch(tree, spec.file)
 
     def events(self) -> Iterator[Event]:
@@ -125,8 +132,16 @@ class _Job:
         }
         timeout = self.spec.timeout or max(DEFAULT_TIMEOUT, self.launch.timeout)
         fork = self.spec.fork and self.environment.can_fork
-        python = self.environment.interpreter
-        return Session(python, config, variables, self.space, timeout, fork, self.cancelled)
+        return Session(
+            self.environment,
+            self.seat,
+            config,
+            variables,
+            self.space,
+            timeout,
+            fork,
+            self.cancelled,
+        )
 
     def _cells(self, tests: list[Test]) -> Iterator[Cell]:
         for test in tests:
@@ -180,7 +195,7 @@ class _Job:
                 continue
             excuse = self._excused(cell)
             report = Report(excuse) if excuse else _attempt(session, cell)
-            attempt = report.attempt
+            attempt, cell.earlier = report.attempt, report.earlier
             if cell.enabled and attempt.outcome == "timeout":
                 hung |= {cell.step, order.as_upstream(cell.step)}
             # A replay ends before the class's teardown, so it could not clear a failure there.
@@ -209,6 +224,8 @@ class _Job:
 
     def _why_unavailable(self, mode: str, variant: str) -> str:
         reasons = self.environment.unavailable
+        if self.launch.cards == "several":
+            return "It needs several cards, and a job gets at most one."
         return reasons.get(mode) or reasons.get(f"{mode}/{variant.partition('_')[0]}", "")
 
     def _excused(self, cell: Cell) -> Attempt | None:
@@ -221,6 +238,9 @@ class _Job:
         return Attempt(outcome="not_applicable", note=reason) if reason else None
 
     def _result(self, cell: Cell, deciding: Attempt, *others: Attempt) -> Result:
+        if self.launch.cards == "all" and deciding.outcome in FAILING:
+            note = "It failed, but upstream gives it all the cards of a host, and it may need them."
+            deciding, others = Attempt(outcome="unavailable", note=note), (deciding, *others)
         return Result(
             **dict(deciding),
             file=self.spec.file,
@@ -230,7 +250,7 @@ class _Job:
             mode=cell.mode.name,
             enabled=cell.enabled,
             order_dependent=deciding.start == "in_order",
-            other_attempts=list(others),
+            other_attempts=[*cell.earlier, *others],
         )
 
 

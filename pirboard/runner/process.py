@@ -10,12 +10,15 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
-from pirboard.runner.records import SetupError
+import psutil
 
-LAUNCH = Path(__file__).parent / "probe" / "launch.py"
+from pirboard.runner import sandbox
+from pirboard.runner.records import Sandbox, SetupError
+from pirboard.runner.workspace import Workspace
+
+LAUNCH = str(sandbox.PROBE / "launch.py")
 POLL_SECONDS = 0.1
 START_SECONDS = 300  # importing a GPU build from a cold disk is slow
 LOG_HEAD, LOG_TAIL = 8_000, 24_000
@@ -62,7 +65,8 @@ class Probe:
         self,
         python: str,
         config: Message,
-        cwd: Path,
+        space: Workspace,
+        box: Sandbox | None,
         variables: dict[str, str],
         cancelled: Callable[[], bool],
     ) -> None:
@@ -70,12 +74,14 @@ class Probe:
         self._log = Log()
         self._unread = b""
         self._messages: deque[Message] = deque()
-        self._case_group = 0
+        self._sandboxed = box is not None
         self._events, theirs = os.pipe()
+        config = config | {"events": theirs, "sandboxed": self._sandboxed}
+        wrapper = sandbox.arguments(box, space) if box else []
         try:
             self._process = subprocess.Popen(
-                [python, LAUNCH, json.dumps(config | {"events": theirs})],
-                cwd=cwd,
+                [*wrapper, python, LAUNCH, json.dumps(config)],
+                cwd=space.cwd,
                 env=variables,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -125,7 +131,8 @@ class Probe:
             status = self._process.poll()
             self._read(POLL_SECONDS if status is None else 0)
             if status is not None and not self._messages:
-                return {"event": "exit", "status": status}
+                by_signal = self._sandboxed and status - 128 in signal.valid_signals()
+                return {"event": "exit", "status": 128 - status if by_signal else status}
 
     def take_log(self) -> str:
         self._read(0)
@@ -134,25 +141,31 @@ class Probe:
 
     def show_stack(self) -> None:
         """Have a process that hangs write where it is to its log."""
-        with suppress(ProcessLookupError):
-            os.kill(self._case_group or self._process.pid, signal.SIGUSR1)
+        for process in self._family():
+            with suppress(psutil.Error):
+                if process.cmdline()[1:2] == [LAUNCH]:
+                    process.send_signal(signal.SIGUSR1)
         deadline = time.monotonic() + 0.3
         while time.monotonic() < deadline:
             self._read(POLL_SECONDS)
 
-    def end_case(self) -> None:
-        """Kill the running case, or whatever a finished one left behind."""
-        group, self._case_group = self._case_group, 0
-        if group:
-            _kill_group(group)
-
     def close(self) -> None:
-        self._read(0)  # a case that has only just begun has not been heard of yet
-        self.end_case()
-        _kill_group(self._process.pid)
+        for process in reversed(self._family()):
+            with suppress(psutil.Error):
+                process.kill()
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
         self._selector.close()
         os.close(self._events)
         self._process.__exit__(None, None, None)
+
+    def _family(self) -> list[psutil.Process]:
+        """As the system lists them: an id that a test gave us could be anyone's."""
+        with suppress(psutil.Error):
+            if self.alive:
+                first = psutil.Process(self._process.pid)
+                return [first, *first.children(recursive=True)]
+        return []
 
     def _read(self, seconds: float) -> None:
         if not self._selector.get_map():
@@ -172,11 +185,4 @@ class Probe:
         *lines, self._unread = (self._unread + data).split(b"\n")
         for line in lines:
             with suppress(ValueError):  # a process can die in mid-line
-                message = storable(json.loads(line))
-                self._case_group = message.get("pid", self._case_group)
-                self._messages.append(message)
-
-
-def _kill_group(group: int) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(group, signal.SIGKILL)
+                self._messages.append(storable(json.loads(line)))

@@ -47,6 +47,11 @@ class Build(Record):
     python: str
 
 
+class Sandbox(Record):
+    program: str
+    shared: list[str]  # what the interpreter needs to read, beside the system's own folders
+
+
 class Environment(Record):
     """A Paddle interpreter, as probed."""
 
@@ -56,6 +61,8 @@ class Environment(Record):
     default_mode: str
     can_fork: bool
     network_off: bool
+    sandbox: Sandbox | None = None
+    why_no_sandbox: str = ""
     # Reasons from the self-check, by "mode", or "mode/variant" where only a front end fails.
     unavailable: dict[str, str] = {}
 

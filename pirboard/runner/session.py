@@ -3,12 +3,13 @@
 import signal
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from pirboard.runner import causes
 from pirboard.runner.process import Message, Probe
-from pirboard.runner.records import Attempt
+from pirboard.runner.records import FAILING, Attempt, Environment
+from pirboard.runner.seat import Seat
 from pirboard.runner.workspace import Workspace
 
 MIN_IMPORT_SECONDS = 30
@@ -32,11 +33,13 @@ class Report:
     declared: list[str] | None = None  # modes that the harness named as it ran
     in_reference: bool = False  # it ended in the reference run, not in its own mode
     teardown_failed: bool = False  # of its class or module
+    earlier: list[Attempt] = field(default_factory=list)  # that ran out of GPU memory
 
 
 @dataclass
 class Session:
-    python: str
+    environment: Environment
+    seat: Seat
     config: Message
     variables: dict[str, str]
     workspace: Workspace
@@ -47,10 +50,26 @@ class Session:
 
     def open(self) -> Message | Attempt:
         """The file's tests, or how its import failed."""
+        found = self._open()
+        if isinstance(found, Attempt) and causes.is_out_of_gpu_memory(found):
+            self._take_card()
+            return self._open()
+        return found
+
+    def _take_card(self) -> None:
+        self.close()
+        self.seat.take_card(self.cancelled)
+
+    def _open(self) -> Message | Attempt:
         self.close()
         self.workspace.reset()
         self._probe = probe = Probe(
-            self.python, self.config, self.workspace.cwd, self.variables, self.cancelled
+            self.environment.interpreter,
+            self.config,
+            self.workspace,
+            self.environment.sandbox,
+            self.variables | self.seat.variables(),
+            self.cancelled,
         )
         self.started = probe.wait_for_paddle()
         probe.take_log()
@@ -65,6 +84,7 @@ class Session:
             failure = _attempt(message | {"outcome": "error"}, probe.take_log())
         else:
             failure = _died(probe, message, seconds)
+        self.workspace.check_disk(failure.traceback + failure.log)
         self.close()
         return failure
 
@@ -81,10 +101,14 @@ class Session:
             yield report
             if last["event"] != "end":
                 break
-        self._finish(probe, exited=last["event"] == "exit")
+        self._finish(probe, last["event"])
 
     def run_alone(self, step: Step) -> Report:
         (report,) = self.run([step])
+        if causes.is_out_of_gpu_memory(report.attempt):
+            self._take_card()
+            first, (report,) = report, self.run([step])
+            report.earlier = [first.attempt]
         return report
 
     def close(self) -> None:
@@ -103,6 +127,8 @@ class Session:
         else:
             seconds = time.monotonic() - start
             attempt = _died(probe, message, self.timeout).model_copy(update={"seconds": seconds})
+        if attempt.outcome in FAILING:
+            self.workspace.check_disk(attempt.traceback + attempt.log)
         report = Report(
             attempt,
             declared=progress.get("declared"),
@@ -111,10 +137,8 @@ class Session:
         )
         return report, message
 
-    def _finish(self, probe: Probe, exited: bool) -> None:
-        probe.end_case()
+    def _finish(self, probe: Probe, event: str) -> None:
         deadline = time.monotonic() + MIN_IMPORT_SECONDS
-        event = "exit" if exited else ""
         while event not in ("exit", "timeout"):
             event = probe.receive(deadline)["event"]
         probe.take_log()

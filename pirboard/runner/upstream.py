@@ -3,6 +3,7 @@
 import ast
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from pirboard.runner import cmake
 
@@ -15,6 +16,8 @@ NOT_THE_TREES = ("PATH", "PYTHON", "LD_", "CUDA_VISIBLE_DEVICES", "HOME", "TMPDI
 # Each mode sets these for itself.
 STAGE_SWITCHES = ("FLAGS_prim_all", "FLAGS_prim_forward", "FLAGS_prim_backward", "FLAGS_use_cinn")
 
+Cards = Literal["one", "several", "all"]
+
 
 @dataclass
 class Launch:
@@ -24,6 +27,7 @@ class Launch:
     modes: list[str | None] = field(default_factory=lambda: [None])
     static: bool = False
     timeout: float = 0
+    cards: Cards = "one"
     warnings: list[str] = field(default_factory=list)
 
 
@@ -40,6 +44,7 @@ def launch(tree: Path, file: str) -> Launch:
         return found
     main = entries[path.stem] if entries.get(path.stem) in own else own[0]
     found.modes = [_mode_of(entry) for entry in own]
+    found.cards = _cards_of(main)
     found.variables = {
         name: value
         for name, value in main.environment.items()
@@ -51,6 +56,14 @@ def launch(tree: Path, file: str) -> Launch:
     timeout = "".join(main.properties.get("TIMEOUT", []))
     found.timeout = int(timeout) if timeout.isdecimal() else 0
     return found
+
+
+def _cards_of(entry: cmake.Entry) -> Cards:
+    labels = " ".join(entry.properties.get("LABELS", []))
+    listed = entry.environment.get("CUDA_VISIBLE_DEVICES", "")
+    if "RUN_TYPE=DIST" in labels or "RUN_TYPE=HYBRID" in labels or "," in listed:
+        return "several"
+    return "all" if "RUN_TYPE=EXCLUSIVE" in labels else "one"
 
 
 def _mode_of(entry: cmake.Entry) -> str | None:

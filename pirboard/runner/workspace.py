@@ -2,13 +2,20 @@
 
 import os
 import shutil
-import signal
 import site
+import stat
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import chain
 from pathlib import Path, PurePosixPath
+
+from pirboard.runner import janitor
+from pirboard.runner.records import SetupError
+
+MIN_FREE = 32 * 2**20
+DISK_FULL = ("No space left on device", "Disk quota exceeded")
 
 # All that a test inherits from the worker. None of it is secret, and none of it selects a mode.
 INHERITED = (
@@ -21,19 +28,21 @@ Stamp = tuple[int, int] | None  # a file's time and size; None for a folder
 
 class Workspace:
     def __init__(self, base: Path, tree: Path | None, file: str) -> None:
-        self._tree, self._file = tree, file
+        self.tree, self._file = tree, file
         self.home, self.temp, self.root = base / "home", base / "tmp", base / "tree"
+        self.system_temp = base / "system-tmp"  # the sandbox's /tmp
+        self._folders = [self.home, self.temp, self.root, self.system_temp]
         self.cwd = (self.root / file).parent if file else self.root
         self._clean: dict[str, Stamp] = {}
 
     def reset(self) -> None:
         """Make it as new."""
-        self.end_processes()
-        for folder in (self.home, self.temp, self.root):
+        janitor.end_processes(str(self.home))
+        for folder in self._folders:
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir(exist_ok=True)
-        if self._tree:
-            _mirror(self._tree, self.root, PurePosixPath(self._file).parent.parts)
+        if self.tree:
+            _mirror(self.tree, self.root, PurePosixPath(self._file).parent.parts)
 
     def variables(self) -> dict[str, str]:
         return {name: os.environ[name] for name in INHERITED if name in os.environ} | {
@@ -47,52 +56,55 @@ class Workspace:
             "OPENBLAS_NUM_THREADS": "1",
         }
 
+    def check_disk(self, output: str) -> None:
+        """Call it on a failure, which a full disk must not get blamed on the test."""
+        if any(words in output for words in DISK_FULL) or is_full(self.home.parent):
+            raise SetupError("The worker's disk is full.")
+
     def remember(self) -> None:
         """Take the present files as the clean state."""
-        self._clean = self._files()
+        self._clean = {path: stamp for path, stamp, _ in self._files()}
 
     def sweep(self) -> bool:
         """Remove what a case added. Return False if it also changed or removed something."""
-        files = self._files()
-        for path in map(Path, sorted(files.keys() - self._clean.keys())):
-            if path.is_dir() and not path.is_symlink():
-                shutil.rmtree(path, ignore_errors=True)
+        kept = {}
+        for path, stamp, folder in self._files():
+            name = os.path.basename(path)
+            if path in self._clean:
+                kept[path] = stamp
+            elif stamp is None:
+                shutil.rmtree(name, dir_fd=folder, ignore_errors=True)
             else:
-                with suppress(OSError):  # it went with its folder
-                    path.unlink()
-        return self._clean.items() <= files.items()
+                with suppress(OSError):
+                    os.unlink(name, dir_fd=folder)
+        return kept == self._clean and all(folder.exists() for folder in self._folders)
 
-    def end_processes(self) -> None:
-        """Kill those that left the case's process group. The job's HOME gives them away."""
-        mark = os.fsencode(f"HOME={self.home}")
-        for process in Path("/proc").glob("[0-9]*"):
+    def _files(self) -> Iterator[tuple[str, Stamp, int]]:
+        """With its folder's descriptor, so that no link that a test makes can lead outside."""
+        for top in self._folders:
             with suppress(OSError):
-                if mark in (process / "environ").read_bytes().split(b"\0"):
-                    os.kill(int(process.name), signal.SIGKILL)
+                for parent, folders, files, descriptor in os.fwalk(top):
+                    for name in folders + files:
+                        with suppress(OSError):
+                            status = os.stat(name, dir_fd=descriptor, follow_symlinks=False)
+                            yield f"{parent}/{name}", _stamp(status), descriptor
 
-    def _files(self) -> dict[str, Stamp]:
-        return dict(chain.from_iterable(map(_walk, (self.home, self.temp, self.root))))
+
+def _stamp(status: os.stat_result) -> Stamp:
+    return None if stat.S_ISDIR(status.st_mode) else (status.st_mtime_ns, status.st_size)
+
+
+def is_full(folder: Path | str, needed: int = MIN_FREE) -> bool:
+    return shutil.disk_usage(folder).free < needed
 
 
 @contextmanager
 def workspace(tree: Path | None = None, file: str = "") -> Iterator[Workspace]:
-    with tempfile.TemporaryDirectory(prefix="pirboard-", ignore_cleanup_errors=True) as base:
-        space = Workspace(Path(base).resolve(), tree, file)
-        try:
-            yield space
-        finally:
-            space.end_processes()
-
-
-def _walk(folder: Path | str) -> Iterator[tuple[str, Stamp]]:
-    with suppress(OSError), os.scandir(folder) as entries:
-        yield str(folder), None
-        for entry in entries:
-            if entry.is_dir(follow_symlinks=False):
-                yield from _walk(entry.path)
-            else:
-                status = entry.stat(follow_symlinks=False)
-                yield entry.path, (status.st_mtime_ns, status.st_size)
+    base = Path(tempfile.mkdtemp(prefix="pirboard-")).resolve()
+    space = Workspace(base, tree, file)
+    command = [sys.executable, "-I", "-S", janitor.__file__, str(base), str(space.home)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True):
+        yield space
 
 
 def _mirror(source: Path, target: Path, path: tuple[str, ...]) -> None:

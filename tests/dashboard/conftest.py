@@ -1,8 +1,9 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.dashboard.processes import PATIENCE, Pirboard, need, postgresql_server
+from tests.dashboard.processes import Pirboard, postgresql_server
 from tests.dashboard.world import Checkout, World
+from tests.system import PATIENCE, need
 
 OFFLINE = [
     "--disable-gpu",

@@ -8,14 +8,12 @@ import socket
 import subprocess
 import sys
 import tempfile
-import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
-import pytest
 
-PATIENCE = 180  # a bound against hanging on a busy machine, not a measure of speed
+from tests.system import PATIENCE, eventually, need
 
 PROGRAM_TESTS = """
 import os, time, unittest
@@ -36,42 +34,10 @@ class TestScale(unittest.TestCase):
         np.testing.assert_allclose(doubled([1, 2]), [2, 5])
 """
 
-HANGING_TEST = """
-import time, unittest
-
-class TestSlow(unittest.TestCase):
-    def test_waits(self):
-        open({marker!r}, "w").close()
-        time.sleep(250)
-"""
-
-
-def need(program, *folders):
-    path = os.pathsep.join([os.environ["PATH"], *map(str, folders)])
-    if found := shutil.which(program, path=path):
-        return found
-    return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
-
-
-def eventually(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.1)
-    return value
-
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
-
-
-def alive(processes):
-    def is_alive(process):
-        with suppress(psutil.NoSuchProcess):
-            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-
-    return [process for process in processes if is_alive(process)]
 
 
 class Pirboard:

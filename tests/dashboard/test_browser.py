@@ -3,13 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.dashboard.processes import (
-    HANGING_TEST,
-    PROGRAM_TESTS,
-    alive,
-    eventually,
-    redis_server,
-)
+from tests.dashboard.processes import PROGRAM_TESTS, redis_server
+from tests.system import Hanging, alive, eventually
 
 FILE = "test/test_scale.py"
 
@@ -67,13 +62,13 @@ def fix_and_rerun(page, site, checkout):
 
 
 def cancel_a_hanging_test(page, site, checkout):
-    marker = checkout.folder.parent / "started"
-    checkout.commit({"test/test_slow.py": HANGING_TEST.format(marker=str(marker))})
+    hanging = Hanging()
+    checkout.commit({"test/test_slow.py": hanging.source})
     page.get_by_role("link", name="Overview").click()
     expect(page.get_by_text("2 registered files")).to_be_visible()  # the scheduler's doing
     idle = set(site.descendants())
     start_run(page, "test/test_slow.py")
-    eventually(marker.exists)
+    eventually(hanging.children)
     testing = set(site.descendants()) - idle
     page.get_by_role("button", name="Cancel").click()
     expect(page.locator("#status")).to_have_text("cancelled")

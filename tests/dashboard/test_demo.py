@@ -8,7 +8,7 @@ from pathlib import Path
 
 import httpx
 
-from tests.dashboard.processes import alive, eventually
+from tests.system import alive, eventually
 
 ROOT = Path(__file__).parents[2]
 

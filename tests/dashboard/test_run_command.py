@@ -7,7 +7,8 @@ import venv
 
 import pytest
 
-from tests.dashboard.processes import HANGING_TEST, PROGRAM_TESTS, alive, eventually
+from tests.dashboard.processes import PROGRAM_TESTS
+from tests.system import Hanging, alive, eventually
 
 FILE = "test/test_scale.py"
 CONTRACT = """file class case variant mode enabled outcome proof observed max_abs_diff max_rel_diff
@@ -94,13 +95,11 @@ def test_each_mistake_gets_one_line_and_exit_2(run, tmp_path):
 
 
 def test_ctrl_c_keeps_the_results_so_far_and_leaves_no_process(pirboard, checkout, tmp_path):
-    marker = tmp_path / "started"
-    checkout.commit(
-        {FILE: PROGRAM_TESTS, "test/test_slow.py": HANGING_TEST.format(marker=str(marker))}
-    )
+    hanging = Hanging()
+    checkout.commit({FILE: PROGRAM_TESTS, "test/test_slow.py": hanging.source})
     options = ["--repo", checkout.folder, "--mode=pir", "--jobs=1", "--json=out.json", "test"]
     with pirboard.started("run", *options) as running:
-        eventually(marker.exists)
+        eventually(hanging.children)
         children = running.descendants()
         assert running.interrupt() == 130
     assert children

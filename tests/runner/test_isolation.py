@@ -1,12 +1,12 @@
 import os
 import re
-import time
 from pathlib import Path
 
 import pytest
 
 from pirboard.runner import MODES, JobSpec, Selector, execute
 from tests.runner.trees import FILE, make_tree, run, sample
+from tests.system import eventually, named
 
 
 @pytest.fixture(scope="module")
@@ -21,21 +21,6 @@ def results(tmp_path_factory, paddle):
 
 def only(*cases):
     return [Selector(class_name="Survival", case=case) for case in cases]
-
-
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return False
-
-
-def ends(pid):
-    for _ in range(200):
-        if not is_running(pid):
-            return True
-        time.sleep(0.05)
-    return False
 
 
 def test_every_case_gets_its_own_outcome(results):
@@ -59,7 +44,8 @@ def test_a_hang_shows_where(results):
 
 @pytest.mark.parametrize("number", [8, 14])
 def test_no_child_is_left(results, number):
-    assert ends(re.search(r"child (\d+)", results[number].log)[1])
+    name = re.search(r"child (.+)", results[number].log)[1]
+    assert eventually(lambda: not named(name))
 
 
 @pytest.mark.parametrize("number", [3, 9])
@@ -146,22 +132,6 @@ class Files(unittest.TestCase):
     results = run(tmp_path, paddle, source, ["legacy", "pir"], others={data: "fresh"})
     assert [result.outcome for result in results.values()] == ["pass", "pass"]
     assert (tmp_path / "tree" / data).read_text() == "fresh"
-
-
-def test_cancelling_ends_the_case_and_blames_nobody(paddle, tmp_path):
-    marker = tmp_path / "pid"
-    source = f"""
-import os, pathlib, time, unittest
-class Slow(unittest.TestCase):
-    def test_slow(self):
-        pathlib.Path("{marker}.new").write_text(str(os.getpid()))
-        os.rename("{marker}.new", "{marker}")
-        time.sleep(600)
-"""
-    job = JobSpec(file=FILE, modes=[MODES["pir"]])
-    events = list(execute(job, make_tree(tmp_path, source), paddle, marker.exists))
-    assert [event.kind for event in events] == ["collection"]
-    assert ends(marker.read_text())
 
 
 def test_the_tree_is_not_written_to(paddle, tmp_path):

@@ -30,5 +30,6 @@ def environment() -> dict[str, Any]:
         },
         "default_mode": "pir" if paddle.framework.use_pir_api() else "legacy",
         "built_with_cinn": paddle.is_compiled_with_cinn(),
+        "built_with_cuda": paddle.is_compiled_with_cuda(),
         "pir_utils": paddle.pir_utils.__file__,
     }

@@ -18,7 +18,7 @@ def main() -> None:
 
     # A namespace can only be entered while there is one thread, so before numpy and Paddle.
     confine = importlib.import_module(f"{PACKAGE}.confine")
-    network_off = confine.turn_network_off()
+    network_off = config["sandboxed"] or confine.turn_network_off()
     confine.die_with_parent()
     importlib.import_module(f"{PACKAGE}.channel").connect(config["events"])
     importlib.import_module(f"{PACKAGE}.server").serve(config, network_off)

@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 import traceback
+from contextlib import suppress
 from typing import Any, Callable, NoReturn
 
 from . import channel, confine, describe, evidence
@@ -48,9 +49,12 @@ def _threads() -> int:
 
 def _in_fork(run: Callable[[Any], None], steps: Any) -> int:
     """Return the child's exit code, or minus its signal."""
+    faulthandler.unregister(signal.SIGUSR1)  # only the child's stack is of interest
+    signal.signal(signal.SIGUSR1, signal.SIG_IGN)
     pid = os.fork()
     if pid == 0:
         try:
+            faulthandler.register(signal.SIGUSR1)
             os.setpgid(0, 0)
             confine.die_with_parent()
             channel.take_over()
@@ -60,6 +64,8 @@ def _in_fork(run: Callable[[Any], None], steps: Any) -> int:
             _leave(1)
         _leave()
     status = os.waitpid(pid, 0)[1]
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(pid, signal.SIGKILL)  # whatever the case left running
     return -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
 
 

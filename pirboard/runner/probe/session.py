@@ -149,7 +149,7 @@ class Session:
         verdict = Verdict(alone=len(orders) == 1)
         random.setstate(self.python_random)  # Python seeds itself anew in a fork
         for index, order in enumerate(orders):
-            channel.send("begin", index=index, pid=os.getpid())
+            channel.send("begin", index=index)
             test = self.tests[order["class_name"], order["case"]]
             step = Step(test, order["variant"], order["mode"], order["enabled"], order["solo"])
             if index and not (self.seeds_itself or test.family.seeds_itself):

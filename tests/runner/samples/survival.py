@@ -47,7 +47,8 @@ class Survival(unittest.TestCase):
         sys.exit(0)
 
     def test_08_hangs(self):
-        print("child", subprocess.Popen(["sleep", "600"]).pid)
+        subprocess.Popen([Path.home(), "600"], executable="sleep")
+        print("child", Path.home())
         time.sleep(600)
 
     def test_09_needs_the_leak_after_the_crashes(self):
@@ -72,7 +73,8 @@ class Survival(unittest.TestCase):
         print(random.random(), np.random.rand(), float(paddle.rand([])), hash("text"))
 
     def test_14_leaves_a_child(self):
-        print("child", subprocess.Popen(["sleep", "600"], start_new_session=True).pid)
+        subprocess.Popen([Path.home(), "600"], executable="sleep", start_new_session=True)
+        print("child", Path.home())
 
     @unittest.expectedFailure
     def test_15_expected_failure(self):

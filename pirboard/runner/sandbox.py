@@ -1,0 +1,96 @@
+"""Bubblewrap's arguments. A test sees only what is listed here, and has no network."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from pirboard import paths
+from pirboard.runner.records import Sandbox, SetupError
+from pirboard.runner.workspace import Workspace
+
+PROBE = Path(__file__).parent / "probe"
+SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/sys")
+# Not the whole of /etc, where a service's secrets are often kept.
+ETC = "alternatives fonts group hosts ld.so.cache localtime nsswitch.conf os-release passwd"
+FROM_VARIABLES = ("LD_LIBRARY_PATH", "CUDA_HOME", "CUDA_PATH", "PIRBOARD_SHARE")
+APART = ("--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--hostname", "localhost")
+
+# Not all of sys.path, where an editable install puts a whole project with its secrets.
+WHERE = """
+import importlib.util, os, site, sys
+found = filter(None, map(importlib.util.find_spec, ["paddle", "numpy"]))
+folders = [os.path.dirname(os.path.dirname(spec.origin)) for spec in found if spec.origin]
+print(sys.prefix, sys.base_prefix, site.getusersitepackages(), *folders, sep="\\n")
+"""
+
+
+def plan(interpreter: str, space: Workspace) -> Sandbox:
+    """What this interpreter needs to see. Raises SetupError if there can be no sandbox."""
+    program = shutil.which("bwrap")
+    if sys.platform != "linux" or not program:
+        raise SetupError("It needs Linux with bubblewrap installed.")
+    needed = _output([interpreter, "-c", WHERE], space).splitlines()
+    for variable in FROM_VARIABLES:
+        needed += os.environ.get(variable, "").split(os.pathsep)
+    needed += [interpreter, os.path.realpath(interpreter)]
+    sandbox = Sandbox(program=program, shared=[path for path in needed if os.path.isabs(path)])
+    _output([*arguments(sandbox, space), "true"], space)
+    return sandbox
+
+
+def _output(command: list[str], space: Workspace) -> str:
+    try:
+        done = subprocess.run(
+            command,
+            cwd=space.cwd,
+            env=space.variables(),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
+            timeout=60,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise SetupError(f"{command[0]} did not answer: {error}") from None
+    if done.returncode:
+        raise SetupError(done.stderr.strip().rpartition("\n")[2] or f"{command[0]} failed.")
+    return done.stdout
+
+
+def arguments(sandbox: Sandbox, space: Workspace) -> list[str]:
+    """A later mount covers an earlier one."""
+    shared = _outermost([*SYSTEM, *(f"/etc/{name}" for name in ETC.split()), *sandbox.shared])
+    words = [sandbox.program, *APART, "--bind", str(space.system_temp), "/tmp"]
+    words += _each("--ro-bind-try", shared)
+    for folder in _data_folder_within(shared):
+        inside = [path for path in sandbox.shared if Path(path).is_relative_to(folder)]
+        words += ["--tmpfs", str(folder), *_each("--ro-bind-try", _outermost(inside))]
+    words += _each("--ro-bind", filter(None, [PROBE, space.tree]))
+    # One by one, so that a test cannot swap one of them for a link.
+    words += _each("--bind", [space.home, space.temp, space.root])
+    words += [
+        "--proc",
+        "/proc",
+        "--dev",
+        "/dev",
+        *_each("--dev-bind", Path("/dev").glob("nvidia*")),
+    ]
+    return [*words, "--remount-ro", "/", "--chdir", str(space.cwd), "--"]
+
+
+def _each(option: str, folders: Iterable[Path]) -> list[str]:
+    return [word for folder in folders for word in (option, str(folder), str(folder))]
+
+
+def _outermost(names: Iterable[str]) -> list[Path]:
+    found = {Path(os.path.normpath(name)) for name in names} - {Path("/")}
+    return sorted(path for path in found if found.isdisjoint(path.parents))
+
+
+def _data_folder_within(shared: list[Path]) -> list[Path]:
+    """Each place at which a shared folder would show it."""
+    data = paths.home().resolve()
+    holders = [path for path in shared if data.is_dir() and data.is_relative_to(path.resolve())]
+    return [path / data.relative_to(path.resolve()) for path in holders]
