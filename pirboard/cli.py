@@ -18,9 +18,12 @@ usage: pirboard COMMAND [options]
   register   choose the tests that progress is measured over
   mode       list the modes, or define one
   link       print a one-time sign-in link
-  token      make a worker's token
+  token      make or revoke a worker's token
   worker     take jobs from a dashboard
-  scheduler  recover lost jobs and follow the branch (`up` starts one)
+  track      choose the repository and branch, for a site that `up` does not start
+  scheduler  recover lost jobs, follow the branch and start schedules (`up` starts one)
+  backup     write all data to one file
+  restore    read that file into an empty SQLite or PostgreSQL database
 
 `pirboard COMMAND --help` gives the options. `pirboard help` adds Django's own commands."""
 
@@ -60,7 +63,7 @@ def manage(args: list[str]) -> None:
 
     from pirboard.dashboard import home
 
-    if args[0] == "demo" or args == ["link", "--demo"]:
+    if args[0] == "demo" or (args[0] == "link" and "--demo" in args):
         home.switch_to_demo()
     home.create()
     os.environ["DJANGO_SETTINGS_MODULE"] = "pirboard.dashboard.settings"

@@ -13,3 +13,8 @@ def home() -> Path:
 
 def trees() -> Path:
     return home() / "trees"
+
+
+def heartbeat() -> Path:
+    """A worker touches it each time that the dashboard has heard from it."""
+    return home() / "heartbeat"

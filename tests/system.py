@@ -23,11 +23,11 @@ def lack(reason):
     return (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
-def eventually(condition):
+def eventually(condition, pause=0.1):
     deadline = time.monotonic() + PATIENCE
     while not (value := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.1)
+        time.sleep(pause)
     return value
 
 

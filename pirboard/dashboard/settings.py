@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import environ
 
 from pirboard import paths
-from pirboard.dashboard import addresses, home
+from pirboard.dashboard import home, variables
 from pirboard.worker.broker import embedded_url
 
 env = environ.Env()
@@ -15,13 +15,17 @@ HOME = paths.home()
 SECRET_KEY = env.str("PIRBOARD_SECRET_KEY", default="") or home.secret_key()
 DEBUG = env.bool("PIRBOARD_DEBUG", default=False)
 PUBLIC: bool = env.bool("PIRBOARD_PUBLIC", default=False)
-SITE_URL = addresses.site_url(env.str("PIRBOARD_URL", default=""))
+SITE_URL = variables.site_url("PIRBOARD_URL")
 BROKER_URL: str = env.str("BROKER_URL", default="") or embedded_url(HOME / "broker.db")
+LEASE_SECONDS = variables.number("PIRBOARD_LEASE_SECONDS", default=30, lowest=5, highest=3600)
+LOG_DAYS = variables.number("PIRBOARD_LOG_DAYS", default=90, lowest=0, highest=36500)
+GITHUB_URL = variables.site_url("PIRBOARD_GITHUB_URL") or "https://github.com"
+GITHUB_CLIENT_ID: str = env.str("PIRBOARD_GITHUB_CLIENT_ID", default="")
 
 
 def database(url: str) -> dict[str, Any]:
     if url:
-        return addresses.postgresql(url)
+        return variables.postgresql(url)
     return {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": HOME / "pirboard.db",
@@ -36,12 +40,25 @@ def database(url: str) -> dict[str, Any]:
 
 DATABASES = {"default": database(env.str("DATABASE_URL", default=""))}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+# In the database, so that all processes count sign-in attempts together.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "cache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    }
+}
 
 INSTALLED_APPS = [
     "pirboard.dashboard.web",
     "pirboard.dashboard.runs",
     "pirboard.dashboard.history",
     "pirboard.dashboard.catalog",
+    "pirboard.dashboard.accounts",
+    "allauth",
+    "allauth.account",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.github",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -49,10 +66,12 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django_htmx",
+    "ninja",  # so that the API's docs need no CDN
 ]
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "pirboard.dashboard.web.middleware.limit_bodies",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -60,7 +79,9 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
-    "pirboard.dashboard.web.middleware.SignInMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "pirboard.dashboard.web.access.RoleMiddleware",
 ]
 
 ROOT_URLCONF = "pirboard.dashboard.web.urls"
@@ -75,6 +96,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "pirboard.dashboard.web.access.rights",
             ],
         },
     }
@@ -85,7 +107,7 @@ STATICFILES_DIRS = [("plotly", str(files("plotly") / "package_data"))]
 WHITENOISE_USE_FINDERS = True  # so that an installed wheel needs no collectstatic
 
 AUTHENTICATION_BACKENDS = [
-    "django.contrib.auth.backends.ModelBackend",
+    "allauth.account.auth_backends.AuthenticationBackend",
     "sesame.backends.ModelBackend",
 ]
 AUTH_PASSWORD_VALIDATORS = [
@@ -98,11 +120,33 @@ SESAME_TOKEN_NAME = "token"
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "overview"
 
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+ACCOUNT_ADAPTER = "pirboard.dashboard.accounts.adapters.AccountAdapter"
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_SIGNUP_FIELDS = ["username*", "password1*"]
+ACCOUNT_UNIQUE_EMAIL = False
+ACCOUNT_SESSION_REMEMBER = True
+ACCOUNT_USERNAME_BLACKLIST = ["owner"]
+ACCOUNT_RATE_LIMITS = {"login": "30/m/ip", "login_failed": "10/m/ip,5/5m/key"}
+ALLAUTH_TRUSTED_PROXY_COUNT = variables.number("PIRBOARD_PROXIES", default=0, lowest=0, highest=9)
+SOCIALACCOUNT_ADAPTER = "pirboard.dashboard.accounts.adapters.GitHubAdapter"
+SOCIALACCOUNT_QUERY_EMAIL = False
+SOCIALACCOUNT_PROVIDERS: dict[str, Any] = {"github": {"OAUTH_PKCE_ENABLED": True}}
+if GITHUB_CLIENT_ID:
+    secret = env.str("PIRBOARD_GITHUB_CLIENT_SECRET", default="")
+    SOCIALACCOUNT_PROVIDERS["github"]["APP"] = {"client_id": GITHUB_CLIENT_ID, "secret": secret}
+if GITHUB_URL != "https://github.com":
+    SOCIALACCOUNT_PROVIDERS["github"]["GITHUB_URL"] = GITHUB_URL
+
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *env.list("PIRBOARD_HOSTS", default=[])]
 if SITE_URL:
     ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE_URL.startswith("https://")
+if SITE_URL.startswith("https://"):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_REDIRECT_EXEMPT = ["^worker/", "^health/"]  # these may come from beside the proxy
+    SECURE_HSTS_SECONDS = 30 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 # Browsers share cookies between ports, and the demo may run beside a real site.
 SESSION_COOKIE_NAME = f"pirboard_{hashlib.sha256(bytes(HOME)).hexdigest()[:8]}"
 CSRF_COOKIE_NAME = f"{SESSION_COOKIE_NAME}_csrf"
@@ -113,7 +157,8 @@ CONTENT_SECURITY_POLICY = {
         "style-src": ["'self'", "'unsafe-inline'"],  # plotly's layout breaks without it
         "img-src": ["'self'", "data:", "blob:"],
         "base-uri": ["'none'"],
-        "form-action": ["'self'"],
+        "object-src": ["'none'"],
+        "form-action": ["'self'", GITHUB_URL] if GITHUB_CLIENT_ID else ["'self'"],
         "frame-ancestors": ["'none'"],
     }
 }

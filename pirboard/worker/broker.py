@@ -1,4 +1,4 @@
-"""Celery, set up alike on both brokers. A message is only a wake-up that carries an id."""
+"""Celery, set up alike on both brokers. A message is only a wake-up that nobody trusts."""
 
 import logging
 import sqlite3
@@ -37,6 +37,7 @@ def create_app(url: str) -> Celery:
         task_ignore_result=True,
         task_publish_retry=False,  # the scheduler republishes, so a page need not wait
         task_reject_on_worker_lost=False,  # leases retry, and unlike Celery they count
+        worker_cancel_long_running_tasks_on_connection_loss=False,  # a job outlives the broker
         worker_enable_remote_control=False,
         worker_prefetch_multiplier=1,
     )
@@ -54,11 +55,21 @@ def transport_options(url: str) -> dict[str, object]:
 
 def declare(app: Celery, queue: str) -> int:
     """Create the queue if need be, and count its waiting messages."""
+    with channel(app) as opened:
+        return int(opened.queue_declare(queue).message_count)
+
+
+def reach(app: Celery) -> None:
+    with channel(app):
+        pass
+
+
+@contextmanager
+def channel(app: Celery) -> Iterator[Any]:
     with app.connection_for_write() as connection:
         try:
             connection.ensure_connection(max_retries=0)
-            channel: Any = connection.default_channel
-            return int(channel.queue_declare(queue).message_count)
+            yield connection.default_channel
         except Exception as error:  # each transport has its own
             raise SetupError(f"Cannot reach the broker at {connection.as_uri()}: {error}") from None
 
@@ -81,8 +92,10 @@ def logged_not_raised() -> Iterator[None]:
         logger.warning("%s", error)
 
 
-def consume(app: Celery, queue: str, *options: str) -> None:
+def consume(app: Celery, queues: list[str], threads: int) -> None:
     # Containers run as root, and Celery's long warning about it would bury the sign-in link.
     warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
     quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=WARNING"]
-    app.worker_main(["--quiet", "worker", f"--queues={queue}", *quiet, *options])
+    # Threads, since they only wait for test processes, and must agree on who has which card.
+    pool = ["--pool=threads", f"--concurrency={threads}", f"--queues={','.join(queues)}"]
+    app.worker_main(["--quiet", "worker", *quiet, *pool])

@@ -8,8 +8,8 @@ import httpx
 from pydantic import BaseModel
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_exponential_jitter
 
-from pirboard.runner import Environment, SetupError
-from pirboard.worker.protocol import Assignment, Ending, Lease, Renewal, Report
+from pirboard.runner import SetupError
+from pirboard.worker.protocol import Assignment, Claim, Ending, Lease, Presence, Renewal, Report
 
 LOOPBACK = {"127.0.0.1", "::1", "localhost"}
 
@@ -33,12 +33,12 @@ class HttpDashboard:
         self.tls = httpx.create_ssl_context()
         self.use_proxy = httpx.URL(server).host not in LOOPBACK
 
-    def offer(self, environment: Environment) -> None:
-        self.post("offer", environment)
+    def present(self, presence: Presence) -> None:
+        self.post("presence", presence)
 
     @patiently
-    def claim(self, job: int) -> Assignment | None:
-        answer = self.post(f"jobs/{job}/claim")
+    def claim(self, claim: Claim) -> Assignment | None:
+        answer = self.post("claim", claim)
         return Assignment.model_validate_json(answer) if answer else None
 
     @patiently
@@ -62,7 +62,7 @@ class HttpDashboard:
 
     @contextmanager
     def request(self, path: str, message: BaseModel | None) -> Iterator[httpx.Response]:
-        """One connection for each request: Celery forks, and a pooled socket would be shared."""
+        """One connection for each request, since the dashboard keeps none open."""
         try:
             with httpx.stream(
                 "POST",

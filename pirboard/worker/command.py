@@ -1,9 +1,11 @@
-"""`pirboard worker`: a Celery worker for one environment."""
+"""`pirboard worker`: a Celery worker for one host."""
 
+import logging
 import os
+import sys
 from argparse import ArgumentParser, ArgumentTypeError
-from ctypes import c_bool
-from multiprocessing.sharedctypes import RawValue
+from contextlib import suppress
+from threading import Event, Thread
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -13,46 +15,68 @@ from pirboard import paths
 from pirboard.runner import MODES, SetupError
 from pirboard.worker import broker
 from pirboard.worker.client import HttpDashboard, patiently
-from pirboard.worker.executor import Executor, Interpreter
-from pirboard.worker.options import add_executor_options
-from pirboard.worker.protocol import RUN_JOB, environment_key, job_queue
+from pirboard.worker.executor import Executor
+from pirboard.worker.host import Host
+from pirboard.worker.options import add_jobs_option
+from pirboard.worker.protocol import WAKE, Presence, job_queue
 from pirboard.worker.trees import TreeCache
 
-OFFER_SECONDS = 10
+logger = logging.getLogger(__name__)
+
+PRESENCE_SECONDS = 5
+REST_SECONDS = 5
 
 
 def work(args: list[str]) -> None:
     options = parser().parse_args(args)
     app = broker.create_app(required("BROKER_URL"))
     dashboard = HttpDashboard(options.server, required("PIRBOARD_TOKEN"))
-    interpreter = Interpreter.probe(options.python, MODES.values())
-    queue = job_queue(environment_key(interpreter.environment))
-    broker.declare(app, queue)  # before anyone publishes to it, since first uses race on SQLite
-    patiently(dashboard.offer)(interpreter.environment)
-    register(app, dashboard, interpreter)
-    broker.consume(app, queue, "--pool=prefork", f"--concurrency={options.jobs}")
+    executor = Executor(dashboard, TreeCache(paths.trees()), Event(), REST_SECONDS)
+    host = Host.probe(options.python or [sys.executable], list(MODES.values()), options.jobs)
+    queues = [job_queue(key) for key in host.environments]
+    for queue in queues:  # before anyone publishes to it, since first uses race on SQLite
+        broker.declare(app, queue)
+    patiently(dashboard.present)(host.presence(executor.problem()))
+    announce(host)
+    register(app, host, executor)
+    beating = Thread(target=stay_present, args=[dashboard, host, executor], daemon=True)
+    beating.start()
+    try:
+        broker.consume(app, queues, len(host.slots))
+    finally:
+        executor.stopping.set()
+        beating.join()
 
 
-def register(app: Celery, dashboard: HttpDashboard, interpreter: Interpreter) -> None:
-    stopping = RawValue(c_bool, False)  # shared with the pool's processes
-    executor = Executor(dashboard, interpreter, TreeCache(paths.trees()), lambda: stopping.value)
+def announce(host: Host) -> None:
+    for environment in host.environments.values():
+        print(f"Taking jobs for Paddle {environment.build.paddle} on {environment.platform.name}")
+        if not environment.sandbox:
+            print(f"Tests run without a sandbox. {environment.why_no_sandbox}")
+    sys.stdout.flush()
 
-    @app.task(name=RUN_JOB)
-    def run_job(job: int) -> None:
-        with broker.logged_not_raised():
-            executor.take(job)
+
+def register(app: Celery, host: Host, executor: Executor) -> None:
+    @app.task(name=WAKE)
+    def wake(key: str) -> None:
+        with broker.logged_not_raised(), host.free_slot(key) as slot:
+            if slot:  # or else a busy one comes to the job
+                executor.drain(slot)
 
     @signals.worker_shutting_down.connect(weak=False)
     def release_jobs(**kwargs: Any) -> None:
-        stopping.value = True
+        executor.stopping.set()
 
-    @signals.worker_ready.connect(weak=False)
-    def keep_offering(sender: Any, **kwargs: Any) -> None:
-        sender.timer.call_repeatedly(OFFER_SECONDS, offer)
 
-    def offer() -> None:
-        with broker.logged_not_raised():
-            dashboard.offer(interpreter.environment)
+def stay_present(dashboard: HttpDashboard, host: Host, executor: Executor) -> None:
+    while not executor.stopping.wait(PRESENCE_SECONDS):
+        try:
+            dashboard.present(host.presence(executor.problem()))
+            paths.heartbeat().touch()
+        except (SetupError, OSError) as error:
+            logger.warning("%s", error)
+    with suppress(SetupError):
+        dashboard.present(Presence())
 
 
 def parser() -> ArgumentParser:
@@ -61,7 +85,12 @@ def parser() -> ArgumentParser:
         description="Take jobs from a dashboard. BROKER_URL and PIRBOARD_TOKEN must be set.",
     )
     parser.add_argument("--server", required=True, type=web_address, metavar="URL")
-    add_executor_options(parser)
+    parser.add_argument(
+        "--python",
+        action="append",
+        help="an interpreter with Paddle; repeatable (default: our own)",
+    )
+    add_jobs_option(parser)
     return parser
 
 

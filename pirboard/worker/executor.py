@@ -1,67 +1,73 @@
-"""One job from claim to finish. Celery's task and `pirboard run` both come here."""
+"""Jobs from claim to finish. Celery's task and `pirboard run` both come here."""
 
 import logging
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+import tempfile
+import uuid
+from dataclasses import dataclass
 from functools import partial
+from threading import Event
 
-from pirboard.runner import Environment, Mode, SetupError, execute, probe_environment
-from pirboard.worker.protocol import Assignment, Dashboard, Ending, environment_key
+from pirboard.runner import SetupError, execute, is_full
+from pirboard.worker.protocol import Assignment, Claim, Dashboard, Ending
 from pirboard.worker.reporter import Reporter
+from pirboard.worker.slots import Slot
 from pirboard.worker.trees import TreeCache
 
 logger = logging.getLogger(__name__)
 
-
-@dataclass
-class Interpreter:
-    """A probed environment, which runs a mode's self-check before its first job."""
-
-    environment: Environment
-    checked: list[Mode] = field(default_factory=list)
-
-    @classmethod
-    def probe(cls, python: str, modes: Iterable[Mode]) -> "Interpreter":
-        checked = list(modes)
-        return cls(probe_environment(python, checked), checked)
-
-    def ready_for(self, modes: list[Mode]) -> Environment:
-        if new := [mode for mode in modes if mode not in self.checked]:
-            probed = probe_environment(self.environment.interpreter, new)
-            if environment_key(probed) != environment_key(self.environment):
-                raise SetupError("The interpreter has changed since this worker started.")
-            self.environment.unavailable.update(probed.unavailable)
-            self.checked += new
-        return self.environment
+ROOM = 256 * 2**20  # for a commit's tests and a job's copy of their folder
 
 
 @dataclass
 class Executor:
     dashboard: Dashboard
-    interpreter: Interpreter
     trees: TreeCache
-    stopping: Callable[[], bool]
+    stopping: Event
+    rest: float = 0  # seconds after a failure, so that a sick host cannot use up every job's tries
 
-    def take(self, job: int) -> None:
-        if self.stopping() or not (assignment := self.dashboard.claim(job)):
-            return
-        ending = partial(Ending, attempt=assignment.lease.attempt)
+    def drain(self, slot: Slot) -> None:
+        """Take jobs until the dashboard has none for this slot."""
+        while not self.stopping.is_set() and not self.problem():
+            with slot.occupied(self.stopping.is_set):
+                claim = Claim(ticket=uuid.uuid4().hex, slot=slot.number)
+                if not (assignment := self.dashboard.claim(claim)):
+                    return
+                ending = self.ending_of(assignment, slot)
+            self.dashboard.finish(assignment.lease.job, ending)
+            if ending.status == "failed":
+                self.stopping.wait(self.rest)
+
+    def problem(self) -> str:
+        """Why no job should be taken now."""
+        folders = (self.trees.folder, tempfile.gettempdir())
+        if any(is_full(folder, ROOM) for folder in folders):
+            self.trees.prune(keep=0)
+        full = [folder for folder in folders if is_full(folder, ROOM)]
+        return f"Less than {ROOM // 2**20} MB of disk is free in {full[0]}." if full else ""
+
+    def ending_of(self, assignment: Assignment, slot: Slot) -> Ending:
+        lease = assignment.lease
         try:
-            self.run(assignment)
+            self.run(assignment, slot)
         except Exception as error:
-            logger.error(
-                "Job %s failed: %s", job, error, exc_info=not isinstance(error, SetupError)
-            )
-            self.dashboard.finish(job, ending(status="failed", error=str(error) or repr(error)))
-        else:
-            self.dashboard.finish(job, ending(status="released" if self.stopping() else "done"))
+            expected = isinstance(error, SetupError | OSError)
+            logger.error("Job %s failed: %s", lease.job, error, exc_info=not expected)
+            return Ending(attempt=lease.attempt, status="failed", error=str(error) or repr(error))
+        return Ending(
+            attempt=lease.attempt, status="released" if self.stopping.is_set() else "done"
+        )
 
-    def run(self, assignment: Assignment) -> None:
+    def run(self, assignment: Assignment, slot: Slot) -> None:
         lease, spec = assignment.lease, assignment.spec
-        with Reporter(self.dashboard, lease) as reporter:
-            tree = self.trees.get(assignment.tree, partial(self.dashboard.download_tree, lease))
-            environment = self.interpreter.ready_for(spec.modes)
-            for event in execute(
-                spec, tree, environment, lambda: self.stopping() or not reporter.held
-            ):
+        download = partial(self.dashboard.download_tree, lease)
+        with (
+            Reporter(self.dashboard, lease) as reporter,
+            self.trees.use(assignment.tree, download) as tree,
+        ):
+
+            def cancelled() -> bool:
+                return self.stopping.is_set() or not reporter.held
+
+            environment = slot.interpreters[assignment.environment].ready_for(spec.modes, slot)
+            for event in execute(spec, tree, environment, cancelled, slot):
                 reporter.add(event)

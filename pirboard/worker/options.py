@@ -5,7 +5,7 @@ import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 
-MAX_JOBS = 512
+from pirboard.worker.protocol import MAX_SLOTS
 
 
 def whole_number(lowest: int, highest: int) -> Callable[[str], int]:
@@ -27,10 +27,13 @@ def add_executor_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--python", default=sys.executable, help="an interpreter with Paddle (default: our own)"
     )
+    add_jobs_option(parser)
+
+
+def add_jobs_option(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--jobs",
-        type=whole_number(1, MAX_JOBS),
-        default=cores(),
+        type=whole_number(1, MAX_SLOTS),
         metavar="N",
-        help="files to run at once (default: the number of cores)",
+        help="files to run at once (default: one for each card, or else each core)",
     )

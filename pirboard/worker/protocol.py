@@ -3,11 +3,42 @@
 import hashlib
 from typing import BinaryIO, Literal, Protocol
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from pirboard.runner import Environment, Event, JobSpec
 
-RUN_JOB = "pirboard.run_job"
+WAKE = "pirboard.wake"
+MAX_SLOTS = 512
+
+
+class Card(BaseModel):
+    index: int  # as nvidia-smi numbers them
+    name: str
+    memory_mb: int
+
+
+class SlotFacts(BaseModel):
+    """Room for one job at a time."""
+
+    card: Card | None = None
+    cap_mb: int = 0  # of the card's memory, where slots share it
+    environments: list[str]  # their keys
+
+
+class Presence(BaseModel):
+    """What a worker has. It says so every few seconds, and once with nothing as it stops."""
+
+    host: str = Field("", max_length=255)
+    environments: list[Environment] = Field([], max_length=100)
+    slots: list[SlotFacts] = Field([], max_length=MAX_SLOTS)
+    problem: str = Field("", max_length=500)  # that keeps it from taking jobs
+
+
+class Claim(BaseModel):
+    """Asks for the next job. Repeating it gets the same one, in case the answer was lost."""
+
+    ticket: str = Field(pattern=r"^[0-9a-f]{32}$")
+    slot: int = Field(ge=0, lt=MAX_SLOTS)
 
 
 class Lease(BaseModel):
@@ -19,6 +50,7 @@ class Lease(BaseModel):
 
 class Assignment(BaseModel):
     lease: Lease
+    environment: str  # its key
     tree: str  # names the files to download, so that jobs can share them
     spec: JobSpec
 
@@ -45,7 +77,7 @@ class Ending(BaseModel):
 class Dashboard(Protocol):
     """The dashboard as a job sees it: over HTTP, or in the process of `pirboard run`."""
 
-    def claim(self, job: int) -> Assignment | None: ...
+    def claim(self, claim: Claim) -> Assignment | None: ...
 
     def download_tree(self, lease: Lease, into: BinaryIO) -> None: ...
 
@@ -59,6 +91,7 @@ def environment_key(environment: Environment) -> str:
     identity = environment.model_dump_json(
         include={"interpreter", "platform", "build", "network_off"}
     )
+    identity += str(environment.sandbox is not None)
     return hashlib.sha256(identity.encode()).hexdigest()[:16]
 
 

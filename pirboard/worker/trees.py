@@ -1,40 +1,69 @@
 """Each commit's tests, unpacked once for all the jobs on a host."""
 
+import fcntl
 import hashlib
+import os
 import shutil
 import subprocess
 import tempfile
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
-
-from filelock import FileLock
 
 from pirboard.runner import SetupError
 
 KEEP_TREES = 8
-KEEP_SECONDS = 24 * 3600  # since a job last started in it, so that none is pulled from under one
+
+
+@contextmanager
+def locked(folder: Path, how: int) -> Iterator[None]:
+    """A lock on the folder itself needs no file, so it works on a full disk."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, how)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 class TreeCache:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        try:
+            folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            folder.mkdir(exist_ok=True)
+        except OSError as error:
+            raise SetupError(f"Cannot keep tests in {folder}: {error.strerror}.") from None
 
-    def get(self, name: str, download: Callable[[BinaryIO], None]) -> Path:
-        self.folder.mkdir(parents=True, exist_ok=True)
+    @contextmanager
+    def use(self, name: str, download: Callable[[BinaryIO], None]) -> Iterator[Path]:
         tree = self.folder / hashlib.sha256(name.encode()).hexdigest()[:16]
-        with FileLock(self.folder / "lock"):
-            if not tree.exists():
-                self.prune()
-                self.unpack(download, tree)
-            tree.touch()
-        return tree
+        with ExitStack() as in_use:
+            with locked(self.folder, fcntl.LOCK_EX):
+                if not tree.exists():
+                    self._prune(KEEP_TREES - 1)
+                    self._unpack(download, tree)
+                tree.touch()
+                in_use.enter_context(locked(tree, fcntl.LOCK_SH))
+            yield tree
 
-    def unpack(self, download: Callable[[BinaryIO], None], tree: Path) -> None:
-        """A tree appears whole or not at all."""
+    def prune(self, keep: int) -> None:
+        with suppress(BlockingIOError), locked(self.folder, fcntl.LOCK_EX | fcntl.LOCK_NB):
+            self._prune(keep)
+
+    def _prune(self, keep: int) -> None:
+        """All but the last used, and those that a job is using."""
         partial = self.folder / "partial"
         shutil.rmtree(partial, ignore_errors=True)
+        trees = sorted(self.folder.iterdir(), key=lambda tree: -tree.stat().st_mtime_ns)
+        for tree in trees[keep:]:
+            with suppress(OSError), locked(tree, fcntl.LOCK_EX | fcntl.LOCK_NB):
+                shutil.rmtree(tree.rename(partial))
+
+    def _unpack(self, download: Callable[[BinaryIO], None], tree: Path) -> None:
+        """A tree appears whole or not at all."""
+        partial = self.folder / "partial"
         partial.mkdir()
         with tempfile.TemporaryFile(dir=self.folder) as archive:
             download(archive)
@@ -46,10 +75,3 @@ class TreeCache:
             problem = tar.stderr.decode(errors="replace").partition("\n")[0]
             raise SetupError(f"Cannot unpack the tests: {problem}")
         partial.rename(tree)
-
-    def prune(self) -> None:
-        used = sorted((path.stat().st_mtime, path) for path in self.folder.glob("*/"))
-        for moment, tree in used[:-KEEP_TREES]:
-            if moment < time.time() - KEEP_SECONDS:
-                doomed = tree.rename(tree.with_suffix(".old"))
-                shutil.rmtree(doomed, ignore_errors=True)

@@ -1,6 +1,8 @@
 import pytest
+from django.test import Client
 from playwright.sync_api import expect, sync_playwright
 
+from pirboard.dashboard.accounts.models import Role, grant
 from tests.dashboard.processes import Pirboard, postgresql_server
 from tests.dashboard.world import Checkout, World
 from tests.system import PATIENCE, need
@@ -26,9 +28,22 @@ def world(db, checkout):
 
 
 @pytest.fixture
-def maintainer(client, django_user_model):
-    client.force_login(django_user_model.objects.create_user("maintainer"))
-    return client
+def signed_in(django_user_model):
+    """A browser with a new account that has the given role."""
+
+    def sign_in(role, **options):
+        client = Client(**options)
+        client.user = django_user_model.objects.create_user(role.name.lower())
+        grant(client.user, role, None)
+        client.force_login(client.user)
+        return client
+
+    return sign_in
+
+
+@pytest.fixture
+def maintainer(signed_in):
+    return signed_in(Role.MAINTAINER)
 
 
 @pytest.fixture

@@ -130,18 +130,23 @@ def redis_server():
         yield f"redis://127.0.0.1:{port}/0"
 
 
-@contextmanager
-def postgresql_server():
+def init_postgresql(folder):
+    """Return the command that serves it, and how to run that."""
     programs = Path(need("initdb", *Path("/usr/lib/postgresql").glob("*/bin"))).resolve().parent
     user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
+    if user:
+        shutil.chown(folder, user)
+    options = {"user": user, "cwd": folder}
+    init = [programs / "initdb", "--no-sync", "-Atrust", "-Upirboard", "-EUTF8", "-Ddata"]
+    subprocess.run(init, check=True, capture_output=True, **options)
+    return [programs / "postgres", "-Ddata", "-F", "-k", folder, "-h", "127.0.0.1"], options
+
+
+@contextmanager
+def postgresql_server():
     port = str(free_port())
     with tempfile.TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
-        options = {"user": user, "cwd": folder}
-        init = [programs / "initdb", "--no-sync", "-Atrust", "-Upirboard", "-EUTF8", "-Ddata"]
-        subprocess.run(init, check=True, capture_output=True, **options)
-        where = ["-h", "127.0.0.1", "-p", port]
-        command = [programs / "postgres", "-Ddata", "-F", "-k", folder, *where]
-        with server(command, lambda: succeeds(programs / "pg_isready", *where), **options):
+        command, options = init_postgresql(folder)
+        ask = [command[0].with_name("pg_isready"), "-h", "127.0.0.1", "-p", port]
+        with server([*command, "-p", port], lambda: succeeds(*ask), **options):
             yield f"postgresql://pirboard@127.0.0.1:{port}/postgres"

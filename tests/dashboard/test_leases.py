@@ -1,3 +1,4 @@
+import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import timedelta
@@ -8,10 +9,10 @@ from django.db import connection
 from django.utils import timezone
 
 from pirboard.dashboard.runs import leases, queue
-from pirboard.dashboard.runs.models import Job, Result, Run, Worker
+from pirboard.dashboard.runs.dispatch import MAX_SETBACKS
+from pirboard.dashboard.runs.models import Job, Result, Run
 from pirboard.worker import broker
-from tests.dashboard.processes import free_port
-from tests.dashboard.world import World, collection, probed, result
+from tests.dashboard.world import World, collection, new_claim, result
 
 LONG_AGO = timezone.now() - timedelta(hours=1)
 
@@ -47,7 +48,9 @@ def messages(job):
 
 def test_one_of_many_claims_wins(committing):
     job = committing.queue()
-    assert len(list(filter(None, at_once(lambda: leases.claim(job.id, committing.worker))))) == 1
+    assert (
+        len(list(filter(None, at_once(lambda: leases.claim(new_claim(), committing.worker))))) == 1
+    )
 
 
 def test_equal_requests_at_once_start_one_run(committing):
@@ -57,14 +60,6 @@ def test_equal_requests_at_once_start_one_run(committing):
 
 def test_the_same_work_can_run_again_once_it_is_over(world):
     assert world.run(result()).run != world.queue().run
-
-
-def test_a_worker_claims_only_for_its_environment(world):
-    Worker.objects.issue_token("other")
-    other = Worker.objects.get(name="other")
-    other.offer(probed(paddle="2.6.2"))
-    assert leases.claim(world.queue().id, other) is None
-    assert leases.claim(world.queue(origin=Run.Origin.COMMAND).id, world.worker) is None
 
 
 def test_an_expired_lease_is_taken_over_and_its_holder_ignored(world):
@@ -93,7 +88,7 @@ def test_a_report_renews_the_lease(world):
 def test_a_job_that_keeps_losing_its_worker_is_lost_and_blames_no_test(world):
     job = world.queue()
     statuses = []
-    for _ in range(leases.MAX_SETBACKS):
+    for _ in range(MAX_SETBACKS):
         world.report(world.claim(job), collection("test_x"))
         expire(job)
         statuses.append(job.status)
@@ -104,7 +99,7 @@ def test_a_job_that_keeps_losing_its_worker_is_lost_and_blames_no_test(world):
 
 def test_failures_count_against_a_job_but_a_clean_stop_does_not(world):
     job = world.queue()
-    for status in ["released"] * 5 + ["failed"] * leases.MAX_SETBACKS:
+    for status in ["released"] * 5 + ["failed"] * MAX_SETBACKS:
         world.finish(world.claim(job), status, "disk\0 full")
     assert Job.objects.values_list("status", "error").get() == ("lost", "disk full")
 
@@ -125,28 +120,35 @@ def test_the_jobs_of_a_killed_command_are_lost_not_sent_to_workers(world):
     assert Job.objects.get().status == "queued"
     Run.objects.update(created_at=LONG_AGO)
     expire(job)
-    assert (job.status, job.published_at) == ("lost", None)
+    assert job.status == "lost"
 
 
-def test_a_job_is_published_again_only_if_its_message_is_gone(committing, settings, tmp_path):
+def test_a_slot_is_woken_again_only_if_its_message_is_gone(committing, settings, tmp_path):
     job = committing.queue()
-    Job.objects.update(published_at=LONG_AGO)
-    leases.sweep()
+    queue.wake_idle()
     assert messages(job) == 1
     settings.BROKER_URL = broker.embedded_url(tmp_path / "empty.db")
     assert messages(job) == 0
-    leases.sweep()
+    queue.wake_idle()
     assert messages(job) == 1
 
 
 def test_a_run_starts_while_the_broker_is_down(committing, settings):
-    working, settings.BROKER_URL = settings.BROKER_URL, f"redis://127.0.0.1:{free_port()}"
-    job = committing.queue()
-    assert job.published_at is None
+    working = settings.BROKER_URL
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        settings.BROKER_URL = f"redis://127.0.0.1:{silent.getsockname()[1]}"
+        job = committing.queue()
     settings.BROKER_URL = working
-    Run.objects.update(created_at=LONG_AGO)
-    leases.sweep()
+    queue.wake_idle()
     assert messages(job) == 1
+
+
+def test_a_claim_whose_answer_was_lost_gets_the_same_job_again(world):
+    world.queue(), world.queue(file="test/unit/helper.py")
+    claim = new_claim()
+    assert leases.claim(claim, world.worker) == leases.claim(claim, world.worker)
+    assert Job.objects.filter(status="running").count() == 1
 
 
 def test_pruning_keeps_waiting_messages(committing, settings):

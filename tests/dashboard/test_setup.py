@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from pirboard.dashboard import addresses
+from pirboard.dashboard import variables
 from pirboard.dashboard.runs import scheduler
 from pirboard.runner import SetupError
 from tests.dashboard.world import FILE
@@ -17,14 +17,15 @@ from tests.dashboard.world import FILE
 )
 def test_a_wrong_database_address_is_refused_without_its_password(url):
     with pytest.raises(SetupError, match="must look like") as refusal:
-        addresses.postgresql(url)
+        variables.postgresql(url)
     assert "cret" not in str(refusal.value)
 
 
 @pytest.mark.parametrize("url", ["http://[x", "board.example.org", "https://a.org/board", "http:"])
-def test_a_wrong_site_address_is_refused(url):
+def test_a_wrong_site_address_is_refused(url, monkeypatch):
+    monkeypatch.setenv("PIRBOARD_URL", url)
     with pytest.raises(SetupError, match="must look like"):
-        addresses.site_url(url)
+        variables.site_url("PIRBOARD_URL")
 
 
 def test_data_is_private_in_an_open_folder_and_damage_gets_one_line(pirboard):

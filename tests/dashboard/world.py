@@ -1,6 +1,7 @@
 """A git repository and a worker's side of the protocol, for tests that need no Paddle."""
 
 import subprocess
+import uuid
 from pathlib import Path
 
 from pirboard import runner
@@ -8,10 +9,10 @@ from pirboard.dashboard.catalog.registry import register
 from pirboard.dashboard.catalog.sources import open_repository
 from pirboard.dashboard.progress.filter import Filter
 from pirboard.dashboard.progress.totals import progress
-from pirboard.dashboard.runs import leases, tracking
-from pirboard.dashboard.runs.models import Environment, Platform, Run, Worker
+from pirboard.dashboard.runs import leases, tracking, workers
+from pirboard.dashboard.runs.models import Environment, Job, Platform, Run, Worker
 from pirboard.dashboard.runs.planning import start_run
-from pirboard.worker.protocol import Ending, Report
+from pirboard.worker.protocol import Claim, Ending, Presence, Report, SlotFacts, environment_key
 
 FILE = "test/unit/test_a.py"
 
@@ -38,7 +39,7 @@ class Checkout:
         return self.git("rev-parse", "HEAD")
 
 
-def probed(platform="cpu", paddle="3.3.1", network_off=True):
+def probed(platform="cpu", paddle="3.3.1", network_off=True, sandboxed=True, unavailable=()):
     return runner.Environment(
         interpreter="/opt/paddle/bin/python",
         platform=runner.Platform(name=platform, device=platform, cuda=None, cinn=False),
@@ -46,7 +47,25 @@ def probed(platform="cpu", paddle="3.3.1", network_off=True):
         default_mode="pir",
         can_fork=True,
         network_off=network_off,
+        sandbox=runner.Sandbox(program="bwrap", shared=[]) if sandboxed else None,
+        unavailable=dict(unavailable),
     )
+
+
+def presence(*environments, slots=2, **fields):
+    slot = SlotFacts(environments=list(map(environment_key, environments)))
+    return Presence(environments=environments, slots=[slot] * slots, **fields)
+
+
+def joined(name, *environments, **fields):
+    workers.issue_token(name)
+    worker = Worker.objects.get(name=name)
+    workers.hear(worker, presence(*environments, **fields))
+    return worker
+
+
+def new_claim(slot=0):
+    return Claim(ticket=uuid.uuid4().hex, slot=slot)
 
 
 def result(case="test_x", outcome="pass", **fields):
@@ -70,9 +89,14 @@ class World:
         self.repository = open_repository(str(checkout.folder), "main")
         tracking.serve(self.repository, "main")
         register(self.repository, ["test"])
-        self.token = Worker.objects.issue_token("tester")
+        self.token = workers.issue_token("tester")
         self.worker = Worker.objects.get(name="tester")
-        self.worker.offer(probed())
+        self.offered = {}
+        self.offer(probed())
+
+    def offer(self, environment):
+        self.offered[environment_key(environment)] = environment
+        workers.hear(self.worker, presence(*self.offered.values()))
 
     def advance(self, files=None, subject="Change"):
         sha = self.checkout.commit(files, subject)
@@ -80,7 +104,7 @@ class World:
         return sha
 
     def queue(self, rev="main", file=FILE, origin=Run.Origin.SITE, **environment):
-        self.worker.offer(probed(**environment))
+        self.offer(probed(**environment))
         run = start_run(
             self.repository.commit_at(rev),
             Environment.objects.record(probed(**environment)),
@@ -91,7 +115,9 @@ class World:
         return run.jobs.get()
 
     def claim(self, job):
-        return leases.claim(job.id, self.worker).lease
+        """This job, whether or not it is its turn."""
+        queued = Job.objects.filter(id=job.id, status="queued")
+        return leases.assignment(leases.take(queued, new_claim(), self.worker)).lease
 
     def report(self, lease, *events):
         report = Report(attempt=lease.attempt, events=list(events))

@@ -3,18 +3,19 @@
 from datetime import timedelta
 from typing import IO
 
+from django.conf import settings
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from pirboard.dashboard.runs import cells, queue
+from pirboard.dashboard.accounts.models import record
+from pirboard.dashboard.runs import cells, dispatch
 from pirboard.dashboard.runs.models import Job, Run, Worker
+from pirboard.dashboard.runs.specs import spec_for
 from pirboard.dashboard.runs.storing import store
 from pirboard.runner import SetupError
-from pirboard.worker.protocol import Assignment, Ending, Lease, Renewal, Report
-
-LEASE = timedelta(seconds=30)
-MAX_SETBACKS = 3
+from pirboard.worker.protocol import Assignment, Claim, Ending, Lease, Renewal, Report
 
 Status = Job.Status
 
@@ -28,26 +29,55 @@ def held(job: int, attempt: int, worker: Worker | None) -> QuerySet[Job]:
     return Job.objects.filter(id=job, attempt=attempt, worker=worker, status=Status.RUNNING)
 
 
+def lease_length() -> timedelta:
+    return timedelta(seconds=settings.LEASE_SECONDS)
+
+
+def claim(claim: Claim, worker: Worker) -> Assignment | None:
+    again = worker.jobs.filter(status=Status.RUNNING, ticket=claim.ticket)
+    if job := again.values_list("id", flat=True).first():
+        return assignment(job)
+    with transaction.atomic():
+        # Its claims take turns, since what it may take depends on what it holds.
+        list(Worker.objects.select_for_update(no_key=True).filter(id=worker.id).values("id"))
+        taken = (take(jobs, claim, worker) for jobs in dispatch.queues_for(worker, claim.slot))
+        job = next(filter(None, taken), None)
+    return assignment(job) if job else None
+
+
+def claim_own(claim: Claim, run: Run) -> Assignment | None:
+    """For `pirboard run`, which is no worker."""
+    job = take(run.jobs.filter(status=Status.QUEUED), claim, None)
+    return assignment(job) if job else None
+
+
 @transaction.atomic
-def claim(job_id: int, worker: Worker | None) -> Assignment | None:
-    """With no worker, the caller is `pirboard run`."""
-    runs = Run.objects.filter(origin=Run.Origin.COMMAND)
-    if worker:
-        offered = worker.offers.values("environment")
-        runs = Run.objects.filter(environment__in=offered).exclude(origin=Run.Origin.COMMAND)
+def take(queued: QuerySet[Job], claim: Claim, worker: Worker | None) -> int | None:
+    job = (
+        queued.select_for_update(skip_locked=True, no_key=True).values_list("id", flat=True).first()
+    )
     now = timezone.now()
-    if not Job.objects.filter(id=job_id, status=Status.QUEUED, run__in=runs).update(
+    queued.filter(id=job or 0).update(
         status=Status.RUNNING,
         worker=worker,
+        slot=claim.slot,
+        ticket=claim.ticket,
         attempt=F("attempt") + 1,
         started_at=now,
-        lease_ends_at=now + LEASE,
-    ):
-        return None
+        lease_ends_at=now + lease_length(),
+    )
+    return job
+
+
+def assignment(job_id: int) -> Assignment:
     job = load(job_id)
     job.run.commit.repository.touch()
-    lease = Lease(job=job.id, attempt=job.attempt)
-    return Assignment(lease=lease, tree=job.export.name, spec=job.job_spec())
+    return Assignment(
+        lease=Lease(job=job.id, attempt=job.attempt),
+        environment=job.run.environment.key,
+        tree=job.export.name,
+        spec=spec_for(job),
+    )
 
 
 def write_tree(lease: Lease, worker: Worker | None, into: IO[bytes]) -> None:
@@ -58,7 +88,9 @@ def write_tree(lease: Lease, worker: Worker | None, into: IO[bytes]) -> None:
 
 @transaction.atomic
 def report(job_id: int, report: Report, worker: Worker | None) -> Renewal:
-    if not held(job_id, report.attempt, worker).update(lease_ends_at=timezone.now() + LEASE):
+    if not held(job_id, report.attempt, worker).update(
+        lease_ends_at=timezone.now() + lease_length()
+    ):
         return Renewal(held=False)
     if report.events:
         job = load(job_id)
@@ -72,7 +104,7 @@ def finish(job_id: int, ending: Ending, worker: Worker | None) -> None:
     if ending.status == "done":
         complete(mine, job_id)
     elif ending.status == "released":
-        mine.update(status=Status.QUEUED, published_at=None)
+        mine.update(status=Status.QUEUED, queued_at=timezone.now())
     else:
         set_back(mine, ending.error.replace("\0", "")[:2000])
     settle(Run.objects.filter(jobs=job_id))
@@ -93,17 +125,18 @@ def set_back(jobs: QuerySet[Job], error: str) -> None:
     """Queue the jobs again, or give them up. Either way no test is blamed."""
     setback = {"setbacks": F("setbacks") + 1, "error": error}
     on_workers = Run.objects.exclude(origin=Run.Origin.COMMAND)
-    retried = jobs.filter(setbacks__lt=MAX_SETBACKS - 1, run__in=on_workers)
-    retried.update(status=Status.QUEUED, published_at=None, **setback)
+    retried = jobs.filter(setbacks__lt=dispatch.MAX_SETBACKS - 1, run__in=on_workers)
+    retried.update(status=Status.QUEUED, queued_at=timezone.now(), **setback)
     jobs.update(status=Status.LOST, finished_at=timezone.now(), **setback)
 
 
-def cancel(run: Run) -> None:
+def cancel(run: Run, by: User | None = None) -> None:
     """A running job's worker hears of it with its next report."""
     now = timezone.now()
     with transaction.atomic():
         if run.jobs.all().open().update(status=Status.CANCELLED, finished_at=now):
-            Run.objects.filter(id=run.id).update(cancelled_at=now)
+            Run.objects.filter(id=run.id).update(cancelled_at=now, cancelled_by=by)
+            record(by, "cancelled", f"run {run.id}: {run.title}")
     settle(Run.objects.filter(id=run.id))
 
 
@@ -116,16 +149,15 @@ def settle(runs: QuerySet[Run]) -> None:
 
 
 def sweep() -> None:
-    """Recover from whatever died: a worker, a `pirboard run`, the broker."""
+    """Recover from whatever died: a worker, or a `pirboard run`."""
     now = timezone.now()
     expired = Job.objects.filter(status=Status.RUNNING, lease_ends_at__lt=now)
     affected = list(expired.values_list("run", flat=True))
     set_back(expired, "Its worker stopped reporting.")
     alive = Job.objects.filter(lease_ends_at__gte=now, run__finished_at=None).values("run")
     abandoned = Run.objects.filter(
-        origin=Run.Origin.COMMAND, finished_at=None, created_at__lt=now - LEASE
+        origin=Run.Origin.COMMAND, finished_at=None, created_at__lt=now - lease_length()
     ).exclude(id__in=alive)
     set_back(Job.objects.open().filter(run__in=abandoned), "`pirboard run` was killed.")
     settle(Run.objects.filter(id__in=affected))
     settle(Run.objects.exclude(id__in=Job.objects.open().values("run")))
-    queue.republish_forgotten()

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from dataclasses import dataclass
 from threading import Event
 from typing import BinaryIO
 
@@ -15,8 +16,9 @@ from pirboard.dashboard.catalog.names import TestName, selector_name
 from pirboard.dashboard.runs import leases
 from pirboard.dashboard.runs.models import Run
 from pirboard.runner import Collection, Environment, JobSpec, SetupError, execute
-from pirboard.worker.executor import Executor, Interpreter
-from pirboard.worker.protocol import Assignment, Ending, Lease, Renewal, Report
+from pirboard.worker.executor import Executor
+from pirboard.worker.protocol import Assignment, Claim, Ending, Lease, Renewal, Report
+from pirboard.worker.slots import Slot
 from pirboard.worker.trees import TreeCache
 
 
@@ -29,10 +31,13 @@ def own_connection() -> Iterator[None]:
         connection.close()
 
 
+@dataclass
 class LocalDashboard:
+    run: Run
+
     @own_connection()
-    def claim(self, job: int) -> Assignment | None:
-        return leases.claim(job, None)
+    def claim(self, claim: Claim) -> Assignment | None:
+        return leases.claim_own(claim, self.run)
 
     @own_connection()
     def download_tree(self, lease: Lease, into: BinaryIO) -> None:
@@ -47,19 +52,20 @@ class LocalDashboard:
         leases.finish(job, ending, None)
 
 
-def run_here(run: Run, interpreter: Interpreter, threads: int, tick: Callable[[], None]) -> None:
+def run_here(run: Run, slots: list[Slot], tick: Callable[[], None]) -> None:
     """Return when the run is over. An interrupt cancels it, and keeps its results so far."""
     stopping = Event()
-    executor = Executor(LocalDashboard(), interpreter, TreeCache(paths.trees()), stopping.is_set)
+    executor = Executor(LocalDashboard(run), TreeCache(paths.trees()), stopping)
     try:
-        with ThreadPoolExecutor(threads) as pool:
+        with ThreadPoolExecutor(len(slots)) as pool:
             try:
-                jobs = run.jobs.values_list("id", flat=True)
-                futures = [pool.submit(executor.take, job) for job in jobs]
+                futures = [pool.submit(executor.drain, slot) for slot in slots]
                 while wait(futures, timeout=0.5).not_done:
                     tick()
             finally:
                 stopping.set()
+        if problem := executor.problem():
+            leases.set_back(run.jobs.all().open(), problem)
     finally:
         leases.cancel(run)
     for future in futures:
@@ -71,7 +77,10 @@ def check_names(names: list[TestName], commit: Commit, environment: Environment)
     for path in sorted({name.path for name in names if name.selector}):
         selectors = [name.selector for name in names if name.selector and name.path == path]
         export = Export(commit, path)
-        tree = TreeCache(paths.trees()).get(export.name, export.write)
-        for event in execute(JobSpec(file=path, selectors=selectors, modes=[]), tree, environment):
+        with TreeCache(paths.trees()).use(export.name, export.write) as tree:
+            events = list(
+                execute(JobSpec(file=path, selectors=selectors, modes=[]), tree, environment)
+            )
+        for event in events:
             if isinstance(event, Collection) and event.status != "import_error" and event.unmatched:
                 raise SetupError(f"{path} has no test '{selector_name(event.unmatched[0])}'.")

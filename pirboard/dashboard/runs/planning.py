@@ -8,8 +8,10 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 
+from pirboard.dashboard.accounts.models import record
 from pirboard.dashboard.catalog.models import Commit
 from pirboard.dashboard.catalog.names import TestName
+from pirboard.dashboard.catalog.registry import registered_paths
 from pirboard.dashboard.grouping import grouped
 from pirboard.dashboard.runs import queue
 from pirboard.dashboard.runs.models import Cell, Environment, Job, Run
@@ -17,6 +19,25 @@ from pirboard.dashboard.runs.modes import all_modes, modes_named
 from pirboard.runner import JobSpec, Mode, Selector, SetupError
 
 MAX_FILES = 20_000
+MAX_WAITING = 200_000  # jobs, over all runs
+PRIORITIES = {
+    Run.Origin.SITE: Run.Priority.PERSON,
+    Run.Origin.COMMAND: Run.Priority.PERSON,
+    Run.Origin.CHECK: Run.Priority.CHECK,
+    Run.Origin.SCHEDULER: Run.Priority.SCHEDULED,
+}
+
+
+def specs_for_lines(
+    commit: Commit, lines: list[str], modes: list[Mode], **options: Any
+) -> list[JobSpec]:
+    """Names as typed. None means all registered tests."""
+    blobs = commit.repository.git.python_files(commit.sha)
+    names = [TestName.parse(line) for line in lines]
+    names = names or [TestName(path) for path in registered_paths(commit.repository, blobs)]
+    if not names:
+        raise SetupError("No registered test exists at this commit. Name the tests to run.")
+    return specs_for_names(names, blobs, modes, **options)
 
 
 def specs_for_names(
@@ -51,6 +72,8 @@ def specs_for_cells(cells: QuerySet[Cell]) -> list[JobSpec]:
 
 
 def title_for(names: list[str]) -> str:
+    if not names:
+        return "All registered tests"
     return ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"
 
 
@@ -68,8 +91,13 @@ def start_run(
     specs = [spec for spec in specs if spec.file in blobs]
     if not specs:
         raise SetupError(f"There is nothing to run at {commit}.")
-    if len(specs) > MAX_FILES:
-        raise SetupError(f"A run can have at most {MAX_FILES:,} files.")
+    check_size(specs)
+    untrusted = origin != Run.Origin.COMMAND and not is_trusted(commit)
+    if untrusted and not environment.sandboxed:
+        raise SetupError(
+            f"{commit} is on none of the repository's own branches or tags, so it runs only in a "
+            "sandbox, and this environment has none."
+        )
     work = f"{commit.id} {environment.id} " + "".join(spec.model_dump_json() for spec in specs)
     names = {mode.name for spec in specs for mode in spec.modes}
     fields = {
@@ -78,13 +106,34 @@ def start_run(
         "title": title,
         "modes": [mode.name for mode in modes_named(names)] if names else [],
         "origin": origin,
+        "priority": PRIORITIES[origin],
+        "untrusted": untrusted,
         "started_by": user,
     }
     with transaction.atomic():
         run, created = open_run(hashlib.sha256(work.encode()).hexdigest(), fields)
         if created:
             add_jobs(run, specs, blobs)
+        hurried = Run.objects.filter(id=run.id, priority__gt=PRIORITIES[origin])
+        if hurried.update(priority=PRIORITIES[origin]):
+            record(user, "moved up", f"run {run.id}: {run.title}")
+        elif created and (user or origin == Run.Origin.COMMAND):
+            verb = f"approved {commit} and started" if untrusted else "started"
+            record(user, verb, f"run {run.id}: {title}")
     return run
+
+
+def check_size(specs: list[JobSpec]) -> None:
+    if len(specs) > MAX_FILES:
+        raise SetupError(f"A run can have at most {MAX_FILES:,} files.")
+    if Job.objects.filter(status=Job.Status.QUEUED).count() + len(specs) > MAX_WAITING:
+        raise SetupError(f"At most {MAX_WAITING:,} jobs can wait. Cancel a run, or try later.")
+
+
+def is_trusted(commit: Commit) -> bool:
+    """A commit that only a pull request's or a remote's ref reaches may be anyone's."""
+    own = ["for-each-ref", "--count=1", "--contains", commit.sha, "refs/heads", "refs/tags"]
+    return commit.on_branch or bool(commit.repository.git.call(*own))
 
 
 def open_run(fingerprint: str, fields: dict[str, Any]) -> tuple[Run, bool]:
@@ -104,4 +153,4 @@ def add_jobs(run: Run, specs: list[JobSpec], blobs: dict[str, str]) -> None:
         for spec in specs
     )
     repository.touch()
-    transaction.on_commit(lambda: queue.publish(run.jobs.all()))
+    transaction.on_commit(lambda: queue.wake_for(run))

@@ -8,12 +8,21 @@ from contextlib import closing, contextmanager
 from threading import Thread
 
 from django.conf import settings
+from django.core.management import call_command
 from django.db import OperationalError, connection
 
 from pirboard.dashboard.catalog.models import Repository
 from pirboard.dashboard.catalog.sources import update_clone
 from pirboard.dashboard.history.upkeep import catch_up
-from pirboard.dashboard.runs import collecting, leases, tracking
+from pirboard.dashboard.runs import (
+    collecting,
+    health,
+    leases,
+    queue,
+    retention,
+    schedules,
+    tracking,
+)
 from pirboard.runner import SetupError
 from pirboard.worker import broker
 
@@ -22,13 +31,20 @@ logger = logging.getLogger(__name__)
 
 def sweep() -> None:
     leases.sweep()
+    health.scheduler_was_here()
+
+
+def wake() -> None:
+    queue.wake_idle()
     broker.prune(settings.BROKER_URL)
 
 
 def follow() -> None:
     if repository := Repository.objects.shown():
         with shown_on_pages(repository, "follow_error"):
-            collecting.collect_changed(tracking.follow(repository))
+            tip = tracking.follow(repository)
+            schedules.start_due(tip)
+            collecting.collect_changed(tip)
 
 
 def fetch() -> None:
@@ -40,6 +56,11 @@ def fetch() -> None:
 def read_history() -> None:
     if repository := Repository.objects.shown():
         catch_up(repository)
+
+
+def tidy() -> None:
+    retention.remove_old_logs()
+    call_command("clearsessions")
 
 
 @contextmanager
@@ -54,7 +75,7 @@ def shown_on_pages(repository: Repository, field: str) -> Iterator[None]:
         repository.touch()
 
 
-EVERY_SECONDS = {sweep: 3, follow: 5, read_history: 5, fetch: 300}
+EVERY_SECONDS = {sweep: 2, wake: 2, follow: 5, read_history: 5, fetch: 300, tidy: 3600}
 
 
 def repeat(chore: Callable[[], None], seconds: int) -> None:

@@ -1,15 +1,15 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 from django import forms
-from django.http import QueryDict
+from django.contrib.auth.models import User
 
 from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.catalog.names import MAX_LENGTH, TestName, clean_path
-from pirboard.dashboard.catalog.registry import registered_paths
-from pirboard.dashboard.runs.models import Environment
+from pirboard.dashboard.catalog.names import MAX_LENGTH, clean_path
+from pirboard.dashboard.runs.models import Environment, Platform, Run, Schedule
 from pirboard.dashboard.runs.modes import all_modes, modes_named
-from pirboard.dashboard.runs.planning import specs_for_names, title_for
+from pirboard.dashboard.runs.planning import specs_for_lines, start_run, title_for
 from pirboard.dashboard.runs.states import State
 from pirboard.dashboard.runs.tracking import chosen_commit
 from pirboard.runner import SetupError
@@ -74,49 +74,78 @@ class RegisterForm(forms.Form):
     )
 
 
-class RunForm(forms.Form):
+class WorkForm(forms.Form):
+    """What a run and a schedule have in common."""
+
     tests = LinesField(
         required=False,
         help_text="One on each line: a directory, a glob, a file, file::Class or "
         "file::Class::method. Leave it empty for all registered tests.",
     )
+    modes = forms.MultipleChoiceField(
+        choices=mode_choices, initial=lambda: list(all_modes()), widget=forms.CheckboxSelectMultiple
+    )
+    enabled_only = forms.BooleanField(
+        label="Only the modes that each test has enabled", required=False
+    )
+
+    def __init__(
+        self, repository: Repository, data: Mapping[str, Any] | None, tests: str = ""
+    ) -> None:
+        super().__init__(data, initial={"tests": tests}, label_suffix="")
+        self.repository = repository
+
+    def clean(self) -> None:
+        data = self.cleaned_data
+        if not self.errors:
+            with blamed_on(self, "rev" if "rev" in data else None):
+                self.commit = chosen_commit(self.repository, data.get("rev", ""))
+        if not self.errors:
+            with blamed_on(self, "tests"):
+                modes = [] if "collect" in self.data else modes_named(data["modes"])
+                self.specs = specs_for_lines(
+                    self.commit, data["tests"], modes, enabled_only=data["enabled_only"]
+                )
+
+
+class RunForm(WorkForm):
     rev = forms.CharField(
         label="Commit",
         required=False,
         max_length=MAX_LENGTH,
         help_text="A branch, tag or hash. Leave it empty for the tracked tip.",
     )
-    modes = forms.MultipleChoiceField(
-        choices=mode_choices, initial=lambda: list(all_modes()), widget=forms.CheckboxSelectMultiple
-    )
     environment = forms.ModelChoiceField(Environment.objects.none(), empty_label=None)
-    enabled_only = forms.BooleanField(
-        label="Only the modes that each test has enabled", required=False
-    )
+    field_order = ["tests", "rev", "modes", "environment"]
 
-    def __init__(self, repository: Repository, data: QueryDict | None, tests: str) -> None:
-        super().__init__(data, initial={"tests": tests}, label_suffix="")
-        self.repository = repository
+    def __init__(
+        self, repository: Repository, data: Mapping[str, Any] | None, tests: str = ""
+    ) -> None:
+        super().__init__(repository, data, tests)
         self.environments = Environment.objects.online()
         field = self.fields["environment"]
         assert isinstance(field, forms.ModelChoiceField)
         field.queryset = self.environments
 
-    def clean(self) -> None:
-        if not self.errors:
-            with blamed_on(self, "rev"):
-                self.commit = chosen_commit(self.repository, self.cleaned_data["rev"])
-        if not self.errors:
-            with blamed_on(self, "tests"):
-                self.plan()
+    def start(self, user: User) -> Run:
+        environment, title = self.cleaned_data["environment"], title_for(self.cleaned_data["tests"])
+        return start_run(
+            self.commit, environment, self.specs, title=title, origin=Run.Origin.SITE, user=user
+        )
 
-    def plan(self) -> None:
-        data = self.cleaned_data
-        blobs = self.repository.git.python_files(self.commit.sha)
-        names = [TestName.parse(line) for line in data["tests"]]
-        names = names or [TestName(path) for path in registered_paths(self.repository, blobs)]
-        if not names:
-            raise SetupError("No registered test exists at this commit. Name the tests to run.")
-        modes = [] if "collect" in self.data else modes_named(data["modes"])
-        self.specs = specs_for_names(names, blobs, modes, enabled_only=data["enabled_only"])
-        self.title = title_for(data["tests"]) or "All registered tests"
+
+class ScheduleForm(WorkForm):
+    trigger = forms.ChoiceField(
+        label="When",
+        choices=Schedule.Trigger,
+        initial=Schedule.Trigger.NIGHTLY,
+        widget=forms.RadioSelect,
+    )
+    at = forms.TimeField(
+        label="Nightly at (UTC)",
+        initial="18:00",
+        help_text="18:00 UTC is 02:00 in Beijing.",
+        widget=forms.TimeInput(attrs={"type": "time"}),
+    )
+    platform = forms.ModelChoiceField(Platform.objects.all(), empty_label=None)
+    field_order = ["trigger", "at", "platform"]

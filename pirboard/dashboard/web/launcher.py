@@ -12,7 +12,8 @@ from django.conf import settings
 from django.db import connection
 from filelock import FileLock, Timeout
 
-from pirboard.dashboard.runs.models import Environment, Worker
+from pirboard.dashboard.runs.models import Environment
+from pirboard.dashboard.runs.workers import issue_token
 from pirboard.dashboard.web.children import Children
 from pirboard.dashboard.web.owner import remember_address, sign_in_link, site_address
 from pirboard.runner import SetupError
@@ -58,7 +59,7 @@ def listen(host: str, port: int | None) -> socket.socket:
 class Launcher:
     listener: socket.socket
     python: str
-    jobs: int
+    jobs: int | None
     public: bool
     say: Callable[[str], None]
 
@@ -83,9 +84,10 @@ class Launcher:
         site = [f"--bind=fd://{fd}", "--config=python:pirboard.dashboard.gunicorn"]
         public = {"PIRBOARD_PUBLIC": "true"} if self.public else {}
         children.start("site", ["gunicorn", *site], public, fds=[fd])
-        worker = [f"--server={address}", f"--python={self.python}", f"--jobs={self.jobs}"]
+        worker = [f"--server={address}", f"--python={self.python}"]
+        worker += [f"--jobs={self.jobs}"] if self.jobs else []
         access = {
-            "PIRBOARD_TOKEN": Worker.objects.issue_token(WORKER_NAME),
+            "PIRBOARD_TOKEN": issue_token(WORKER_NAME),
             "BROKER_URL": settings.BROKER_URL,
             "DATABASE_URL": "",
             "PIRBOARD_SECRET_KEY": "",
@@ -100,7 +102,10 @@ class Launcher:
         return environment
 
     def announce(self, environment: Environment) -> None:
-        self.say(f"\n  Worker    {environment}, {self.jobs} at a time")
+        offer = environment.offers.get(worker__name=WORKER_NAME)
+        self.say(f"\n  Worker    {environment}, {len(offer.worker.slots)} at a time")
+        if not environment.sandboxed:
+            self.say(f"  Warning   tests run without a sandbox. {offer.why_no_sandbox}")
         if not environment.network_off:
             self.say("  Warning   this host cannot turn the network off for tests")
         self.say(f"  Site      {site_address()}/")

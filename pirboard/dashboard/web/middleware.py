@@ -1,31 +1,25 @@
 from collections.abc import Callable
-from typing import Any
 
-from django.conf import settings
-from django.contrib.auth.middleware import LoginRequiredMiddleware
-from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django_htmx.http import HttpResponseClientRedirect
-from django_htmx.middleware import HtmxDetails
+
+MAX_BODY = 2 * 2**20
+MAX_WORKER_BODY = 64 * 2**20  # reports carry logs
+
+Handler = Callable[[HttpRequest], HttpResponseBase]
 
 
-class SignInMiddleware(LoginRequiredMiddleware):
-    """A public site may be read by anyone. Changing anything always needs a sign-in."""
+def limit_bodies(get_response: Handler) -> Handler:
+    """Before any of it is read. Django by itself would spool an upload of any size to disk."""
 
-    def process_view(
-        self,
-        request: HttpRequest,
-        view_func: Callable[..., HttpResponseBase],
-        view_args: tuple[Any, ...],
-        view_kwargs: dict[Any, Any],
-    ) -> HttpResponseBase | None:
-        if settings.PUBLIC and request.method in ("GET", "HEAD"):
-            return None
-        refusal = super().process_view(request, view_func, view_args, view_kwargs)
-        htmx = HtmxDetails(request)
-        return leave_page(htmx) if refusal and htmx else refusal
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        limit = MAX_WORKER_BODY if request.path.startswith("/worker/") else MAX_BODY
+        length = request.headers.get("Content-Length", "")
+        if length.isdecimal() and int(length) > limit:
+            return refuse(413, f"A request can have at most {limit // 2**20} MB.")
+        return get_response(request)
+
+    return middleware
 
 
-def leave_page(htmx: HtmxDetails) -> HttpResponse:
-    """htmx would follow a redirect, and put the sign-in form inside the page."""
-    return HttpResponseClientRedirect(redirect_to_login(htmx.current_url_abs_path or "/").url)
+def refuse(status: int, why: str) -> HttpResponse:
+    return HttpResponse(why, status=status, content_type="text/plain; charset=utf-8")

@@ -6,6 +6,8 @@ from django.contrib.auth.models import User
 from django.urls import reverse
 from sesame.utils import get_query_string
 
+OWNER = "owner"
+
 
 def remember_address(address: str) -> None:
     (settings.HOME / "address").write_text(address)
@@ -16,7 +18,10 @@ def site_address() -> str:
     return settings.SITE_URL or (file.read_text() if file.exists() else "http://127.0.0.1:8000")
 
 
-def sign_in_link() -> str:
-    rights = {"is_staff": True, "is_superuser": True, "password": make_password(None)}
-    owner, _ = User.objects.get_or_create(username="owner", defaults=rights)
-    return f"{site_address()}{reverse('sign-in-link')}{get_query_string(owner)}"
+def owner() -> User:
+    rights = {"is_superuser": True, "password": make_password(None)}
+    return User.objects.get_or_create(username=OWNER, defaults=rights)[0]
+
+
+def sign_in_link(user: User | None = None) -> str:
+    return f"{site_address()}{reverse('sign-in-link')}{get_query_string(user or owner())}"

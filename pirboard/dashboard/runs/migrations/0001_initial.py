@@ -1,4 +1,7 @@
+import datetime
+
 import django.db.models.deletion
+import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
@@ -61,7 +64,16 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.CharField(max_length=100, unique=True)),
                 ("token_hash", models.CharField(max_length=64, unique=True)),
+                ("revoked_at", models.DateTimeField(null=True)),
+                ("seen_at", models.DateTimeField(null=True)),
+                ("presence_hash", models.CharField(blank=True, max_length=64)),
+                ("host", models.TextField(blank=True)),
+                ("slots", models.JSONField(default=list)),
+                ("problem", models.TextField(blank=True)),
             ],
+            options={
+                "ordering": ["name"],
+            },
         ),
         migrations.CreateModel(
             name="Job",
@@ -84,7 +96,6 @@ class Migration(migrations.Migration):
                             ("cancelled", "Cancelled"),
                             ("lost", "Lost"),
                         ],
-                        db_index=True,
                         default="queued",
                         max_length=20,
                     ),
@@ -92,9 +103,12 @@ class Migration(migrations.Migration):
                 ("attempt", models.PositiveIntegerField(default=0)),
                 ("setbacks", models.PositiveIntegerField(default=0)),
                 ("error", models.TextField(blank=True)),
-                ("published_at", models.DateTimeField(null=True)),
+                ("slot", models.PositiveSmallIntegerField(null=True)),
+                ("ticket", models.CharField(blank=True, max_length=32)),
+                ("logs_removed", models.BooleanField(default=False)),
+                ("queued_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("lease_ends_at", models.DateTimeField(null=True)),
-                ("started_at", models.DateTimeField(null=True)),
+                ("started_at", models.DateTimeField(db_index=True, null=True)),
                 ("finished_at", models.DateTimeField(null=True)),
                 (
                     "file",
@@ -166,6 +180,7 @@ class Migration(migrations.Migration):
                 ("python", models.TextField()),
                 ("default_mode", models.CharField(max_length=40)),
                 ("network_off", models.BooleanField()),
+                ("sandboxed", models.BooleanField()),
                 (
                     "platform",
                     models.ForeignKey(
@@ -366,16 +381,37 @@ class Migration(migrations.Migration):
                     models.CharField(
                         choices=[
                             ("site", "Site"),
+                            ("check", "Check"),
                             ("scheduler", "Scheduler"),
                             ("command", "Command"),
                         ],
                         max_length=20,
                     ),
                 ),
+                (
+                    "priority",
+                    models.PositiveSmallIntegerField(
+                        choices=[
+                            (0, "asked for by a person"),
+                            (1, "pull request check"),
+                            (2, "scheduled"),
+                        ]
+                    ),
+                ),
+                ("untrusted", models.BooleanField()),
                 ("fingerprint", models.CharField(max_length=64)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("cancelled_at", models.DateTimeField(null=True)),
-                ("finished_at", models.DateTimeField(null=True)),
+                ("finished_at", models.DateTimeField(db_index=True, null=True)),
+                (
+                    "cancelled_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
                 (
                     "commit",
                     models.ForeignKey(
@@ -414,6 +450,60 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Schedule",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "trigger",
+                    models.CharField(
+                        choices=[("nightly", "nightly"), ("commit", "on each new commit")],
+                        max_length=20,
+                    ),
+                ),
+                ("at", models.TimeField(default=datetime.time(18, 0))),
+                ("tests", models.JSONField()),
+                ("modes", models.JSONField()),
+                ("enabled_only", models.BooleanField(default=False)),
+                ("paused", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("fired_at", models.DateTimeField(null=True)),
+                ("problem", models.TextField(blank=True)),
+                (
+                    "last_run",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="runs.run",
+                    ),
+                ),
+                (
+                    "platform",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="runs.platform",
+                    ),
+                ),
+                (
+                    "repository",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="schedules",
+                        to="catalog.repository",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
             name="Offer",
             fields=[
                 (
@@ -422,7 +512,8 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("seen_at", models.DateTimeField()),
+                ("unavailable", models.JSONField()),
+                ("why_no_sandbox", models.TextField(blank=True)),
                 (
                     "environment",
                     models.ForeignKey(
@@ -533,5 +624,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="offer",
             constraint=models.UniqueConstraint(fields=("worker", "environment"), name="one_offer"),
+        ),
+        migrations.AddIndex(
+            model_name="job",
+            index=models.Index(fields=["status", "run", "id"], name="job_by_status"),
         ),
     ]

@@ -1,13 +1,9 @@
-from pirboard.dashboard.runs.models.environments import (
-    CustomMode,
-    Environment,
-    Offer,
-    Platform,
-    Worker,
-)
+from pirboard.dashboard.runs.models.environments import CustomMode, Environment, Platform
 from pirboard.dashboard.runs.models.jobs import Job, Run
 from pirboard.dashboard.runs.models.latest import Cell, FileState
 from pirboard.dashboard.runs.models.results import Collection, Result
+from pirboard.dashboard.runs.models.schedules import Schedule
+from pirboard.dashboard.runs.models.workers import Offer, Worker
 
 __all__ = [
     "Cell",
@@ -20,5 +16,6 @@ __all__ = [
     "Platform",
     "Result",
     "Run",
+    "Schedule",
     "Worker",
 ]

@@ -3,31 +3,44 @@
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 
 from pirboard.dashboard.catalog.export import Export
 from pirboard.dashboard.catalog.models import Commit, TestFile
-from pirboard.dashboard.runs.models.environments import Environment, Worker
+from pirboard.dashboard.runs.models.environments import Environment
+from pirboard.dashboard.runs.models.workers import Worker
 from pirboard.runner import JobSpec
 
 
 class Run(models.Model):
     class Origin(models.TextChoices):
         SITE = "site"
+        CHECK = "check"  # of a pull request
         SCHEDULER = "scheduler"
         COMMAND = "command"  # `pirboard run` takes these jobs itself
+
+    class Priority(models.IntegerChoices):
+        PERSON = 0, "asked for by a person"
+        CHECK = 1, "pull request check"
+        SCHEDULED = 2, "scheduled"
 
     commit = models.ForeignKey(Commit, models.PROTECT, related_name="runs")
     environment = models.ForeignKey(Environment, models.PROTECT, related_name="runs")
     title = models.TextField()
     modes = models.JSONField()  # names; none if it only collects
     origin = models.CharField(max_length=20, choices=Origin)
+    priority = models.PositiveSmallIntegerField(choices=Priority)  # the lowest goes first
+    untrusted = models.BooleanField()  # it may be a stranger's code, and needs a sandbox
     fingerprint = models.CharField(max_length=64)  # of the work asked for
     started_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
     )
     created_at = models.DateTimeField(auto_now_add=True)
+    cancelled_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
+    )
     cancelled_at = models.DateTimeField(null=True)
-    finished_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True, db_index=True)
 
     class Meta:
         ordering = ["-id"]
@@ -64,20 +77,24 @@ class Job(models.Model):
     file = models.ForeignKey(TestFile, models.PROTECT, related_name="jobs")
     blob = models.CharField(max_length=64)
     spec = models.JSONField()  # a JobSpec, which has the file's path at the run's commit
-    status = models.CharField(max_length=20, choices=Status, default=Status.QUEUED, db_index=True)
+    status = models.CharField(max_length=20, choices=Status, default=Status.QUEUED)
     attempt = models.PositiveIntegerField(default=0)  # grows with each claim
     setbacks = models.PositiveIntegerField(default=0)  # attempts that vanished or failed
     error = models.TextField(blank=True)  # of the last setback
     worker = models.ForeignKey(Worker, models.SET_NULL, null=True, related_name="jobs")
-    published_at = models.DateTimeField(null=True)
+    slot = models.PositiveSmallIntegerField(null=True)
+    ticket = models.CharField(max_length=32, blank=True)  # of the claim
+    logs_removed = models.BooleanField(default=False)
+    queued_at = models.DateTimeField(default=timezone.now)
     lease_ends_at = models.DateTimeField(null=True)
-    started_at = models.DateTimeField(null=True)
+    started_at = models.DateTimeField(null=True, db_index=True)
     finished_at = models.DateTimeField(null=True)
 
     objects = JobQuerySet.as_manager()
 
     class Meta:
         ordering = ["id"]
+        indexes = [models.Index(fields=["status", "run", "id"], name="job_by_status")]
 
     def __str__(self) -> str:
         return f"Job {self.id}"

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 
 from pirboard.dashboard.catalog.models import Repository
@@ -48,9 +48,20 @@ def show(request: HttpRequest, repository: Repository, name: str, **context: Any
     return render(request, f"web/{name}.html", shared | context)
 
 
+def show_still(request: HttpRequest, name: str, **context: Any) -> HttpResponse:
+    """A page that needs no repository, and does not refresh itself."""
+    return render(
+        request, f"web/{name}.html", {"repository": Repository.objects.shown(), **context}
+    )
+
+
+def submitted(request: HttpRequest) -> QueryDict | None:
+    return request.POST if request.method == "POST" else None
+
+
 def runs_of(repository: Repository) -> QuerySet[Run]:
     runs = Run.objects.filter(commit__repository=repository)
-    return runs.select_related("commit", "environment__platform", "started_by")
+    return runs.select_related("commit", "environment__platform", "started_by", "cancelled_by")
 
 
 def chosen_platform(request: HttpRequest) -> tuple[Platform | None, list[Platform]]:

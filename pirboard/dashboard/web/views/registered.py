@@ -3,24 +3,34 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
+from pirboard.dashboard.accounts.models import record
 from pirboard.dashboard.catalog.models import Repository
 from pirboard.dashboard.catalog.names import matching
 from pirboard.dashboard.catalog.registry import register, unregister
 from pirboard.dashboard.progress.files import file_statuses, troubled
 from pirboard.dashboard.progress.filter import Filter
+from pirboard.dashboard.runs.planning import title_for
 from pirboard.dashboard.runs.tracking import follow
+from pirboard.dashboard.web.access import actor
 from pirboard.dashboard.web.forms import RegisterForm, blamed_on
-from pirboard.dashboard.web.views.pages import chosen_platform, paged, show, with_repository
+from pirboard.dashboard.web.views.pages import (
+    chosen_platform,
+    paged,
+    show,
+    submitted,
+    with_repository,
+)
 from pirboard.runner import SetupError
 
 
 @with_repository
 def registered(request: HttpRequest, repository: Repository) -> HttpResponse:
-    form = RegisterForm(request.POST if request.method == "POST" else None, label_suffix="")
+    form = RegisterForm(submitted(request), label_suffix="")
     if form.is_valid():
         with blamed_on(form, "patterns"):
             follow(repository)
             register(repository, form.cleaned_data["patterns"])
+            record(actor(request), "registered", title_for(form.cleaned_data["patterns"]))
             return redirect("registered")
     platform, platforms = chosen_platform(request)
     files = file_statuses(Filter(repository, platform))
@@ -42,6 +52,7 @@ def registered(request: HttpRequest, repository: Repository) -> HttpResponse:
 def remove(request: HttpRequest, repository: Repository) -> HttpResponse:
     try:
         unregister(repository, [request.POST.get("pattern", "")])
+        record(actor(request), "unregistered", request.POST["pattern"])
     except SetupError as error:
         messages.error(request, str(error))
     return redirect("registered")

@@ -10,8 +10,10 @@ from pirboard.dashboard.progress.activity import (
     outcomes_by_job,
     run_warnings,
 )
+from pirboard.dashboard.progress.fleet import waiting
 from pirboard.dashboard.runs import leases
 from pirboard.dashboard.runs.models import Job
+from pirboard.dashboard.web.access import actor
 from pirboard.dashboard.web.views.pages import paged, runs_of, show, with_repository
 
 
@@ -35,6 +37,7 @@ def run(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
         "run",
         run=run,
         activity=activities([run])[0],
+        waiting=[line for line in waiting() if line.run == run] if not run.finished_at else [],
         files_done=files_done(run),
         run_warnings=run_warnings(run),
         page=page,
@@ -46,7 +49,7 @@ def run(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
 @with_repository
 def cancel(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
     run = get_object_or_404(runs_of(repository), id=pk)
-    leases.cancel(run)
+    leases.cancel(run, actor(request))
     return redirect(run)
 
 

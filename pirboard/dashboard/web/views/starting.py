@@ -2,45 +2,42 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import cast
 
-from django.contrib.auth.decorators import login_required
-from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
+from pirboard.dashboard.accounts.models import Role
 from pirboard.dashboard.catalog.models import Repository, Test
 from pirboard.dashboard.catalog.names import TestName
 from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.runs.models import Environment, Platform, Run
+from pirboard.dashboard.runs.dispatch import best_environment
+from pirboard.dashboard.runs.models import Platform, Run
 from pirboard.dashboard.runs.modes import modes_named
 from pirboard.dashboard.runs.planning import specs_for_cells, specs_for_names, start_run
 from pirboard.dashboard.runs.tracking import follow
+from pirboard.dashboard.web.access import actor, needs
 from pirboard.dashboard.web.forms import FilterForm, RunForm, blamed_on
-from pirboard.dashboard.web.views.pages import View, chosen_platform, show, with_repository
+from pirboard.dashboard.web.views.pages import (
+    View,
+    chosen_platform,
+    show,
+    submitted,
+    with_repository,
+)
 from pirboard.runner import JobSpec, SetupError
 
 Work = tuple[str, list[JobSpec]]  # a title and its jobs
 
 
-@login_required
+@needs(Role.MAINTAINER)
 @with_repository
 def new_run(request: HttpRequest, repository: Repository) -> HttpResponse:
-    data = request.POST if request.method == "POST" else None
-    form = RunForm(repository, data, request.GET.get("tests", ""))
+    form = RunForm(repository, submitted(request), request.GET.get("tests", ""))
     if form.is_valid():
         with blamed_on(form, None):
-            run = start_run(
-                form.commit,
-                form.cleaned_data["environment"],
-                form.specs,
-                title=form.title,
-                origin=Run.Origin.SITE,
-                user=cast(User, request.user),
-            )
-            return redirect(run)
+            return redirect(form.start(actor(request)))
     return show(request, repository, "new_run", form=form)
 
 
@@ -52,10 +49,11 @@ def rerun(plan: Callable[..., Work]) -> View:
     @wraps(plan)
     def view(request: HttpRequest, repository: Repository, **kwargs: int) -> HttpResponse:
         try:
-            environment = online_environment(chosen_platform(request)[0])
+            platform = best_environment(chosen_platform(request)[0], []).platform
             tip = follow(repository)
-            title, specs = plan(request, repository, environment.platform, **kwargs)
-            user = cast(User, request.user)
+            title, specs = plan(request, repository, platform, **kwargs)
+            environment = best_environment(platform, {m.name for s in specs for m in s.modes})
+            user = actor(request)
             run = start_run(tip, environment, specs, title=title, origin=Run.Origin.SITE, user=user)
         except SetupError as error:
             return render(request, "web/parts/notice.html", {"error": error})
@@ -64,12 +62,6 @@ def rerun(plan: Callable[..., Work]) -> View:
         )
 
     return view
-
-
-def online_environment(platform: Platform | None) -> Environment:
-    if environment := Environment.objects.online().filter(platform=platform).first():
-        return environment
-    raise SetupError("No worker for this platform is online. `pirboard up` starts one.")
 
 
 @rerun

@@ -1,16 +1,23 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from django.contrib.auth.models import User
+
 from pirboard.dashboard.web.management.base import PirboardCommand
-from pirboard.dashboard.web.owner import sign_in_link
+from pirboard.dashboard.web.owner import owner, sign_in_link
+from pirboard.runner import SetupError
 
 
 class Command(PirboardCommand):
-    help = "Print a link that signs the site's owner in, once."
+    help = "Print a link that signs an account in, once."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", nargs="?", help="default: the site's owner")
         # pirboard.cli acts on it, since the data folder is chosen before Django starts.
         parser.add_argument("--demo", action="store_true", help="for the demo's site")
 
-    def handle(self, **options: Any) -> None:
-        self.say(sign_in_link())
+    def handle(self, name: str | None, **options: Any) -> None:
+        user = User.objects.filter(username__iexact=name).first() if name else owner()
+        if not user:
+            raise SetupError(f"There is no account '{name}'.")
+        self.say(sign_in_link(user))

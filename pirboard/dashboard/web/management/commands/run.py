@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from pirboard import runner
 from pirboard.dashboard.catalog.names import TestName
 from pirboard.dashboard.catalog.sources import open_repository
 from pirboard.dashboard.progress.summary import Summary
@@ -17,8 +18,9 @@ from pirboard.dashboard.web.children import interrupt_on_stop_signals
 from pirboard.dashboard.web.management.base import PirboardCommand, add_repository_options
 from pirboard.dashboard.web.run_json import check_writable, write_json
 from pirboard.runner import SetupError
-from pirboard.worker.executor import Interpreter
+from pirboard.worker.host import Host
 from pirboard.worker.options import add_executor_options
+from pirboard.worker.slots import Slot
 
 MAX_TIMEOUT = 24 * 3600
 
@@ -43,17 +45,17 @@ class Command(PirboardCommand):
         interrupt_on_stop_signals()
         if json:
             check_writable(json)
-        run, interpreter = prepare(options)
+        run, probed, slots = prepare(options)
         with suppress(KeyboardInterrupt), terminal.progress_bar(run) as tick:
-            run_here(run, interpreter, options["jobs"], tick)
+            run_here(run, slots, tick)
         outcome = Summary.of(run)
         if json:
-            write_json(json, outcome, interpreter.environment)
+            write_json(json, outcome, probed)
         terminal.show(outcome)
         sys.exit(exit_status(outcome))
 
 
-def prepare(options: dict[str, Any]) -> tuple[Run, Interpreter]:
+def prepare(options: dict[str, Any]) -> tuple[Run, runner.Environment, list[Slot]]:
     """Check all that was typed before any test runs, the quickest checks first."""
     modes = modes_named(options["mode"])
     names = [TestName.parse(typed) for typed in options["tests"]]
@@ -67,13 +69,13 @@ def prepare(options: dict[str, Any]) -> tuple[Run, Interpreter]:
         timeout=options["timeout"],
         fork=not options["no_fork"],
     )
-    interpreter = Interpreter.probe(options["python"], modes)
-    check_names(names, commit, interpreter.environment)
-    environment = Environment.objects.record(interpreter.environment)
+    host = Host.probe([options["python"]], modes, options["jobs"])
+    key, probed = next(iter(host.environments.items()))  # a run never mixes kinds of card
+    check_names(names, commit, probed)
+    environment = Environment.objects.record(probed)
     title = title_for(options["tests"])
-    return start_run(
-        commit, environment, specs, title=title, origin=Run.Origin.COMMAND
-    ), interpreter
+    run = start_run(commit, environment, specs, title=title, origin=Run.Origin.COMMAND)
+    return run, probed, [slot for slot in host.slots if key in slot.interpreters]
 
 
 def exit_status(outcome: Summary) -> int:

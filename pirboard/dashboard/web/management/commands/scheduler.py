@@ -5,7 +5,7 @@ from pirboard.dashboard.web.management.base import PirboardCommand
 
 
 class Command(PirboardCommand):
-    help = "Recover lost jobs and follow the tracked branch. Run one; `pirboard up` starts it."
+    help = "Recover lost jobs, follow the branch and start schedules. `pirboard up` starts it."
 
     def handle(self, **options: Any) -> None:
         run_scheduler()

@@ -1,10 +1,9 @@
-import re
+import os
 from argparse import ArgumentParser
 from typing import Any
 
-from pirboard.dashboard.runs.models import Worker
+from pirboard.dashboard.runs import workers
 from pirboard.dashboard.web.management.base import PirboardCommand
-from pirboard.runner import SetupError
 
 
 class Command(PirboardCommand):
@@ -12,8 +11,14 @@ class Command(PirboardCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", help="the worker's name, such as its host's")
+        how = parser.add_mutually_exclusive_group().add_argument
+        how("--revoke", action="store_true", help="make no new one")
+        how("--adopt", action="store_true", help="take the one in PIRBOARD_TOKEN instead")
 
-    def handle(self, name: str, **options: Any) -> None:
-        if not re.fullmatch(r"[\w.-]{1,100}", name):
-            raise SetupError("A worker's name has 1 to 100 letters, digits, dots, _ or -.")
-        self.say(Worker.objects.issue_token(name))
+    def handle(self, name: str, revoke: bool, adopt: bool, **options: Any) -> None:
+        if revoke:
+            workers.revoke(name, None)
+        elif adopt:
+            workers.issue_token(name, token=os.environ.get("PIRBOARD_TOKEN", "").strip())
+        else:
+            self.say(workers.issue_token(name))

@@ -6,18 +6,17 @@ from functools import wraps
 from typing import TypeVar
 
 from django.contrib.auth.decorators import login_not_required
-from django.core.exceptions import RequestDataTooBig
+from django.db import OperationalError
 from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 from pydantic import BaseModel, ValidationError
 
-from pirboard.dashboard.runs import leases
+from pirboard.dashboard.runs import leases, workers
 from pirboard.dashboard.runs.models import Worker
-from pirboard.runner import Environment, SetupError
-from pirboard.worker.protocol import Ending, Lease, Report
-
-MAX_BODY = 64 * 2**20
+from pirboard.dashboard.web.middleware import MAX_WORKER_BODY, refuse
+from pirboard.runner import SetupError
+from pirboard.worker.protocol import Claim, Ending, Lease, Presence, Report
 
 View = Callable[..., HttpResponseBase]
 Message = TypeVar("Message", bound=BaseModel)
@@ -27,12 +26,14 @@ def endpoint(view: View) -> View:
     @wraps(view)
     def authenticated(request: HttpRequest, **kwargs: int) -> HttpResponseBase:
         token = request.headers.get("Authorization", "").removeprefix("Bearer ")
-        if not (worker := Worker.objects.with_token(token)):
-            return refuse(401, "this token is not known. `pirboard token NAME` makes one.")
         try:
+            if not (worker := Worker.objects.with_token(token)):
+                return refuse(
+                    401, "this token is unknown or revoked. `pirboard token NAME` makes one."
+                )
             return view(request, worker, **kwargs)
-        except RequestDataTooBig:
-            return refuse(413, f"a message can have at most {MAX_BODY} bytes.")
+        except OperationalError:
+            return refuse(503, "its database is not answering.")
         except ValidationError as error:
             return refuse(400, str(error))
         except SetupError as error:
@@ -42,11 +43,7 @@ def endpoint(view: View) -> View:
 
 
 def read(request: HttpRequest, kind: type[Message]) -> Message:
-    """Reports carry logs, so they get a higher limit than Django gives forms."""
-    length = request.headers.get("Content-Length", "")
-    if length.isdecimal() and int(length) > MAX_BODY:
-        raise RequestDataTooBig
-    return kind.model_validate_json(request.read(MAX_BODY))
+    return kind.model_validate_json(request.read(MAX_WORKER_BODY))
 
 
 def answer(message: BaseModel | None = None) -> HttpResponse:
@@ -55,19 +52,15 @@ def answer(message: BaseModel | None = None) -> HttpResponse:
     return HttpResponse(message.model_dump_json(), content_type="application/json")
 
 
-def refuse(status: int, why: str) -> HttpResponse:
-    return HttpResponse(why, status=status, content_type="text/plain; charset=utf-8")
-
-
 @endpoint
-def offer(request: HttpRequest, worker: Worker) -> HttpResponse:
-    worker.offer(read(request, Environment))
+def presence(request: HttpRequest, worker: Worker) -> HttpResponse:
+    workers.hear(worker, read(request, Presence))
     return answer()
 
 
 @endpoint
-def claim(request: HttpRequest, worker: Worker, job: int) -> HttpResponse:
-    return answer(leases.claim(job, worker))
+def claim(request: HttpRequest, worker: Worker) -> HttpResponse:
+    return answer(leases.claim(read(request, Claim), worker))
 
 
 @endpoint

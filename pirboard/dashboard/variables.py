@@ -1,11 +1,19 @@
-"""Checks the addresses in the environment. No message quotes one, since it may hold a password."""
+"""Checks environment variables. No message quotes an address, since it may hold a password."""
 
+import os
 from typing import Any
 from urllib.parse import urlsplit
 
 import environ
 
 from pirboard.runner import SetupError
+
+
+def number(variable: str, default: int, lowest: int, highest: int) -> int:
+    text = os.environ.get(variable, "").strip() or str(default)
+    if not (text.isdecimal() and lowest <= int(text) <= highest):
+        raise SetupError(f"{variable} must be a whole number from {lowest} to {highest}.")
+    return int(text)
 
 
 def is_address(url: str, *schemes: str) -> bool:
@@ -16,10 +24,10 @@ def is_address(url: str, *schemes: str) -> bool:
         return False
 
 
-def site_url(typed: str) -> str:
-    url = typed.strip().rstrip("/").lower()
+def site_url(variable: str) -> str:
+    url = os.environ.get(variable, "").strip().rstrip("/").lower()
     if url and (not is_address(url, "http", "https") or urlsplit(url).path or "//" not in url):
-        raise SetupError("PIRBOARD_URL must look like https://board.example.org, with no path.")
+        raise SetupError(f"{variable} must look like https://host.example.org, with no path.")
     return url
 
 

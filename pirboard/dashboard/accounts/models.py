@@ -1,0 +1,100 @@
+from django.contrib.auth.models import AnonymousUser, User
+from django.db import models, transaction
+from django.utils import timezone
+
+from pirboard.dashboard.accounts.tokens import hashed, new_token
+
+
+class Role(models.IntegerChoices):
+    """Each may do all that the ones before it may."""
+
+    NONE = 0, "no rights"
+    VIEWER = 1, "viewer"
+    MAINTAINER = 2, "maintainer"
+    ADMINISTRATOR = 3, "administrator"
+
+
+class Membership(models.Model):
+    """An account without one has no rights."""
+
+    user = models.OneToOneField(User, models.CASCADE, related_name="membership")
+    role = models.PositiveSmallIntegerField(choices=Role)
+
+    def __str__(self) -> str:
+        return f"{self.user}: {self.get_role_display()}"
+
+
+def role_of(user: User | AnonymousUser) -> Role:
+    if not isinstance(user, User) or not user.is_active:
+        return Role.NONE
+    if user.is_superuser:
+        return Role.ADMINISTRATOR
+    return Role(user.membership.role) if hasattr(user, "membership") else Role.NONE
+
+
+@transaction.atomic
+def grant(user: User, role: Role, by: User | None) -> None:
+    if role != role_of(user):
+        user.is_superuser = False
+        user.save(update_fields=["is_superuser"])
+        user.membership, _ = Membership.objects.update_or_create(user=user, defaults={"role": role})
+        record(by, "set the role of", f"{user} to {role.label}")
+
+
+class ApiTokenQuerySet(models.QuerySet["ApiToken"]):
+    def live(self) -> "ApiTokenQuerySet":
+        return self.filter(revoked_at=None)
+
+    def holder(self, token: str) -> User | None:
+        found = self.live().filter(token_hash=hashed(token)).select_related("user").first()
+        return found.user if found else None
+
+    @transaction.atomic
+    def issue(self, user: User, name: str) -> str:
+        token = new_token()
+        self.create(user=user, name=name, token_hash=hashed(token))
+        record(user, "made the API token", name)
+        return token
+
+
+class ApiToken(models.Model):
+    """It acts as its user, with whatever role that user has at the time."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="api_tokens")
+    name = models.CharField(max_length=100)
+    token_hash = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    revoked_at = models.DateTimeField(null=True)
+
+    objects = ApiTokenQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @transaction.atomic
+    def revoke(self, by: User | None) -> None:
+        self.revoked_at = timezone.now()
+        self.save(update_fields=["revoked_at"])
+        record(by, "revoked the API token", f"{self.name} of {self.user}")
+
+
+class Action(models.Model):
+    """Who did what. It holds names, not keys, so that it outlives what it names."""
+
+    at = models.DateTimeField(auto_now_add=True)
+    actor = models.TextField(blank=True)  # empty for a command on the site's host
+    verb = models.TextField()
+    subject = models.TextField()
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"{self.actor or 'A command'} {self.verb} {self.subject}"
+
+
+def record(user: User | None, verb: str, subject: object) -> None:
+    Action.objects.create(actor=user.username if user else "", verb=verb, subject=str(subject))

@@ -1,0 +1,90 @@
+"""Which job goes to which worker. The database decides, since a broker may have no priorities."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+
+from pirboard.dashboard.runs.models import Environment, Job, Offer, Platform, Run, Worker
+from pirboard.runner import SetupError
+
+MAX_SETBACKS = 3
+
+
+@dataclass(frozen=True)
+class Fleet:
+    """The workers that are online, and what they hold."""
+
+    offers: list[Offer]
+    busy: set[tuple[int, int | None]]  # workers and their slots
+    running: Counter[int]  # jobs, by run
+
+    @classmethod
+    def now(cls) -> "Fleet":
+        rows = Job.objects.filter(status=Job.Status.RUNNING).values_list("worker", "slot", "run")
+        busy, running = {row[:2] for row in rows}, Counter(row[2] for row in rows)
+        return cls(list(Offer.objects.online()), busy, running)
+
+    def offers_for(self, run: Run) -> list[Offer]:
+        return [offer for offer in self.offers if offer.environment_id == run.environment_id]
+
+    def misfit(self, offer: Offer, run: Run) -> str:
+        """Why this worker gets none of the run's jobs."""
+        if offer.worker.problem:
+            return f"{offer.worker} takes no jobs. {offer.worker.problem}"
+        if run.untrusted and not offer.environment.sandboxed:
+            return f"{offer.worker} has no sandbox, which this commit needs."
+        fewest = min(len(lacking(other, run.modes)) for other in self.offers_for(run))
+        if len(missing := lacking(offer, run.modes)) > fewest:
+            return f"{offer.worker} cannot run {', '.join(missing)}, and another worker can."
+        return ""
+
+    def fitting(self, run: Run) -> list[Offer]:
+        return [offer for offer in self.offers_for(run) if not self.misfit(offer, run)]
+
+    def free_slots(self, run: Run) -> int:
+        slots = {(offer.worker_id, slot) for offer in self.fitting(run) for slot in offer.slots()}
+        return len(slots - self.busy)
+
+    def in_turn(self, runs: Iterable[Run]) -> list[Run]:
+        """Runs of one priority share the slots, so that a big one does not hold up a small one."""
+        return sorted(runs, key=lambda run: (run.priority, self.running[run.id], run.id))
+
+
+def lacking(offer: Offer, modes: Collection[str]) -> list[str]:
+    return sorted(name for name in offer.unavailable if name.partition("/")[0] in modes)
+
+
+def waiting_runs() -> QuerySet[Run]:
+    queued = Job.objects.filter(status=Job.Status.QUEUED).values("run")
+    return Run.objects.filter(finished_at=None, id__in=queued).exclude(origin=Run.Origin.COMMAND)
+
+
+def queues_for(worker: Worker, slot: int) -> list[QuerySet[Job]]:
+    """The jobs that this slot may take, run by run, in the order that it should."""
+    fleet = Fleet.now()
+    mine = [offer for offer in fleet.offers if offer.worker == worker and slot in offer.slots()]
+    runs = [run for run in waiting_runs() if any(offer in mine for offer in fleet.fitting(run))]
+    jobs = Job.objects.filter(status=Job.Status.QUEUED, setbacks__lte=setbacks_allowed(worker))
+    return [jobs.filter(run=run) for run in fleet.in_turn(runs)]
+
+
+def setbacks_allowed(worker: Worker) -> int:
+    """A last try shares its worker with no other suspect, so one killer loses only itself."""
+    last = MAX_SETBACKS - 1
+    held = worker.jobs.filter(status=Job.Status.RUNNING).values_list("setbacks", flat=True)
+    worst = max(held, default=0)
+    return last if worst == 0 else 0 if worst == last else last - 1
+
+
+def best_environment(platform: Platform | None, modes: Collection[str]) -> Environment:
+    """Of those online: one that can take jobs, runs the most of these modes, and is newest."""
+    offers = Offer.objects.online().filter(environment__platform=platform)
+    if not offers:
+        raise SetupError(
+            "No worker for this platform is online. `pirboard up` or `worker` starts one."
+        )
+    return min(
+        offers, key=lambda o: (bool(o.worker.problem), len(lacking(o, modes)), -o.environment_id)
+    ).environment

@@ -1,0 +1,47 @@
+"""Whether the parts of the site answer. Each check gives its problem, or nothing."""
+
+from collections.abc import Callable
+
+from django.core.cache import cache
+from django.db import DatabaseError
+
+from pirboard.dashboard.runs import queue
+from pirboard.dashboard.runs.models import Run
+from pirboard.runner import SetupError
+from pirboard.worker import broker
+
+HEARTBEAT = "scheduler"
+HEARTBEAT_SECONDS = 30
+
+
+def scheduler_was_here() -> None:
+    cache.set(HEARTBEAT, True, HEARTBEAT_SECONDS)
+
+
+def check_database() -> str:
+    try:
+        Run.objects.exists()
+    except DatabaseError:
+        return "The database is not answering."
+    return ""
+
+
+def check_broker() -> str:
+    try:
+        broker.reach(queue.app())
+    except SetupError:  # whose text has the broker's address
+        return "The broker is not answering, so idle workers do not hear of new jobs."
+    return ""
+
+
+def check_scheduler() -> str:
+    if check_database() or not cache.get(HEARTBEAT):
+        return "The scheduler is not running, so no lost job is recovered and no schedule starts."
+    return ""
+
+
+CHECKS: dict[str, Callable[[], str]] = {
+    "database": check_database,
+    "broker": check_broker,
+    "scheduler": check_scheduler,
+}

@@ -1,0 +1,42 @@
+from datetime import UTC, datetime, time, timedelta
+
+from django.db import models
+
+from pirboard.dashboard.catalog.models import Repository
+from pirboard.dashboard.runs.models.environments import Platform
+from pirboard.dashboard.runs.models.jobs import Run
+
+
+class Schedule(models.Model):
+    class Trigger(models.TextChoices):
+        NIGHTLY = "nightly", "nightly"
+        COMMIT = "commit", "on each new commit"
+
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="schedules")
+    platform = models.ForeignKey(Platform, models.PROTECT, related_name="+")
+    trigger = models.CharField(max_length=20, choices=Trigger)
+    at = models.TimeField(default=time(18))  # UTC; this is 02:00 in Beijing
+    tests = models.JSONField()  # as typed; none means all registered tests
+    modes = models.JSONField()
+    enabled_only = models.BooleanField(default=False)
+    paused = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+    fired_at = models.DateTimeField(null=True)
+    last_run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
+    problem = models.TextField(blank=True)  # why it is due and has not started
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        when = f" at {self.at:%H:%M} UTC" if self.trigger == self.Trigger.NIGHTLY else ""
+        return f"{self.get_trigger_display()}{when} on {self.platform}"
+
+    @property
+    def next_at(self) -> datetime | None:
+        """Nights that were missed are made up for with one run."""
+        if self.trigger != self.Trigger.NIGHTLY:
+            return None
+        since = self.fired_at or self.created_at
+        moment = datetime.combine(since.astimezone(UTC).date(), self.at, UTC)
+        return moment if moment > since else moment + timedelta(days=1)

@@ -1,0 +1,47 @@
+"""Starts the runs that schedules call for."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from pirboard.dashboard.catalog.models import Commit
+from pirboard.dashboard.runs.dispatch import best_environment
+from pirboard.dashboard.runs.models import Environment, Run, Schedule
+from pirboard.dashboard.runs.modes import all_modes
+from pirboard.dashboard.runs.planning import specs_for_lines, start_run, title_for
+from pirboard.runner import SetupError
+
+
+def start_due(tip: Commit) -> None:
+    schedules = tip.repository.schedules.filter(paused=False).select_related("last_run", "platform")
+    for schedule in (schedule for schedule in schedules if is_due(schedule, tip)):
+        problem = ""
+        try:
+            start(schedule, tip)
+        except SetupError as error:
+            problem = str(error)
+        if problem != schedule.problem:
+            Schedule.objects.filter(id=schedule.id).update(problem=problem)
+            tip.repository.touch()
+
+
+def is_due(schedule: Schedule, tip: Commit) -> bool:
+    if schedule.next_at:
+        return schedule.next_at <= timezone.now()
+    return not schedule.last_run or schedule.last_run.commit_id != tip.id
+
+
+def start(schedule: Schedule, tip: Commit) -> None:
+    last = schedule.last_run
+    if last and not last.finished_at and last.environment in Environment.objects.online():
+        raise SetupError(f"{last} is still under way. The next starts when it ends.")
+    environment = best_environment(schedule.platform, schedule.modes)
+    if not (modes := [mode for name, mode in all_modes().items() if name in schedule.modes]):
+        raise SetupError("Its modes have been removed.")
+    specs = specs_for_lines(tip, schedule.tests, modes, enabled_only=schedule.enabled_only)
+    title = f"{title_for(schedule.tests)}, {schedule.get_trigger_display()}"
+    with transaction.atomic():
+        # Conditional, in case a second scheduler runs.
+        row = Schedule.objects.filter(id=schedule.id)
+        if row.filter(fired_at=schedule.fired_at).update(fired_at=timezone.now()):
+            run = start_run(tip, environment, specs, title=title, origin=Run.Origin.SCHEDULER)
+            row.update(last_run=run)

@@ -1,0 +1,80 @@
+"""Workers joining, describing themselves and being turned away."""
+
+import hashlib
+import re
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+
+from pirboard.dashboard.accounts.models import record
+from pirboard.dashboard.accounts.tokens import hashed, new_token
+from pirboard.dashboard.catalog.models import Repository
+from pirboard.dashboard.runs.models import Environment, Job, Worker
+from pirboard.runner import SetupError
+from pirboard.worker.protocol import Presence
+
+MIN_TOKEN = 32
+
+
+@transaction.atomic
+def issue_token(name: str, by: User | None = None, token: str | None = None) -> str:
+    """The name's earlier token stops working. Giving the same one again changes nothing."""
+    token = new_token() if token is None else token
+    if not re.fullmatch(r"[\w.-]{1,100}", name):
+        raise SetupError("A worker's name has 1 to 100 letters, digits, dots, _ or -.")
+    if not re.fullmatch(rf"[!-~]{{{MIN_TOKEN},500}}", token):
+        raise SetupError(f"A token has {MIN_TOKEN} to 500 ASCII characters, and no space.")
+    if holder := Worker.objects.filter(token_hash=hashed(token)).first():
+        if holder.name != name:
+            raise SetupError(f"That token is {holder}'s.")
+        return token
+    fields = {"token_hash": hashed(token), "revoked_at": None}
+    dismiss(Worker.objects.update_or_create(name=name, defaults=fields)[0])
+    record(by, "made a token for the worker", name)
+    return token
+
+
+@transaction.atomic
+def revoke(name: str, by: User | None) -> None:
+    if not Worker.objects.filter(name=name, revoked_at=None).update(revoked_at=timezone.now()):
+        raise SetupError(f"No worker '{name}' has a token.")
+    dismiss(Worker.objects.get(name=name))
+    record(by, "revoked the token of the worker", name)
+
+
+def dismiss(worker: Worker) -> None:
+    """Whoever had its old token can report no more, so its jobs need not wait for their leases."""
+    worker.jobs.filter(status=Job.Status.RUNNING).update(
+        status=Job.Status.QUEUED, queued_at=timezone.now()
+    )
+    describe(worker, Presence())
+
+
+def hear(worker: Worker, presence: Presence) -> None:
+    is_news = digest(presence) != worker.presence_hash or not worker.is_online
+    with transaction.atomic():
+        if (
+            Worker.objects.filter(id=worker.id, revoked_at=None).update(seen_at=timezone.now())
+            and is_news
+        ):
+            describe(worker, presence)
+
+
+def describe(worker: Worker, presence: Presence) -> None:
+    worker.presence_hash, worker.problem = digest(presence), presence.problem
+    worker.host = presence.host or worker.host
+    worker.slots = [slot.model_dump() for slot in presence.slots]
+    worker.save(update_fields=["presence_hash", "problem", "host", "slots"])
+    worker.offers.all().delete()
+    for probed in presence.environments:
+        worker.offers.update_or_create(
+            environment=Environment.objects.record(probed),
+            defaults={"unavailable": probed.unavailable, "why_no_sandbox": probed.why_no_sandbox},
+        )
+    if repository := Repository.objects.shown():
+        repository.touch()
+
+
+def digest(presence: Presence) -> str:
+    return hashlib.sha256(presence.model_dump_json().encode()).hexdigest()

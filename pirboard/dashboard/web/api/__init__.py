@@ -1,0 +1,3 @@
+from pirboard.dashboard.web.api.endpoints import api
+
+__all__ = ["api"]

@@ -1,0 +1,19 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from pirboard.dashboard.catalog.sources import open_repository
+from pirboard.dashboard.runs import tracking
+from pirboard.dashboard.web.management.base import PirboardCommand, add_repository_options
+from pirboard.text import printable
+
+
+class Command(PirboardCommand):
+    help = "Choose the repository that the site shows, and the branch that it follows."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_repository_options(parser, "the branch or commit to track")
+
+    def handle(self, repo: str, rev: str, **options: Any) -> None:
+        repository = open_repository(repo, rev)
+        tracking.serve(repository, rev)
+        self.say(printable(f"Tracking {rev} of {repository.address}, at {repository.tip}."))

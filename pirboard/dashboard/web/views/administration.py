@@ -1,0 +1,91 @@
+"""Roles, tokens, and the record of who did what."""
+
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.db.models import F
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+
+from pirboard.dashboard.accounts.models import Action, ApiToken, Role, grant, role_of
+from pirboard.dashboard.runs import workers
+from pirboard.dashboard.runs.models import Worker
+from pirboard.dashboard.web.access import actor, needs
+from pirboard.dashboard.web.account_forms import InviteForm, RoleForm, TokenForm
+from pirboard.dashboard.web.forms import blamed_on
+from pirboard.dashboard.web.owner import OWNER, sign_in_link, site_address
+from pirboard.dashboard.web.views.pages import paged, show_still, submitted
+from pirboard.runner import SetupError
+
+
+@needs(Role.ADMINISTRATOR)
+@never_cache
+def people(request: HttpRequest) -> HttpResponse:
+    form, invited = InviteForm(submitted(request), label_suffix=""), {}
+    if form.is_valid():
+        user = User.objects.create_user(form.cleaned_data["name"])
+        grant(user, form.cleaned_data["role"], actor(request))
+        form, invited = InviteForm(label_suffix=""), {"user": user, "link": sign_in_link(user)}
+    users = User.objects.select_related("membership").prefetch_related("socialaccount_set")
+    page = paged(request, users.order_by(F("date_joined").desc()))
+    rows = [(user, role_of(user), is_fixed(user, request)) for user in page]
+    return show_still(
+        request, "people", form=form, invited=invited, page=page, rows=rows, roles=Role.choices
+    )
+
+
+def is_fixed(user: User, request: HttpRequest) -> bool:
+    """So that no click leaves the site without an administrator."""
+    return user == request.user or user.username == OWNER
+
+
+@needs(Role.ADMINISTRATOR)
+@require_POST
+def set_role(request: HttpRequest, pk: int) -> HttpResponse:
+    user, form = get_object_or_404(User, id=pk), RoleForm(request.POST)
+    if form.is_valid() and not is_fixed(user, request):
+        grant(user, form.cleaned_data["role"], actor(request))
+        messages.success(request, f"The role of {user} is now: {role_of(user).label}.")
+    else:
+        messages.error(request, f"The role of {user} cannot be set to that.")
+    return redirect("people")
+
+
+@needs(Role.ADMINISTRATOR)
+@never_cache
+def tokens(request: HttpRequest) -> HttpResponse:
+    form, token = TokenForm(submitted(request), label_suffix=""), ""
+    live = Worker.objects.filter(revoked_at=None)
+    if form.is_valid():
+        with blamed_on(form, "name"):
+            if live.filter(name=form.cleaned_data["name"]).exists():  # a reload, most likely
+                raise SetupError("That worker has a token. Revoke it first.")
+            token = workers.issue_token(form.cleaned_data["name"], actor(request))
+            form = TokenForm(label_suffix="")
+    return show_still(
+        request,
+        "tokens",
+        form=form,
+        new_token=token,
+        address=site_address(),
+        workers=live,
+        tokens=ApiToken.objects.live().select_related("user"),
+    )
+
+
+@needs(Role.ADMINISTRATOR)
+@require_POST
+def revoke_worker(request: HttpRequest) -> HttpResponse:
+    form = TokenForm(request.POST)
+    try:
+        workers.revoke(form.cleaned_data["name"] if form.is_valid() else "", actor(request))
+    except SetupError as error:
+        messages.error(request, str(error))
+    return redirect("tokens")
+
+
+@needs(Role.ADMINISTRATOR)
+@require_safe
+def actions(request: HttpRequest) -> HttpResponse:
+    return show_still(request, "actions", page=paged(request, Action.objects.all()))

@@ -1,0 +1,48 @@
+"""Finds a host's cards through NVML, which unlike CUDA takes no memory on them."""
+
+import os
+
+import pynvml
+
+from pirboard.runner import SetupError
+from pirboard.worker.protocol import Card
+
+
+def discover() -> list[Card]:
+    try:
+        pynvml.nvmlInit()
+    except pynvml.NVMLError:  # no driver
+        return []
+    try:
+        by_uuid = dict(map(describe, range(pynvml.nvmlDeviceGetCount())))
+    except pynvml.NVMLError as error:
+        raise SetupError(f"NVML cannot describe the cards: {error}.") from None
+    finally:
+        pynvml.nvmlShutdown()
+    return visible(by_uuid, os.environ.get("CUDA_VISIBLE_DEVICES"))
+
+
+def describe(index: int) -> tuple[str, Card]:
+    handle = pynvml.nvmlDeviceGetHandleByIndex(index)
+    memory = pynvml.nvmlDeviceGetMemoryInfo(handle).total // 2**20
+    card = Card(index=index, name=pynvml.nvmlDeviceGetName(handle), memory_mb=memory)
+    return pynvml.nvmlDeviceGetUUID(handle), card
+
+
+def visible(by_uuid: dict[str, Card], chosen: str | None) -> list[Card]:
+    """`chosen` lists numbers or UUIDs. As for CUDA, an empty list or -1 means none."""
+    if chosen is None:
+        return list(by_uuid.values())
+    cards = {}
+    for word in filter(None, map(str.strip, chosen.split(","))):
+        if word == "-1":
+            break
+        found = [
+            card
+            for uuid, card in by_uuid.items()
+            if word == str(card.index) or uuid.lower().startswith(word.lower())
+        ]
+        if len(found) != 1:
+            raise SetupError(f"'{word}' in CUDA_VISIBLE_DEVICES does not name one whole card.")
+        cards[found[0].index] = found[0]
+    return list(cards.values())

@@ -1,0 +1,34 @@
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from threading import Lock
+
+from pirboard.runner import Environment, Mode, Seat, SetupError, probe_environment
+from pirboard.worker.protocol import environment_key
+
+
+@dataclass
+class Interpreter:
+    """A probed environment, which runs a mode's self-check before its first job."""
+
+    environment: Environment
+    checked: list[Mode]
+    lock: Lock = field(default_factory=Lock)
+
+    @classmethod
+    def probe(cls, python: str, modes: Iterable[Mode], seat: Seat) -> "Interpreter":
+        checked = list(modes)
+        return cls(probe_environment(python, checked, seat), checked)
+
+    @property
+    def key(self) -> str:
+        return environment_key(self.environment)
+
+    def ready_for(self, modes: list[Mode], seat: Seat) -> Environment:
+        with self.lock:
+            if new := [mode for mode in modes if mode not in self.checked]:
+                probed = probe_environment(self.environment.interpreter, new, seat)
+                if environment_key(probed) != self.key:
+                    raise SetupError("The interpreter has changed since this worker started.")
+                self.environment.unavailable = self.environment.unavailable | probed.unavailable
+                self.checked += new
+        return self.environment

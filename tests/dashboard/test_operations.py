@@ -1,0 +1,98 @@
+import math
+from datetime import timedelta
+
+import pytest
+from django.apps import apps
+from django.core.management import call_command
+from django.db import connection
+from django.utils import timezone
+
+from pirboard.dashboard import backups
+from pirboard.dashboard.runs import retention, scheduler
+from pirboard.dashboard.runs.models import Job, Result
+from pirboard.runner import Attempt, SetupError
+from tests.dashboard.world import World, result
+
+
+def test_health_names_the_part_that_is_down(client, db):
+    assert client.get("/health/database/").json() == {"database": "ok"}
+    down = client.get("/health/")
+    assert (down.status_code, "not running" in down.json()["scheduler"]) == (503, True)
+    scheduler.sweep()
+    assert client.get("/health/").status_code == 200
+
+
+def test_old_logs_go_unless_a_state_rests_on_them(world):
+    for _ in range(3):
+        world.advance()
+        first = Attempt(outcome="fail", log="first")
+        world.run(result(outcome="fail", log="log", traceback="trace", other_attempts=[first]))
+    oldest, recent, shown = Job.objects.all()
+    Job.objects.exclude(id=recent.id).update(finished_at=timezone.now() - timedelta(days=91))
+    retention.remove_old_logs()
+    kept = [(row.log, row.other_attempts[0]["log"], row.traceback) for row in Result.objects.all()]
+    assert kept == [
+        (retention.REMOVED, retention.REMOVED, "trace"),
+        *[("log", "first", "trace")] * 2,
+    ]
+    assert world.states() == {"test_x": "broken"}
+
+
+def everything():
+    return {
+        label: repr(list(model.objects.order_by("pk").values()))
+        for label, model in backups.kept(apps).items()
+    }
+
+
+@pytest.fixture
+def saved(transactional_db, checkout, maintainer, tmp_path):
+    world = World(checkout)
+    figures = {"max_abs_diff": math.nan, "max_rel_diff": math.inf, "tolerance_used": 0.1 + 0.2}
+    world.run(result("test_单测", "fail", log="\n\u2028'\\", **figures), result())
+    backups.back_up(tmp_path / "backup.gz")
+    return world
+
+
+def empty():
+    call_command("flush", interactive=False, verbosity=0)
+
+
+def test_a_backup_restores_every_row_as_it_was(saved, tmp_path):
+    before = everything()
+    with pytest.raises(SetupError, match="has data"):
+        backups.restore(tmp_path / "backup.gz")
+    with pytest.raises(SetupError, match="exists already"):
+        backups.back_up(tmp_path / "backup.gz")
+    empty()
+    backups.restore(tmp_path / "backup.gz")
+    assert everything() == before
+    saved.run(result("test_after"))
+    assert saved.states() == {"test_after": "migrated"}
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[:-20], lambda data: b"", lambda data: b"text"]
+)
+def test_a_damaged_backup_restores_nothing(saved, tmp_path, damage):
+    (tmp_path / "damaged").write_bytes(damage((tmp_path / "backup.gz").read_bytes()))
+    empty()
+    with pytest.raises(SetupError, match="Nothing was restored"):
+        backups.restore(tmp_path / "damaged")
+    assert set(everything().values()) == {"[]"}
+
+
+def test_a_backup_from_before_a_migration_is_read_as_it_was_then(saved, tmp_path):
+    before = everything()
+    header = {"format": backups.FORMAT, "migrations": [["runs", "9999_later"]]}
+    with pytest.raises(ValueError, match="later version"):
+        backups.migrate_to(header)
+    empty()
+    try:
+        older = backups.migrate_to(header | {"migrations": [["catalog", "0001_initial"]]})
+        assert "runs.job" not in backups.kept(older)
+        assert "runs_job" not in connection.introspection.table_names()
+        backups.restore(tmp_path / "backup.gz")
+    finally:
+        call_command("migrate", verbosity=0)
+    assert everything() == before

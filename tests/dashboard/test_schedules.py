@@ -1,0 +1,85 @@
+from datetime import UTC, datetime, time, timedelta
+
+import pytest
+from django.utils import timezone
+
+from pirboard.dashboard.runs import leases, scheduler, workers
+from pirboard.dashboard.runs.models import Platform, Run, Schedule
+from pirboard.worker.protocol import Presence
+from tests.dashboard.world import FILE, probed
+
+
+@pytest.fixture
+def add(world, maintainer):
+    def add(trigger, **fields):
+        form = {
+            "trigger": trigger,
+            "at": "2:30",
+            "platform": Platform.objects.get().id,
+            "modes": "pir",
+        }
+        return maintainer.post("/schedules/", form | fields)
+
+    return add
+
+
+def started():
+    scheduler.follow()
+    return Run.objects.count()
+
+
+@pytest.mark.parametrize("hour, day", [(2, 1), (3, 2)])
+def test_the_next_night_is_the_first_after_the_last_one(hour, day):
+    schedule = Schedule(
+        trigger="nightly", at=time(2, 30), fired_at=datetime(2027, 1, 1, hour, tzinfo=UTC)
+    )
+    assert schedule.next_at == datetime(2027, 1, day, 2, 30, tzinfo=UTC)
+
+
+def test_missed_nights_give_one_run_and_a_double_click_one_schedule(add):
+    add("nightly"), add("nightly")
+    assert started() == 0
+    Schedule.objects.update(created_at=timezone.now() - timedelta(days=3))
+    assert started() == 1
+    leases.cancel(Run.objects.get())
+    assert (started(), Schedule.objects.count()) == (1, 1)
+    assert (Run.objects.get().priority, Run.objects.get().modes) == (
+        Run.Priority.SCHEDULED,
+        ["pir"],
+    )
+
+
+def test_commits_that_arrive_during_a_run_share_the_next(world, add, maintainer):
+    add("commit")
+    assert started() == started() == 1
+    world.checkout.commit()
+    newest = world.checkout.commit()
+    assert started() == 1
+    assert "is still under way" in maintainer.get("/schedules/").text
+    leases.cancel(Run.objects.get())
+    assert (started(), Run.objects.first().commit.sha) == (2, newest)
+    assert Schedule.objects.get().problem == ""
+
+
+def test_it_waits_for_a_worker_and_says_so(world, add):
+    add("commit")
+    workers.hear(world.worker, Presence())
+    assert (started(), "No worker" in Schedule.objects.get().problem) == (0, True)
+    world.offer(probed())
+    assert started() == 1
+
+
+def test_it_can_be_paused_resumed_and_removed(add, maintainer):
+    add("commit", tests=f"./{FILE}")
+    url = f"/schedules/{Schedule.objects.get().id}/"
+    maintainer.post(url, {"action": "pause"})
+    assert started() == 0
+    maintainer.post(url, {"action": "resume"})
+    assert started() == 1
+    maintainer.post(url, {"action": "remove"})
+    assert (Schedule.objects.count(), Run.objects.count()) == (0, 1)
+
+
+def test_a_wrong_name_is_refused_when_it_is_typed(add):
+    assert "names no test file" in add("nightly", tests="test/nope").text
+    assert not Schedule.objects.exists()
