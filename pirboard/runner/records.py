@@ -50,6 +50,7 @@ class Build(Record):
 class Sandbox(Record):
     program: str
     shared: list[str]  # what the interpreter needs to read, beside the system's own folders
+    own_proc: bool = True
 
 
 class Environment(Record):

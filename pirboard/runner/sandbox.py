@@ -37,7 +37,15 @@ def plan(interpreter: str, space: Workspace) -> Sandbox:
         needed += os.environ.get(variable, "").split(os.pathsep)
     needed += [interpreter, os.path.realpath(interpreter)]
     sandbox = Sandbox(program=program, shared=[path for path in needed if os.path.isabs(path)])
-    _output([*arguments(sandbox, space), "true"], space)
+    try:
+        _output([*arguments(sandbox, space), "true"], space)
+    except SetupError:
+        if os.geteuid() == 0:  # who could write to the host's /proc/sys
+            raise
+        # A container that masks parts of /proc allows no new one. The host's gives no secret
+        # away, since its processes are in another user namespace.
+        sandbox.own_proc = False
+        _output([*arguments(sandbox, space), "true"], space)
     return sandbox
 
 
@@ -70,13 +78,10 @@ def arguments(sandbox: Sandbox, space: Workspace) -> list[str]:
     words += _each("--ro-bind", filter(None, [PROBE, space.tree]))
     # One by one, so that a test cannot swap one of them for a link.
     words += _each("--bind", [space.home, space.temp, space.root])
-    words += [
-        "--proc",
-        "/proc",
-        "--dev",
-        "/dev",
-        *_each("--dev-bind", Path("/dev").glob("nvidia*")),
-    ]
+    words += ["--dev", "/dev", *_each("--dev-bind", Path("/dev").glob("nvidia*"))]
+    words += (
+        ["--proc", "/proc"] if sandbox.own_proc else ["--unshare-user", "--bind", "/proc", "/proc"]
+    )
     return [*words, "--remount-ro", "/", "--chdir", str(space.cwd), "--"]
 
 

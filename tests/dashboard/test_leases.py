@@ -47,7 +47,7 @@ def messages(job):
 
 
 def test_one_of_many_claims_wins(committing):
-    job = committing.queue()
+    committing.queue()
     assert (
         len(list(filter(None, at_once(lambda: leases.claim(new_claim(), committing.worker))))) == 1
     )

@@ -1,6 +1,6 @@
 import pytest
 
-from pirboard.dashboard.runs.models import Environment, Job, Offer, Result, Run
+from pirboard.dashboard.runs.models import Environment, Job, Result, Run, Worker
 from tests.dashboard.world import FILE, result
 
 
@@ -65,7 +65,7 @@ def test_a_directory_runs_files_that_were_never_collected(maintainer, world):
 
 def test_it_says_why_nothing_started(maintainer, world):
     assert "nothing to run" in maintainer.post("/matrix/rerun/?state=broken").text
-    Offer.objects.update(seen_at="2020-01-01T00:00Z")
+    Worker.objects.update(seen_at="2020-01-01T00:00Z")
     assert "No worker" in maintainer.post("/matrix/rerun/").text
     assert not Run.objects.exists()
 

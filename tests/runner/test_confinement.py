@@ -74,6 +74,29 @@ def test_the_sandbox_hides_what_a_test_could_otherwise_reach(sandboxed, tmp_path
     assert [r.case for r in let.values() if r.outcome != "pass"] == ["test_port"]
 
 
+def test_it_holds_without_root_where_a_container_masks_part_of_proc(sandboxed, tmp_path):
+    worker = """
+import os, pathlib, sys
+from pirboard.runner import probe_environment
+from tests.runner.trees import run
+environment = probe_environment(sys.executable, [])
+assert not environment.sandbox.own_proc
+source = f'''
+import pathlib, unittest
+class Prying(unittest.TestCase):
+    def test_variables(self):
+        pathlib.Path("/proc/{os.getpid()}/environ").read_bytes()
+    def test_files(self):
+        pathlib.Path("/proc/{os.getpid()}/root/etc/passwd").read_bytes()
+'''
+for result in run(pathlib.Path(sys.argv[1]), environment, source, ["pir"]).values():
+    print(result.cause.partition(":")[0])
+"""
+    container = ["bwrap", "--unshare-user", "--uid", "1000", "--dev-bind", "/", "/"]
+    command = [*container, "--tmpfs", "/proc/fs", sys.executable, "-c", worker, tmp_path]
+    assert subprocess.check_output(command, text=True).split() == ["PermissionError"] * 2
+
+
 def test_a_host_without_bubblewrap_says_so(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     environment = probe_environment(sys.executable, [])
