@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import httpx
+import psutil
 import psycopg
 import yaml
 
@@ -115,6 +116,32 @@ class Deployment:
                 )
         for name in names if wait else ():
             eventually(lambda name=name: self.is_healthy(name), pause=0.5)
+
+    def start_on_small_disk(self, name):
+        """Return a function that fills it. Only that worker has this disk."""
+        disk = self.folder / "small"
+        disk.mkdir(exist_ok=True)
+        small = [
+            need("bwrap"),
+            "--dev-bind",
+            "/",
+            "/",
+            "--size",
+            str(2**28 + 2**25),
+            "--tmpfs",
+            disk,
+        ]
+        self.start(name, wrapper=[*small, "--setenv", "TMPDIR", disk])
+        (inside,) = psutil.Process(self.processes[name].pid).children()
+
+        def fill():
+            filler = Path(f"/proc/{inside.pid}/root{disk}/filler")
+            with suppress(OSError), filler.open("wb", 0) as file:
+                while file.write(bytes(2**20)):
+                    pass
+            return filler
+
+        return fill
 
     def command(self, name):
         if name == "postgres":

@@ -3,7 +3,7 @@
 import os
 import signal
 import sqlite3
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,7 +14,7 @@ from pirboard.worker import broker
 from pirboard.worker.protocol import WAKE, job_queue
 from tests.fleet.deployment import WORKERS, Deployment, api_client
 from tests.fleet.gated import WHOLE, Gated
-from tests.system import alive, eventually, need
+from tests.system import alive, eventually
 
 SHORT_LEASE = {"PIRBOARD_LEASE_SECONDS": "7"}
 
@@ -97,20 +97,14 @@ def test_a_job_that_kills_every_worker_is_lost_and_can_be_run_again(fleet, gated
 
 
 def test_a_full_disk_blames_no_test_and_its_worker_stands_aside(fleet):
-    disk = fleet.folder / "small"
-    disk.mkdir()
-    small = [need("bwrap"), "--dev-bind", "/", "/", "--size", str(2**28 + 2**25), "--tmpfs", disk]
     for name in WORKERS:
         fleet.processes[name].terminate()
         assert fleet.processes[name].wait() == 0
-    fleet.start("cpu", wrapper=[*small, "--setenv", "TMPDIR", disk])
+    fill = fleet.start_on_small_disk("cpu")
     gated = Gated(fleet)
     gated.halfway()
     fleet.start("second", wait=False)
-    (inside,) = psutil.Process(fleet.processes["cpu"].pid).children()
-    with suppress(OSError), open(f"/proc/{inside.pid}/root{disk}/filler", "wb", 0) as filler:
-        while filler.write(bytes(2**20)):
-            pass
+    fill()
     gated.gate.touch()
     eventually(lambda: "disk is full" in fleet.log("cpu"))
     gated.completes()
