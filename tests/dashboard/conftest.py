@@ -3,8 +3,9 @@ from django.test import Client
 from playwright.sync_api import expect, sync_playwright
 
 from pirboard.dashboard.accounts.models import Role, grant
+from tests.checkout import Checkout
 from tests.dashboard.processes import Pirboard, postgresql_server
-from tests.dashboard.world import Checkout, World
+from tests.dashboard.world import World
 from tests.system import PATIENCE, need
 
 OFFLINE = [

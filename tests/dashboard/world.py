@@ -1,8 +1,6 @@
 """A git repository and a worker's side of the protocol, for tests that need no Paddle."""
 
-import subprocess
 import uuid
-from pathlib import Path
 
 from pirboard import runner
 from pirboard.dashboard.catalog.registry import register
@@ -13,30 +11,9 @@ from pirboard.dashboard.runs import leases, tracking, workers
 from pirboard.dashboard.runs.models import Environment, Job, Platform, Run, Worker
 from pirboard.dashboard.runs.planning import start_run
 from pirboard.worker.protocol import Claim, Ending, Presence, Report, SlotFacts, environment_key
+from tests.checkout import Checkout
 
 FILE = "test/unit/test_a.py"
-
-
-class Checkout:
-    def __init__(self, folder: Path):
-        self.folder = folder
-        folder.mkdir()
-        self.git("init", "-q", "-b", "main")
-
-    def git(self, *args):
-        identity = ["-c", "user.name=Tester", "-c", "user.email=tester@example.invalid"]
-        command = ["git", "-C", self.folder, *identity, "-c", "commit.gpgsign=false", *args]
-        return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
-
-    def commit(self, files=None, subject="Change"):
-        """A file whose text is None is deleted."""
-        for name, text in (files or {}).items():
-            path = self.folder / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.unlink() if text is None else path.write_text(text)
-        self.git("add", "-A")
-        self.git("commit", "-q", "--allow-empty", "-m", subject)
-        return self.git("rev-parse", "HEAD")
 
 
 def probed(platform="cpu", paddle="3.3.1", network_off=True, sandboxed=True, unavailable=()):

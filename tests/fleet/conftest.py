@@ -1,1 +1,1 @@
-from tests.dashboard.conftest import checkout, pirboard, postgresql  # noqa: F401
+from tests.dashboard.conftest import checkout, pirboard  # noqa: F401

@@ -16,8 +16,8 @@ import psutil
 import psycopg
 import yaml
 
+from tests.checkout import Checkout
 from tests.dashboard.processes import Pirboard, free_port, init_postgresql
-from tests.dashboard.world import Checkout
 from tests.system import PATIENCE, eventually, need
 
 COMPOSE = Path(__file__).parents[2] / "docker-compose.yml"
