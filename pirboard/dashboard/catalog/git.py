@@ -30,17 +30,22 @@ def without_password(text: str) -> str:
     return re.sub(r"(https?://)[^/@\s]+@", r"\1", text)
 
 
+def environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in LOCATING} | CAREFUL
+
+
 @dataclass(frozen=True)
 class Git:
     folder: Path
 
-    def call(self, *args: str, into: IO[bytes] | None = None, timeout: int = 600) -> str:
-        env = {name: value for name, value in os.environ.items() if name not in LOCATING}
+    def call(
+        self, *args: str, feed: str = "", into: IO[bytes] | None = None, timeout: int = 600
+    ) -> str:
         try:
             done = subprocess.run(
                 ["git", "-C", self.folder, *args],
-                env=env | CAREFUL,
-                stdin=subprocess.DEVNULL,
+                env=environment(),
+                input=feed.encode(),
                 stdout=into or subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 timeout=timeout,
@@ -92,6 +97,13 @@ class Git:
 
     def is_shallow(self) -> bool:
         return self.call("rev-parse", "--is-shallow-repository") == "true"
+
+    def is_cut_at(self, sha: str) -> bool:
+        """For a commit that shows no parents: whether it has some, which this copy lacks."""
+        return "\nparent " in self.call("cat-file", "commit", sha).partition("\n\n")[0]
+
+    def is_partial(self) -> bool:
+        return ".promisor=true" in self.call("config", "--local", "--list")
 
     def contains(self, tip: str, sha: str) -> bool:
         """A tip that was force-pushed away and pruned contains nothing."""

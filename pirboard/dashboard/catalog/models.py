@@ -130,6 +130,7 @@ class TestFile(models.Model):
     path = models.TextField()
     registered = models.BooleanField(default=False)  # at the tip, and under a registration
     blob = models.CharField(max_length=64, blank=True)  # at the tip, while it is registered
+    is_placed = models.BooleanField(default=False)  # once we know that the tip has no other path
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["repository", "path"], name="one_file")]

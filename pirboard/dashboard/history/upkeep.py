@@ -1,5 +1,25 @@
+"""Keeps the served repository's history up to date."""
+
+import subprocess
+import sys
+import time
+
 from pirboard.dashboard.catalog.models import Repository
+from pirboard.text import printable
+
+RETRY_SECONDS = 60
 
 
 def catch_up(repository: Repository) -> None:
-    """Read the commits that are new since the last call."""
+    """In a child, so that parsing neither slows the scheduler nor leaves it a gigabyte."""
+    tip = repository.tip
+    if tip is None or repository.histories.filter(rev=repository.rev, tip=tip.sha).exists():
+        return
+    command = [sys.executable, "-P", "-m", "pirboard", "catch_up", str(repository.id)]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    if done.returncode:
+        last_line = done.stderr.strip().rpartition("\n")[2].removeprefix("pirboard: ")
+        problem = printable(last_line) or f"The reader stopped with status {done.returncode}."
+        repository.histories.update_or_create(rev=repository.rev, defaults={"problem": problem})
+        repository.touch()
+        time.sleep(RETRY_SECONDS)

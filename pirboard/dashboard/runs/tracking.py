@@ -8,7 +8,7 @@ from django.utils import timezone
 from pirboard.dashboard.catalog.git import GitError
 from pirboard.dashboard.catalog.models import Commit, Repository, TestFile
 from pirboard.dashboard.catalog.registry import mark_registered
-from pirboard.dashboard.runs import cells
+from pirboard.dashboard.runs import cells, identity
 
 
 def serve(repository: Repository, rev: str) -> None:
@@ -23,6 +23,7 @@ def follow(repository: Repository) -> Commit:
     if tip.id != repository.tip_id:
         move_tip(repository, tip)
         tip.refresh_from_db()
+    identity.place_strays(repository, tip)
     return tip
 
 
@@ -39,10 +40,12 @@ def move_tip(repository: Repository, tip: Commit) -> None:
     """It may move anywhere: a force-push, or `up` on another branch."""
     line = repository.git.ancestors(tip.sha)
     blobs = repository.git.python_files(tip.sha)
+    moved = identity.moved_since_tip(repository, tip)
     with transaction.atomic():
         repository.tip = tip
         repository.save(update_fields=["tip"])
         flipped = repository.place_commits(line)
+        identity.move_files(repository, moved)
         mark_registered(repository, blobs)
         for file in TestFile.objects.filter(jobs__run__commit__in=flipped).distinct():
             cells.rebuild(file)

@@ -1,0 +1,93 @@
+"""Time `pirboard history` against merely parsing each Python blob once.
+
+python benchmarks/history.py --repo Paddle --rev 75a7883494 --since 2023-03-01
+"""
+
+import argparse
+import ast
+import gc
+import os
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from pirboard.dashboard.catalog.git import Git
+from pirboard.dashboard.history import line, objects
+
+MOST_TIMES_PARSING, MOST_GIGABYTES, MOST_SECONDS_FOR_ONE = 3, 2, 2
+SINGLE_COMMITS = 10  # the last ones that touch a Python test are each read on their own
+
+
+class Time(NamedTuple):
+    wall: float
+    cpu: float
+
+    def __str__(self) -> str:
+        return f"{self.wall:.2f} s ({self.cpu:.2f} s of CPU)"
+
+
+def timed(work: Callable[[], object]) -> Time:
+    wall, cpu = time.monotonic(), sum(os.times()[:4])
+    work()
+    return Time(time.monotonic() - wall, sum(os.times()[:4]) - cpu)
+
+
+def parse_each(git: Git, blobs: set[str]) -> None:
+    """As fast as it goes: with no garbage collector, and nothing done with the trees."""
+    gc.disable()
+    with closing(objects.Blobs(git)) as reader, warnings.catch_warnings(action="ignore"):
+        for blob in blobs:
+            with suppress(SyntaxError, ValueError):
+                ast.parse(reader.read(blob) or b"")
+    gc.enable()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repo", required=True, type=Path)
+    parser.add_argument("--rev", default="HEAD")
+    parser.add_argument("--since", default=line.MIGRATION_BEGAN)
+    options = parser.parse_args()
+    git = Git(options.repo)
+    whole = line.line_since(git, git.resolve(options.rev), options.since)
+    shas = [commit.sha for commit in whole.commits]
+    changes = objects.differences(git, whole.start, shas)
+    entries = [*objects.entries_at(git, whole.start), *(e for c in changes.values() for e in c)]
+    blobs = {entry.blob for entry in entries if entry.blob and entry.path.endswith(".py")}
+    last = [sha for sha in shas if any(e.path.endswith(".py") for e in changes[sha])]
+    last = last[-SINGLE_COMMITS:]
+
+    with tempfile.TemporaryDirectory() as home:
+
+        def read(rev: str) -> Time:
+            command = [sys.executable, "-m", "pirboard", "history", f"--repo={options.repo}"]
+            command += [f"--rev={rev}", f"--since={options.since}"]
+            env = os.environ | {"PIRBOARD_HOME": home, "DATABASE_URL": ""}
+            return timed(lambda: subprocess.run(command, env=env, check=True, capture_output=True))
+
+        parsing = timed(lambda: parse_each(git, blobs))
+        first = read(shas[shas.index(last[0]) - 1])
+        singles = [read(sha) for sha in last]
+
+    # The last commits are added at their cost when read singly, which overstates them.
+    backfill = Time(*map(sum, zip(first, *singles, strict=True)))
+    ratio, slowest = backfill.wall / parsing.wall, max(singles)
+    gigabytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20
+    print(f"Parsing {len(blobs):,} blobs: {parsing}")
+    print(f"Reading {len(shas):,} commits: {backfill}, {gigabytes:.2f} GB")
+    print(f"That is {ratio:.2f} times as long ({backfill.cpu / parsing.cpu:.2f} times the CPU)")
+    print(f"One new commit: median {statistics.median_low(singles)}, slowest {slowest}")
+    is_quick = ratio <= MOST_TIMES_PARSING and slowest.wall < MOST_SECONDS_FOR_ONE
+    sys.exit(not (is_quick and gigabytes < MOST_GIGABYTES))
+
+
+if __name__ == "__main__":
+    main()

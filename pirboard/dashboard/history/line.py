@@ -1,0 +1,125 @@
+"""The commits to read, as one line from a starting commit to the tip."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from pirboard.dashboard.catalog.git import Git, GitError
+from pirboard.dashboard.history.subjects import MERGED, SQUASHED
+from pirboard.runner import SetupError
+
+MIGRATION_BEGAN = "2023-03-01"
+YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})日?([T ].+)?", re.I)
+LIKE_A_DATE = re.compile(r"\d{1,4}([-/.]\d{1,4}){1,2}")
+LATEST = 253402300799  # the end of 9999, beyond which a datetime cannot go
+
+
+@dataclass(slots=True)
+class Commit:
+    sha: str
+    parents: list[str]
+    timestamp: int
+    subject: str
+    folded: list["Commit"] = field(default_factory=list)  # PRs that a merge brings from the side
+
+    @property
+    def committed_at(self) -> datetime:
+        return datetime.fromtimestamp(min(max(self.timestamp, 0), LATEST), UTC)
+
+    @property
+    def is_pr(self) -> bool:
+        return bool(SQUASHED.search(self.subject) or MERGED.match(self.subject))
+
+
+@dataclass
+class Line:
+    start: str  # what the first commit is measured against; empty if that is the root
+    commits: list[Commit]
+    is_cut: bool = False  # the copy is shallow, and ends at `start`
+
+
+def line_since(git: Git, tip: str, since: str) -> Line:
+    """`since` is a date or a revision, as typed."""
+    since = since.strip() or MIGRATION_BEGAN
+    if moment := _date(since):
+        return _line(git, tip, f"--max-age={max(int(moment.timestamp()), 1)}")
+    start = _revision(git, since)
+    if not git.contains(tip, start):
+        raise SetupError(f"--since {since} is not an ancestor of {tip[:10]}.")
+    return line_after(git, tip, start)
+
+
+def line_after(git: Git, tip: str, start: str) -> Line:
+    return _line(git, tip, *([f"^{start}"] if start else []), start=start)
+
+
+def describe(git: Git, sha: str) -> Commit:
+    return _log(git, "-1", sha)[sha]
+
+
+def _date(typed: str) -> datetime | None:
+    match = YEAR_FIRST.fullmatch(unicodedata.normalize("NFKC", typed))
+    if not match:
+        return None
+    year, month, day, time = match.groups("")
+    try:
+        moment = datetime.fromisoformat(f"{year}-{month:0>2}-{day:0>2}{time.upper()}")
+    except ValueError as error:
+        raise SetupError(f"--since {typed} is not a date: {error}.") from None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _revision(git: Git, typed: str) -> str:
+    try:
+        return git.resolve(typed)
+    except GitError:
+        if re.fullmatch(r"20\d{6}", typed):
+            typed = f"{typed[:4]}-{typed[4:6]}-{typed[6:]}"
+            raise SetupError(f"There is no such commit. For a date, write {typed}.") from None
+        problem = "is ambiguous" if LIKE_A_DATE.fullmatch(typed) else "is no commit and no date"
+        raise SetupError(f"--since '{typed}' {problem}. Write a date as YYYY-MM-DD.") from None
+
+
+def _log(git: Git, *args: str) -> dict[str, Commit]:
+    """Parents come before their children."""
+    options = ["--topo-order", "--reverse"] if "-1" not in args else []
+    options += ["--no-show-signature", "--encoding=UTF-8", "--format=%H%x00%P%x00%ct%x00%s"]
+    rows = (row.split("\0", 3) for row in git.call("log", *options, *args, "--").split("\n") if row)
+    return {sha: Commit(sha, up.split(), int(at or 0), subject) for sha, up, at, subject in rows}
+
+
+def _line(git: Git, tip: str, *limits: str, start: str = "") -> Line:
+    graph = _log(git, *limits, tip)
+    chosen = _best_parents(graph, start)
+    commits, sha = [], tip
+    while sha in graph:
+        commits.append(graph[sha])
+        sha = chosen[sha]
+    commits.reverse()
+    _fold(graph, commits)
+    if not sha and git.is_cut_at(commits[0].sha):
+        return Line(commits[0].sha, commits[1:], is_cut=True)
+    return Line(sha, commits)
+
+
+def _best_parents(graph: dict[str, Commit], start: str) -> dict[str, str]:
+    """Follow the side with the most PRs. A fork merges upstream as its second parent."""
+    scores: dict[str, float] = {start: 0}
+    outside = float("-inf") if start else 0
+    chosen = {}
+    for sha, commit in graph.items():
+        chosen[sha] = max(commit.parents, key=lambda p: scores.get(p, outside), default="")
+        scores[sha] = scores.get(chosen[sha], outside) + commit.is_pr
+    return chosen
+
+
+def _fold(graph: dict[str, Commit], commits: list[Commit]) -> None:
+    aside = graph.keys() - {commit.sha for commit in commits}
+    for commit in commits:
+        pending = list(commit.parents)
+        while pending:
+            if (sha := pending.pop()) in aside:
+                aside.remove(sha)
+                pending += graph[sha].parents
+                commit.folded += [graph[sha]] if graph[sha].is_pr else []

@@ -1,0 +1,193 @@
+from django.db import models
+
+from pirboard.dashboard.catalog.models import Repository
+from pirboard.dashboard.history.source.modes import Modes
+
+
+class HistoryQuerySet(models.QuerySet["History"]):
+    def shown(self, repository: Repository) -> "History | None":
+        """That of the tracked branch or, before the site was ever served, the latest."""
+        own = self.filter(repository=repository)
+        return (own.filter(rev=repository.rev) if repository.served_at else own).last()
+
+
+class History(models.Model):
+    """What has been read of one branch."""
+
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="histories")
+    rev = models.TextField()
+    start = models.CharField(max_length=64, blank=True)  # empty if it starts with the root commit
+    tip = models.CharField(max_length=64, blank=True)  # set once all up to it has been read
+    read = models.PositiveIntegerField(default=0)  # steps, of `total`
+    total = models.PositiveIntegerField(default=0)
+    problem = models.TextField(blank=True)  # why the last reading stopped
+
+    objects = HistoryQuerySet.as_manager()
+
+    class Meta:
+        verbose_name_plural = "histories"
+        constraints = [models.UniqueConstraint(fields=["repository", "rev"], name="one_history")]
+
+    def __str__(self) -> str:
+        return f"{self.repository} at {self.rev}"
+
+
+class Step(models.Model):
+    """A commit on the line that was read."""
+
+    history = models.ForeignKey(History, models.CASCADE, related_name="steps", db_index=False)
+    position = models.PositiveIntegerField()
+    sha = models.CharField(max_length=64, db_index=True)
+    committed_at = models.DateTimeField()
+    title = models.TextField()
+    pr = models.PositiveIntegerField(null=True, db_index=True)
+    is_revert = models.BooleanField(default=False)
+    reverts = models.PositiveIntegerField(null=True)  # a PR's number
+    is_start = models.BooleanField(default=False)  # its changes are only what was there already
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [models.UniqueConstraint(fields=["history", "position"], name="one_step")]
+
+    def __str__(self) -> str:
+        return f"#{self.pr}" if self.pr else self.sha[:10]
+
+
+class Tag(models.Model):
+    """A step's place in a series."""
+
+    step = models.ForeignKey(Step, models.CASCADE, related_name="tags")
+    series = models.TextField(db_index=True)  # the same for every spelling
+    name = models.TextField()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Named(models.Model):
+    file = models.TextField()
+    class_name = models.TextField()
+    case = models.TextField()
+    family = models.CharField(max_length=20)
+    modes = models.CharField(max_length=40, blank=True)  # such as `legacy pir?`; `?` is unknown
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return f"{self.class_name}::{self.case}"
+
+    @property
+    def enabled(self) -> Modes:
+        return Modes.parse(self.modes)
+
+
+class Test(Named):
+    """One test through all of its moves and renames, as it last was."""
+
+    history = models.ForeignKey(History, models.CASCADE, related_name="tests", db_index=False)
+    exists = models.BooleanField(default=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["history", "file"], name="history_test_by_file")]
+
+
+class Change(Named):
+    """What a step did to a test, and the test as it then was."""
+
+    class Kind(models.TextChoices):
+        ADDED = "added"
+        CHANGED = "changed"
+        REMOVED = "removed"
+
+    class Cause(models.TextChoices):
+        EDIT = "edit", "by an edit"
+        LIST = "list", "by the white list"
+        CMAKE = "cmake", "by CMake's flags"
+        HARNESS = "harness", "by the harness or its lists"
+        DEFAULT = "default", "by the default IR"
+        UNREAD = "unread", "by a file that could not be read or found"
+
+    step = models.ForeignKey(Step, models.CASCADE, related_name="changes")
+    test = models.ForeignKey(Test, models.CASCADE, related_name="changes")
+    kind = models.CharField(max_length=10, choices=Kind)
+    old_modes = models.CharField(max_length=40, blank=True)
+    cause = models.CharField(max_length=10, choices=Cause, blank=True)  # of a change of modes
+    edited = models.BooleanField(default=False)
+    old_file = models.TextField(blank=True)  # if it moved
+    old_name = models.TextField(blank=True)  # if it was renamed
+
+    @property
+    def switched(self) -> dict[str, bool | None]:
+        """Each mode that changed, and whether it is now enabled. None is unknown."""
+        return Modes.parse(self.old_modes).changes_to(self.enabled)
+
+
+class ToleranceChange(models.Model):
+    step = models.ForeignKey(Step, models.CASCADE, related_name="tolerance_changes")
+    file = models.TextField(db_index=True)  # as at that step
+    function = models.TextField()  # a dotted path, or `<module>`
+    parameter = models.TextField()
+    old = models.FloatField(null=True)  # null is exact equality
+    new = models.FloatField(null=True)
+    loosened = models.BooleanField()
+    tests = models.ManyToManyField(Test, related_name="tolerance_changes")
+
+    def __str__(self) -> str:
+        return f"{self.function}: {self.parameter} {self.direction}"
+
+    @property
+    def direction(self) -> str:
+        return "loosened" if self.loosened else "tightened"
+
+
+class Move(models.Model):
+    step = models.ForeignKey(Step, models.CASCADE, related_name="moves")
+    old = models.TextField()
+    new = models.TextField(db_index=True)
+
+    def __str__(self) -> str:
+        return f"{self.old} → {self.new}"
+
+
+class Tally(models.Model):
+    """How many tests with these modes a step added to a folder. The burn-up is their sum."""
+
+    step = models.ForeignKey(Step, models.CASCADE, related_name="tallies")
+    folder = models.TextField()
+    family = models.CharField(max_length=20)
+    modes = models.CharField(max_length=40, blank=True)
+    added = models.IntegerField()
+
+    def __str__(self) -> str:
+        return f"{self.folder} {self.modes} {self.added:+}"
+
+
+class Gap(models.Model):
+    """Something that could not be read."""
+
+    step = models.ForeignKey(Step, models.CASCADE, related_name="gaps")
+    path = models.TextField(blank=True)
+    blob = models.CharField(max_length=64, blank=True)
+    reason = models.TextField()
+    fallback = models.CharField(max_length=64, blank=True)  # the last blob that could be read
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.reason}".removeprefix(": ")
+
+
+class File(models.Model):
+    """A Python file at the last step, so that the next need not parse the whole tree."""
+
+    history = models.ForeignKey(History, models.CASCADE, related_name="files", db_index=False)
+    path = models.TextField()
+    needs = models.JSONField(default=list)  # modules
+    is_searched = models.BooleanField(default=False)  # for classes that never run
+    suspects = models.JSONField(default=list)  # [class, kind, detail]
+    borrowed = models.JSONField(default=list)  # [stem, name], from other test files
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["history", "path"], name="one_history_file")]
+
+    def __str__(self) -> str:
+        return self.path

@@ -1,0 +1,84 @@
+"""Questions that the layers above ask of a history."""
+
+from typing import NamedTuple
+
+from django.db.models import F, Q, QuerySet
+
+from pirboard.dashboard.catalog.models import Repository
+from pirboard.dashboard.history.models import Change, History, Move, Test, ToleranceChange
+from pirboard.dashboard.history.source.tree import stem
+
+WARNING = "misspelt_fixture"
+
+
+def tolerance_changes(
+    repository: Repository, file: str, function: str = ""
+) -> QuerySet[ToleranceChange]:
+    """The changes to the tolerances written in a file on the tracked branch, oldest first.
+
+    `file` is its path at the tip; changes from before it moved are included. `function` is a
+    dotted path such as `TestMean.test_check_output`, `<module>`, or a class's name, and takes in
+    what is nested in it. Each row has `parameter`, `old` and `new` (None is exact equality),
+    `direction`, and a `step` with `sha`, `pr`, `title`, `committed_at` and `position`.
+
+    For all that one test runs, setUp and helpers too: `find_test(...).tolerance_changes`.
+    """
+    history = History.objects.shown(repository)
+    if history is None:
+        return ToleranceChange.objects.none()
+    rows = ToleranceChange.objects.filter(_while_named(history, file), step__history=history)
+    if function:
+        rows = rows.filter(Q(function=function) | Q(function__startswith=f"{function}."))
+    return rows.select_related("step").order_by("step__position", "id")
+
+
+def _while_named(history: History, file: str) -> Q:
+    """Each path that the file has had, during the steps in which it had it."""
+    found, until = Q(), history.read
+    while True:
+        moves = Move.objects.filter(step__history=history, new=file, step__position__lt=until)
+        move = moves.select_related("step").order_by("step__position").last()
+        since = move.step.position if move else 0
+        found |= Q(file=file, step__position__gte=since, step__position__lt=until)
+        if move is None:
+            return found
+        file, until = move.old, since
+
+
+def find_test(history: History, file: str, class_name: str, case: str) -> Test | None:
+    named = history.tests.filter(file=file, class_name=class_name, case=case)
+    return named.order_by("exists", "id").last()
+
+
+def changes_of(history: History) -> QuerySet[Change]:
+    """Without the first step's, which only say what was there already."""
+    return Change.objects.filter(step__history=history, step__is_start=False)
+
+
+def mode_changes(history: History) -> QuerySet[Change]:
+    return changes_of(history).exclude(modes=F("old_modes"))
+
+
+class Idle(NamedTuple):
+    """A class that never runs, or one with a fixture that is never called."""
+
+    file: str
+    class_name: str
+    kind: str
+    detail: str
+
+
+def never_run(history: History) -> tuple[list[Idle], list[Idle]]:
+    """The classes, and then the warnings."""
+    files = history.files.filter(is_searched=True).order_by("path")
+    rows = list(files.exclude(suspects=[], borrowed=[]).values_list("path", "suspects", "borrowed"))
+    used = {(module, name) for *_, borrowed in rows for module, name in borrowed}
+    found = [Idle(path, *suspect) for path, suspects, _ in rows for suspect in suspects]
+    unused = [idle for idle in found if not _is_used(idle, used)]
+    return [i for i in unused if i.kind != WARNING], [i for i in found if i.kind == WARNING]
+
+
+def _is_used(idle: Idle, used: set[tuple[str, str]]) -> bool:
+    """Nobody can import a class that is shadowed or nested."""
+    names = {(stem(idle.file), idle.class_name), (stem(idle.file), "*")}
+    return idle.kind not in ("shadowed", "nested") and bool(names & used)

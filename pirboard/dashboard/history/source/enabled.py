@@ -1,0 +1,124 @@
+"""The tests of a file, and the modes in which upstream's CI would run each one."""
+
+import ast
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from pirboard.dashboard.history.source import dy2st, op_test
+from pirboard.dashboard.history.source.launches import Launch
+from pirboard.dashboard.history.source.modes import ALL_UNKNOWN, Modes
+from pirboard.dashboard.history.source.modules import Method, Module, Type
+from pirboard.dashboard.history.source.reach import Reach
+from pirboard.runner import Family
+
+# Wrappers that run a body once in each of their modes.
+WRAPPERS = {
+    "test_with_pir_api": Modes.parse("legacy pir"),
+    "test_with_dygraph_pir": Modes.parse("legacy pir"),
+    "test_with_old_ir_only": Modes.parse("legacy"),
+    "test_with_new_ir": Modes.parse("pt"),
+    "test_and_compare_with_new_ir": Modes.parse("legacy pt"),
+    "compare_legacy_with_pir": Modes.parse("legacy pt"),
+    "compare_legacy_with_pt": Modes.parse("legacy pt"),
+}
+PIR_GUARDS = {"IrGuard", "DygraphPirGuard"}
+OLD_GUARDS = {"OldIrGuard", "DygraphOldIrGuard"}
+TRANSLATES = {"translate_to_pir", "translate_to_pir_with_param_map", "translate_to_new_ir"}
+MARKERS = {*WRAPPERS, *PIR_GUARDS, *OLD_GUARDS, *TRANSLATES, "Executor"}
+
+
+class Name(NamedTuple):
+    file: str
+    class_name: str
+    case: str
+
+
+@dataclass(frozen=True, slots=True)
+class Declared:
+    family: Family
+    modes: Modes
+    digest: int  # of the code that it runs, harness and layout aside
+    cls: Type
+    reached: tuple[Method, ...]  # the test method comes first
+
+
+@dataclass
+class FileReader:
+    module: Module
+    launch: Launch
+    default: Modes  # the IR of a test that names none
+    harnesses: "WeakKeyDictionary[Module, dy2st.Harness]"
+    reach: Reach
+
+    def tests(self) -> dict[Name, Declared]:
+        found = {}
+        for class_name, cls in self.module.test_classes():
+            reached = {case: self.reach.of(cls, method) for case, method in cls.tests.items()}
+            checks = op_test.Checks(cls, self.launch)
+            fixtures = hash(tuple(map(self.reach.fixtures, cls.mro)))
+            for case, methods in sorted(reached.items()):
+                family, modes = self._declared(cls, methods, checks)
+                digest = hash((fixtures, *(m.function.code.digest for m in methods)))
+                name = Name(self.module.path, class_name, case)
+                found[name] = Declared(family, modes, digest, cls, methods)
+        return found
+
+    def _declared(
+        self, cls: Type, reached: tuple[Method, ...], checks: op_test.Checks
+    ) -> tuple[Family, Modes]:
+        """The same families as the runner's, in the same order."""
+        if harness := self._harness_of(reached[0]):
+            return "dy2st", harness.modes_of(reached[0]) if cls.is_certain else ALL_UNKNOWN
+        if (modes := checks.modes_of(reached)) is not None:
+            return "op_test", modes if cls.is_certain else ALL_UNKNOWN
+        family, modes = self._marked(self._markers(reached))
+        return family, modes if cls.is_certain else ALL_UNKNOWN
+
+    def _marked(self, markers: set[str]) -> tuple[Family, Modes]:
+        guarded = Modes.when("pir", markers & PIR_GUARDS)
+        if wrappers := [WRAPPERS[name] for name in markers & WRAPPERS.keys()]:
+            return "pir_api", Modes.union([*wrappers, guarded, self._launched])
+        if markers & TRANSLATES and "Executor" not in markers:
+            return "translator", Modes.parse("pt")
+        modes = Modes.union([self._launched, self._defaulted])
+        if markers & OLD_GUARDS:  # whether anything runs outside the guard, only a run can tell
+            modes = Modes(frozenset(["legacy"]), (modes.on | modes.unknown) - {"legacy"})
+        return "plain", Modes.union([modes, guarded])
+
+    @cached_property
+    def _launched(self) -> Modes:
+        if not self.launch.is_read:
+            return ALL_UNKNOWN
+        return Modes(frozenset(filter(None, self.launch.flags.modes)))
+
+    @property
+    def _defaulted(self) -> Modes:
+        return self.default if self.launch.is_read and None in self.launch.flags.modes else Modes()
+
+    def _markers(self, reached: tuple[Method, ...]) -> set[str]:
+        return {
+            name
+            for method in reached
+            for name in self.reach.last_names(method) & MARKERS
+            if not self._only_marks(name, method.module)
+        }
+
+    def _only_marks(self, name: str, module: Module) -> bool:
+        """Dy2St's harness once had wrappers' names for marks, which do nothing on other classes."""
+        named = module.get(name) if name in WRAPPERS else None
+        if not isinstance(named, Method) or dy2st.METACLASS not in named.module.names:
+            return False
+        return bool(self._harness(named.module).marks(ast.Name(name), module))
+
+    def _harness_of(self, method: Method) -> dy2st.Harness | None:
+        for cls in method.owner.mro if method.owner else ():
+            if cls.written.metaclass == dy2st.METACLASS:
+                return self._harness(cls.module)
+        return None
+
+    def _harness(self, module: Module) -> dy2st.Harness:
+        if module not in self.harnesses:
+            self.harnesses[module] = dy2st.Harness(module)
+        return self.harnesses[module]

@@ -1,0 +1,114 @@
+"""Why a commit is linked to a test."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from pirboard.dashboard.history.source.enabled import Declared, Name
+from pirboard.dashboard.history.source.launches import Launch
+from pirboard.dashboard.history.source.modes import Modes
+from pirboard.dashboard.history.source.modules import Type
+from pirboard.dashboard.history.source.reach import is_harness
+
+Cause = Literal["", "edit", "list", "cmake", "harness", "default", "unread"]
+
+
+class Snapshot(NamedTuple):
+    tests: dict[Name, Declared]
+    launches: dict[str, Launch]
+    default: Modes
+
+
+class State(NamedTuple):
+    name: Name
+    family: str
+    modes: Modes
+
+
+class Difference(NamedTuple):
+    before: State | None
+    after: State | None
+    edited: bool = False
+    cause: Cause = ""  # of a change of modes
+
+
+@dataclass
+class Linker:
+    before: Snapshot
+    after: Snapshot
+    renamed: dict[Name, Name]  # from the new name to the old
+    paths: set[str]  # those that the commit changes
+
+    def differences(self, also: set[Name]) -> list[Difference]:
+        kept = {*self.after.tests, *self.renamed.values()}
+        gone = [
+            Difference(_state(n, t), None) for n, t in self.before.tests.items() if n not in kept
+        ]
+        return [*gone, *self._remaining(also)]
+
+    def _remaining(self, also: set[Name]) -> Iterator[Difference]:
+        for name, new in self.after.tests.items():
+            old_name = self.renamed.get(name, name)
+            old = self.before.tests.get(old_name)
+            if old is None:
+                yield Difference(None, _state(name, new))
+            elif old is not new or name in also:
+                before, after = _state(old_name, old), _state(name, new)
+                edited = old.digest != new.digest
+                if before != after or edited or name in also:
+                    cause = self._cause(old_name, name) if old.modes != new.modes else ""
+                    yield Difference(before, after, edited, cause)
+
+    def _cause(self, old_name: Name, name: Name) -> Cause:
+        old, new = self.before.tests[old_name], self.after.tests[name]
+        was, now = self.before.launches[old_name.file], self.after.launches[name.file]
+        if not (old.cls.is_certain and new.cls.is_certain and was.is_read and now.is_read):
+            return "unread"
+        switched = (old.modes.on ^ new.modes.on) | (old.modes.unknown ^ new.modes.unknown)
+        if was.flags.listed != now.flags.listed and new.family == "op_test" and "pt" in switched:
+            return "list"
+        if was.flags.modes != now.flags.modes and new.family != "dy2st":
+            return "cmake"
+        if _marks(old) != _marks(new) or old.family != new.family:
+            return "edit"
+        if self.before.default != self.after.default and new.family == "plain":
+            return "default"
+        by_harness = any(is_harness(c.module) and c.module.path in self.paths for c in new.cls.mro)
+        is_unedited = old.digest == new.digest
+        return "harness" if by_harness or (is_unedited and name.file not in self.paths) else "edit"
+
+    def using(self, file: str, function: str) -> list[Name]:
+        """The tests that run this function, of those that the commit could affect."""
+        return [name for name, test in self.after.tests.items() if _uses(test, file, function)]
+
+
+def _state(name: Name, test: Declared) -> State:
+    return State(name, test.family, test.modes)
+
+
+def _marks(test: Declared) -> list[int]:
+    return [method.function.code.digest for method in test.reached]
+
+
+def _uses(test: Declared, file: str, function: str) -> bool:
+    if function == "<module>":
+        return test.cls.module.path == file
+    inside = f"{function}."
+    for method in test.reached:
+        path = f"{method.owner.path}." if method.owner else ""
+        if method.module.path == file and inside.startswith(f"{path}{method.function.name}."):
+            return True
+    for cls in test.cls.mro:
+        if cls.module.path == file and inside.startswith(f"{cls.path}."):
+            member = inside.removeprefix(f"{cls.path}.").partition(".")[0]
+            if member == test.reached[0].function.name and member not in cls.own_methods:
+                return True  # its override was removed
+            if not member.startswith("test") and _is_in_force(member, cls, test.cls):
+                return True
+    return function == test.cls.factory
+
+
+def _is_in_force(member: str, base: Type, cls: Type) -> bool:
+    """Unless the class overrides it, and does not call up."""
+    method = cls.methods.get(member)
+    return not method or method.owner is base or f"super.{member}" in method.function.code.names

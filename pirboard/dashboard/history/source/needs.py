@@ -1,0 +1,69 @@
+"""Which files must be read again when others change."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Hashable, Mapping
+
+from pirboard.dashboard.history.source.op_test import CHECKS, GATE
+from pirboard.dashboard.history.source.outline import Outline
+from pirboard.dashboard.history.source.tree import Tree, Version, is_op_harness, stem
+
+
+def needed_by(path: str, outline: Outline) -> list[str]:
+    """The modules that it may take something from."""
+    imports = outline.imports
+    if is_op_harness(path):
+        wanted = {GATE, *(base.partition(".")[0] for c in outline.classes for base in c.bases)}
+        imports = [statement for statement in imports if statement.name in wanted]
+    names = {i.module for i in imports} | {i.submodule for i in imports}
+    return sorted(n for n in names if n.partition(".")[0] != "paddle" or ".tests." in n)
+
+
+def _interface(path: str, version: Version) -> Hashable:
+    """A thousand files import OpTest, and most edits to it mean nothing to them."""
+    if not is_op_harness(path) or version.unread:
+        return version.blob
+    classes = [
+        (cls.name, cls.bases, name, ast.dump(method.parameters) if name in CHECKS else "")
+        for cls in version.outline.classes
+        for name, method in cls.methods.items()
+        if name in CHECKS or name.startswith("test")
+    ]
+    return str((classes, needed_by(path, version.outline)))
+
+
+class Importers:
+    def __init__(self, needed: Mapping[str, list[str]]) -> None:
+        self.needed: dict[str, list[str]] = {}
+        self._by_stem: dict[str, set[tuple[str, str]]] = defaultdict(set)
+        for path, modules in needed.items():
+            self._set(path, modules)
+
+    def update(self, path: str, version: Version | None) -> None:
+        self._set(path, needed_by(path, version.outline) if version else [])
+
+    def _set(self, path: str, modules: list[str]) -> None:
+        for module in self.needed.pop(path, ()):
+            self._by_stem[module.rpartition(".")[2]].discard((path, module))
+        self.needed[path] = modules
+        for module in modules:
+            self._by_stem[module.rpartition(".")[2]].add((path, module))
+
+    def affected(
+        self, tree: Tree, old: Mapping[str, Version], new: Mapping[str, Version]
+    ) -> set[str]:
+        """The changed files, and all that import them. Asked before the tree changes."""
+        found = {*old, *new}
+        kept = old.keys() & new.keys()
+        pending = [
+            path
+            for path in found
+            if path not in kept or _interface(path, old[path]) != _interface(path, new[path])
+        ]
+        seen = set(pending)
+        for path in pending:
+            for importer, module in self._by_stem.get(stem(path), ()):
+                if importer not in seen and tree.would_find(importer, module, path):
+                    seen.add(importer)
+                    pending.append(importer)
+        return found | seen

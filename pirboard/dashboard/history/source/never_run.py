@@ -1,0 +1,130 @@
+"""Classes that look like tests but that unittest can never run."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from pirboard.dashboard.history.source.modules import Module, Type
+from pirboard.dashboard.history.source.outline import Class, Code, Function
+from pirboard.dashboard.history.source.values import dotted, undecorated
+
+Kind = Literal["no_test_method", "shadowed", "nested", "not_a_test_case", "misspelt_fixture"]
+FIXTURES = {name.lower(): name for name in ("setUp", "tearDown", "setUpClass", "tearDownClass")}
+
+
+class Suspect(NamedTuple):
+    """It is cleared if another file turns out to use the class."""
+
+    class_name: str
+    kind: Kind
+    detail: str = ""
+
+
+def suspects(module: Module) -> list[Suspect]:
+    if not module.is_read or "pytest" in module.names:
+        return []
+    return list(dict.fromkeys(Search(module).suspects()))
+
+
+def borrowed(module: Module) -> list[tuple[str, str]]:
+    """The stem and the name of everything that it takes from other modules."""
+    imports = module.outline.imports
+    imports += [found for _, code in _all_code(module) for found in code.imports]
+    pairs = {(i.module.rpartition(".")[2], i.member) for i in imports}
+    stems = {i.name: (i.member or i.module).rpartition(".")[2] for i in imports}
+    names = {base for cls in module.outline.classes for base in cls.bases}
+    names.update(*(code.names for _, code in _all_code(module)))
+    for head, _, last in (name.rpartition(".") for name in names):
+        if head in stems:
+            pairs.add((stems[head], last))
+    return sorted((stem, name) for stem, name in pairs if stem.startswith("test_") and name)
+
+
+def _all_code(module: Module) -> Iterator[tuple[Class | None, Code]]:
+    for _, piece in module.outline.pieces:
+        yield None, piece.code
+        for statement in piece.statements:
+            if isinstance(statement, Function):
+                yield None, statement.code
+            elif isinstance(statement, Class):
+                yield from ((statement, code) for code in _class_code(statement))
+
+
+def _class_code(cls: Class) -> Iterator[Code]:
+    yield cls.code
+    yield from (method.code for method in cls.methods.values())
+    for inner in cls.code.classes:
+        yield Code("", names=set(inner.bases))
+        yield from _class_code(inner)
+
+
+class Search:
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.users: dict[str, set[Class | None]] = {}
+        for owner, code in _all_code(module):
+            for name in code.names:
+                head, _, last = name.rpartition(".")
+                self.users.setdefault(head, set()).add(owner)
+                self.users.setdefault(last, set()).add(owner)
+        self.visible = {value for value in module.names.values() if isinstance(value, Type)}
+        live = (cls for cls in module.types if self._runs(cls) or self._is_named(cls))
+        self.needed = {base for cls in live for base in cls.mro}
+
+    def suspects(self) -> Iterator[Suspect]:
+        for cls in self.module.types:
+            if cls.factory or not cls.is_certain:
+                continue
+            if cls not in self.needed and (kind := self._why_dead(cls)):
+                yield Suspect(cls.written.name, kind)
+            if cls.is_test_case:
+                yield from self._nested(cls)
+                yield from self._misspelt(cls) if cls in self.needed else ()
+
+    def _runs(self, cls: Type) -> bool:
+        if not cls.is_certain:
+            return True
+        # A decorator such as parameterize_cls may register copies under other names.
+        is_found = cls in self.visible or cls.written.conditional or _may_be_copied(cls.written)
+        return cls.is_test_case and bool(cls.tests) and is_found
+
+    def _is_named(self, cls: Type) -> bool:
+        """By other code than its own and its namesakes', which say `super(Name, self)`."""
+        users = self.users.get(cls.written.name, ())
+        return any(user is None or user.name != cls.written.name for user in users)
+
+    def _why_dead(self, cls: Type) -> Kind | None:
+        if not cls.is_test_case:
+            is_meant = cls.tests and "test" in cls.written.name.lower()
+            return "not_a_test_case" if is_meant else None
+        if not cls.tests:
+            is_made = any(base.written.metaclass for base in cls.mro if base.module is self.module)
+            is_assigned = any(name.startswith("test") for name in cls.written.code.assigned)
+            return None if is_made or is_assigned else "no_test_method"
+        is_replaced = isinstance(self.module.names.get(cls.written.name), Type)
+        return "shadowed" if is_replaced else None
+
+    def _nested(self, outer: Type) -> Iterator[Suspect]:
+        written = outer.written
+        for code in (written.code, *(method.code for method in written.methods.values())):
+            for inner in code.classes:
+                is_named = any(name.rpartition(".")[2] == inner.name for name in code.names)
+                is_named |= code is written.code and self._is_member(inner.name, written)
+                if not is_named and self.module.type_of(inner).is_test_case:
+                    yield Suspect(inner.name, "nested", written.name)
+
+    def _is_member(self, name: str, outer: Class) -> bool:
+        bases = {base for cls in self.module.outline.classes for base in cls.bases}
+        return name in self.users or f"{outer.name}.{name}" in bases
+
+    def _misspelt(self, cls: Type) -> Iterator[Suspect]:
+        for name in cls.written.methods:
+            meant = FIXTURES.get(name.lower().replace("_", ""), name)
+            inherited = (m.function.code.names for m in cls.methods.values())
+            is_called = name in self.users or any(f"self.{name}" in names for names in inherited)
+            if meant != name and not is_called:
+                yield Suspect(cls.written.name, "misspelt_fixture", name)
+
+
+def _may_be_copied(cls: Class) -> bool:
+    return any(not re.search("skip", dotted(undecorated(node)), re.I) for node in cls.decorators)

@@ -1,0 +1,218 @@
+"""What is kept of a Python file: its definitions, and the names that each one uses."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from importlib.util import decode_source
+
+from pirboard.dashboard.history.source.values import dotted, last_name
+
+# Before a definition at the margin, unless a decorator or its last line comes just before.
+PIECE_START = re.compile(r"(?<=\n\n)(?=class |def |@)")
+LAYOUT = str.maketrans("", "", " \t\n,'\"()\\")
+SMALL = (ast.Constant, ast.Name, ast.Attribute, ast.UnaryOp, ast.BoolOp, ast.BinOp, ast.JoinedStr)
+BLOCKS = (ast.If, ast.Try, ast.With, ast.For, ast.While)
+UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+
+
+@dataclass(slots=True, eq=False)
+class Code:
+    """A function, or the statements of a class or module that are outside any definition."""
+
+    text: str
+    names: set[str] = field(default_factory=set)  # `x`, `x.y`, and `.z` of `x.y.z`
+    checks: list[ast.Call] = field(default_factory=list)  # calls of check_*
+    assigned: dict[str, list[ast.expr | None]] = field(default_factory=dict)  # `x` and `self.x`
+    exported: ast.expr | None = None  # the name in `globals()[name] = ...`
+    classes: list["Class"] = field(default_factory=list)
+    imports: list["Import"] = field(default_factory=list)
+    digest: int = 0  # blind to layout
+
+
+@dataclass(slots=True, eq=False)
+class Function:
+    name: str
+    parameters: ast.arguments
+    decorators: list[ast.expr]
+    code: Code
+
+
+@dataclass(slots=True, eq=False)
+class Class:
+    name: str
+    bases: list[str]
+    metaclass: str
+    decorators: list[ast.expr]
+    methods: dict[str, Function]
+    code: Code
+    conditional: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Import:
+    name: str  # what it binds, or `*`
+    module: str  # with leading dots if it is relative
+    member: str = ""
+
+    @property
+    def submodule(self) -> str:
+        """What it would import, if the member were a module."""
+        dot = "." if self.member and not self.module.endswith(".") else ""
+        return f"{self.module}{dot}{self.member}"
+
+
+Statement = Import | Function | Class | ast.Assign | ast.Call | ast.Delete
+
+
+@dataclass(slots=True, eq=False)
+class Piece:
+    statements: list[Statement]
+    code: Code
+
+
+@dataclass(eq=False)
+class Outline:
+    pieces: list[tuple[str, Piece]] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, source: bytes, earlier: "Outline | None" = None) -> "Outline":
+        """Most commits edit little of a file, so pieces that an earlier version had are reused."""
+        text = decode_source(source)
+        known = dict(earlier.pieces) if earlier else {}
+        try:
+            parts = PIECE_START.split(text)
+            return cls([(part, known.get(part) or _piece(part)) for part in parts])
+        except SyntaxError:  # perhaps only because a cut fell inside a string
+            return cls([(text, _piece(text))])
+
+    @property
+    def statements(self) -> Iterator[Statement]:
+        return (statement for _, piece in self.pieces for statement in piece.statements)
+
+    @property
+    def text(self) -> str:
+        return "".join(text for text, _ in self.pieces)
+
+    @property
+    def imports(self) -> list[Import]:
+        return [statement for statement in self.statements if isinstance(statement, Import)]
+
+    @property
+    def classes(self) -> list[Class]:
+        return [statement for statement in self.statements if isinstance(statement, Class)]
+
+
+def _piece(text: str) -> Piece:
+    lines, body = text.split("\n"), ast.parse(text).body
+    statements = list(_statements(body, lines, conditional=False))
+    return Piece(statements, _code([node for node in body if not _defines(node)], lines))
+
+
+def _defines(node: ast.stmt) -> bool:
+    return isinstance(node, ast.FunctionDef | ast.ClassDef)
+
+
+def _statements(body: list[ast.stmt], lines: list[str], conditional: bool) -> Iterator[Statement]:
+    for node in body:
+        if isinstance(node, ast.FunctionDef):
+            yield _function(node, lines)
+        elif isinstance(node, ast.ClassDef):
+            yield _class(node, lines, conditional)
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            yield from _imports(node)
+        elif isinstance(node, ast.Assign | ast.Delete):
+            yield node
+        elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+            yield node.value
+        elif isinstance(node, BLOCKS) and not _is_main(node):
+            inner = node.body + getattr(node, "orelse", [])
+            yield from _statements(inner, lines, conditional=True)
+
+
+def _is_main(node: ast.stmt) -> bool:
+    return isinstance(node, ast.If) and dotted(getattr(node.test, "left", None)) == "__name__"
+
+
+def _imports(node: ast.Import | ast.ImportFrom) -> Iterator[Import]:
+    for alias in node.names:
+        if isinstance(node, ast.Import):
+            yield Import(alias.asname or alias.name, alias.name)
+        else:
+            module = "." * node.level + (node.module or "")
+            yield Import(alias.asname or alias.name, module, alias.name)
+
+
+def _function(node: ast.FunctionDef, lines: list[str]) -> Function:
+    return Function(node.name, node.args, node.decorator_list, _code([node], lines))
+
+
+def _class(node: ast.ClassDef, lines: list[str], conditional: bool) -> Class:
+    methods = {n.name: _function(n, lines) for n in node.body if isinstance(n, ast.FunctionDef)}
+    code = _code([inner for inner in node.body if not _defines(inner)], lines)
+    code.classes += [_class(n, lines, False) for n in node.body if isinstance(n, ast.ClassDef)]
+    _note(node.decorator_list, code, lines)
+    code.digest = hash((code.digest, *map(ast.dump, node.decorator_list)))
+    metaclass = "".join(dotted(k.value) for k in node.keywords if k.arg == "metaclass")
+    bases = [dotted(base) for base in node.bases]
+    return Class(node.name, bases, metaclass, node.decorator_list, methods, code, conditional)
+
+
+def _code(nodes: list[ast.stmt], lines: list[str]) -> Code:
+    spans = dict.fromkeys((_first_line(node) - 1, node.end_lineno) for node in nodes)
+    text = "\n".join(line for start, end in spans for line in lines[start:end])
+    code = Code(text, digest=hash(text.translate(LAYOUT)))
+    _note(nodes, code, lines)
+    return code
+
+
+def _first_line(node: ast.stmt) -> int:
+    decorators: list[ast.expr] = getattr(node, "decorator_list", [])
+    return decorators[0].lineno if decorators else node.lineno
+
+
+def _note(nodes: list[ast.stmt] | list[ast.expr], code: Code, lines: list[str]) -> None:
+    """It visits every node of every blob, so it avoids ast.walk, which is slow."""
+    pending: list[ast.AST] = [*nodes]
+    add = code.names.add
+    while pending:
+        node = pending.pop()
+        if type(node) is ast.Name:
+            add(node.id)
+        elif type(node) is ast.Attribute:
+            if type(node.value) is ast.Name:
+                add(f"{node.value.id}.{node.attr}")
+            else:
+                add(dotted(node) if type(node.value) is ast.Call else "")
+                add(f".{node.attr}")
+                pending.append(node.value)
+        elif type(node) is ast.Call:
+            if last_name(node.func).startswith("check_"):
+                code.checks.append(node)
+            pending += (node.func, *node.args, *(keyword.value for keyword in node.keywords))
+        elif type(node) is not ast.Constant:
+            _note_statement(node, code, lines)
+            pending += ast.iter_child_nodes(node)
+
+
+def _note_statement(node: ast.AST, code: Code, lines: list[str]) -> None:
+    if type(node) is ast.Assign:
+        for target in node.targets:
+            if name := dotted(target):
+                code.assigned.setdefault(name, []).append(_if_small(node.value))
+            elif isinstance(target, ast.Subscript) and _called(target.value) == "globals":
+                code.exported = target.slice
+    elif type(node) is ast.ClassDef:
+        code.classes.append(_class(node, lines, conditional=False))
+    elif type(node) is ast.ImportFrom:
+        code.imports += _imports(node)
+
+
+def _called(node: ast.expr) -> str:
+    return last_name(node.func) if isinstance(node, ast.Call) else ""
+
+
+def _if_small(value: ast.expr) -> ast.expr | None:
+    """Syntax trees take thirty times the memory of their text."""
+    is_small = isinstance(value, (*SMALL, ast.IfExp, ast.Compare)) or _called(value) == "format"
+    return value if is_small else None

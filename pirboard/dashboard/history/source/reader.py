@@ -1,0 +1,164 @@
+"""Walks from one commit's tree to the next, and says what changed for its tests."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+from pirboard.dashboard.history.source import dy2st, needs
+from pirboard.dashboard.history.source import tolerance_changes as written
+from pirboard.dashboard.history.source.enabled import Declared, FileReader, Name
+from pirboard.dashboard.history.source.identity import moved_files, same_tests
+from pirboard.dashboard.history.source.launches import Launches
+from pirboard.dashboard.history.source.links import Difference, Linker, Snapshot
+from pirboard.dashboard.history.source.modes import Modes
+from pirboard.dashboard.history.source.modules import Module, Modules
+from pirboard.dashboard.history.source.reach import Reach
+from pirboard.dashboard.history.source.tree import (
+    FLAG_FILES,
+    SYMLINK,
+    Entry,
+    Tree,
+    Version,
+    is_test_file,
+    matters,
+    stem,
+)
+
+PIR_BY_DEFAULT = re.compile(r"bool\(\s*enable_(?:pir|new_ir)_api\s*,\s*(true|false)")
+PIR_FLAGS = re.compile(r"bool\(\s*(enable_)?pir_")
+LINK = "It is a symbolic link. What it points to is read in its own place."
+
+
+@dataclass
+class Reading:
+    """What one commit changed."""
+
+    moves: dict[str, str] = field(default_factory=dict)  # from the new path to the old
+    tests: list[Difference] = field(default_factory=list)
+    tolerances: list[tuple[str, written.Changed, list[Name]]] = field(default_factory=list)
+
+
+class Reader:
+    def __init__(self, tree: Tree, scratch: Path, needed: Mapping[str, list[str]]) -> None:
+        self.tree = tree
+        self.modules = Modules(tree)
+        self.launches = Launches(tree, scratch)
+        self.importers = needs.Importers(needed)
+        self.touched: set[str] = set()  # Python files whose meaning changed; the caller empties it
+        self._tests: dict[str, dict[Name, Declared]] = {}
+        self._harnesses: WeakKeyDictionary[Module, dy2st.Harness] = WeakKeyDictionary()
+        self._default: Modes | None = None
+
+    def start_at(self, entries: Iterable[Entry]) -> None:
+        """Take up a tree that was read before."""
+        for entry in entries:
+            if matters(entry.path) and entry.mode != SYMLINK:
+                self.tree.put(entry.path, entry.blob)
+        for path in self.tree.files.keys() - self.importers.needed.keys():
+            if path.endswith(".py"):
+                self.importers.update(path, self.tree.version(path))
+                self.touched.add(path)
+
+    def advance(self, entries: Iterable[Entry]) -> Reading:
+        blobs = dict(self._blobs(entries))
+        if not blobs:
+            return Reading()
+        old = {p: self.tree.version(p) for p in blobs if p in self.tree.files and p.endswith(".py")}
+        new, moves = self._parse(blobs, old)
+        stale = self.importers.affected(self.tree, old, new)
+        relaunched = self._relaunched(blobs)
+        paths = stale | relaunched | self._defaulted(blobs)
+        edits = [(moves.get(path, path), path) for path in new if moves.get(path, path) in old]
+        tolerances = [written.Comparison(self.modules[a], new[b].outline, b) for a, b in edits]
+        before = self._snapshot(paths)
+        self._apply(blobs, new, stale, relaunched)
+        after = self._snapshot(paths, before)
+        linker = Linker(before, after, same_tests(before.tests, after.tests, moves), {*blobs})
+        changed = [(c.path, one) for c in tolerances for one in c.against(self.modules[c.path])]
+        linked = [(path, one, linker.using(path, one.function)) for path, one in changed]
+        differences = linker.differences({name for *_, names in linked for name in names})
+        return Reading(moves, differences, linked)
+
+    def _blobs(self, entries: Iterable[Entry]) -> Iterator[tuple[str, str]]:
+        for entry in filter(lambda entry: matters(entry.path), entries):
+            blob = entry.blob
+            if entry.mode == SYMLINK:
+                blob = ""
+                self.tree.skip(entry.path, entry.blob, LINK)
+            if blob != self.tree.files.get(entry.path, ""):
+                yield entry.path, blob
+
+    def _parse(
+        self, blobs: dict[str, str], old: dict[str, Version]
+    ) -> tuple[dict[str, Version], dict[str, str]]:
+        gone = {path: version for path, version in old.items() if not blobs[path]}
+        similar = {stem(path): version for path, version in gone.items()}
+        new = {
+            path: self.tree.parse(path, blob, old.get(path) or similar.get(stem(path)))
+            for path, blob in blobs.items()
+            if blob and path.endswith(".py")
+        }
+        return new, moved_files(gone, {path: new[path] for path in new if path not in old})
+
+    def _relaunched(self, blobs: dict[str, str]) -> set[str]:
+        found = set()
+        for path, blob in blobs.items():
+            if not path.endswith(".py") and path not in FLAG_FILES:
+                source = self.tree.read(path, blob) if blob else b""
+                new = None if source is None else source.decode(errors="replace")
+                found |= self.launches.affected_by(path, self.tree.text(path), new)
+        return found
+
+    def _defaulted(self, blobs: dict[str, str]) -> set[str]:
+        """Every file, if the default IR changes."""
+        if blobs.keys().isdisjoint(FLAG_FILES):
+            return set()
+        same = self._default_ir(self.tree.files | blobs) == self._default_ir(self.tree.files)
+        return set() if same else set(self.tree.files)
+
+    def _default_ir(self, files: Mapping[str, str]) -> Modes:
+        sources = [self.tree.read(path, files[path]) for path in FLAG_FILES if files.get(path)]
+        text = "".join(source.decode(errors="replace") for source in sources if source)
+        if match := PIR_BY_DEFAULT.search(text):
+            return Modes.parse("pir" if match[1] == "true" else "legacy")
+        if not sources or None in sources:
+            return Modes.parse("legacy? pir?")
+        # No switch: either PIR is yet to come, or it is all that is left.
+        return Modes.parse("pir" if PIR_FLAGS.search(text) else "legacy")
+
+    def _apply(
+        self, blobs: dict[str, str], new: dict[str, Version], stale: set[str], relaunched: set[str]
+    ) -> None:
+        for path, blob in blobs.items():
+            if not blob or path not in self.tree.files:
+                self.modules.found.clear()
+                relaunched.add(path)
+            self.tree.put(path, blob, new.get(path))
+            self.modules.loaded.pop(path, None)
+            if path.endswith(".py"):
+                self.importers.update(path, new.get(path))
+        for path in stale:
+            self.modules.loaded.pop(path, None)
+            self._tests.pop(path, None)
+        for path in relaunched:
+            self.launches.known.pop(path, None)
+        self.touched |= stale
+        if not blobs.keys().isdisjoint(FLAG_FILES):
+            self._default = None
+
+    def _snapshot(self, paths: set[str], earlier: Snapshot | None = None) -> Snapshot:
+        files = sorted(path for path in paths if is_test_file(path) and path in self.tree.files)
+        self.launches.load(files)
+        self._default = self._default or self._default_ir(self.tree.files)
+        snapshot = Snapshot({}, {path: self.launches.known[path] for path in files}, self._default)
+        reach = Reach()
+        for path, launch in snapshot.launches.items():
+            if earlier and (earlier.launches.get(path), earlier.default) != (launch, self._default):
+                self._tests.pop(path, None)
+            if path not in self._tests:
+                file = FileReader(self.modules[path], launch, self._default, self._harnesses, reach)
+                self._tests[path] = file.tests()
+            snapshot.tests.update(self._tests[path])
+        return snapshot

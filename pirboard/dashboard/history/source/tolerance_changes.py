@@ -1,0 +1,230 @@
+"""Compares the tolerances written in two versions of a file."""
+
+import ast
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from pirboard.dashboard.grouping import grouped
+from pirboard.dashboard.history.source.identity import Pairing, overlap
+from pirboard.dashboard.history.source.modules import Module, Scope, Type
+from pirboard.dashboard.history.source.outline import UNPARSABLE, Class, Code, Function, Outline
+from pirboard.dashboard.history.source.tolerances import COMPARISON, DIGITS, Finder, Site, Value
+from pirboard.dashboard.history.source.values import UNKNOWN, is_number
+
+MODULE = "<module>"
+ALIAS = re.compile(r"(?:[ar]tol|max_relative_error)=(?:self\.)?([A-Za-z_]\w*)\s*[,)]")
+OF_TOLERANCES = re.compile(r"allclose|isclose|matrix_rank|bfgs|pinv")
+# A changed line that has none of these cannot change a tolerance.
+TELLING = re.compile(r"tol|close|equal|check|assert|yield|\d[.e]|[=,(<] ?\d|^\d|==|max_rel", re.I)
+SAME_CHECK = 0.4
+
+
+class Changed(NamedTuple):
+    function: str
+    parameter: str
+    old: float | None  # None is exact equality
+    new: float | None
+
+    @property
+    def is_loosened(self) -> bool:
+        if self.old is None or self.new is None:
+            return self.old is None
+        return (self.new > self.old) != (self.parameter in DIGITS)
+
+
+class Unit(NamedTuple):
+    code: Code
+    parent: str  # the dotted path of what holds it
+    owner: tuple[Class, ...] = ()
+
+
+def units(outline: Outline) -> dict[str, Unit]:
+    outside = [piece.code for _, piece in outline.pieces if piece.code.text]
+    top = Code("\n".join(code.text for code in outside))
+    top.digest = hash(tuple(code.digest for code in outside))
+    found = {MODULE: Unit(top, "")}
+    for statement in outline.statements:
+        if isinstance(statement, Function):
+            found[statement.name] = Unit(statement.code, "")
+        elif isinstance(statement, Class) and not statement.conditional:
+            found.update(_class_units(statement.name, (statement,)))
+    return found
+
+
+def _class_units(path: str, owner: tuple[Class, ...]) -> Iterator[tuple[str, Unit]]:
+    cls = owner[-1]
+    yield path, Unit(cls.code, path, owner)
+    for name, method in cls.methods.items():
+        yield f"{path}.{name}", Unit(method.code, path, owner)
+    for inner in cls.code.classes:
+        yield from _class_units(f"{path}.{inner.name}", (*owner, inner))
+
+
+def edited_units(old: dict[str, Unit], new: dict[str, Unit]) -> list[str]:
+    """Also a method that comes or goes, since an inherited one may take its place."""
+    edited = []
+    for path, unit in (old | new).items():
+        if path in old and path in new:
+            edited += [path] if _tells(old[path].code, new[path].code) else []
+        elif unit.parent in old and unit.parent in new:
+            edited.append(path)
+    return edited
+
+
+def _tells(old: Code, new: Code) -> bool:
+    if old is new or old.digest == new.digest:
+        return False
+    before, after = (sorted(map(str.strip, code.text.split("\n"))) for code in (old, new))
+    return any(map(TELLING.search, {*before} ^ {*after})) or {*before} == {*after}
+
+
+@dataclass
+class Side:
+    """One version of a file. It must be asked while the tree is at that version."""
+
+    module: Module
+    units: dict[str, Unit]
+
+    def sites(self, path: str) -> list[Site]:
+        if unit := self.units.get(path):
+            return self._found(unit.code, unit.parent, self._type(unit), self.module)
+        parent, _, name = path.rpartition(".")
+        cls = self._type(self.units[parent])
+        method = cls.methods.get(name) if cls else None
+        if method is None or method.module.is_op_harness:
+            return []
+        return self._found(method.function.code, parent, cls, method.module)
+
+    def inherited(self, path: str) -> dict[str, Any]:
+        """The attributes that would be in force, were this method not to set them."""
+        unit = self.units.get(path) or self.units[path.rpartition(".")[0]]
+        cls = self._type(unit)
+        names = {name for base in cls.mro for name in base.assignments} if cls else ()
+        return {name: cls.attribute(name) for name in names if cls and "tol" in name.lower()}
+
+    def _type(self, unit: Unit) -> Type | None:
+        if not unit.owner:
+            return None
+        known = (cls for cls in self.module.types if cls.written is unit.owner[-1])
+        return next(known, None) or self.module.type_of(unit.owner[-1])
+
+    def _found(self, code: Code, parent: str, cls: Type | None, module: Module) -> list[Site]:
+        try:
+            is_indented = code.text.startswith((" ", "\t"))
+            syntax = ast.parse(f"if 1:\n{code.text}" if is_indented else code.text)
+            scope = Scope(module, code, cls, cls)
+            finder = Finder(scope, self._aliases, bool(OF_TOLERANCES.search(self.module.path)))
+            finder.within(syntax).visit(syntax, parent)
+        except UNPARSABLE:  # such as the body of `class A: x = 1`, or a very long expression
+            return []
+        return finder.sites
+
+    @cached_property
+    def _aliases(self) -> set[str]:
+        return set(ALIAS.findall(self.module.outline.text)) - {"None"}
+
+
+class Written(NamedTuple):
+    sites: list[Site]
+    inherited: dict[str, Any]
+
+    @classmethod
+    def at(cls, side: Side, path: str) -> "Written":
+        return cls(side.sites(path), side.inherited(path))
+
+
+class Comparison:
+    """Made before the tree moves on, since defaults and attributes come from other files."""
+
+    def __init__(self, old: Module, new: Outline, path: str) -> None:
+        self.path = path
+        is_same = [text for text, _ in old.outline.pieces] == [text for text, _ in new.pieces]
+        before, self.units = ({}, {}) if is_same else (units(old.outline), units(new))
+        side = Side(old, before)
+        self.old = {unit: Written.at(side, unit) for unit in edited_units(before, self.units)}
+
+    def against(self, new: Module) -> list[Changed]:
+        side = Side(new, self.units)
+        found = (c for unit, old in self.old.items() for c in _compare(old, Written.at(side, unit)))
+        return list(dict.fromkeys(found))
+
+
+def _compare(old: Written, new: Written) -> Iterator[Changed]:
+    befores, afters = (grouped(w.sites, lambda s: (s.function, s.kind)) for w in (old, new))
+    for key in befores | afters:
+        before, after = befores.get(key, []), afters.get(key, [])
+        sites = [*before, *after]
+        pairs = _pairs(sites, len(before))
+        for newer, older in pairs.items():
+            yield from _differences(sites[older], sites[newer])
+        if key[1].startswith("attribute"):
+            yield from (c for n in pairs.new for c in _overrides(sites[n], old, added=True))
+            yield from (c for o in pairs.old for c in _overrides(sites[o], new, added=False))
+
+
+def _pairs(sites: list[Site], split: int) -> Pairing[int]:
+    pairs = Pairing([*range(split)], [*range(split, len(sites))])
+    subjects = [site.subject for site in sites]
+    numbers = [str(sorted((k, v.number) for k, v in site.values.items())) for site in sites]
+    if sorted(numbers[:split]) == sorted(numbers[split:]):  # at most reordered, or reworded
+        return Pairing([], [])
+    _in_order(pairs, subjects, equal_counts=True)
+    _in_order(pairs, [*zip(subjects, numbers, strict=True)])
+    _in_order(pairs, subjects if sites[0].subject else [*range(len(sites))])
+    _in_order(pairs, numbers)
+    words = [set(subject.split()) for subject in subjects]
+    pairs.by_likeness(lambda old, new: overlap(words[old], words[new]), SAME_CHECK)
+    # An exact check may be of anything, such as a shape, so its place alone does not identify it.
+    if all(sites[index].values for index in [*pairs.old, *pairs.new]):
+        _in_order(pairs, [""] * len(sites), equal_counts=True)
+    return pairs
+
+
+def _in_order(pairs: Pairing[int], keys: list[Any], equal_counts: bool = False) -> None:
+    olds = grouped(pairs.old, keys.__getitem__)
+    for key, news in grouped(pairs.new, keys.__getitem__).items():
+        if not equal_counts or len(news) == len(olds.get(key, ())):
+            for old, new in zip(olds.get(key, ()), news, strict=False):
+                pairs.pair(old, new)
+
+
+def _overrides(site: Site, other: Written, added: bool) -> Iterator[Changed]:
+    """An assignment that only one version has is set against what the other has in force."""
+    ((name, value),) = site.values.items()
+    there = [s.values[name].number for s in other.sites if s.kind == site.kind]
+    in_force = there[0] if there else other.inherited.get(name, UNKNOWN)
+    if is_number(in_force) and is_number(value.number):
+        old, new = (in_force, value.number) if added else (value.number, in_force)
+        yield from _change(site.function, name, Value(float(old)), Value(float(new)))
+
+
+def _differences(old: Site, new: Site) -> Iterator[Changed]:
+    before, after = old.values, new.values
+    if old.kind == COMPARISON and before and after and not before.keys() & after.keys():
+        before, after = _as_atol(before), _as_atol(after)
+    for name in before | after:
+        if name in before and name in after:
+            yield from _change(new.function, name, before[name], after[name])
+        elif old.kind == COMPARISON and not (before and after):
+            exact = Value(None)
+            yield from _change(new.function, name, before.get(name, exact), after.get(name, exact))
+
+
+def _as_atol(values: dict[str, Value]) -> dict[str, Value]:
+    """So that assert_almost_equal can be set against assert_allclose."""
+    factors = {"decimal": 1.5, "places": 0.5}
+    for name in factors.keys() & values.keys():
+        if is_number(digits := values[name].number):
+            return {"atol": Value(factors[name] * 10**-digits), "rtol": Value(0.0)}
+    return values
+
+
+def _change(function: str, name: str, old: Value, new: Value) -> Iterator[Changed]:
+    if UNKNOWN in (old.number, new.number) or (old.source and old.source == new.source):
+        return
+    if not math.isclose(old.number or 0, new.number or 0, rel_tol=1e-9):
+        yield Changed(function, name, old.number, new.number)

@@ -1,0 +1,166 @@
+"""The files of one commit that matter to its tests, and what their imports mean."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from pirboard.dashboard.history.source.outline import UNPARSABLE, Outline
+
+# The tests moved from the later roots to the first in 2023.
+ROOTS = (
+    "test",
+    "python/paddle/fluid/tests",
+    "python/paddle/fluid/contrib/tests",
+    "python/paddle/tests",
+    "python/paddle/dataset/tests",
+    "python/paddle/static/quantization/tests",
+)
+FLAG_FILES = ("paddle/common/flags.cc", "paddle/phi/core/flags.cc")
+WATCHED = (*ROOTS, *FLAG_FILES)
+SHARED_FOLDERS = ("test/legacy_test", "test", "python/paddle/fluid/tests/unittests")
+HARNESS = re.compile(r"(?!test_)((\w+_)?op_test(_\w+)?|op|testsuite|gradient_checker)")
+SYMLINK = "120000"
+
+
+class Blobs(Protocol):
+    def read(self, blob: str) -> bytes | None:
+        """None if this copy of the repository lacks it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    path: str
+    blob: str  # empty once it is deleted
+    mode: str = ""
+
+
+class Unread(NamedTuple):
+    path: str
+    blob: str
+    reason: str
+    fallback: str = ""  # the last version that could be read
+
+
+@dataclass(eq=False, slots=True)
+class Version:
+    blob: str
+    outline: Outline
+    unread: Unread | None = None  # if so, the outline is the fallback's
+
+
+def stem(path: str) -> str:
+    """The last part of the name by which it is imported."""
+    return path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
+
+
+def is_test_file(path: str) -> bool:
+    return path.endswith(".py") and path.rpartition("/")[2].startswith("test_")
+
+
+def is_op_harness(path: str) -> bool:
+    return HARNESS.fullmatch(stem(path)) is not None
+
+
+def is_list(path: str) -> bool:
+    return "/white_list/" in path and "." not in posixpath.basename(path)
+
+
+def matters(path: str) -> bool:
+    if ".." in path.split("/"):  # git can store such a name, though it would not check it out
+        return False
+    return path.endswith((".py", "/CMakeLists.txt")) or is_list(path) or path in FLAG_FILES
+
+
+class Tree:
+    """Files are parsed when first needed, so that one new commit costs little."""
+
+    def __init__(self, blobs: Blobs, fallbacks: dict[tuple[str, str], str]) -> None:
+        self.blobs, self.fallbacks = blobs, fallbacks
+        self.files: dict[str, str] = {}
+        self.unread: dict[tuple[str, str], Unread] = {}  # found since it was last emptied
+        self.lists: set[str] = set()
+        self.folders: dict[str, set[str]] = defaultdict(set)
+        self._stems: dict[str, set[str]] = defaultdict(set)
+        self._versions: dict[str, Version] = {}
+
+    def put(self, path: str, blob: str, version: Version | None = None) -> None:
+        self._versions.pop(path, None)
+        self.files.pop(path, None)
+        if blob:
+            self.files[path] = blob
+        if version:
+            self._versions[path] = version
+        if is_list(path):
+            self.lists.add(path)
+        if path.endswith(".py"):
+            for paths in (self._stems[stem(path)], self.folders[posixpath.dirname(path)]):
+                (paths.add if blob else paths.discard)(path)
+
+    def version(self, path: str) -> Version:
+        if path not in self._versions:
+            self._versions[path] = self.parse(path, self.files[path], None)
+        return self._versions[path]
+
+    def parse(self, path: str, blob: str, earlier: Version | None) -> Version:
+        source = self.read(path, blob)
+        try:
+            if source is not None:
+                return Version(blob, Outline.of(source, earlier.outline if earlier else None))
+        except UNPARSABLE as error:
+            self.skip(path, blob, f"It does not parse: {error}")
+        if earlier is None and (fallback := self.fallbacks.get((path, blob))):
+            earlier = self.parse(path, fallback, None)
+        earlier = earlier or Version("", Outline())
+        fallback = earlier.unread.fallback if earlier.unread else earlier.blob
+        unread = self.skip(path, blob, self.unread[path, blob].reason, fallback)
+        return Version(blob, earlier.outline, unread)
+
+    def read(self, path: str, blob: str) -> bytes | None:
+        source = self.blobs.read(blob)
+        if source is None:
+            self.skip(path, blob, "This copy of the repository lacks its contents.")
+        return source
+
+    def text(self, path: str) -> str | None:
+        source = self.read(path, self.files[path]) if path in self.files else b""
+        return None if source is None else source.decode(errors="replace")
+
+    def skip(self, path: str, blob: str, reason: str, fallback: str = "") -> Unread:
+        self.unread[path, blob] = Unread(path, blob, reason, fallback)
+        return self.unread[path, blob]
+
+    def find(self, importer: str, module: str) -> str | None:
+        return self._nearest(importer, module, self._stems.get(module.rpartition(".")[2], ()))
+
+    def would_find(self, importer: str, module: str, path: str) -> bool:
+        """Whether the import means `path`, or would once that is added."""
+        return self._nearest(importer, module, {path, *self._stems[stem(path)]}) == path
+
+    def _nearest(self, importer: str, module: str, paths: Iterable[str]) -> str | None:
+        """Tests put all sorts of folders on sys.path, so the nearest file of that name is taken."""
+        name = module.lstrip(".")
+        if level := len(module) - len(name):
+            folder = importer.rsplit("/", level)[0]
+            name = f"{folder}/{name}".rstrip("/")
+        elif name.startswith("paddle.") and ".tests." not in name:
+            return None
+        tail = "/" + name.replace(".", "/")
+        endings = (f"{tail}.py", f"{tail}/__init__.py")
+        found = [path for path in paths if f"/{path}".endswith(endings) and path != importer]
+        if len(found) < 2:
+            return found[0] if found else None
+        return max(found, key=lambda path: _nearness(importer, path))
+
+
+def _nearness(importer: str, path: str) -> tuple[bool, bool, int, int, str]:
+    folder = posixpath.dirname(path)
+    return (
+        folder == posixpath.dirname(importer),
+        folder in SHARED_FOLDERS or importer.startswith(f"{folder}/"),
+        posixpath.commonprefix([importer, path]).count("/"),
+        -path.count("/"),
+        path,
+    )

@@ -1,0 +1,182 @@
+"""Turns readings into rows. A batch is stored whole or not at all, so reading can resume."""
+
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from django.db import models, transaction
+
+from pirboard.dashboard.history import line
+from pirboard.dashboard.history.models import (
+    Change,
+    File,
+    Gap,
+    History,
+    Move,
+    Step,
+    Tag,
+    Tally,
+    Test,
+    ToleranceChange,
+)
+from pirboard.dashboard.history.source.enabled import Name
+from pirboard.dashboard.history.source.links import Difference, State
+from pirboard.dashboard.history.source.reader import Reader, Reading
+from pirboard.dashboard.history.source.tree import Unread
+from pirboard.dashboard.history.subjects import Subject, series_key
+
+Link = ToleranceChange.tests.through
+IN_ORDER: tuple[type[models.Model], ...]
+IN_ORDER = (Step, Test, Tag, Change, ToleranceChange, Link, Move, Tally, Gap)
+NAMED = ["file", "class_name", "case", "family", "modes"]
+
+
+class Store:
+    def __init__(self, history: History) -> None:
+        self.history = history
+        self.gaps = Gap.objects.filter(step__history=history)
+        self.fallbacks = {(gap.path, gap.blob): gap.fallback for gap in self.gaps}
+        self._rows: dict[type[models.Model], list[Any]] = defaultdict(list)
+        self._tests: dict[str, dict[Name, Test]] = {}
+        self._changed: dict[int, Test] = {}
+        self._was_empty = not history.read
+
+    def add(self, commit: line.Commit, reading: Reading, is_start: bool = False) -> Step:
+        subject = Subject.parse(commit.subject)
+        facts = {key: getattr(subject, key) for key in ("title", "pr", "is_revert", "reverts")}
+        step = Step(history=self.history, position=self.history.read, is_start=is_start, **facts)
+        step.sha, step.committed_at = commit.sha, commit.committed_at
+        self.history.read += 1
+        self._keep(step)
+        self._keep(*(Tag(step=step, series=series_key(n), name=n) for n in subject.series))
+        self._keep(*(Move(step=step, old=old, new=new) for new, old in reading.moves.items()))
+        self._add_tests(step, reading.tests)
+        self._add_tallies(step, reading.tests)
+        self._add_tolerances(step, reading)
+        return step
+
+    def add_gaps(self, step: Step, gaps: Iterable[Unread]) -> None:
+        for gap in gaps:
+            if not gap.blob or (gap.path, gap.blob) not in self.fallbacks:
+                self._keep(Gap(step=step, **gap._asdict()))
+                self.fallbacks[gap.path, gap.blob] = gap.fallback
+
+    def _add_tests(self, step: Step, differences: list[Difference]) -> None:
+        # All leave their old names first, since one may take the name that another had.
+        found = [self._take(difference) for difference in differences]
+        for test, difference in zip(found, differences, strict=True):
+            state = difference.after or difference.before
+            assert state
+            if difference.before != difference.after or not test.file:
+                vars(test).update(_fields(state), exists=difference.after is not None)
+                self._changed.update({test.id: test} if test.id else {})
+            self._in_file(test.file)[state.name] = test
+            self._keep(_change(step, test, difference))
+
+    def _take(self, difference: Difference) -> Test:
+        """A test that comes back, as after a revert, is the one that went."""
+        state = difference.before or difference.after
+        assert state
+        known = self._in_file(state.name.file)
+        if state.name in known and (difference.before or not known[state.name].exists):
+            return known.pop(state.name)
+        test = Test(history=self.history)
+        self._keep(test)
+        return test
+
+    def _in_file(self, file: str) -> dict[Name, Test]:
+        if file not in self._tests:
+            stored = [] if self._was_empty else self.history.tests.filter(file=file)
+            tests = sorted(stored, key=lambda test: (test.exists, test.id))
+            self._tests[file] = {Name(file, test.class_name, test.case): test for test in tests}
+        return self._tests[file]
+
+    def _add_tallies(self, step: Step, differences: list[Difference]) -> None:
+        counts: Counter[tuple[str, str, str]] = Counter()
+        for before, after, *_ in differences:
+            for state, sign in ((before, -1), (after, 1)):
+                if state and before != after:
+                    folder = posixpath.dirname(state.name.file)
+                    counts[folder, state.family, str(state.modes)] += sign
+        for (folder, family, modes), added in counts.items():
+            if added:
+                self._keep(Tally(step=step, folder=folder, family=family, modes=modes, added=added))
+
+    def _add_tolerances(self, step: Step, reading: Reading) -> None:
+        for file, changed, names in reading.tolerances:
+            fields = {**changed._asdict(), "loosened": changed.is_loosened}
+            row = ToleranceChange(step=step, file=file, **fields)
+            tests = (self._in_file(name.file)[name] for name in names)
+            self._keep(row, *(Link(tolerancechange=row, test=test) for test in tests))
+
+    def _keep(self, *rows: models.Model) -> None:
+        for row in rows:
+            self._rows[type(row)].append(row)
+
+    @transaction.atomic
+    def save(self, reader: Reader) -> None:
+        for model in IN_ORDER:
+            model._default_manager.bulk_create(self._rows.pop(model, []), batch_size=2000)
+        _upsert(Test, self._changed.values(), ["id"], [*NAMED, "exists"])
+        self._changed.clear()
+        save_files(self.history, reader)
+        self.history.save()
+        self.history.repository.touch()
+
+
+def save_files(history: History, reader: Reader) -> None:
+    present = reader.touched & reader.tree.files.keys()
+    files = [File(history=history, path=p, needs=reader.importers.needed[p]) for p in present]
+    _upsert(File, files, ["history", "path"], ["needs", "is_searched"])
+    history.files.filter(path__in=reader.touched - present).delete()
+    reader.touched.clear()
+
+
+def save_searched(files: list[File]) -> None:
+    _upsert(File, files, ["id"], ["suspects", "borrowed", "is_searched"])
+
+
+def _upsert(model: Any, rows: Iterable[Any], unique: list[str], fields: list[str]) -> None:
+    """Many times quicker than bulk_update."""
+    options = {"update_conflicts": True, "unique_fields": unique, "update_fields": fields}
+    model.objects.bulk_create(rows, batch_size=2000, **options)
+
+
+def _fields(state: State) -> dict[str, str]:
+    return dict(zip(NAMED, (*state.name, state.family, str(state.modes)), strict=True))
+
+
+def _change(step: Step, test: Test, difference: Difference) -> Change:
+    before, after, edited, cause = difference
+    fields = {name: getattr(test, name) for name in NAMED}
+    change = Change(step=step, test=test, edited=edited, cause=cause, **fields)
+    if before is None:
+        change.kind = Change.Kind.ADDED
+        return change
+    change.kind = Change.Kind.CHANGED if after else Change.Kind.REMOVED
+    change.old_modes = str(before.modes)
+    if after and before.name.file != after.name.file:
+        change.old_file = before.name.file
+    if after and before.name[1:] != after.name[1:]:
+        change.old_name = "::".join(before.name[1:])
+    return change
+
+
+@transaction.atomic
+def rewind(history: History, kept: int) -> None:
+    """Forget all but the first `kept` steps, as after a force-push."""
+    later = Change.objects.filter(step__history=history, step__position__gte=kept)
+    tests = history.tests.filter(id__in=later.values("test")).in_bulk() if kept else {}
+    history.steps.filter(position__gte=kept).delete()
+    history.tests.filter(changes=None).delete()
+    restored = {}
+    remaining = Change.objects.filter(step__history=history).order_by("step__position")
+    for test, kind, *values in remaining.values_list("test", "kind", *NAMED) if tests else ():
+        if test in tests:
+            restored[test] = tests[test]
+            vars(tests[test]).update(zip(NAMED, values, strict=True), exists=kind != "removed")
+    _upsert(Test, restored.values(), ["id"], [*NAMED, "exists"])
+    history.files.all().delete()
+    history.read = kept
+    history.save()

@@ -1,0 +1,48 @@
+"""What a commit's subject says about its pull request."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+SQUASHED = re.compile(r"\(\s*#(\d{1,9})\s*\)\.?\s*$", re.ASCII)
+MERGED = re.compile(r"Merge pull request #(\d{1,9})\b", re.ASCII)
+MENTIONED = re.compile(r"(?:#|\bPR ?)(\d{1,9})\b", re.ASCII | re.I)
+TAG = re.compile(r"\s*[\[【]([^\[\]【】]*)[\]】]")
+# `No.39`, `No.3、4` and `part 2`, but not the digits of `Dy2St` or `Hackathon 5th`.
+TASK_NUMBER = re.compile(
+    r"\b(?:no\b\.?|no(?=\d)|part|task)\s*[a-z]?-?\d.*|\s[a-z]?-?[\d\W]+$", re.I
+)
+MAX_TAG = 100
+
+
+class Subject(NamedTuple):
+    title: str  # without its own number
+    pr: int | None
+    is_revert: bool
+    reverts: int | None
+    series: list[str]
+
+    @classmethod
+    def parse(cls, subject: str) -> "Subject":
+        text = unicodedata.normalize("NFKC", subject)  # full-width brackets and digits
+        number = SQUASHED.search(text) or MERGED.match(text)
+        title = SQUASHED.sub("", subject).strip()
+        tags, rest = _tags(SQUASHED.sub("", text))
+        is_revert = rest.lower().startswith("revert") or "revert" in map(str.lower, tags)
+        undone = MENTIONED.findall(rest) if is_revert else []
+        pr = int(number[1]) if number else None
+        return cls(title, pr, is_revert, int(undone[-1]) if undone else None, tags)
+
+
+def _tags(text: str) -> tuple[list[str], str]:
+    tags = {}
+    while match := TAG.match(text):
+        text = text[match.end() :]
+        if name := " ".join(TASK_NUMBER.sub("", match[1]).split()).strip("-:,. ")[:MAX_TAG]:
+            tags[series_key(name)] = name
+    return list(tags.values()), text.strip()
+
+
+def series_key(name: str) -> str:
+    """Equal for `[Dy2St]`, `dy2st` and `Dy2 St`."""
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split()).strip("[]【】")

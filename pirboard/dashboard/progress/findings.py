@@ -1,0 +1,60 @@
+"""Where a run found a mode enabled or not, and the source says otherwise. The run wins."""
+
+from typing import NamedTuple
+
+from django.db.models import Max
+
+from pirboard.dashboard.grouping import grouped
+from pirboard.dashboard.history.models import Change, History, Test
+from pirboard.dashboard.history.source.modes import Modes
+from pirboard.dashboard.runs.models import Cell
+from pirboard.dashboard.runs.states import State
+from pirboard.runner import MODES
+
+
+class Finding(NamedTuple):
+    test: Test
+    mode: str
+    enabled: bool
+    position: int  # of the step that was run
+    result: int
+
+
+def findings(history: History, only: Test | None = None, mode: str = "") -> list[Finding]:
+    """A finding lasts until a commit changes its test."""
+    differing = _differing(history, only, mode)
+    changes = Change.objects.filter(test__in={finding.test.id for finding in differing})
+    changed = dict(changes.values_list("test").annotate(last=Max("step__position")))
+    return [finding for finding in differing if changed[finding.test.id] <= finding.position]
+
+
+def current_modes(history: History, only: Test | None = None) -> dict[int, Modes]:
+    """For the tests about which there is a finding, by their ids."""
+    return {
+        test.id: test.enabled.but({finding.mode: finding.enabled for finding in own})
+        for test, own in grouped(findings(history, only), lambda finding: finding.test).items()
+    }
+
+
+def _differing(history: History, only: Test | None, mode: str) -> list[Finding]:
+    cells = Cell.objects.filter(file__repository=history.repository, result__isnull=False)
+    cells = cells.filter(mode__in=[mode] if mode else MODES).exclude(state=State.UNAVAILABLE)
+    tests = history.tests.filter(exists=True)
+    if only:
+        cells = cells.filter(file__path=only.file, test__case=only.case)
+        tests = tests.filter(id=only.id)
+    fields = ["file__path", "test__class_name", "test__case", "mode"]
+    rows = cells.values_list(*fields, "result__enabled", "commit__sha", "result")
+    # Of several platforms, the newest commit decides, and there any that enables the mode.
+    latest = {row[:4]: row[4:] for row in rows.order_by("commit__depth", "result__enabled")}
+    if not latest:
+        return []
+    steps = history.steps.filter(sha__in={sha for _, sha, _ in latest.values()})
+    positions = dict(steps.values_list("sha", "position"))
+    files = {file for file, *_ in latest}
+    named = {(t.file, t.class_name, t.case): t for t in tests.filter(file__in=files)}
+    return [
+        Finding(test, key[3], enabled, positions[sha], result)
+        for key, (enabled, sha, result) in latest.items()
+        if sha in positions and (test := named.get(key[:3])) and test.enabled.has(key[3]) != enabled
+    ]

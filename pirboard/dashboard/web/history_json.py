@@ -1,0 +1,71 @@
+"""The file that `pirboard history --json` writes."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pirboard.dashboard.history import queries
+from pirboard.dashboard.history.models import Gap, History, ToleranceChange
+from pirboard.dashboard.history.source.modes import Modes
+from pirboard.dashboard.progress.findings import current_modes
+from pirboard.runner import MODES
+
+Row = dict[str, Any]
+
+
+def document(history: History, first: int) -> Row:
+    """With the changes from the step at position `first` on."""
+    idle, warnings = queries.never_run(history)
+    gaps = Gap.objects.filter(step__history=history).values_list("step__sha", "path", "reason")
+    return {
+        "commit": history.tip,
+        "tests": list(_tests(history)),
+        "mode_changes": list(_mode_changes(history, first)),
+        "tolerance_changes": list(_tolerance_changes(history, first)),
+        "never_run": [{"file": i.file, "class": i.class_name, "kind": i.kind} for i in idle],
+        "uncalled_fixtures": [
+            {"file": i.file, "class": i.class_name, "method": i.detail} for i in warnings
+        ],
+        "unread": [
+            {"commit": sha, "file": path or None, "reason": reason}
+            for sha, path, reason in gaps.order_by("step__position", "id")
+        ],
+    }
+
+
+def _tests(history: History) -> Iterator[Row]:
+    measured = current_modes(history)
+    tests = history.tests.filter(exists=True).order_by("file", "class_name", "case")
+    fields = ("id", "file", "class_name", "case", "family", "modes")
+    for test, file, class_name, case, family, text in tests.values_list(*fields):
+        modes = measured.get(test, Modes.parse(text))
+        yield {"file": file, "class": class_name, "case": case, "family": family} | {
+            "modes": [mode for mode in MODES if mode in modes.on],
+            "unknown": [mode for mode in MODES if mode in modes.unknown],
+        }
+
+
+def _mode_changes(history: History, first: int) -> Iterator[Row]:
+    changes = queries.mode_changes(history).filter(step__position__gte=first)
+    named = ("step__sha", "step__pr", "file", "class_name", "case")
+    rows = changes.order_by("step__position", "id")
+    for *name, kind, cause, old, new in rows.values_list(
+        *named, "kind", "cause", "old_modes", "modes"
+    ):
+        row = dict(zip(("commit", "pr", "file", "class", "case"), name, strict=True))
+        for mode, enabled in Modes.parse(old).changes_to(Modes.parse(new)).items():
+            yield row | {"mode": mode, "enabled": enabled, "cause": cause or kind}
+
+
+def _tolerance_changes(history: History, first: int) -> Iterator[Row]:
+    rows = ToleranceChange.objects.filter(step__history=history, step__position__gte=first)
+    for change in rows.select_related("step").order_by("step__position", "id"):
+        yield {
+            "commit": change.step.sha,
+            "pr": change.step.pr,
+            "file": change.file,
+            "function": change.function,
+            "parameter": change.parameter,
+            "old": "exact" if change.old is None else change.old,
+            "new": "exact" if change.new is None else change.new,
+            "direction": change.direction,
+        }

@@ -1,0 +1,41 @@
+"""The modes that a folder's CMake list chooses, for readers of history that run nothing."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from pirboard.runner import cmake
+from pirboard.runner.upstream import _mode_of
+
+LISTED = "FLAGS_PIR_OPTEST_WHITE_LIST"
+# The names that the flags had until the autumn of 2023.
+OLD_NAME = re.compile("new_ir", re.I)
+
+
+class Flags(NamedTuple):
+    modes: frozenset[str | None] = frozenset([None])  # of each entry; None is the default IR
+    listed: bool = False  # on OpTest's white list
+
+
+def flags_by_stem(root: Path, folder: Path) -> dict[str, Flags] | None:
+    """None if the list is too complex to follow."""
+    try:
+        entries = cmake.entries(root, folder)
+    except cmake.TooComplex:
+        return None
+    found: dict[str, Flags] = {}
+    for entry in entries.values():
+        entry.variables = {_renamed(name): value for name, value in entry.environment.items()}
+        for stem in entry.stems:
+            modes, listed = found.get(stem, Flags(frozenset()))
+            found[stem] = Flags(modes | {_mode(entry)}, listed or LISTED in entry.variables)
+    return found
+
+
+def _mode(entry: cmake.Entry) -> str | None:
+    pinned = entry.variables.get("FLAGS_enable_pir_api", "").lower() in ("0", "false")
+    return _mode_of(entry) or ("legacy" if pinned else None)
+
+
+def _renamed(name: str) -> str:
+    return OLD_NAME.sub(lambda match: "pir" if match[0].islower() else "PIR", name)
