@@ -8,13 +8,15 @@ from pirboard.runner import cmake
 from pirboard.runner.upstream import _mode_of
 
 LISTED = "FLAGS_PIR_OPTEST_WHITE_LIST"
+EXCUSED = ("FLAGS_PIR_OPTEST_RELAX_CHECK", "FLAGS_PIR_NO_CHECK")
 # The names that the flags had until the autumn of 2023.
 OLD_NAME = re.compile("new_ir", re.I)
 
 
 class Flags(NamedTuple):
     modes: frozenset[str | None] = frozenset([None])  # of each entry; None is the default IR
-    listed: bool = False  # on OpTest's white list
+    listed: bool = False  # by OpTest's white list
+    excused: bool = False  # by one of the lists that relax its check
 
 
 def flags_by_stem(root: Path, folder: Path) -> dict[str, Flags] | None:
@@ -27,8 +29,10 @@ def flags_by_stem(root: Path, folder: Path) -> dict[str, Flags] | None:
     for entry in entries.values():
         entry.variables = {_renamed(name): value for name, value in entry.environment.items()}
         for stem in entry.stems:
-            modes, listed = found.get(stem, Flags(frozenset()))
-            found[stem] = Flags(modes | {_mode(entry)}, listed or LISTED in entry.variables)
+            modes, listed, excused = found.get(stem, Flags(frozenset()))
+            listed |= LISTED in entry.variables
+            excused |= not entry.variables.keys().isdisjoint(EXCUSED)
+            found[stem] = Flags(modes | {_mode(entry)}, listed, excused)
     return found
 
 

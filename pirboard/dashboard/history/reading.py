@@ -190,9 +190,9 @@ def _folded(commit: line.Commit) -> str:
 
 @contextmanager
 def _rare_collections() -> Iterator[None]:
-    """Parsing makes millions of objects, and by default half of the time goes to scanning them."""
+    """Only of young objects: a scan of all that the tree holds takes seconds, and frees nothing."""
     before = gc.get_threshold()
-    gc.set_threshold(200_000, 20, 5)
+    gc.set_threshold(500_000, 2**30)
     try:
         yield
     finally:

@@ -4,7 +4,6 @@ import ast
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from pirboard.dashboard.history.source import dy2st, op_test
 from pirboard.dashboard.history.source.launches import Launch
@@ -49,7 +48,7 @@ class FileReader:
     module: Module
     launch: Launch
     default: Modes  # the IR of a test that names none
-    harnesses: "WeakKeyDictionary[Module, dy2st.Harness]"
+    harnesses: dict[str, dy2st.Harness]  # by path
     reach: Reach
 
     def tests(self) -> dict[Name, Declared]:
@@ -91,17 +90,18 @@ class FileReader:
     def _launched(self) -> Modes:
         if not self.launch.is_read:
             return ALL_UNKNOWN
-        return Modes(frozenset(filter(None, self.launch.flags.modes)))
+        return Modes(frozenset(filter(None, self.launch.modes)))
 
     @property
     def _defaulted(self) -> Modes:
-        return self.default if self.launch.is_read and None in self.launch.flags.modes else Modes()
+        return self.default if self.launch.is_read and None in self.launch.modes else Modes()
 
     def _markers(self, reached: tuple[Method, ...]) -> set[str]:
         return {
             name
             for method in reached
-            for name in self.reach.last_names(method) & MARKERS
+            for names in method.function.code.members.values()
+            for name in MARKERS.intersection(names)
             if not self._only_marks(name, method.module)
         }
 
@@ -119,6 +119,6 @@ class FileReader:
         return None
 
     def _harness(self, module: Module) -> dy2st.Harness:
-        if module not in self.harnesses:
-            self.harnesses[module] = dy2st.Harness(module)
-        return self.harnesses[module]
+        if module.path not in self.harnesses:
+            self.harnesses[module.path] = dy2st.Harness(module)
+        return self.harnesses[module.path]

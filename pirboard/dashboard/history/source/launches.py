@@ -5,23 +5,31 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pirboard.dashboard.history.source.tree import Tree, is_list, is_test_file, stem
+from pirboard.dashboard.history.source.values import UNKNOWN
 from pirboard.runner.flags import Flags, flags_by_stem
 
 CMAKE = "CMakeLists.txt"
+WHITE_LIST = "_op_test_white_list"
 # Without one of these, a folder's list cannot choose a mode.
-CHOOSES = re.compile(r"FLAGS_enable_(pir|new_ir)|OPTEST_WHITE_LIST|set_pir_tests", re.I)
+CHOOSES = re.compile(r"FLAGS_enable_(pir|new_ir)|OPTEST_WHITE_LIST|set_\w+_tests", re.I)
 # A changed line with none of these affects only the tests that it names.
-STRUCTURE = re.compile(r"FLAGS_|LABELS|\$\{|\*|set_pir|^(if|else|end|function|macro|foreach)", re.I)
+STRUCTURE = re.compile(
+    r"FLAGS_|LABELS|\$\{|\*|set_\w+_tests|^(if|else|end|function|macro|foreach)", re.I
+)
 TIMEOUTS = re.compile(r"set_tests_properties\([\w\s${}]*PROPERTIES\s+TIMEOUT\s+\"?\d+\"?\s*\)")
 TOO_COMPLEX = "It is too complex to follow."
 
 
 class Launch(NamedTuple):
-    flags: Flags = Flags()
+    modes: frozenset[str | None] = Flags().modes
+    listed: Any = False  # on OpTest's white list, or UNKNOWN
     is_read: bool = True
+
+
+UNREAD = Launch(listed=UNKNOWN, is_read=False)
 
 
 class Launches:
@@ -63,16 +71,18 @@ class Launches:
 
     def _read(self, folder: str, paths: Collection[str]) -> dict[str, Launch]:
         text = self._write(f"{folder}/{CMAKE}")
-        if text is None or not CHOOSES.search(text):
-            return dict.fromkeys(paths, Launch(is_read=text is not None))
+        if text is not None and not CHOOSES.search(text):
+            return dict.fromkeys(paths, Launch())
         parents = [f"{parent}/{CMAKE}" for parent in Path(folder).parents[:-1]]
-        lists = [*filter(is_list, {*self.tree.lists, *self._written})]
-        texts = [self._write(path) for path in parents + lists]
-        flags = self._flags(folder, paths)
-        if flags is None:
+        texts = {path: self._write(path) for path in [*parents, *self.tree.lists]}
+        if text is None or None in texts.values():
+            return dict.fromkeys(paths, UNREAD)
+        if (flags := self._flags(folder, paths)) is None:
             self.tree.skip(f"{folder}/{CMAKE}", self.tree.files[f"{folder}/{CMAKE}"], TOO_COMPLEX)
-        is_read = flags is not None and None not in texts
-        return {path: Launch((flags or {}).get(stem(path), Flags()), is_read) for path in paths}
+            return dict.fromkeys(paths, UNREAD)
+        lists = (str(text) for path, text in texts.items() if path.endswith(WHITE_LIST))
+        named = {name for text in lists for name in text.split()}
+        return {p: _launch(flags.get(stem(p), Flags()), stem(p) in named) for p in paths}
 
     def _flags(self, folder: str, paths: Collection[str]) -> dict[str, Flags] | None:
         """Globs see only the files that are asked about, which is much quicker."""
@@ -91,11 +101,21 @@ class Launches:
             text = self.tree.text(path)
             file = self.scratch / path
             file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_text(TIMEOUTS.sub("", text or ""), encoding="utf-8")
+            file.write_text(_simplified(text or ""), encoding="utf-8")
             self._written[path] = blob, text
         return self._written[path][1]
 
 
+def _launch(flags: Flags, is_named: bool) -> Launch:
+    """For months, the lists that relax the check overwrote the flag that turns it on."""
+    is_disputed = is_named and flags.excused and not flags.listed
+    return Launch(flags.modes, UNKNOWN if is_disputed else flags.listed)
+
+
+def _simplified(text: str) -> str:
+    return TIMEOUTS.sub("", text).replace('REGEX REPLACE ".py"', 'REPLACE ".py"')
+
+
 def _lines(text: str) -> Iterable[str]:
-    lines = (line.partition("#")[0].strip() for line in TIMEOUTS.sub("", text).split("\n"))
+    lines = (line.partition("#")[0].strip() for line in _simplified(text).split("\n"))
     return filter(None, lines)

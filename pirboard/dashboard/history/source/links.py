@@ -65,9 +65,9 @@ class Linker:
         if not (old.cls.is_certain and new.cls.is_certain and was.is_read and now.is_read):
             return "unread"
         switched = (old.modes.on ^ new.modes.on) | (old.modes.unknown ^ new.modes.unknown)
-        if was.flags.listed != now.flags.listed and new.family == "op_test" and "pt" in switched:
+        if was.listed != now.listed and new.family == "op_test" and "pt" in switched:
             return "list"
-        if was.flags.modes != now.flags.modes and new.family != "dy2st":
+        if was.modes != now.modes and new.family != "dy2st":
             return "cmake"
         if _marks(old) != _marks(new) or old.family != new.family:
             return "edit"

@@ -3,7 +3,7 @@
 import ast
 import builtins
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -78,6 +78,8 @@ class Type:
 
     def attribute(self, name: str, seen: frozenset[str] = frozenset()) -> Any:
         """`self.name`, if the nearest class that sets it always sets the same."""
+        if name.endswith("()"):
+            return self._returned(name.removesuffix("()"), seen)
         for cls in self.mro:
             values = [
                 evaluate(node, Scope(cls.module, code, cls, self, seen | {f"self.{name}"}))
@@ -86,6 +88,12 @@ class Type:
             if values:
                 return agreed(values)
         return UNKNOWN
+
+    def _returned(self, name: str, seen: frozenset[str]) -> Any:
+        if not (method := self.methods.get(name)):
+            return UNKNOWN
+        scope = Scope(method.module, method.function.code, method.owner, self, seen)
+        return agreed(evaluate(node, scope) for node in method.function.code.returned)
 
     @cached_property
     def assignments(self) -> dict[str, list[tuple[Code, ast.expr | None]]]:
@@ -130,6 +138,10 @@ class Scope:
         if isinstance(value, Constant):
             return evaluate(value.node, Scope(value.module, seen=seen))
         return UNKNOWN
+
+    def hiding(self, parameters: ast.arguments) -> "Scope":
+        names = {parameter.arg for parameter in parameters.args + parameters.kwonlyargs}
+        return replace(self, parameters=self.parameters | names)
 
 
 class Constant(NamedTuple):
@@ -221,6 +233,14 @@ class Module:
             if value := module.get(name, depth + 1):
                 return value
         return External(f"builtins.{name}") if hasattr(builtins, name) else None
+
+    def free(self) -> None:
+        """Undoes its cycles, which spares the garbage collector a scan of the whole tree."""
+        if not self.is_op_harness:  # whose importers are not always read again
+            for cls in self.types:
+                for cached in ("mro", "own_methods", "methods", "tests"):
+                    vars(cls).pop(cached, None)
+            self.names, self.types = {}, []
 
     def test_classes(self) -> Iterator[tuple[str, Type]]:
         for name, value in self.names.items():

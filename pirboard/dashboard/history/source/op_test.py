@@ -2,12 +2,22 @@
 
 import ast
 from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import takewhile
 from typing import Any
 
 from pirboard.dashboard.history.source.launches import Launch
 from pirboard.dashboard.history.source.modes import Modes
 from pirboard.dashboard.history.source.modules import Method, Scope, Type
-from pirboard.dashboard.history.source.values import UNKNOWN, bind, evaluate, is_spread, last_name
+from pirboard.dashboard.history.source.outline import Code, Function
+from pirboard.dashboard.history.source.values import (
+    UNKNOWN,
+    bind,
+    dotted,
+    evaluate,
+    is_spread,
+    last_name,
+)
 
 CHECKS = {
     *("check_output", "check_output_with_place", "check_grad", "check_grad_with_place"),
@@ -30,6 +40,19 @@ def unless(blocked: Any, value: Any) -> Any:
     if not value or (blocked is not UNKNOWN and blocked):
         return False
     return UNKNOWN if blocked is UNKNOWN else value
+
+
+def _with_keywords_spelt_out(call: ast.Call, code: Code) -> ast.Call:
+    """`**options`, where that is one plain dict. Modes are never passed by `*args`."""
+    keywords = []
+    for keyword in call.keywords:
+        match None if keyword.arg else code.assigned.get(dotted(keyword.value)):
+            case [ast.Dict(keys, values)] if all(isinstance(k, ast.Constant) for k in keys):
+                keywords += map(ast.keyword, map(evaluate, keys), values)
+            case _:
+                keywords.append(keyword)
+    args = takewhile(lambda argument: not isinstance(argument, ast.Starred), call.args)
+    return ast.Call(call.func, list(args), keywords)
 
 
 @dataclass
@@ -60,35 +83,53 @@ class Checks:
         return layers[0] if layers and layers[0].module.is_op_harness else None
 
     def _modes(self, call: ast.Call, caller: Method, harness: Method) -> Modes:
-        value = self._keywords(call, caller, harness).get
-        prim = any_of(*map(value, PRIM))
-        self.checked_prim = any_of(self.checked_prim, prim, value("check_prim"))
-        listed = self.launch.flags.listed if self.launch.is_read else UNKNOWN
-        launched = "pt" in self.launch.flags.modes
-        later_stages = {
-            "legacy": True,
-            "pt": any_of(unless(self.checked_prim, listed), value("check_pir_onednn"), launched),
-            "pir": unless(self._gated(harness), any_of(*map(value, PIR))),
-        }
-        only_prim = value("only_check_prim")
-        parts = [Modes.when(mode, unless(only_prim, on)) for mode, on in later_stages.items()]
-        return Modes.union([*parts, Modes.when("prim", prim)])
-
-    def _keywords(self, call: ast.Call, caller: Method, harness: Method) -> dict[str, Any]:
-        given, defaults = bind(harness.function.parameters, call, skip=1)
-        parameters = frozenset(parameter.arg for parameter in caller.function.parameters.args)
-        scope = Scope(
-            caller.module, caller.function.code, caller.owner, self.cls, parameters=parameters
-        )
-        omitted = UNKNOWN if is_spread(call) else None
-        return {
-            name: evaluate(given[name], scope) if name in given else omitted or evaluate(default)
-            for name, default in defaults.items()
-            if name in KEYWORDS
-        }
+        keywords = dict(_keywords(call, caller.function, harness.function))
+        for name, value in keywords.items():
+            if isinstance(value, ast.expr):
+                scope = Scope(caller.module, caller.function.code, caller.owner, self.cls)
+                keywords[name] = any_of(evaluate(value, scope.hiding(caller.function.parameters)))
+        state = self.launch, self._gated(harness), self.checked_prim
+        modes, self.checked_prim = _stages(tuple(keywords.items()), *state)
+        return modes
 
     def _gated(self, harness: Method) -> Any:
         if GATE not in harness.module.names:
             return False
         operators, own = Scope(harness.module)(f"{GATE}.{GATE}"), self.cls.attribute("op_type")
         return own not in operators if type(operators) is tuple and type(own) is str else UNKNOWN
+
+
+@lru_cache(maxsize=4096)  # subclasses repeat their base's calls
+def _keywords(call: ast.Call, caller: Function, check: Function) -> dict[str, Any]:
+    """Those that are not plainly false. An expression stays one, as it may depend on the class."""
+    call = _with_keywords_spelt_out(call, caller.code)
+    given, defaults = bind(check.parameters, call, skip=1)
+    found: dict[str, Any] = {}
+    for name in sorted(KEYWORDS & defaults.keys()):
+        node = given.get(name, defaults[name])
+        if name not in given and is_spread(call):
+            found[name] = UNKNOWN
+        elif not isinstance(node, ast.Constant):
+            found[name] = node
+        elif node.value:
+            found[name] = True
+    return found
+
+
+@cache
+def _stages(
+    keywords: tuple[tuple[str, Any], ...], launch: Launch, gated: Any, checked_prim: Any
+) -> tuple[Modes, Any]:
+    """The modes that one call checks, and whether the class has now checked prim."""
+    value = dict(keywords).get
+    prim = any_of(*map(value, PRIM))
+    checked_prim = any_of(checked_prim, prim, value("check_prim"))
+    listed = unless(checked_prim, launch.listed)
+    later_stages = {
+        "legacy": True,
+        "pt": any_of(listed, value("check_pir_onednn"), "pt" in launch.modes),
+        "pir": unless(gated, any_of(*map(value, PIR))),
+    }
+    only_prim = value("only_check_prim")
+    parts = [Modes.when(mode, unless(only_prim, on)) for mode, on in later_stages.items()]
+    return Modes.union([*parts, Modes.when("prim", prim)]), checked_prim

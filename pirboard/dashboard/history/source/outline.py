@@ -2,8 +2,10 @@
 
 import ast
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib.util import decode_source
 
 from pirboard.dashboard.history.source.values import dotted, last_name
@@ -11,12 +13,29 @@ from pirboard.dashboard.history.source.values import dotted, last_name
 # Before a definition at the margin, unless a decorator or its last line comes just before.
 PIECE_START = re.compile(r"(?<=\n\n)(?=class |def |@)")
 LAYOUT = str.maketrans("", "", " \t\n,'\"()\\")
-SMALL = (ast.Constant, ast.Name, ast.Attribute, ast.UnaryOp, ast.BoolOp, ast.BinOp, ast.JoinedStr)
+SMALL = (
+    ast.Constant,
+    ast.Name,
+    ast.Attribute,
+    ast.UnaryOp,
+    ast.BoolOp,
+    ast.BinOp,
+    ast.JoinedStr,
+    ast.IfExp,
+    ast.Compare,
+)
 BLOCKS = (ast.If, ast.Try, ast.With, ast.For, ast.While)
+NOTED = {ast.Assign, ast.Return, ast.ClassDef, ast.ImportFrom}
+# The fields of each kind of node in which a name may be found.
+CHILDREN = {
+    kind: [name for name in kind._fields if name not in ("ctx", "op", "ops", "type_comment")]
+    for kind in vars(ast).values()
+    if isinstance(kind, type) and issubclass(kind, ast.AST) and kind is not ast.Constant
+}
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Code:
     """A function, or the statements of a class or module that are outside any definition."""
 
@@ -24,10 +43,20 @@ class Code:
     names: set[str] = field(default_factory=set)  # `x`, `x.y`, and `.z` of `x.y.z`
     checks: list[ast.Call] = field(default_factory=list)  # calls of check_*
     assigned: dict[str, list[ast.expr | None]] = field(default_factory=dict)  # `x` and `self.x`
+    returned: list[ast.expr | None] = field(default_factory=list)
     exported: ast.expr | None = None  # the name in `globals()[name] = ...`
     classes: list["Class"] = field(default_factory=list)
     imports: list["Import"] = field(default_factory=list)
     digest: int = 0  # blind to layout
+
+    @cached_property
+    def members(self) -> dict[str, list[str]]:
+        """What it names after `self.`, after `np.`, and so on. Plain names are under ''."""
+        found: dict[str, list[str]] = {}
+        for name in sorted(self.names):
+            head, _, last = name.rpartition(".")
+            found.setdefault(sys.intern(head), []).append(sys.intern(last))
+        return found
 
 
 @dataclass(slots=True, eq=False)
@@ -181,7 +210,7 @@ def _note(nodes: list[ast.stmt] | list[ast.expr], code: Code, lines: list[str]) 
             add(node.id)
         elif type(node) is ast.Attribute:
             if type(node.value) is ast.Name:
-                add(f"{node.value.id}.{node.attr}")
+                add(sys.intern(f"{node.value.id}.{node.attr}"))
             else:
                 add(dotted(node) if type(node.value) is ast.Call else "")
                 add(f".{node.attr}")
@@ -189,30 +218,37 @@ def _note(nodes: list[ast.stmt] | list[ast.expr], code: Code, lines: list[str]) 
         elif type(node) is ast.Call:
             if last_name(node.func).startswith("check_"):
                 code.checks.append(node)
-            pending += (node.func, *node.args, *(keyword.value for keyword in node.keywords))
-        elif type(node) is not ast.Constant:
-            _note_statement(node, code, lines)
-            pending += ast.iter_child_nodes(node)
+            pending += (node.func, *node.args, *[keyword.value for keyword in node.keywords])
+        elif fields := CHILDREN.get(type(node)):
+            if type(node) in NOTED:
+                _note_statement(node, code, lines)
+            for name in fields:
+                child = getattr(node, name)
+                pending += child if type(child) is list else (child,)
 
 
 def _note_statement(node: ast.AST, code: Code, lines: list[str]) -> None:
     if type(node) is ast.Assign:
         for target in node.targets:
             if name := dotted(target):
-                code.assigned.setdefault(name, []).append(_if_small(node.value))
+                is_kept = name.endswith("kwargs") or _is_small(node.value)
+                code.assigned.setdefault(name, []).append(node.value if is_kept else None)
             elif isinstance(target, ast.Subscript) and _called(target.value) == "globals":
                 code.exported = target.slice
+            elif isinstance(target, ast.Subscript) and dotted(target.value).endswith("kwargs"):
+                code.assigned.setdefault(dotted(target.value), []).append(None)
+    elif type(node) is ast.Return:
+        code.returned.append(node.value if _is_small(node.value) else None)
     elif type(node) is ast.ClassDef:
         code.classes.append(_class(node, lines, conditional=False))
     elif type(node) is ast.ImportFrom:
         code.imports += _imports(node)
 
 
-def _called(node: ast.expr) -> str:
+def _called(node: ast.expr | None) -> str:
     return last_name(node.func) if isinstance(node, ast.Call) else ""
 
 
-def _if_small(value: ast.expr) -> ast.expr | None:
+def _is_small(value: ast.expr | None) -> bool:
     """Syntax trees take thirty times the memory of their text."""
-    is_small = isinstance(value, (*SMALL, ast.IfExp, ast.Compare)) or _called(value) == "format"
-    return value if is_small else None
+    return isinstance(value, SMALL) or _called(value) == "format"

@@ -1,17 +1,7 @@
 """The test code that a test method runs: the functions that it names, directly or not."""
 
-from dataclasses import dataclass
-
 from pirboard.dashboard.history.source.dy2st import METACLASS
 from pirboard.dashboard.history.source.modules import Method, Module, Type
-
-
-@dataclass(frozen=True, slots=True)
-class Mentions:
-    own: list[str]  # after `self.`
-    inherited: list[str]  # after `super().`
-    functions: list[Method]
-    last_names: set[str]
 
 
 def is_harness(module: Module) -> bool:
@@ -23,51 +13,39 @@ class Reach:
     """Remembers what it has worked out, so it lasts only as long as the tree stays the same."""
 
     def __init__(self) -> None:
-        self._mentions: dict[Method, Mentions] = {}
+        self._functions: dict[Method, list[Method]] = {}
         self._fixtures: dict[Type, int] = {}
 
     def of(self, cls: Type, start: Method) -> tuple[Method, ...]:
         found = [start]
         for method in found:
-            mentions = self._mentioned(method)
-            named = [*map(cls.methods.get, mentions.own), *mentions.functions]
-            for name in mentions.inherited:
+            members = method.function.code.members
+            named = [*map(cls.methods.get, members.get("self", ())), *self._named_by(method)]
+            for name in members.get("super", ()):
                 named += (base.own_methods.get(name) for base in cls.mro)
             for other in filter(None, named):
                 if other not in found and not is_harness(other.module):
                     found.append(other)
         return tuple(found)
 
-    def last_names(self, method: Method) -> set[str]:
-        return self._mentioned(method).last_names
-
     def fixtures(self, cls: Type) -> int:
         """A digest of all that the class itself has besides tests."""
         if cls not in self._fixtures:
-            methods = [] if is_harness(cls.module) else cls.written.methods.values()
-            digests = [m.code.digest for m in methods if not m.name.startswith("test")]
-            values = [str(v) for v in cls.arguments.values() if isinstance(v, int | float | str)]
-            body = 0 if is_harness(cls.module) else cls.written.code.digest
-            self._fixtures[cls] = hash((body, *digests, *values))
+            self._fixtures[cls] = 0 if is_harness(cls.module) else _digest(cls)
         return self._fixtures[cls]
 
-    def _mentioned(self, method: Method) -> Mentions:
-        if method not in self._mentions:
-            self._mentions[method] = _mentions(method)
-        return self._mentions[method]
+    def _named_by(self, method: Method) -> list[Method]:
+        if method not in self._functions:
+            module, members = method.module, method.function.code.members
+            names = [name for name in members.get("", ()) if name in module.names]
+            for head in sorted((members.keys() & module.names.keys()) - {"np", "paddle"}):
+                names += (f"{head}.{last}" for last in members[head])
+            self._functions[method] = [f for f in map(module.get, names) if isinstance(f, Method)]
+        return self._functions[method]
 
 
-def _mentions(method: Method) -> Mentions:
-    found = Mentions([], [], [], set())
-    module = method.module
-    for name in sorted(method.function.code.names):
-        head, _, last = name.rpartition(".")
-        found.last_names.add(last)
-        if head == "self":
-            found.own.append(last)
-        elif head == "super":
-            found.inherited.append(last)
-        elif (head or name) in module.names and head not in ("np", "paddle"):
-            named = module.get(name)
-            found.functions.extend([named] if isinstance(named, Method) else [])
-    return found
+def _digest(cls: Type) -> int:
+    methods = cls.written.methods.values()
+    digests = [method.code.digest for method in methods if not method.name.startswith("test")]
+    values = [str(value) for value in cls.arguments.values() if isinstance(value, int | float)]
+    return hash((cls.written.code.digest, *digests, *values))

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from weakref import WeakKeyDictionary
 
 from pirboard.dashboard.history.source import dy2st, needs
 from pirboard.dashboard.history.source import tolerance_changes as written
@@ -13,7 +12,7 @@ from pirboard.dashboard.history.source.identity import moved_files, same_tests
 from pirboard.dashboard.history.source.launches import Launches
 from pirboard.dashboard.history.source.links import Difference, Linker, Snapshot
 from pirboard.dashboard.history.source.modes import Modes
-from pirboard.dashboard.history.source.modules import Module, Modules
+from pirboard.dashboard.history.source.modules import Modules
 from pirboard.dashboard.history.source.reach import Reach
 from pirboard.dashboard.history.source.tree import (
     FLAG_FILES,
@@ -48,7 +47,7 @@ class Reader:
         self.importers = needs.Importers(needed)
         self.touched: set[str] = set()  # Python files whose meaning changed; the caller empties it
         self._tests: dict[str, dict[Name, Declared]] = {}
-        self._harnesses: WeakKeyDictionary[Module, dy2st.Harness] = WeakKeyDictionary()
+        self._harnesses: dict[str, dy2st.Harness] = {}
         self._default: Modes | None = None
 
     def start_at(self, entries: Iterable[Entry]) -> None:
@@ -73,12 +72,15 @@ class Reader:
         edits = [(moves.get(path, path), path) for path in new if moves.get(path, path) in old]
         tolerances = [written.Comparison(self.modules[a], new[b].outline, b) for a, b in edits]
         before = self._snapshot(paths)
+        outdated = [self.modules.loaded.pop(path, None) for path in stale]
         self._apply(blobs, new, stale, relaunched)
         after = self._snapshot(paths, before)
         linker = Linker(before, after, same_tests(before.tests, after.tests, moves), {*blobs})
         changed = [(c.path, one) for c in tolerances for one in c.against(self.modules[c.path])]
         linked = [(path, one, linker.using(path, one.function)) for path, one in changed]
         differences = linker.differences({name for *_, names in linked for name in names})
+        for module in filter(None, outdated):
+            module.free()
         return Reading(moves, differences, linked)
 
     def _blobs(self, entries: Iterable[Entry]) -> Iterator[tuple[str, str]]:
@@ -136,11 +138,10 @@ class Reader:
                 self.modules.found.clear()
                 relaunched.add(path)
             self.tree.put(path, blob, new.get(path))
-            self.modules.loaded.pop(path, None)
             if path.endswith(".py"):
                 self.importers.update(path, new.get(path))
         for path in stale:
-            self.modules.loaded.pop(path, None)
+            self._harnesses.pop(path, None)
             self._tests.pop(path, None)
         for path in relaunched:
             self.launches.known.pop(path, None)

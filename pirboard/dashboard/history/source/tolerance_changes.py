@@ -18,8 +18,11 @@ from pirboard.dashboard.history.source.values import UNKNOWN, is_number
 MODULE = "<module>"
 ALIAS = re.compile(r"(?:[ar]tol|max_relative_error)=(?:self\.)?([A-Za-z_]\w*)\s*[,)]")
 OF_TOLERANCES = re.compile(r"allclose|isclose|matrix_rank|bfgs|pinv")
-# A changed line that has none of these cannot change a tolerance.
-TELLING = re.compile(r"tol|close|equal|check|assert|yield|\d[.e]|[=,(<] ?\d|^\d|==|max_rel", re.I)
+# While these stay as they are, so do a function's tolerances, and it need not be parsed.
+TELLING = re.compile(
+    r"(?:tol|TOL|_error|delta|decimal|places)\w*(?: ?= ?[\w.]*)?"
+    r"|\d[\d.e-]*|_?allclose|isclose|lmost|[eE]qual|[#<*/]|=="
+)
 SAME_CHECK = 0.4
 
 
@@ -70,16 +73,13 @@ def edited_units(old: dict[str, Unit], new: dict[str, Unit]) -> list[str]:
     for path, unit in (old | new).items():
         if path in old and path in new:
             edited += [path] if _tells(old[path].code, new[path].code) else []
-        elif unit.parent in old and unit.parent in new:
+        elif unit.owner and unit.parent in old and unit.parent in new:
             edited.append(path)
     return edited
 
 
 def _tells(old: Code, new: Code) -> bool:
-    if old is new or old.digest == new.digest:
-        return False
-    before, after = (sorted(map(str.strip, code.text.split("\n"))) for code in (old, new))
-    return any(map(TELLING.search, {*before} ^ {*after})) or {*before} == {*after}
+    return old.digest != new.digest and TELLING.findall(old.text) != TELLING.findall(new.text)
 
 
 @dataclass
@@ -118,7 +118,7 @@ class Side:
             syntax = ast.parse(f"if 1:\n{code.text}" if is_indented else code.text)
             scope = Scope(module, code, cls, cls)
             finder = Finder(scope, self._aliases, bool(OF_TOLERANCES.search(self.module.path)))
-            finder.within(syntax).visit(syntax, parent)
+            finder.visit(syntax, parent)
         except UNPARSABLE:  # such as the body of `class A: x = 1`, or a very long expression
             return []
         return finder.sites
@@ -145,7 +145,8 @@ class Comparison:
         is_same = [text for text, _ in old.outline.pieces] == [text for text, _ in new.pieces]
         before, self.units = ({}, {}) if is_same else (units(old.outline), units(new))
         side = Side(old, before)
-        self.old = {unit: Written.at(side, unit) for unit in edited_units(before, self.units)}
+        written = ((unit, Written.at(side, unit)) for unit in edited_units(before, self.units))
+        self.old = {unit: w for unit, w in written if unit in before or w.sites or w.inherited}
 
     def against(self, new: Module) -> list[Changed]:
         side = Side(new, self.units)
@@ -161,9 +162,11 @@ def _compare(old: Written, new: Written) -> Iterator[Changed]:
         pairs = _pairs(sites, len(before))
         for newer, older in pairs.items():
             yield from _differences(sites[older], sites[newer])
-        if key[1].startswith("attribute"):
-            yield from (c for n in pairs.new for c in _overrides(sites[n], old, added=True))
-            yield from (c for o in pairs.old for c in _overrides(sites[o], new, added=False))
+        if key[1].startswith(("attribute", "variable")):
+            for index in pairs.new:
+                yield from _overrides(sites[index], _in_force(before, after, old), added=True)
+            for index in pairs.old:
+                yield from _overrides(sites[index], _in_force(after, before, new), added=False)
 
 
 def _pairs(sites: list[Site], split: int) -> Pairing[int]:
@@ -192,11 +195,16 @@ def _in_order(pairs: Pairing[int], keys: list[Any], equal_counts: bool = False) 
                 pairs.pair(old, new)
 
 
-def _overrides(site: Site, other: Written, added: bool) -> Iterator[Changed]:
-    """An assignment that only one version has is set against what the other has in force."""
+def _in_force(there: list[Site], here: list[Site], other: Written) -> Any:
+    """What the other version has: its own first value, an inherited one, or else our first."""
+    ((name, value),) = (there or here)[0].values.items()
+    is_inherited = not there and here[0].kind.startswith("attribute")
+    return other.inherited.get(name, value.number) if is_inherited else value.number
+
+
+def _overrides(site: Site, in_force: Any, added: bool) -> Iterator[Changed]:
+    """An assignment that only one version has is set against what would hold without it."""
     ((name, value),) = site.values.items()
-    there = [s.values[name].number for s in other.sites if s.kind == site.kind]
-    in_force = there[0] if there else other.inherited.get(name, UNKNOWN)
     if is_number(in_force) and is_number(value.number):
         old, new = (in_force, value.number) if added else (value.number, in_force)
         yield from _change(site.function, name, Value(float(old)), Value(float(new)))

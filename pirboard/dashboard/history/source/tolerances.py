@@ -4,7 +4,7 @@ import ast
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -80,6 +80,8 @@ class Finder:
     def visit(self, node: ast.AST, path: str, asserted: bool = False) -> None:
         if isinstance(node, ast.FunctionDef | ast.ClassDef):
             path = f"{path}.{node.name}".lstrip(".")
+        if isinstance(node, ast.FunctionDef):
+            self.scope = self.scope.hiding(node.args)
         asserted = asserted or isinstance(node, ast.Assert) or _called(node) in ASSERTS
         if isinstance(node, VISITED):
             self.sites += self._sites(node, path or "<module>", asserted)
@@ -196,10 +198,6 @@ class Finder:
         name = last_name(node)
         has_own_site = TOLERANCE.fullmatch(name) or name in self.aliases
         return Value(_number(evaluate(node, self.scope)), dotted(node) if has_own_site else "")
-
-    def within(self, function: ast.AST) -> "Finder":
-        parameters = frozenset(n.arg for n in ast.walk(function) if isinstance(n, ast.arg))
-        return replace(self, scope=replace(self.scope, parameters=parameters))
 
 
 VISITED = (ast.Call, ast.Compare, ast.FunctionDef, ast.Assign, ast.AnnAssign, ast.Yield)

@@ -77,6 +77,10 @@ def _evaluate(node: ast.expr | None, lookup: Lookup) -> Any:
             return lookup(name) if (name := dotted(node)) else UNKNOWN
         case ast.UnaryOp(ast.Not(), operand):
             return not known(operand)
+        case ast.UnaryOp(ast.USub(), operand):
+            return -known(operand)
+        case ast.Call(ast.Attribute(ast.Name("self"), method), [], []):
+            return lookup(f"self.{method}()")
         case ast.BoolOp(op, parts):
             return _logic(isinstance(op, ast.Or), [evaluate(part, lookup) for part in parts])
         case ast.BinOp(left, op, right):
