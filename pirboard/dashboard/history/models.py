@@ -1,7 +1,9 @@
 from django.db import models
+from django.urls import reverse
 
 from pirboard.dashboard.catalog.models import Repository
 from pirboard.dashboard.history.source.modes import Modes
+from pirboard.dashboard.history.source.tolerances import DIGITS
 
 
 class HistoryQuerySet(models.QuerySet["History"]):
@@ -51,6 +53,11 @@ class Step(models.Model):
 
     def __str__(self) -> str:
         return f"#{self.pr}" if self.pr else self.sha[:10]
+
+    def get_absolute_url(self) -> str:
+        if self.pr:
+            return reverse("history-pr", args=[self.pr])
+        return reverse("history-commit", args=[self.sha])
 
 
 class Tag(models.Model):
@@ -139,6 +146,13 @@ class ToleranceChange(models.Model):
     @property
     def direction(self) -> str:
         return "loosened" if self.loosened else "tightened"
+
+    @property
+    def factor(self) -> float | None:
+        """By how many times, where that can be said."""
+        if not self.old or not self.new or self.parameter in DIGITS:
+            return None
+        return max(self.old / self.new, self.new / self.old)
 
 
 class Move(models.Model):

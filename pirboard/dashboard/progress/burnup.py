@@ -1,0 +1,98 @@
+"""How many tests have a mode enabled, commit by commit."""
+
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.db.models import Count, Sum
+
+from pirboard.dashboard.history.models import History, Tally
+from pirboard.dashboard.history.selection import Selection
+from pirboard.dashboard.history.source.modes import Modes
+from pirboard.dashboard.progress.findings import Finding
+from pirboard.runner import MODES
+
+
+class Point(NamedTuple):
+    position: int
+    tests: int
+    change: int
+
+
+def accumulated(changes: dict[int, int]) -> Iterator[Point]:
+    total = 0
+    for position, change in sorted(changes.items()):
+        total += change
+        yield Point(position, total, change)
+
+
+@dataclass
+class BurnUp:
+    """Each line has a point only where it moves."""
+
+    total: list[Point]
+    enabled: list[Point]
+    unknown: list[Point]
+
+    @classmethod
+    def of(cls, history: History, mode: str, chosen: Selection, found: list[Finding]) -> "BurnUp":
+        changes: dict[bool | None, Counter[int]] = defaultdict(Counter)
+        total: Counter[int] = Counter()
+        tallies = chosen.of(Tally.objects.filter(step__history=history), "folder")
+        for position, text, added in tallies.values_list("step__position", "modes").annotate(
+            sum=Sum("added")
+        ):
+            total[position] += added
+            changes[Modes.parse(text).has(mode)][position] += added
+        for finding in found:
+            if finding.mode == mode and chosen.has(finding.test.file, finding.test.family):
+                changes[finding.test.enabled.has(mode)][finding.position] -= 1
+                changes[finding.enabled][finding.position] += 1
+        lines = (accumulated(line) for line in (total, changes[True], changes[None]))
+        return cls(*([point for point in line if point.change] for line in lines))
+
+
+@dataclass
+class Row:
+    """A folder's tests at the last step."""
+
+    path: str
+    tests: Counter[tuple[str, bool | None]]  # by mode, and whether it is enabled
+
+    @property
+    def name(self) -> str:
+        return posixpath.basename(self.path)
+
+    @property
+    def total(self) -> int:
+        return self.tests.total() // len(MODES)
+
+    @property
+    def modes(self) -> list[tuple[str, int, int]]:
+        return [(mode, self.tests[mode, True], self.tests[mode, None]) for mode in MODES]
+
+
+def folders(history: History, chosen: Selection, found: list[Finding]) -> list[Row]:
+    """The chosen folder, and then those in it."""
+    tests = chosen.of(history.tests.filter(exists=True))
+    counts: dict[str, Counter[tuple[str, bool | None]]] = defaultdict(Counter)
+    for file, text, count in tests.values_list("file", "modes").annotate(count=Count("id")):
+        own = counts[posixpath.dirname(file)]
+        for mode in MODES:
+            own[mode, Modes.parse(text).has(mode)] += count
+    for test, mode, enabled, *_ in found:
+        if chosen.has(test.file, test.family):
+            counts[posixpath.dirname(test.file)].update({(mode, test.enabled.has(mode)): -1})
+            counts[posixpath.dirname(test.file)][mode, enabled] += 1
+    return _rolled_up(counts, chosen.path or posixpath.commonpath([*counts] or [""]))
+
+
+def _rolled_up(counts: dict[str, Counter[tuple[str, bool | None]]], top: str) -> list[Row]:
+    rows = {top: Row(top, Counter())}
+    for folder, own in sorted(counts.items()):
+        inner = folder.removeprefix(top).lstrip("/").partition("/")[0]
+        for path in {top, posixpath.join(top, inner).rstrip("/")}:
+            rows.setdefault(path, Row(path, Counter())).tests.update(own)
+    return list(rows.values())

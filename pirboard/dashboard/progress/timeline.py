@@ -1,0 +1,32 @@
+"""One test's changes, and the PRs that made them."""
+
+from dataclasses import dataclass
+
+from pirboard.dashboard.grouping import grouped
+from pirboard.dashboard.history.models import Change, Test, ToleranceChange
+from pirboard.dashboard.history.source.modes import Modes
+from pirboard.dashboard.progress.findings import Finding, findings
+
+
+@dataclass
+class Entry:
+    change: Change
+    tolerances: list[ToleranceChange]
+    reverted_by: int | None  # a PR's number
+
+
+@dataclass
+class Timeline:
+    modes: Modes
+    findings: list[Finding]
+    entries: list[Entry]  # newest first
+
+    @classmethod
+    def of(cls, test: Test) -> "Timeline":
+        changes = list(test.changes.select_related("step").order_by("-step__position"))
+        tolerances = grouped(test.tolerance_changes.order_by("id"), lambda row: row.step_id)
+        reverts = test.history.steps.filter(reverts__in=[change.step.pr for change in changes])
+        undone = dict(reverts.values_list("reverts", "pr"))
+        entries = [Entry(c, tolerances.get(c.step_id, []), undone.get(c.step.pr)) for c in changes]
+        found = findings(test.history, test)
+        return cls(test.enabled.but({f.mode: f.enabled for f in found}), found, entries)

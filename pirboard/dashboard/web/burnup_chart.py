@@ -1,0 +1,92 @@
+"""The burn-up for plotly.js. Colours come from the style sheet, by each trace's `meta`."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from html import escape
+from itertools import accumulate
+from typing import Any
+
+from django.utils.text import Truncator
+
+from pirboard.dashboard.history.models import History, Step
+from pirboard.dashboard.progress.burnup import BurnUp, Point
+
+
+def burnup_chart(history: History, lines: BurnUp, proven: list[Point]) -> dict[str, Any]:
+    wanted = {p.position for p in (*lines.total, *lines.enabled, *lines.unknown, *proven)}
+    steps = history.steps.filter(position__in={0, history.read - 1, *wanted})
+    axis = Axis({step.position: step for step in steps})
+    traces = [
+        axis.line("all tests", "skipped", lines.total, mode="lines"),
+        axis.line("enabled (from git)", "ready", lines.enabled),
+    ]
+    if lines.unknown:
+        traces.append(axis.line("unknown", "unproven", lines.unknown, mode="lines"))
+    if proven:
+        traces.append(axis.trace("proven (from runs)", "migrated", proven, "lines+markers", 10))
+    return {"data": traces, "layout": layout(max((p.tests for p in lines.total), default=0))}
+
+
+def layout(highest: int) -> dict[str, Any]:
+    return {
+        "height": 400,
+        "margin": {"l": 10, "r": 10, "t": 0, "b": 10},
+        "hovermode": "closest",
+        "hoverlabel": {"align": "left"},
+        "showlegend": True,
+        "legend": {"orientation": "h", "y": 1, "yanchor": "bottom"},
+        "xaxis": {"type": "date", "automargin": True, "showgrid": False},
+        "yaxis": {
+            "title": {"text": "tests", "font": {"size": 13}},
+            "rangemode": "tozero",
+            "tickformat": ",d",
+            "dtick": 1 if highest < 10 else None,  # no half tests
+            "automargin": True,
+        },
+    }
+
+
+@dataclass
+class Axis:
+    steps: dict[int, Step]  # by position, in order
+
+    def __post_init__(self) -> None:
+        # Dates need not grow along a branch, and a line must not run backwards.
+        dates = accumulate((step.committed_at for step in self.steps.values()), max)
+        self.dates: dict[int, datetime] = dict(zip(self.steps, dates, strict=True))
+
+    def line(
+        self, name: str, colour: str, points: list[Point], mode: str = "lines+markers"
+    ) -> dict[str, Any]:
+        """From the first step to the last, as git has a figure for each."""
+        first, last = min(self.steps), max(self.steps)
+        if not points or points[0].position > first:
+            points = [Point(first, 0, 0), *points]
+        if points[-1].position < last:
+            points = [*points, Point(last, points[-1].tests, 0)]
+        return self.trace(name, colour, points, mode, 4 if len(points) > 50 else 7)
+
+    def trace(
+        self, name: str, colour: str, points: list[Point], mode: str, size: int
+    ) -> dict[str, Any]:
+        return {
+            "type": "scatter",
+            "mode": mode,
+            "name": name,
+            "meta": colour,
+            "line": {"shape": "hv", "width": 2},
+            "marker": {"size": size},
+            "x": [f"{self.dates[point.position]:%Y-%m-%d %H:%M:%S}" for point in points],
+            "y": [point.tests for point in points],
+            "hovertext": [self._label(name, point) for point in points],
+            "hoverinfo": "text",
+            "customdata": [self.steps[point.position].get_absolute_url() for point in points],
+        }
+
+    def _label(self, name: str, point: Point) -> str:
+        step = self.steps[point.position]
+        is_step = point.change and not step.is_start and not name.startswith("proven")
+        change = f" ({point.change:+,})" if is_step else ""
+        title = escape(Truncator(step.title).chars(70), quote=False)  # plotly reads HTML
+        head = f"<b>{point.tests:,} {name.partition(' (')[0]}</b>{change}"
+        return f"{head}<br>{step} on {step.committed_at:%Y-%m-%d}<br>{title}"

@@ -1,0 +1,39 @@
+from django import template
+from django.utils.html import format_html, format_html_join
+
+from pirboard.dashboard.catalog import models as catalog
+from pirboard.dashboard.history.models import History
+from pirboard.dashboard.history.queries import find_test
+from pirboard.dashboard.history.source.modes import Modes
+from pirboard.dashboard.progress.timeline import Timeline
+from pirboard.runner import MODES
+
+register = template.Library()
+
+
+@register.simple_tag
+def timeline_of(test: catalog.Test) -> Timeline | None:
+    history = History.objects.shown(test.file.repository)
+    found = history and find_test(history, test.file.path, test.class_name, test.case)
+    return Timeline.of(found) if found else None
+
+
+@register.filter
+def mode_tags(modes: Modes) -> str:
+    known = '<span class="tag enabled">{}</span>'
+    unknown = '<span class="tag unknown" title="The source does not tell">{}?</span>'
+    tags = [
+        [format_html(known if mode in modes.on else unknown, mode)]
+        for mode in MODES
+        if modes.has(mode) is not False
+    ]
+    return format_html_join(" ", "{}", tags) or "no mode"
+
+
+@register.filter
+def tolerance(value: float | None) -> str:
+    if value is None:
+        return "exact"
+    mantissa, _, exponent = f"{value:.5e}".partition("e")
+    short = f"{mantissa.rstrip('0').rstrip('.')}e{int(exponent)}"
+    return short if 0 < value < 0.01 else f"{value:g}"

@@ -1,0 +1,46 @@
+from heapq import nlargest
+
+from django.http import HttpRequest
+
+from pirboard.dashboard.history.models import History
+from pirboard.dashboard.progress.burnup import BurnUp, folders
+from pirboard.dashboard.progress.findings import findings
+from pirboard.dashboard.progress.proven import proven
+from pirboard.dashboard.web.burnup_chart import burnup_chart
+from pirboard.dashboard.web.history_forms import HistoryFilter
+from pirboard.dashboard.web.views.history.pages import Context, history_page
+from pirboard.dashboard.web.views.matrix import crumbs
+from pirboard.dashboard.web.views.pages import chosen_platform
+from pirboard.runner import MODES
+
+LARGEST = 8
+
+
+@history_page("burnup", tab="burnup")
+def burnup(request: HttpRequest, history: History, form: HistoryFilter) -> Context:
+    platform, platforms = chosen_platform(request)
+    mode, chosen, found = form.value("mode") or "pir", form.selection, findings(history)
+    lines = BurnUp.of(history, mode, chosen, found)
+    measured = proven(history, mode, chosen, platform) if platform else []
+    top, *inside = folders(history, chosen, found)
+    moves = (point for point in lines.enabled if point.position or not history.start)
+    largest = {p.position: p for p in nlargest(LARGEST, moves, key=lambda p: abs(p.change))}
+    wanted = [0, history.read - 1, *largest, *(point.position for point in measured[-1:])]
+    steps = {step.position: step for step in history.steps.filter(position__in=wanted)}
+    return {
+        "platform": platform,
+        "platforms": platforms,
+        "mode": mode,
+        "modes": list(MODES),
+        "chosen": chosen,
+        "crumbs": crumbs(chosen.path),
+        "chart": burnup_chart(history, lines, measured) if lines.total else None,
+        "first": steps[0],
+        "last": steps[history.read - 1],
+        "top": top,
+        "enabled": top.tests[mode, True],
+        "unknown": top.tests[mode, None],
+        "proven": measured and (measured[-1].tests, steps[measured[-1].position]),
+        "folders": [top, *inside],
+        "largest": [(steps[position], point) for position, point in largest.items()],
+    }

@@ -1,0 +1,35 @@
+"""What the History pages share."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_safe
+
+from pirboard.dashboard.catalog.models import Repository
+from pirboard.dashboard.history.models import History
+from pirboard.dashboard.web.history_forms import HistoryFilter
+from pirboard.dashboard.web.views.pages import View, show, with_repository
+
+Context = dict[str, Any]
+
+
+def history_page(template: str, tab: str) -> Callable[[Callable[..., Context]], View]:
+    """The view is called once something has been read, and gives the template's context."""
+
+    def decorate(view: Callable[..., Context]) -> View:
+        @require_safe
+        @with_repository
+        @wraps(view)
+        def page(request: HttpRequest, repository: Repository, **kwargs: Any) -> HttpResponse:
+            history, form = History.objects.shown(repository), HistoryFilter.of(request)
+            shared = {"history": history, "form": form, "tab": tab}
+            if not history or not history.read:
+                return show(request, repository, "history/base", **shared)
+            context = view(request, history, form, **kwargs)
+            return show(request, repository, f"history/{template}", **shared, **context)
+
+        return page
+
+    return decorate

@@ -1,0 +1,65 @@
+from django.db.models import Count, Exists, F, Min, OuterRef, Q, QuerySet
+from django.http import Http404, HttpRequest
+
+from pirboard.dashboard.history.impact import Impact, impacts, narrowed
+from pirboard.dashboard.history.models import Change, Gap, History, Step, Tag, ToleranceChange
+from pirboard.dashboard.history.subjects import series_key
+from pirboard.dashboard.web.history_forms import HistoryFilter
+from pirboard.dashboard.web.views.history.pages import Context, history_page
+from pirboard.dashboard.web.views.pages import paged
+
+MOST_SERIES = 18
+
+
+@history_page("prs", tab="prs")
+def prs(request: HttpRequest, history: History, form: HistoryFilter) -> Context:
+    steps = form.search(history.steps.filter(is_start=False), "title", pr="pr")
+    touching = Q(Exists(Change.objects.filter(step=OuterRef("id"))))
+    touching |= Q(Exists(ToleranceChange.objects.filter(step=OuterRef("id"))))
+    steps = steps if form.words else steps.filter(touching)
+    tags = Tag.objects.filter(step__in=steps).values("series")
+    series = tags.annotate(prs=Count("id"), label=Min("name")).order_by("-prs", "series")
+    if chosen := series_key(form.value("series")):
+        steps = steps.filter(tags__series=chosen)
+    page = paged(request, steps.reverse())
+    found = impacts(steps if chosen else list(page))
+    return {
+        "page": page,
+        "rows": [(step, found[step.id]) for step in page],
+        "series": series[:MOST_SERIES],
+        "chosen": chosen and (series.filter(series=chosen).first() or {"label": chosen}),
+        "impact": sum(found.values(), Impact()),
+    }
+
+
+@history_page("pr", tab="prs")
+def pr(request: HttpRequest, history: History, form: HistoryFilter, number: int) -> Context:
+    steps = history.steps.filter(pr=number)
+    reverts = history.steps.filter(reverts=number)
+    return {"reverted_by": reverts, **_of_steps(request, history, form, steps)}
+
+
+@history_page("pr", tab="prs")
+def commit(request: HttpRequest, history: History, form: HistoryFilter, sha: str) -> Context:
+    return _of_steps(request, history, form, history.steps.filter(sha=sha.lower()))
+
+
+def _of_steps(
+    request: HttpRequest, history: History, form: HistoryFilter, found: QuerySet[Step]
+) -> Context:
+    """A PR's number can be on several commits."""
+    if not (steps := list(found.prefetch_related("tags"))):
+        raise Http404
+    changes = Change.objects.filter(step__in=steps, step__is_start=False)
+    changes = narrowed(changes, form.value("show"), form.value("mode"))
+    changes = changes.alias(is_same=Q(modes=F("old_modes")))
+    step = steps[-1]
+    return {
+        "step": step,
+        "steps": steps,
+        "reverted": history.steps.filter(pr=step.reverts).first() if step.reverts else None,
+        "impact": sum(impacts(steps).values(), Impact()),
+        "page": paged(request, changes.order_by("is_same", "file", "class_name", "case", "id")),
+        "tolerances": ToleranceChange.objects.filter(step__in=steps).order_by("-loosened", "id"),
+        "gaps": Gap.objects.filter(step__in=steps).order_by("id"),
+    }
