@@ -5,6 +5,7 @@ from pirboard.runner.executor import execute
 from pirboard.runner.modes import MODES, BaseMode, Mode
 from pirboard.runner.records import (
     FAILING,
+    Across,
     Attempt,
     Build,
     CollectedTest,
@@ -16,6 +17,8 @@ from pirboard.runner.records import (
     Family,
     Figure,
     JobSpec,
+    Mismatch,
+    Origin,
     Outcome,
     Platform,
     Proof,
@@ -24,6 +27,7 @@ from pirboard.runner.records import (
     Sandbox,
     Selector,
     SetupError,
+    Tolerance,
     strict_number,
 )
 from pirboard.runner.seat import Seat
@@ -34,6 +38,7 @@ __all__ = [
     "EXPORTED",
     "FAILING",
     "MODES",
+    "Across",
     "Attempt",
     "BaseMode",
     "Build",
@@ -46,7 +51,9 @@ __all__ = [
     "Family",
     "Figure",
     "JobSpec",
+    "Mismatch",
     "Mode",
+    "Origin",
     "Outcome",
     "Platform",
     "Proof",
@@ -56,6 +63,7 @@ __all__ = [
     "Seat",
     "Selector",
     "SetupError",
+    "Tolerance",
     "execute",
     "is_full",
     "probe_environment",

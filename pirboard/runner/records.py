@@ -14,6 +14,7 @@ Proof = Literal["proven", "unchecked", "unexercised"]
 Family = Literal["dy2st", "op_test", "pir_api", "translator", "plain"]
 
 FAILING: frozenset[Outcome] = frozenset({"fail", "error", "crash", "timeout"})
+PASSING: frozenset[Outcome] = frozenset({"pass", "not_applicable"})  # of a case that was executed
 
 
 def strict_number(value: float) -> float | str:
@@ -86,6 +87,16 @@ class JobSpec(Record):
     timeout: float | None = None  # per case; by default upstream's for the file, at least 300 s
     seed: int = 0
     fork: bool = True
+    retries: int = 1  # of a failure that is not among the known ones
+    known_failures: list[Selector] = []
+
+
+class Origin(Record):
+    """Where in its own file a test's code is written."""
+
+    owner: str = ""  # the class that defines its method, unless another file does
+    classes: list[str] = []  # its class, and those that it inherits from
+    reaches: list[int] = []  # the first line of each function that it may call
 
 
 class CollectedTest(Record):
@@ -94,6 +105,7 @@ class CollectedTest(Record):
     family: Family
     variants: list[str]  # [""] outside Dy2St
     enabled: list[str]  # as read before running; a result's own `enabled` wins
+    origin: Origin = Origin()
 
 
 class Collection(Record):
@@ -138,12 +150,55 @@ class Comparison(Record):
     tolerance_used: Figure | None
     passed: bool
     count: int  # checks made at this site
+    site: str = ""  # a name that outlasts edits
+    caller: tuple[str, int] | None = None  # the test's own file and line, under a harness's check
+    scale: Figure | None = None  # the largest magnitude on either side
+    zeros_pass: bool = False  # an all-zero output would have passed too
+    # The smallest of each that passes, with the other as it was applied.
+    needed_atol: Figure | None = None
+    needed_rtol: Figure | None = None
+
+    @property
+    def place(self) -> tuple[str, int]:
+        return self.caller or (self.file, self.line)
+
+
+class Tolerance(Record):
+    """The smallest of each that lets a whole test pass, with the other left as it is."""
+
+    atol: Figure | None  # None where that one cannot do it
+    rtol: Figure | None
+
+
+class Mismatch(Record):
+    kind: Literal["shape", "none", "count"]
+    where: str  # file and line
+    what: str
+    there: str  # in the earlier mode
+    here: str
+
+
+class Across(Record):
+    """What a test computed, against what it computed in an earlier mode with the same seed."""
+
+    mode: str
+    repeats: bool = True  # if not, it differs from itself, and nothing else is reported
+    values: int = 0  # that were compared
+    max_abs_diff: Figure | None = None
+    where: str = ""
+    partial: bool = False  # some were sampled or never reached, so the diff is a lower bound
+    mismatches: list[Mismatch] = []
+
+    @property
+    def differs(self) -> bool:
+        return bool(self.max_abs_diff or self.mismatches)
 
 
 class Attempt(Record):
     """One execution of a case."""
 
-    start: Literal["clean", "in_order"] = "clean"  # in_order: after its predecessors, as upstream
+    # in_order: after its predecessors, as upstream runs it. retry: as the first attempt, again.
+    start: Literal["clean", "in_order", "retry"] = "clean"
     outcome: Outcome
     proof: Proof | None = None
     observed: list[str] = []
@@ -153,6 +208,10 @@ class Attempt(Record):
     max_rel_diff: Figure | None = None
     tolerance_used: Figure | None = None
     comparisons: list[Comparison] = []
+    dtypes: list[str] = []  # of the values that were compared
+    passing_tolerance: Tolerance | None = None  # if it fails on tolerance and nothing else
+    across: Across | None = None
+    takes_decorator: bool | None = None  # a forced pass holds under `test_with_pir_api` too
     cause: str | None = None  # of a failure; like failures share it
     note: str = ""  # in plain words: why it was skipped, not applicable, unavailable or waived
     signal: str | None = None
@@ -171,7 +230,12 @@ class Result(Attempt):
     variant: str
     mode: str
     enabled: bool
+    seed: int = 0
+    operator: str = ""  # of an OpTest
+    precision: str = ""  # that an OpTest is meant for, by its name or else its inputs
+    tested_precision: str = ""  # at which it really compared something
     order_dependent: bool = False
+    flaky: bool = False  # it failed, and passed when tried again in the same way
     other_attempts: list[Attempt] = []
 
 

@@ -7,8 +7,9 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from pirboard.runner import causes
+from pirboard.runner.call_sites import CallSites
 from pirboard.runner.process import Message, Probe
-from pirboard.runner.records import FAILING, Attempt, Environment
+from pirboard.runner.records import FAILING, Attempt, Environment, Tolerance
 from pirboard.runner.seat import Seat
 from pirboard.runner.workspace import Workspace
 
@@ -25,6 +26,8 @@ class Step:
     mode: str | None
     enabled: bool
     solo: bool = False  # leave out the reference run in another mode
+    lenient: bool = False  # let numeric checks through that only miss their tolerance
+    decorated: bool = False  # as if it had `test_with_pir_api`
 
 
 @dataclass
@@ -34,6 +37,9 @@ class Report:
     in_reference: bool = False  # it ended in the reference run, not in its own mode
     teardown_failed: bool = False  # of its class or module
     earlier: list[Attempt] = field(default_factory=list)  # that ran out of GPU memory
+    trace: Message = field(default_factory=dict)  # what it computed
+    needed: Tolerance | None = None  # by the checks that only missed their tolerance
+    subject: dict[str, str] = field(default_factory=dict)  # an OpTest's operator and precision
 
 
 @dataclass
@@ -46,6 +52,7 @@ class Session:
     timeout: float
     fork: bool
     cancelled: Callable[[], bool]
+    call_sites: CallSites
     _probe: Probe | None = None
 
     def open(self) -> Message | Attempt:
@@ -81,9 +88,12 @@ class Session:
             probe.take_log()
             return message
         if message["event"] == "import_failed":
-            failure = _attempt(message | {"outcome": "error"}, probe.take_log())
+            # Its frames are left out of the cause, which the files with one fault should share.
+            cause = causes.of_error(message["exception"], message["message"])
+            fields = {"outcome": "error", "cause": cause, "log": probe.take_log()}
+            failure = Attempt.model_validate(message | fields)
         else:
-            failure = _died(probe, message, seconds)
+            failure = self._died(probe, message, seconds, "its import")
         self.workspace.check_disk(failure.traceback + failure.log)
         self.close()
         return failure
@@ -96,8 +106,8 @@ class Session:
         probe = self._probe
         assert probe
         probe.send({"fork": self.fork, "steps": [asdict(step) for step in steps]})
-        for _ in steps:
-            report, last = self._follow(probe)
+        for step in steps:
+            report, last = self._follow(probe, step)
             yield report
             if last["event"] != "end":
                 break
@@ -116,17 +126,18 @@ class Session:
             self._probe.close()
             self._probe = None
 
-    def _follow(self, probe: Probe) -> tuple[Report, Message]:
+    def _follow(self, probe: Probe, step: Step) -> tuple[Report, Message]:
         start = time.monotonic()
         progress: dict[str, Any] = {}
         while (message := probe.receive(start + self.timeout))["event"] in ("begin", "progress"):
             progress |= message
         ending = message.get("attempt", {})
         if ending:
-            attempt = _attempt(ending, probe.take_log())
+            attempt = self._ended(ending, probe.take_log())
         else:
             seconds = time.monotonic() - start
-            attempt = _died(probe, message, self.timeout).model_copy(update={"seconds": seconds})
+            attempt = self._died(probe, message, self.timeout, f"{step.class_name}::{step.case}")
+            attempt.seconds = seconds
         if attempt.outcome in FAILING:
             self.workspace.check_disk(attempt.traceback + attempt.log)
         report = Report(
@@ -134,6 +145,9 @@ class Session:
             declared=progress.get("declared"),
             in_reference=progress.get("in_reference", False),
             teardown_failed=ending.get("teardown_failed", False),
+            trace=ending.get("trace", {}),
+            needed=ending.get("needed") and Tolerance(**ending["needed"]),
+            subject=ending.get("subject", {}),
         )
         return report, message
 
@@ -145,21 +159,35 @@ class Session:
         if event == "timeout" or not self.fork or not self.workspace.sweep():
             self.close()
 
+    def _ended(self, fields: Message, log: str) -> Attempt:
+        attempt = Attempt.model_validate(fields | {"log": log})
+        for comparison in attempt.comparisons:
+            comparison.site = self.call_sites.name(comparison)
+        if "exception" in fields:
+            attempt.cause = causes.of_error(
+                fields["exception"],
+                fields["message"],
+                attempt.traceback,
+                self.config["file"],
+                fields["subject"].get("operator", ""),
+            )
+        return attempt
 
-def _attempt(fields: Message, log: str) -> Attempt:
-    cause = (
-        causes.of_error(fields["exception"], fields["message"]) if "exception" in fields else None
-    )
-    return Attempt.model_validate(fields | {"cause": cause, "log": log})
+    def _died(self, probe: Probe, message: Message, timeout: float, test: str) -> Attempt:
+        if message["event"] == "timeout":
+            probe.show_stack()
+            note = f"It was stopped after {timeout:g} s."
+            attempt, ending = Attempt(outcome="timeout", note=note), "timeout"
+        else:
+            status = message["status"]
+            name = _signal_name(-status) if status < 0 else None
+            attempt, ending = Attempt(outcome="crash", signal=name), name or f"exit status {status}"
+        attempt.log = log = probe.take_log()
+        for root in self.config["roots"]:
+            log = log.replace(f"{root}/", "")
+        attempt.cause = causes.of_crash(ending, log, test, self.config["file"])
+        return attempt
 
 
-def _died(probe: Probe, message: Message, timeout: float) -> Attempt:
-    if message["event"] == "timeout":
-        probe.show_stack()
-        note = f"It was stopped after {timeout:g} s."
-        return Attempt(outcome="timeout", cause="timeout", note=note, log=probe.take_log())
-    status, log = message["status"], probe.take_log()
-    name = {number: number.name for number in signal.Signals}.get(-status, f"signal {-status}")
-    ending = name if status < 0 else f"exit status {status}"
-    cause = causes.of_crash(ending, log)
-    return Attempt(outcome="crash", signal=name if status < 0 else None, cause=cause, log=log)
+def _signal_name(number: int) -> str:
+    return {known.value: known.name for known in signal.Signals}.get(number, f"signal {number}")

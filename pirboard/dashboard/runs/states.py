@@ -97,7 +97,7 @@ def worst(variants: list[Verdict[R]]) -> Verdict[R]:
 
 def of_variant(repeats: list[R], needs_program: bool) -> Verdict[R]:
     failures = [result for result in repeats if result.outcome in FAILING]
-    if failures and any(result.outcome == "pass" for result in repeats):
+    if failures and any(result.outcome == "pass" or result.flaky for result in repeats):
         return Verdict(State.FLAKY, failures[-1])
     latest = (failures or repeats)[-1]  # a later skip does not undo a failure
     return Verdict(of_result(latest, needs_program), latest)

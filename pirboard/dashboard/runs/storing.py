@@ -8,7 +8,7 @@ from typing import TypeVar
 from pirboard import runner
 from pirboard.dashboard.catalog.models import Test, TestFile
 from pirboard.dashboard.catalog.names import selector_name
-from pirboard.dashboard.runs import cells
+from pirboard.dashboard.runs import cells, sites
 from pirboard.dashboard.runs.models import Collection, Job, Result
 
 Record = TypeVar("Record", runner.Collection, runner.Doubt, runner.Result)
@@ -36,6 +36,9 @@ def store_collection(job: Job, record: runner.Collection) -> None:
     fields = record.model_dump(exclude={"kind", "file", "tests", "unmatched"})
     fields["variants"] = {str(tests[t.class_name, t.case].id): t.variants for t in record.tests}
     fields["enabled"] = {str(tests[t.class_name, t.case].id): t.enabled for t in record.tests}
+    fields["origins"] = {
+        str(tests[t.class_name, t.case].id): t.origin.model_dump() for t in record.tests
+    }
     fields["unmatched"] = [selector_name(selector) for selector in record.unmatched]
     collection, _ = Collection.objects.update_or_create(job=job, defaults=fields)
     collection.job = job
@@ -57,7 +60,16 @@ def store_results(job: Job, records: list[runner.Result]) -> None:
         Result.from_record(record, job, tests[record.class_name, record.case]) for record in records
     ]
     Result.objects.bulk_create(rows, ignore_conflicts=True)
+    sites.apply_results(job, as_stored(job, [row for row in rows if row.comparisons]))
     cells.apply_results(job, cells.complete_places(job, {(row.test_id, row.mode) for row in rows}))
+
+
+def as_stored(job: Job, rows: list[Result]) -> list[Result]:
+    """Of a job that is attempted again, the first result stays."""
+    keys = {(row.test_id, row.variant, row.mode) for row in rows}
+    stored = job.results.filter(test__in={row.test_id for row in rows})
+    brief = stored.defer("other_attempts", "traceback", "log")
+    return [row for row in brief if (row.test_id, row.variant, row.mode) in keys]
 
 
 def tests_named(file: TestFile, families: dict[Name, str]) -> dict[Name, Test]:

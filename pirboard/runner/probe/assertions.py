@@ -76,7 +76,10 @@ def _gradient(name: str, arguments: Arguments, frame: FrameType) -> Check | None
         return None
     diff, limit = _operands(arguments)
     analytic, numeric = frame.f_locals["b"], frame.f_locals["a"]
-    return Check("gradient", analytic, numeric, rtol=limit, relative_diff=float(diff))
+    check = Check("gradient", analytic, numeric, rtol=limit, relative_diff=float(diff))
+    if "abs_a" in frame.f_locals:  # the denominator, which is 1 wherever the gradient is small
+        check.diff_of_zeros = float(np.max(np.abs(numeric) / frame.f_locals["abs_a"], initial=0))
+    return check
 
 
 NUMPY_ASSERTS: dict[str, Reader | None] = {
@@ -138,20 +141,22 @@ def _watch(owner: Any, name: str, reader: Reader | None, asserts: bool) -> None:
     signature = inspect.signature(original) if reader else None
     live, switches = rewrite.LIVE, vars(builtins)
 
-    def observe(args: Any, kwargs: Any, passed: bool, caller: FrameType) -> None:
+    def observe(args: Any, kwargs: Any, passed: bool, caller: FrameType) -> bool:
+        """Return whether to let it through."""
         # numpy's asserts count even when handed to a helper such as map_structure.
         frame = tree.nearest_frame(caller) if owner is np.testing else caller
         if frame is None or tree.relative(frame.f_code.co_filename) is None:
-            return
-        compared = False
+            return False
+        compared = []
         with suppress(Exception):  # measuring never changes an outcome
             if reader and signature:
                 bound = signature.bind(*args, **kwargs)
                 bound.apply_defaults()
                 check = reader(name, bound.arguments, frame)
-                compared = check is not None and comparisons.record(check, passed, frame)
+                compared = comparisons.record(check, passed, frame) if check else []
         in_harness = tree.is_harness(frame.f_code.co_filename)
-        evidence.current.assertions += compared if in_harness else asserts
+        evidence.current.assertions += bool(compared) if in_harness else asserts
+        return comparisons.let_through(compared)
 
     @functools.wraps(original)
     def watched(*args: Any, **kwargs: Any) -> Any:
@@ -160,10 +165,11 @@ def _watch(owner: Any, name: str, reader: Reader | None, asserts: bool) -> None:
         try:
             answer = original(*args, **kwargs)
         except AssertionError:
-            observe(args, kwargs, False, sys._getframe(1))
+            if observe(args, kwargs, False, sys._getframe(1)):
+                return None
             raise
-        observe(args, kwargs, asserts or _all_true(answer), sys._getframe(1))
-        return answer
+        let_through = observe(args, kwargs, asserts or _all_true(answer), sys._getframe(1))
+        return _made_true(answer) if let_through else answer
 
     setattr(owner, name, watched)
 
@@ -172,6 +178,12 @@ def _all_true(answer: Any) -> bool:
     if isinstance(answer, paddle.Tensor):
         answer = answer.numpy()
     return bool(np.all(answer)) if isinstance(answer, (bool, np.bool_, np.ndarray)) else True
+
+
+def _made_true(answer: Any) -> Any:
+    if isinstance(answer, paddle.Tensor):
+        return paddle.ones_like(answer)
+    return answer | True
 
 
 def _asserted() -> None:
@@ -183,8 +195,13 @@ def _equals(actual: Any, desired: Any, whole_arrays: bool) -> Any:
     answer = actual == desired
     with suppress(Exception):
         if whole_arrays or _holds_values(actual) or _holds_values(desired):
-            comparisons.record(Check("==", actual, desired), _all_true(answer), sys._getframe(1))
+            return _recorded(Check("==", actual, desired), answer, sys._getframe(1))
     return answer
+
+
+def _recorded(check: Check, answer: Any, frame: FrameType) -> Any:
+    compared = comparisons.record(check, _all_true(answer), frame)
+    return _made_true(answer) if comparisons.let_through(compared) else answer
 
 
 def _paddle_predicate(predicate: Function) -> Function:
@@ -206,8 +223,7 @@ def _paddle_predicate(predicate: Function) -> Function:
         answer = predicate(*args, **kwargs)
         with suppress(Exception):
             if isinstance(answer, paddle.Tensor):  # not a node of a static program
-                check = read(*bound, *args, **kwargs)
-                comparisons.record(check, _all_true(answer), sys._getframe(1))
+                return _recorded(read(*bound, *args, **kwargs), answer, sys._getframe(1))
         return answer
 
     return watched
@@ -226,7 +242,3 @@ def without_measuring(function: Function) -> Function:
             switches[rewrite.LIVE] = before
 
     return quiet
-
-
-def is_measuring() -> bool:
-    return bool(vars(builtins)[rewrite.LIVE])

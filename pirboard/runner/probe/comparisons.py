@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import linecache
-import numbers
+import math
+from contextlib import suppress
 from dataclasses import dataclass
 from types import FrameType
 from typing import Any, Iterator
 
 import numpy as np
-import paddle
 
-from . import diffs, evidence, tree
-from .sites import FIGURES
+from . import arrays, diffs, evidence, tracing, tree
+from .sites import FIGURES, NEEDED, Comparison, is_near_miss
 
 
 @dataclass
@@ -25,30 +25,41 @@ class Check:
     equal_nan: bool = False
     # OpTest's gradient check divides by a denominator of its own; its figure is the one kept.
     relative_diff: float | None = None
+    diff_of_zeros: float | None = None  # likewise, had the gradient been all zeros
 
 
-def record(check: Check, passed: bool, frame: FrameType) -> bool:
-    """Return whether there were any numbers to compare."""
+def record(check: Check, passed: bool, frame: FrameType) -> list[Comparison]:
+    """Return what was measured, which is nothing if there were no numbers to compare."""
+    filename = frame.f_code.co_filename
     site = {
-        "file": tree.relative(frame.f_code.co_filename),
+        "file": tree.relative(filename),
         "line": frame.f_lineno,
+        "caller": next(tree.test_stack(frame), None) if tree.is_harness(filename) else None,
         "function": frame.f_code.co_name,
-        "source": linecache.getline(frame.f_code.co_filename, frame.f_lineno).strip()[:200],
+        "source": linecache.getline(filename, frame.f_lineno).strip()[:200],
         "check": check.name,
         "passed": passed,
     }
     with np.errstate(all="ignore"):
-        measured = [_compare(check, *pair, passed) for pair in _pairs(check.actual, check.desired)]
-    for figures in measured:
-        evidence.current.sites.add({**site, **figures})
-    return bool(measured)
+        pairs = _pairs(check.actual, check.desired)
+        measured = [{**site, **_compare(check, *pair, passed)} for pair in pairs]
+    for comparison in measured:
+        evidence.current.sites.add(comparison)
+    with suppress(Exception):
+        tracing.note_operands(check.actual, check.desired, frame)
+    return measured
+
+
+def let_through(measured: list[Comparison]) -> bool:
+    failed = [comparison for comparison in measured if not comparison["passed"]]
+    return evidence.current.lenient and bool(failed) and all(map(is_near_miss, failed))
 
 
 def _pairs(actual: Any, desired: Any) -> Iterator[tuple[Any, Any]]:
     """The numeric operands, looking inside dicts and ragged lists as numpy's asserts do."""
-    arrays = _as_array(actual), _as_array(desired)
-    if arrays[0] is not None and arrays[1] is not None:
-        yield arrays
+    pair = arrays.as_array(actual), arrays.as_array(desired)
+    if pair[0] is not None and pair[1] is not None:
+        yield pair
     elif isinstance(actual, dict) and isinstance(desired, dict):
         for key in actual.keys() & desired.keys():
             yield from _pairs(actual[key], desired[key])
@@ -57,64 +68,44 @@ def _pairs(actual: Any, desired: Any) -> Iterator[tuple[Any, Any]]:
             yield from _pairs(*pair)
 
 
-def _as_array(value: Any) -> Any:
-    """Only types known to convert quietly: indexing a static Variable would add operators."""
-    if isinstance(value, paddle.Tensor):
-        evidence.current.bf16 |= value.dtype == paddle.bfloat16
-        value = value.numpy() if value._is_initialized() and value.is_dense() else None
-    elif type(value).__name__ in ("Tensor", "LoDTensor", "DenseTensor"):
-        value = np.array(value) if value._is_initialized() else None
-    elif isinstance(value, (list, tuple)):
-        value = _stack(value)
-    if not isinstance(value, (np.ndarray, np.generic, numbers.Number)):
-        return None
-    array = np.asanyarray(value)
-    return array if array.dtype.kind in "biufc" or array.dtype.name == "bfloat16" else None
-
-
-def _stack(items: Any) -> Any:
-    if all(isinstance(item, numbers.Number) for item in items):
-        return np.array(items)
-    arrays = [_as_array(item) for item in items]
-    if any(array is None for array in arrays) or len({array.shape for array in arrays}) > 1:
-        return None
-    return np.array(arrays)
-
-
-def _compare(check: Check, actual: Any, desired: Any, passed: bool) -> dict[str, Any]:
+def _compare(check: Check, actual: Any, desired: Any, passed: bool) -> Comparison:
     shapes = [list(actual.shape), list(desired.shape)]
-    dtype = "bfloat16" if _is_bf16(actual) or _is_bf16(desired) else actual.dtype.name
-    actual, desired = _unmasked(actual, desired)
-    figures = diffs.measure(actual, desired, check.atol, check.rtol, check.equal_nan)
-    if dtype == "bfloat16" and actual.dtype == desired.dtype == np.uint16:
-        # The tolerance was applied to the bits, but only the values have a distance.
-        values = diffs.decode_bf16(actual), diffs.decode_bf16(desired)
-        figures = {
-            **diffs.measure(*values, 0, 0, True),
-            "tolerance_used": figures["tolerance_used"],
-        }
-    if check.relative_diff is not None:
-        figures["max_rel_diff"] = check.relative_diff
-        figures["tolerance_used"] = diffs.measure(
-            np.asarray(check.relative_diff), np.zeros(()), check.rtol, 0, False
-        )["tolerance_used"]
+    dtype = arrays.compared_dtype(actual, desired)
+    figures = _figures(check, dtype, *_unmasked(actual, desired))
     if not passed and shapes[0] != shapes[1] and (figures["tolerance_used"] or 0) <= 1:
-        figures = dict.fromkeys(FIGURES)  # it failed on the shapes, and compared no values
+        figures = dict.fromkeys(figures)  # it failed on the shapes, and compared no values
     tolerance = {"atol": float(np.max(check.atol)), "rtol": float(np.max(check.rtol))}
     if passed and (figures["tolerance_used"] or 0) > 1:
         # The check worked in a narrower type, where float32(0.1) equals 0.1.
         exact = not any(tolerance.values())
         figures.update(dict.fromkeys(FIGURES, 0.0) if exact else {"tolerance_used": 1.0})
-    return {"dtype": dtype, "shapes": shapes, **tolerance, **figures}
+        figures.update(dict.fromkeys(NEEDED))
+    zeros_pass = passed and _zeros_pass(check, figures["scale"] or 0)
+    return {"dtype": dtype, "shapes": shapes, **tolerance, **figures, "zeros_pass": zeros_pass}
 
 
-def _is_bf16(array: Any) -> bool:
-    seen = evidence.current
-    return (
-        array.dtype.name == "bfloat16"
-        or (seen.bf16 and array.dtype == np.uint16)
-        or any(array is decoded for decoded in seen.decoded_bf16)
-    )
+def _figures(check: Check, dtype: str, actual: Any, desired: Any) -> dict[str, Any]:
+    figures = diffs.measure(actual, desired, check.atol, check.rtol, check.equal_nan)
+    if dtype == "bfloat16" and actual.dtype == desired.dtype == np.uint16:
+        # The tolerance was applied to the bits, but only the values have a distance.
+        values = diffs.measure(diffs.decode_bf16(actual), diffs.decode_bf16(desired), 0, 0, True)
+        figures = {
+            **values,
+            **dict.fromkeys([*NEEDED, "scale"]),
+            "tolerance_used": figures["tolerance_used"],
+        }
+    if check.relative_diff is not None:
+        own = diffs.measure(np.asarray(check.relative_diff), np.zeros(()), check.rtol, 0, False)
+        figures.update(max_rel_diff=check.relative_diff, tolerance_used=own["tolerance_used"])
+        figures.update(needed_atol=None, needed_rtol=check.relative_diff)
+    return figures
+
+
+def _zeros_pass(check: Check, scale: float) -> bool:
+    """Not where zeros are the right answer."""
+    if check.relative_diff is not None:
+        return check.diff_of_zeros is not None and 0 < check.diff_of_zeros <= check.rtol
+    return 0 < scale < math.inf and bool(scale * (1 - np.min(check.rtol)) <= np.min(check.atol))
 
 
 def _unmasked(actual: Any, desired: Any) -> tuple[Any, Any]:

@@ -2,11 +2,27 @@
 
 from __future__ import annotations
 
-from collections import deque
+from collections import Counter, deque
 from dataclasses import dataclass, field
 from typing import Any
 
 from .sites import Sites
+
+
+@dataclass
+class Trace:
+    """What the case has computed."""
+
+    on: bool = False
+    calls: dict[str, Any] = field(default_factory=dict)
+    seen: Counter[str] = field(default_factory=Counter)
+    values: int = 0
+    room: int = 65_536  # elements
+    partial: bool = False
+    output: str = ""  # what an OpTest's check is of, where its harness does not say
+
+    def report(self) -> dict[str, Any]:
+        return {"calls": self.calls, "partial": self.partial} if self.calls else {}
 
 
 @dataclass
@@ -23,6 +39,8 @@ class Evidence:
     backward_decomposed: bool = False
     assertions: int = 0
     sites: Sites = field(default_factory=Sites)
+    trace: Trace = field(default_factory=Trace)
+    lenient: bool = False  # checks that only miss their tolerance are let through
     bf16: bool = False  # its uint16 arrays hold bfloat16
     decoded_bf16: deque[Any] = field(default_factory=lambda: deque(maxlen=16))
     inapplicable: str = ""

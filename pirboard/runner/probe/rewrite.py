@@ -7,6 +7,7 @@ branch and builds the graph that it would have built anyway. The files are never
 from __future__ import annotations
 
 import ast
+import builtins
 import copy
 import sys
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
@@ -19,6 +20,10 @@ LIVE = "__pirboard_live__"
 ASSERTED = "__pirboard_asserted__"
 EQUALS = "__pirboard_equals__"
 PADDLE_PREDICATE = "__pirboard_paddle_predicate__"
+
+
+def is_live() -> bool:
+    return bool(vars(builtins)[LIVE])
 
 
 def _name(name: str) -> ast.Name:

@@ -20,7 +20,18 @@ from typing import Any, Iterator
 import numpy as np
 import paddle
 
-from . import assertions, channel, compiler, evidence, rewrite, switches, tree, witness
+from . import (
+    assertions,
+    channel,
+    compiler,
+    evidence,
+    origins,
+    rewrite,
+    switches,
+    tracing,
+    tree,
+    witness,
+)
 from .families import FAMILIES
 from .families.base import Family, Step, Test
 from .verdicts import Verdict, describe_error
@@ -38,7 +49,7 @@ def load(config: dict[str, Any]) -> Session | None:
     sys.path[:0] = map(str, folders)
     sys.argv[:] = [str(root / file)]
     sys.dont_write_bytecode = True  # most of the tree is shared with other jobs
-    families = [family(file, config["upstream_modes"]) for family in FAMILIES]
+    families = [family(file, config["upstream_modes"], config["seed"]) for family in FAMILIES]
     _install(families, config)
     _seed(config["seed"])
     try:
@@ -49,7 +60,7 @@ def load(config: dict[str, Any]) -> Session | None:
         )
         _launch.enter_context(paddle.base.scope_guard(paddle.base.core.Scope()))
         _launch.enter_context(paddle.base.unique_name.guard())
-        session = Session(_import(root / file), families, config["seed"])
+        session = Session(_import(root / file), families, config["seed"], config["trace"])
     except BaseException as error:
         channel.send("import_failed", **describe_error(error))
         return None
@@ -66,6 +77,7 @@ def _install(families: list[Family], config: dict[str, Any]) -> None:
     assertions.install()
     witness.install()
     compiler.install(config["cinn"], force_cinn="cinn" not in config["upstream_modes"])
+    tracing.install()
     rewrite.install(on_import)
     for family in families:
         family.prepare()
@@ -90,8 +102,8 @@ def _flatten(suite: Any) -> Iterator[unittest.TestCase]:
 
 
 class Session:
-    def __init__(self, module: ModuleType, families: list[Family], seed: int) -> None:
-        self.families, self.seed = families, seed
+    def __init__(self, module: ModuleType, families: list[Family], seed: int, trace: bool) -> None:
+        self.families, self.seed, self.trace = families, seed, trace
         source = Path(str(module.__file__)).read_bytes()
         self.bf16, self.seeds_itself = bool(MENTIONS_BF16.search(source)), b"seed(" in source
         # The import may have set seeds of its own, and upstream would keep those.
@@ -140,6 +152,8 @@ class Session:
                 "enabled": test.enabled,
                 "inapplicable": test.inapplicable,
                 "certain": test.certain,
+                "origin": origins.origin(test),
+                **origins.subject(test),
             }
             for test in self.tests.values()
         ]
@@ -150,8 +164,8 @@ class Session:
         random.setstate(self.python_random)  # Python seeds itself anew in a fork
         for index, order in enumerate(orders):
             channel.send("begin", index=index)
-            test = self.tests[order["class_name"], order["case"]]
-            step = Step(test, order["variant"], order["mode"], order["enabled"], order["solo"])
+            test = self.tests[order.pop("class_name"), order.pop("case")]
+            step = Step(test, **order)
             if index and not (self.seeds_itself or test.family.seeds_itself):
                 self._rewind()
             channel.send("end", attempt=self._attempt(step, verdict))
@@ -164,11 +178,19 @@ class Session:
 
     def _attempt(self, step: Step, verdict: Verdict) -> dict[str, Any]:
         seen = evidence.begin()
-        seen.bf16 = self.bf16
+        seen.bf16, seen.lenient, seen.trace.on = (
+            self.bf16,
+            step.lenient,
+            self.trace and verdict.alone,
+        )
         start = time.monotonic()
         witness.mark_pir_program()
         test = step.test
         with test.family.running(step) if step.mode else nullcontext(test.instance) as instance:
             verdict.run(instance)
             witness.check_pir_program()
-        return {**verdict.report(step.mode or "", seen), "seconds": time.monotonic() - start}
+        return {
+            **verdict.report(step.mode or "", seen),
+            "seconds": time.monotonic() - start,
+            "subject": origins.subject_as_run(test, instance),
+        }

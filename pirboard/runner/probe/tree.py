@@ -7,6 +7,7 @@ import os
 import re
 import sys
 from types import FrameType, ModuleType
+from typing import Iterator
 
 # Their asserts keep the harness's own books, so only their numeric checks are evidence.
 HARNESS = re.compile(
@@ -35,6 +36,7 @@ def imported() -> list[str]:
     return sorted(filter(None, map(relative, inside)))
 
 
+@functools.lru_cache(maxsize=None)
 def is_harness(filename: str) -> bool:
     if filename.endswith("legacy_test/utils.py"):
         return True
@@ -44,6 +46,14 @@ def is_harness(filename: str) -> bool:
 
 def is_test_code(filename: str) -> bool:
     return relative(filename) is not None and not is_harness(filename)
+
+
+def test_stack(frame: FrameType | None) -> Iterator[tuple[str, int]]:
+    """The file and line of each frame of test code, innermost first."""
+    while frame is not None:
+        if is_test_code(frame.f_code.co_filename):
+            yield str(relative(frame.f_code.co_filename)), frame.f_lineno
+        frame = frame.f_back
 
 
 def nearest_frame(frame: FrameType | None) -> FrameType | None:

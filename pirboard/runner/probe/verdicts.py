@@ -65,6 +65,7 @@ class Verdict(unittest.TestResult):
         return {
             **ending,
             **seen.sites.report(passed),
+            "trace": seen.trace.report(),
             "observed": sorted(seen.observed()),
             "assertions": seen.assertions,
             "asked": seen.asked,

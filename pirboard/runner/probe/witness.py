@@ -16,7 +16,7 @@ from paddle.base import executor, framework
 from paddle.jit.dy2static import partial_program, pir_partial_program, program_translator
 from paddle.jit.sot.opcode_translator import skip_files
 
-from . import assertions, evidence, programs, switches
+from . import assertions, evidence, programs, rewrite, switches
 from .hooks import Function, wrap
 
 _size_on_entry = 0  # of the PIR program that is being built
@@ -102,7 +102,7 @@ def _call_pir(original: Function, layer: Any, *args: Any, **kwargs: Any) -> Any:
 
 def _builds(mode: str, operators: list[str]) -> None:
     # SOT builds throwaway programs to infer shapes, even when it then runs the code eagerly.
-    if operators and assertions.is_measuring():
+    if operators and rewrite.is_live():
         evidence.current.asked = True
         if programs.do_work(operators):
             evidence.current.built.add(mode)

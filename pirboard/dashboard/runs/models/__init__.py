@@ -3,6 +3,7 @@ from pirboard.dashboard.runs.models.jobs import Job, Run
 from pirboard.dashboard.runs.models.latest import Cell, FileState
 from pirboard.dashboard.runs.models.results import Collection, Result
 from pirboard.dashboard.runs.models.schedules import Schedule
+from pirboard.dashboard.runs.models.sites import Site
 from pirboard.dashboard.runs.models.workers import Offer, Worker
 
 __all__ = [
@@ -17,5 +18,6 @@ __all__ = [
     "Result",
     "Run",
     "Schedule",
+    "Site",
     "Worker",
 ]

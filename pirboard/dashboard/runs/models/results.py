@@ -8,6 +8,7 @@ from pirboard.dashboard.catalog.models import Commit, Test
 from pirboard.dashboard.runs.models.environments import Environment
 from pirboard.dashboard.runs.models.fields import FigureField
 from pirboard.dashboard.runs.models.jobs import Job
+from pirboard.dashboard.runs.tolerances import by_site
 
 BULKY = ["comparisons", "other_attempts", "traceback", "log"]
 
@@ -24,6 +25,7 @@ class Collection(models.Model):
     status = models.CharField(max_length=20, choices=Status)
     variants = models.JSONField()  # of every test in the file, by the test's id
     enabled = models.JSONField()  # likewise, the modes as read before running
+    origins = models.JSONField(default=dict)  # likewise, where its code is written
     doubts = models.JSONField(default=list)  # tests and modes that failed on their first try
     depends_on = models.JSONField()
     unmatched = models.JSONField()  # names that the job asked for, and the file does not have
@@ -43,6 +45,13 @@ class ResultQuerySet(models.QuerySet["Result"]):
 
 
 class Result(models.Model):
+    class Finding(models.TextChoices):
+        """Of its comparison with an earlier mode."""
+
+        MISMATCH = "mismatch"
+        DIFF = "diff"
+        UNREPEATABLE = "unrepeatable"
+
     job = models.ForeignKey(Job, models.CASCADE, related_name="results", db_index=False)
     test = models.ForeignKey(Test, models.PROTECT, related_name="results", db_index=False)
     # The run's, repeated so that one index finds a test's results at a commit.
@@ -64,6 +73,18 @@ class Result(models.Model):
     note = models.TextField(blank=True)
     signal = models.CharField(max_length=40, blank=True)
     order_dependent = models.BooleanField()
+    flaky = models.BooleanField(default=False)
+    seed = models.PositiveBigIntegerField(default=0)
+    operator = models.TextField(blank=True)
+    precision = models.CharField(max_length=20, blank=True)
+    tested_precision = models.CharField(max_length=20, blank=True)
+    dtypes = models.JSONField(default=list)
+    takes_decorator = models.BooleanField(null=True)
+    passing_tolerance = models.JSONField(null=True)
+    across = models.JSONField(null=True)
+    # From `across`, so that lists need not read it.
+    across_finding = models.CharField(max_length=20, choices=Finding, blank=True)
+    across_diff = FigureField(null=True)
     seconds = models.FloatField()
     created_at = models.DateTimeField(auto_now_add=True)
     comparisons = models.JSONField()
@@ -75,7 +96,10 @@ class Result(models.Model):
 
     class Meta:
         ordering = ["id"]
-        indexes = [models.Index(fields=["test", "commit"], name="result_by_test")]
+        indexes = [
+            models.Index(fields=["test", "commit"], name="result_by_test"),
+            models.Index(fields=["job", "across_finding"], name="result_by_finding"),
+        ]
         constraints = [
             # A report may arrive twice, and a job may be attempted again.
             models.UniqueConstraint(fields=["job", "test", "variant", "mode"], name="one_result")
@@ -91,8 +115,25 @@ class Result(models.Model):
     def from_record(cls, record: runner.Result, job: Job, test: Test) -> "Result":
         fields = record.model_dump(mode="json", exclude={"kind", "file", "class_name", "case"})
         fields |= {name: fields[name] or "" for name in ("proof", "cause", "signal")}
+        if across := record.across:
+            fields |= {"across_finding": cls.finding_of(across), "across_diff": across.max_abs_diff}
         run = job.run
         return cls(job=job, test=test, commit=run.commit, environment=run.environment, **fields)
+
+    @classmethod
+    def finding_of(cls, across: runner.Across) -> str:
+        if not across.repeats:
+            return cls.Finding.UNREPEATABLE
+        if across.mismatches:
+            return cls.Finding.MISMATCH
+        return cls.Finding.DIFF if across.differs else ""
+
+    def by_site(self) -> dict[str, runner.Comparison]:
+        comparisons = map(runner.Comparison.model_validate, self.comparisons)
+        return by_site(comparisons, test_passed=self.outcome not in runner.FAILING)
+
+    def across_record(self) -> runner.Across | None:
+        return runner.Across.model_validate(self.across) if self.across else None
 
     def record(self) -> runner.Result:
         fields = {name: getattr(self, name) or None for name in ("proof", "cause", "signal")}

@@ -5,7 +5,9 @@ from __future__ import annotations
 import dis
 import inspect
 import unittest
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, ContextManager, Iterator
 
@@ -34,6 +36,8 @@ class Step:
     mode: str | None
     enabled: bool
     solo: bool = False  # leave out the reference run in another mode
+    lenient: bool = False
+    decorated: bool = False  # as if it had `test_with_pir_api`
     declared: set[str] = field(default_factory=set)
 
     def declare(self, modes: set[str]) -> None:
@@ -46,8 +50,8 @@ class Family:
     name: str
     seeds_itself = False
 
-    def __init__(self, file: str, upstream_modes: list[str | None]) -> None:
-        self.file = file
+    def __init__(self, file: str, upstream_modes: list[str | None], seed: int) -> None:
+        self.file, self.module, self.seed = file, PurePosixPath(file).stem, seed
         self.upstream_modes = upstream_modes  # one for each CMake entry; None is the default IR
 
     def prepare(self) -> None:
@@ -72,7 +76,9 @@ class Family:
         raise NotImplementedError
 
 
-def reachable(instance: unittest.TestCase, method: str = "") -> list[FunctionType]:
+def reachable(
+    instance: unittest.TestCase, method: str = "", through_closures: bool = False
+) -> list[FunctionType]:
     """The test method, and the functions of test code that it names, directly or not."""
     found: list[FunctionType] = []
     pending: list[Any] = [getattr(type(instance), method or instance._testMethodName, None)]
@@ -86,7 +92,16 @@ def reachable(instance: unittest.TestCase, method: str = "") -> list[FunctionTyp
         if not tree.is_test_code(function.__code__.co_filename):
             continue
         pending.extend(_named_by(function, type(instance)))
+        if through_closures:  # a decorator that does not say what it wraps
+            pending.extend(_enclosed(function))
     return found
+
+
+def _enclosed(function: FunctionType) -> Iterator[Any]:
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # not assigned yet
+            if inspect.isfunction(cell.cell_contents):
+                yield cell.cell_contents
 
 
 def _named_by(function: FunctionType, cls: type) -> Iterator[Any]:

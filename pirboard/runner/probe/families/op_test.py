@@ -11,6 +11,7 @@ import builtins
 import functools
 import inspect
 import os
+import random
 import textwrap
 import unittest
 from contextlib import ExitStack, contextmanager, suppress
@@ -62,6 +63,9 @@ class OpTest(Family):
         audit = vars(base).get("tearDownClass")
         if audit:
             base.tearDownClass = classmethod(_without_audit(audit.__func__))  # type: ignore[attr-defined]
+        set_up = vars(base).get("setUpClass")
+        if set_up and self.seed:
+            base.setUpClass = classmethod(_with_seed(set_up.__func__, self.seed))  # type: ignore[attr-defined]
 
     def claim(self, class_name: str, instance: unittest.TestCase) -> Test | None:
         if not isinstance(instance, self.bases) or not mentioned(reachable(instance)) & set(CHECKS):
@@ -110,6 +114,7 @@ class OpTest(Family):
         seen.inapplicable = _why_inapplicable(step.mode, instance, original, call.arguments)
         if seen.inapplicable:
             return None
+        seen.trace.output = _sole_output(step.mode, instance, original)
         with self._stage(step, instance, call.arguments), overridden(self, step=None):
             _narrow(step.mode, call.arguments)
             return original(*call.args, **call.kwargs)
@@ -138,6 +143,24 @@ def _without_audit(tear_down: Function) -> Function:
             tear_down(cls)
 
     return quiet
+
+
+def _with_seed(set_up: Function, seed: int) -> Function:
+    """The harness fixes its own seed, which would make every other seed the same run again."""
+
+    def seeded(cls: type) -> None:
+        set_up(cls)
+        np.random.seed(seed)
+        random.seed(seed)
+
+    return seeded
+
+
+def _sole_output(mode: str, instance: Any, check: Function) -> str:
+    if "output" not in check.__name__:
+        return "" if mode == "prim" else "gradient"  # prim's check weighs the outputs otherwise
+    outputs = getattr(instance, "outputs", ())
+    return str(next(iter(outputs))) if len(outputs) == 1 else ""
 
 
 def _decode(original: Function, *args: Any, **kwargs: Any) -> Any:
@@ -224,6 +247,8 @@ def _translated(step: Step, instance: Any, listed: bool) -> Iterator[None]:
         if hasattr(instance, name):
             stubs[name] = announce(name, in_reference="_check_ir" not in name)
     with ExitStack() as stack:
+        if exempt:  # the outputs checked are the legacy run's, and need not equal ours
+            stack.enter_context(overridden(evidence.current.trace, on=False))
         if os.environ.get(PT_WAIVED) == "True":
             # The remaining checks would be of the legacy program's outputs alone.
             evidence.current.waived = "Upstream waives the comparison (pir_op_test_no_check_list)."

@@ -11,7 +11,7 @@ from typing import Any, Iterator, NamedTuple
 import paddle
 from paddle import pir_utils
 
-from .. import channel, switches
+from .. import channel, evidence, switches
 from ..hooks import Function, overridden
 from .base import Family, Step, Test, reachable
 from .plain import in_mode
@@ -62,7 +62,7 @@ class PirApi(Family):
         assert step.mode
         with ExitStack() as stack:
             # Upstream switches only inside the decorator. A forced mode covers the whole case.
-            if not step.enabled:
+            if not (step.enabled or step.decorated):
                 stack.enter_context(in_mode(step.mode, enabled=False))
             stack.enter_context(overridden(self, step=step))
             yield step.test.instance
@@ -93,8 +93,10 @@ def _announced(body: Function) -> Function:
 
     @functools.wraps(body)
     def half(*args: Any, **kwargs: Any) -> Any:
-        channel.send("progress", in_reference=switches.current_mode() != "pt")
-        return body(*args, **kwargs)
+        in_reference, trace = switches.current_mode() != "pt", evidence.current.trace
+        channel.send("progress", in_reference=in_reference)
+        with overridden(trace, on=trace.on and not in_reference):
+            return body(*args, **kwargs)
 
     return half
 

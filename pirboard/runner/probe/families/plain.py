@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import unittest
 from contextlib import contextmanager
-from typing import Iterator
+from typing import ContextManager, Iterator
+
+from paddle import pir_utils
 
 from .. import compiler, switches
+from ..hooks import overridden
 from .base import Family, Step, Test
 
 
@@ -21,8 +24,15 @@ class Plain(Family):
     @contextmanager
     def running(self, step: Step) -> Iterator[unittest.TestCase]:
         assert step.mode
-        with in_mode(step.mode, step.enabled):
-            yield step.test.instance
+        instance = step.test.instance
+        with _decorated(instance) if step.decorated else in_mode(step.mode, step.enabled):
+            yield instance
+
+
+def _decorated(instance: unittest.TestCase) -> ContextManager[None]:
+    """Our stand-in for the decorator runs the body as upstream does: once in each IR."""
+    name = instance._testMethodName
+    return overridden(instance, **{name: pir_utils.test_with_pir_api(getattr(instance, name))})
 
 
 @contextmanager

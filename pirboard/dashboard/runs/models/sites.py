@@ -1,0 +1,56 @@
+"""The latest figures of each call site on the tracked branch. Results can rebuild them."""
+
+from django.db import models
+
+from pirboard.dashboard.catalog.models import Commit, Test
+from pirboard.dashboard.runs.models.environments import Platform
+from pirboard.dashboard.runs.models.fields import FigureField
+from pirboard.dashboard.runs.models.results import Result
+
+
+class Site(models.Model):
+    test = models.ForeignKey(Test, models.CASCADE, related_name="sites", db_index=False)
+    platform = models.ForeignKey(Platform, models.CASCADE, related_name="+", db_index=False)
+    mode = models.CharField(max_length=40)
+    variant = models.CharField(max_length=40, blank=True)
+    name = models.TextField()
+
+    result = models.ForeignKey(Result, models.CASCADE, related_name="+")
+    commit = models.ForeignKey(Commit, models.PROTECT, related_name="+", db_index=False)
+    file = models.TextField()
+    line = models.PositiveIntegerField()
+    dtype = models.CharField(max_length=40)
+    max_abs_diff = FigureField(null=True)
+    tolerance_used = FigureField(null=True)
+    atol = FigureField(null=True)
+    rtol = FigureField(null=True)
+    scale = FigureField(null=True)
+    passed = models.BooleanField()
+    zeros_pass = models.BooleanField()
+
+    # Diffs under the default seed, since another seed's would differ by chance.
+    usual = models.ForeignKey(Result, models.CASCADE, null=True, related_name="+")
+    usual_diff = models.FloatField(null=True)
+    lowest = models.ForeignKey(Result, models.CASCADE, null=True, related_name="+")
+    lowest_diff = models.FloatField(null=True)
+    growth = models.FloatField(null=True)  # from the lowest to the usual one
+
+    # The worst ever seen, whatever the seed.
+    peak_abs = models.FloatField(default=0)
+    peak_rel = models.FloatField(default=0)
+    peak_used = models.FloatField(default=0)  # of today's tolerance, or an upper bound of that
+    slack = models.FloatField(default=0)  # how many times tighter the tolerance could be
+
+    former_atol = FigureField(null=True)  # before the tolerance last changed
+    former_rtol = FigureField(null=True)
+    rescued_by = models.TextField(blank=True)  # what grew, if it would fail the former tolerance
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["test", "platform", "mode", "variant", "name"], name="one_site"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
