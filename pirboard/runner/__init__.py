@@ -5,6 +5,7 @@ from pirboard.runner.executor import execute
 from pirboard.runner.modes import MODES, BaseMode, Mode
 from pirboard.runner.records import (
     FAILING,
+    MAX_SEED,
     Across,
     Attempt,
     Build,
@@ -37,6 +38,7 @@ from pirboard.runner.workspace import is_full
 __all__ = [
     "EXPORTED",
     "FAILING",
+    "MAX_SEED",
     "MODES",
     "Across",
     "Attempt",

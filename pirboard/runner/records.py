@@ -13,6 +13,7 @@ Outcome = Literal[
 Proof = Literal["proven", "unchecked", "unexercised"]
 Family = Literal["dy2st", "op_test", "pir_api", "translator", "plain"]
 
+MAX_SEED = 2**31  # numpy takes twice that, which leaves room for repeats
 FAILING: frozenset[Outcome] = frozenset({"fail", "error", "crash", "timeout"})
 PASSING: frozenset[Outcome] = frozenset({"pass", "not_applicable"})  # of a case that was executed
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pirboard.dashboard.catalog.models import Test
 from pirboard.dashboard.grouping import grouped
 from pirboard.dashboard.progress.activity import run_warnings
+from pirboard.dashboard.progress.flakiness import Repeats, repeats_of
 from pirboard.dashboard.progress.totals import Tally
 from pirboard.dashboard.runs.cells import all_places, complete_places
 from pirboard.dashboard.runs.models import Collection, Job, Result, Run
@@ -17,22 +18,36 @@ class FileSummary:
     status: str  # its collection's, unless its job was lost or cancelled
     cause: str | None
     tests: dict[Test, dict[str, Verdict[Result]]]
+    repeats: dict[Test, list[Repeats]]
 
     @classmethod
-    def of(cls, job: Job) -> "FileSummary":
-        results = list(job.results.all().brief().select_related("test"))
-        if job.status == Job.Status.DONE:
-            status, cause = job.collection.status, job.collection.cause
-        else:
-            status, cause = job.status, job.error
-            complete = complete_places(job, all_places(job))
-            results = [result for result in results if (result.test_id, result.mode) in complete]
+    def of(cls, jobs: list[Job]) -> "FileSummary":
+        """A file has a job for each seed."""
+        results = [result for job in jobs for result in _settled(job)]
         results.sort(key=lambda result: (result.test.class_name, result.test.case))
-        tests = {test: decide(own) for test, own in grouped(results, lambda r: r.test).items()}
-        return cls(job.path, status, cause or None, tests)
+        by_test = grouped(results, lambda result: result.test)
+        job = max(jobs, key=lambda job: _ending(job)[0] != Collection.Status.OK)
+        status, cause = _ending(job)
+        tests = {test: decide(own) for test, own in by_test.items()}
+        repeats = {test: repeats_of(own) for test, own in by_test.items()}
+        return cls(job.path, status, cause or None, tests, repeats)
 
     def verdicts(self) -> list[Verdict[Result]]:
         return [verdict for modes in self.tests.values() for verdict in modes.values()]
+
+
+def _ending(job: Job) -> tuple[str, str]:
+    if job.status == Job.Status.DONE:
+        return job.collection.status, job.collection.cause
+    return job.status, job.error
+
+
+def _settled(job: Job) -> list[Result]:
+    results = list(job.results.all().brief().select_related("test"))
+    if job.status == Job.Status.DONE:
+        return results
+    complete = complete_places(job, all_places(job))
+    return [result for result in results if (result.test_id, result.mode) in complete]
 
 
 @dataclass(frozen=True)
@@ -44,7 +59,8 @@ class Summary:
     @classmethod
     def of(cls, run: Run) -> "Summary":
         run.refresh_from_db()
-        files = [FileSummary.of(job) for job in run.jobs.select_related("collection")]
+        jobs = grouped(run.jobs.select_related("collection"), lambda job: job.file_id)
+        files = [FileSummary.of(own) for own in jobs.values()]
         return cls(run, files, run_warnings(run))
 
     @property

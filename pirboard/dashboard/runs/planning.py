@@ -71,6 +71,14 @@ def specs_for_cells(cells: QuerySet[Cell]) -> list[JobSpec]:
     return specs
 
 
+def with_seeds(specs: list[JobSpec], first: int, times: int) -> list[JobSpec]:
+    """A job for each seed, since seeds are set before the import."""
+    if len(specs) * times > MAX_FILES:
+        raise SetupError(f"A run can have at most {MAX_FILES:,} files, counting each repeat.")
+    seeds = range(first, first + times)
+    return [spec.model_copy(update={"seed": seed}) for spec in specs for seed in seeds]
+
+
 def title_for(names: list[str]) -> str:
     if not names:
         return "All registered tests"

@@ -1,7 +1,21 @@
-from pirboard.dashboard.runs.models import Job
-from pirboard.runner import JobSpec
+from pirboard.dashboard.grouping import grouped
+from pirboard.dashboard.runs.models import Cell, Job
+from pirboard.dashboard.runs.states import FAILED
+from pirboard.runner import JobSpec, Selector
 
 
 def spec_for(job: Job) -> JobSpec:
     """What the worker that has just claimed this job is to do."""
-    return job.job_spec()
+    return job.job_spec().model_copy(update={"known_failures": known_failures(job)})
+
+
+def known_failures(job: Job) -> list[Selector]:
+    """Those that are no news, and so are not retried."""
+    cells = Cell.objects.filter(
+        file=job.file_id, platform=job.run.environment.platform_id, state__in=FAILED
+    )
+    rows = cells.values_list("test__class_name", "test__case", "mode")
+    return [
+        Selector(class_name=class_name, case=case, modes=[row[2] for row in own])
+        for (class_name, case), own in grouped(rows, lambda row: row[:2]).items()
+    ]

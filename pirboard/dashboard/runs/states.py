@@ -59,6 +59,7 @@ WORST_FIRST = [
     State.UNAVAILABLE,
     State.NOT_APPLICABLE,
 ]
+FAILED = (State.BLOCKED, State.BROKEN)
 NOT_EXECUTED = {
     "skip": State.SKIPPED,
     "unavailable": State.UNAVAILABLE,

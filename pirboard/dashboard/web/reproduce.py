@@ -11,6 +11,8 @@ def command_for(result: Result) -> str:
     words += ["--mode", result.mode]
     if spec.timeout:
         words += ["--timeout", f"{spec.timeout:g}"]
+    if spec.seed:
+        words += ["--seed", str(spec.seed)]
     if not spec.fork:
         words.append("--no-fork")
     file = f"./{spec.file}" if spec.file.startswith("-") else spec.file

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 
 from rich import box
 from rich.console import Console
@@ -110,6 +111,15 @@ def totals(tallies: list[Tally]) -> Table:
     return matrix
 
 
+def repeat_lines(summary: Summary) -> Iterator[Text]:
+    for file in summary.files:
+        for test, each in ((test, each) for test, own in file.repeats.items() for each in own):
+            place = f"{each.mode} {each.variant}".strip()
+            yield plain(
+                f"{file.file}::{test} in {place}. {each}", "magenta" if each.is_flaky else ""
+            )
+
+
 def remarks(summary: Summary) -> Iterator[Text]:
     broken = [
         f"{file.file}::{verdict.result.test} in {verdict.result.mode}. "
@@ -121,6 +131,7 @@ def remarks(summary: Summary) -> Iterator[Text]:
     yield from (marked(State.BROKEN, line) for line in broken[:MAX_REASONS])
     if len(broken) > MAX_REASONS:
         yield plain(f"…and {len(broken) - MAX_REASONS} more. --json has them all.")
+    yield from islice(repeat_lines(summary), MAX_ROWS)
     for file in summary.files:
         if trouble := FILE_TROUBLES.get(file.status):
             line = f"{file.file} {trouble}" + (f": {file.cause}" if file.cause else ".")

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import wraps
 
+from django.db.models import Max
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -15,7 +16,7 @@ from pirboard.dashboard.progress.filter import Filter
 from pirboard.dashboard.runs.dispatch import best_environment
 from pirboard.dashboard.runs.models import Platform, Run
 from pirboard.dashboard.runs.modes import modes_named
-from pirboard.dashboard.runs.planning import specs_for_cells, specs_for_names, start_run
+from pirboard.dashboard.runs.planning import specs_for_cells, specs_for_names, start_run, with_seeds
 from pirboard.dashboard.runs.tracking import follow
 from pirboard.dashboard.web.access import actor, needs
 from pirboard.dashboard.web.forms import FilterForm, RunForm, blamed_on
@@ -26,7 +27,9 @@ from pirboard.dashboard.web.views.pages import (
     submitted,
     with_repository,
 )
-from pirboard.runner import JobSpec, SetupError
+from pirboard.runner import MAX_SEED, JobSpec, SetupError
+
+REPEATS = 20
 
 Work = tuple[str, list[JobSpec]]  # a title and its jobs
 
@@ -66,7 +69,21 @@ def rerun(plan: Callable[..., Work]) -> View:
 
 @rerun
 def rerun_test(request: HttpRequest, repository: Repository, platform: Platform, pk: int) -> Work:
+    return work_on(request, get_object_or_404(Test, id=pk, file__repository=repository), platform)
+
+
+@rerun
+def repeat_test(request: HttpRequest, repository: Repository, platform: Platform, pk: int) -> Work:
+    """With seeds that it has not had. A repeat under way does not count, so two clicks are one."""
     test = get_object_or_404(Test, id=pk, file__repository=repository)
+    title, specs = work_on(request, test, platform)
+    ended = test.results.filter(environment__platform=platform).exclude(job__run__finished_at=None)
+    first = ended.aggregate(last=Max("seed", default=0))["last"] % MAX_SEED + 1
+    once = [spec.model_copy(update={"retries": 0}) for spec in specs]
+    return f"{title}, {REPEATS} times", with_seeds(once, first, REPEATS)
+
+
+def work_on(request: HttpRequest, test: Test, platform: Platform) -> Work:
     modes = [mode.name for mode in modes_named(request.GET.getlist("mode"))]
     cells = test.cells.filter(platform=platform, mode__in=modes)
     return f"{test.file}::{test}", specs_for_cells(cells)

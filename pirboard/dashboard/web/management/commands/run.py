@@ -1,5 +1,6 @@
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,18 +12,20 @@ from pirboard.dashboard.progress.summary import Summary
 from pirboard.dashboard.runs.local import check_names, run_here
 from pirboard.dashboard.runs.models import Environment, Run
 from pirboard.dashboard.runs.modes import modes_named
-from pirboard.dashboard.runs.planning import specs_for_names, start_run, title_for
+from pirboard.dashboard.runs.planning import specs_for_names, start_run, title_for, with_seeds
 from pirboard.dashboard.runs.tracking import chosen_commit
 from pirboard.dashboard.web import terminal
 from pirboard.dashboard.web.children import interrupt_on_stop_signals
 from pirboard.dashboard.web.management.base import PirboardCommand, add_repository_options
 from pirboard.dashboard.web.run_json import check_writable, write_json
-from pirboard.runner import SetupError
+from pirboard.runner import MAX_SEED, SetupError
 from pirboard.worker.host import Host
 from pirboard.worker.options import add_executor_options
 from pirboard.worker.slots import Slot
 
 MAX_TIMEOUT = 24 * 3600
+MAX_RETRIES = 10
+MAX_REPEATS = 1000
 
 
 class Command(PirboardCommand):
@@ -39,6 +42,16 @@ class Command(PirboardCommand):
         option("--enabled-only", action="store_true", help="force no mode")
         option("--timeout", type=seconds, metavar="S", help="seconds for each case")
         option("--no-fork", action="store_true", help="never fork a process that has loaded Paddle")
+        option(
+            "--retries",
+            type=within(0, MAX_RETRIES),
+            metavar="N",
+            help="for a new failure (default: 1, or 0 with --repeat)",
+        )
+        option(
+            "--repeat", type=within(1, MAX_REPEATS), default=1, metavar="N", help="run with N seeds"
+        )
+        option("--seed", type=within(0, MAX_SEED), default=0, help="the first seed (default: 0)")
         option("--json", type=Path, metavar="FILE", help="write the results there")
 
     def handle(self, json: Path | None, **options: Any) -> None:
@@ -68,7 +81,9 @@ def prepare(options: dict[str, Any]) -> tuple[Run, runner.Environment, list[Slot
         enabled_only=options["enabled_only"],
         timeout=options["timeout"],
         fork=not options["no_fork"],
+        retries=int(options["repeat"] == 1) if options["retries"] is None else options["retries"],
     )
+    specs = with_seeds(specs, options["seed"], options["repeat"])
     host = Host.probe([options["python"]], modes, options["jobs"])
     key, probed = next(iter(host.environments.items()))  # a run never mixes kinds of card
     check_names(names, commit, probed)
@@ -84,6 +99,15 @@ def exit_status(outcome: Summary) -> int:
     if lost := [file for file in outcome.files if file.status == "lost"]:
         raise SetupError(f"{lost[0].file} could not be run: {lost[0].cause}")
     return int(outcome.is_broken)
+
+
+def within(least: int, most: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not least <= int(text) <= most:
+            raise ArgumentTypeError(f"must be from {least} to {most}")
+        return int(text)
+
+    return number
 
 
 def seconds(text: str) -> float:

@@ -1,0 +1,146 @@
+"""Two runs or platforms side by side, over the tests that both ran."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+from pirboard.dashboard.grouping import grouped
+from pirboard.dashboard.progress.filter import Filter
+from pirboard.dashboard.progress.flakiness import PASSED
+from pirboard.dashboard.runs.models import Collection, FileState, Job, Result, Run
+from pirboard.dashboard.runs.states import FAILED, State, decide
+
+CHANGES = {
+    "broke": "Passed before, and fails now.",
+    "flaky": "Both passed and failed at one commit in one environment.",
+    "opted_out": "The mode was enabled or at work before. Now it passes without it.",
+    "went": "Both sides imported its file, and only the first has the test.",
+    "fixed": "Failed before, and passes with proof now.",
+    "enabled": "Was forced, and is enabled now.",
+    "appeared": "Both sides imported its file, and only the second has the test.",
+    "changed": "Its state differs in some other way. A skip is neither a pass nor a failure.",
+}
+NOT_RUN = (State.NOT_RUN, State.UNAVAILABLE)
+
+
+class Standing(NamedTuple):
+    state: str
+    result: int
+    enabled: bool
+    proof: str
+    source: tuple[int, int]  # commit and environment
+
+
+@dataclass(frozen=True)
+class Side:
+    standings: dict[tuple[int, str], Standing]  # by test and mode
+    tests: dict[int, set[int]]  # of each file that was imported
+
+
+@dataclass(frozen=True)
+class Change:
+    kind: str
+    test: int
+    mode: str = ""
+    before: Standing | None = None
+    after: Standing | None = None
+
+
+@dataclass
+class Compared:
+    changes: list[Change] = field(default_factory=list)
+    shared: int = 0  # tests in a mode that both sides ran
+    one_sided: int = 0
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        counts = Counter(change.kind for change in self.changes)
+        return {kind: counts[kind] for kind in CHANGES}
+
+
+def side_of_platform(chosen: Filter) -> Side:
+    cells = chosen.all_cells().exclude(state__in=NOT_RUN)
+    fields = [
+        "state",
+        "result",
+        "result__enabled",
+        "result__proof",
+        "commit",
+        "result__environment",
+    ]
+    standings = {
+        (test, mode): Standing(state, result, enabled, proof, (commit, environment))
+        for test, mode, state, result, enabled, proof, commit, environment in cells.values_list(
+            "test", "mode", *fields
+        )
+    }
+    latest = FileState.objects.filter(platform=chosen.platform, file__in=chosen.files())
+    return Side(standings, _tests(id__in=latest.values("collection")))
+
+
+def side_of_run(run: Run) -> Side:
+    return _finished(run, run.finished_at) if run.finished_at else _side_of(run)
+
+
+@lru_cache(maxsize=4)
+def _finished(run: Run, _: object) -> Side:
+    return _side_of(run)
+
+
+def _side_of(run: Run) -> Side:
+    """Only whole jobs: one that was cut short has sent its passes and held back its failures."""
+    fields = "id test variant mode enabled outcome proof observed assertions asked flaky".split()  # noqa: SIM905
+    results = Result.objects.filter(job__run=run, job__status=Job.Status.DONE)
+    rows: Any = results.values_list(*fields, named=True)  # all that `decide` reads
+    source = run.commit_id, run.environment_id
+    standings = {
+        (test, mode): Standing(v.state, v.result.id, v.result.enabled, v.result.proof, source)
+        for test, own in grouped(rows, lambda row: row.test).items()
+        for mode, v in decide(own).items()
+        if v.state not in NOT_RUN
+    }
+    return Side(standings, _tests(job__run=run))
+
+
+def _tests(**where: Any) -> dict[int, set[int]]:
+    imported = Collection.objects.filter(**where).exclude(status=Collection.Status.IMPORT_ERROR)
+    return {
+        file: set(map(int, tests)) for file, tests in imported.values_list("job__file", "variants")
+    }
+
+
+def compare(first: Side, second: Side) -> Compared:
+    shared = first.standings.keys() & second.standings.keys()
+    found = Compared(shared=len(shared))
+    for place in shared:
+        before, after = first.standings[place], second.standings[place]
+        if kind := kind_of(before, after):
+            found.changes.append(Change(kind, *place, before, after))
+    for file in first.tests.keys() & second.tests.keys():
+        found.changes += (Change("went", t) for t in first.tests[file] - second.tests[file])
+        found.changes += (Change("appeared", t) for t in second.tests[file] - first.tests[file])
+    listed = {change.test for change in found.changes if not change.mode}
+    alone = first.standings.keys() ^ second.standings.keys()
+    found.one_sided = sum(test not in listed for test, _ in alone)
+    found.changes.sort(key=lambda c: (list(CHANGES).index(c.kind), c.test, c.mode))
+    return found
+
+
+def kind_of(before: Standing, after: Standing) -> str:
+    if before.state == after.state:
+        return ""
+    states = {before.state, after.state}
+    flipped = bool(states & {*PASSED} and states & {*FAILED})
+    if State.FLAKY in states or (flipped and before.source == after.source):
+        return "flaky" if after.state == State.FLAKY or flipped else "changed"
+    if flipped and after.state in FAILED:
+        return "broke"
+    was_at_work = before.state in FAILED or before.proof in ("proven", "unchecked")
+    if after.state in PASSED and (
+        before.enabled > after.enabled or (was_at_work and after.proof == "unexercised")
+    ):
+        return "opted_out"
+    if flipped and after.proof == "proven":
+        return "fixed"
+    return "enabled" if after.state == State.MIGRATED and not before.enabled else "changed"

@@ -1,0 +1,101 @@
+"""The decorator that a commit's Dy2St harness has for a set of IR modes."""
+
+import ast
+from pathlib import PurePosixPath
+
+from pirboard.dashboard.progress.enabling.recipes import Member, Recipe, Task
+from pirboard.dashboard.progress.enabling.source import HeldBack, Source, last_name
+from pirboard.dashboard.runs.states import FAILED
+
+HARNESS, ENUM, SETTER = "dygraph_to_static_util", "IrMode", "set_ir_mode"
+# The first of each that the harness has. At first, its PIR was only translation.
+MEMBERS = {
+    "legacy": ("LEGACY_IR", "LEGACY_PROGRAM"),
+    "pt": ("PT", "PIR_EXE", "PIR"),
+    "pir": ("PIR_API", "PIR"),
+}
+
+Marks = dict[str, frozenset[str]]  # the members that a decorator hands to each setter
+
+
+def for_dy2st(task: Task, test: Member) -> Recipe:
+    module, harness = _harness(task)
+    members = _enum(harness)
+    by_mode = {mode: [m for m in names if m in members][:1] for mode, names in MEMBERS.items()}
+    if not by_mode.get(task.mode):
+        raise HeldBack(f"The harness has no decorator for {task.mode}.")
+    method, (member,) = task.method(test), by_mode[task.mode]
+    sugar = {name: _marks(function) for name, function in harness.functions}
+    choosing = [
+        (node, sugar.get(last_name(node), {}) | _marks(node, applied=False))
+        for node in method.decorator_list
+    ]
+    old, marks = next(((node, marks) for node, marks in choosing if SETTER in marks), (None, {}))
+    _check_allowed(task, harness, method, test, member)
+    enabled = {name for mode in test.enabled for name in by_mode.get(mode, ())}
+    wanted = marks | {SETTER: frozenset({member, *enabled, *marks.get(SETTER, ())})}
+    words = next((name for name, own in sugar.items() if own == wanted), "")
+    imports = {words} if words else {ENUM, SETTER}
+    if not words:
+        words = f"{SETTER}({' | '.join(f'{ENUM}.{m}' for m in members if m in wanted[SETTER])})"
+        old = old if len(marks) == 1 else None  # it also chooses the front ends, so it stays
+    edit = task.source.replace(old, words) if old else task.source.decorate(method, words)
+    replaces = {last_name(old), ENUM} if old else set()
+    return Recipe(f"@{words}", [(method, edit)], module, imports, replaces)
+
+
+def _harness(task: Task) -> tuple[str, Source]:
+    for module in (node.module or "" for node in task.source.imports):
+        name = f"{module.rpartition('.')[2]}.py"
+        if name.startswith(HARNESS):
+            harness = task.tree.find(task.beside(name), f"test/dygraph_to_static/{name}")
+            if harness and SETTER in dict(harness.functions):
+                return module, harness
+    raise HeldBack("Its file does not import a harness that has `set_ir_mode`.")
+
+
+def _enum(harness: Source) -> list[str]:
+    for node in harness.module.body:
+        match node:
+            case ast.ClassDef(name, body=body) if name == ENUM:
+                return [last_name(each.targets[0]) for each in body if isinstance(each, ast.Assign)]
+            case ast.Assign([ast.Name(name)], ast.Call(args=[_, ast.Constant(str(names))])):
+                if name == ENUM:
+                    return names.split()
+    return []
+
+
+def _marks(code: ast.AST, applied: bool = True) -> Marks:
+    """Some of the harness's decorators once called a setter without applying it."""
+    calls = [node for node in ast.walk(code) if isinstance(node, ast.Call)]
+    setters = [call.func for call in calls] if applied else [code]
+    return {
+        last_name(call): _members(call)
+        for call in setters
+        if isinstance(call, ast.Call) and last_name(call).startswith("set_")
+    }
+
+
+def _members(code: ast.AST) -> frozenset[str]:
+    return frozenset(node.attr for node in ast.walk(code) if isinstance(node, ast.Attribute))
+
+
+def _check_allowed(
+    task: Task, harness: Source, method: ast.FunctionDef, test: Member, member: str
+) -> None:
+    for node in method.decorator_list:
+        if last_name(node) == "disable_test_case" and member in _members(node):
+            raise HeldBack(f"`disable_test_case` turns {task.mode} off for it.")
+    if PurePosixPath(task.path).stem in _listed(harness, member):
+        raise HeldBack(f"The harness lists its whole file as disabled in {task.mode}.")
+    if task.mode == "pir" and b"BackendMode" in harness.data and test.states.get("cinn") in FAILED:
+        raise HeldBack("This harness runs PIR cases with CINN too, where it fails.")
+
+
+def _listed(harness: Source, member: str) -> set[object]:
+    for node in harness.module.body:
+        match node:
+            case ast.Assign([ast.Name("DISABLED_IR_TEST_FILES")], ast.Dict(keys, lists)):
+                own = [v for k, v in zip(keys, lists, strict=True) if k and last_name(k) == member]
+                return {n.value for v in own for n in ast.walk(v) if isinstance(n, ast.Constant)}
+    return set()

@@ -1,0 +1,139 @@
+"""Decide which of a file's ready tests an edit can enable without enabling any other."""
+
+import ast
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from pirboard.dashboard.grouping import grouped
+from pirboard.dashboard.progress.enabling.dy2st import for_dy2st
+from pirboard.dashboard.progress.enabling.recipes import (
+    Member,
+    Recipe,
+    Task,
+    for_op_test,
+    for_plain,
+)
+from pirboard.dashboard.progress.enabling.source import Edit, HeldBack, Source, applied, first_line
+from pirboard.dashboard.progress.enabling.tree import EVERYTHING
+from pirboard.dashboard.runs.states import State
+
+MAX_COPIED_LINES = 40
+RECIPES: dict[str, Callable[[Task, Member], Recipe]] = {"dy2st": for_dy2st, "op_test": for_op_test}
+BOUND_TO_ITS_CLASS = re.compile(rb"\bsuper\b|\b__class__\b|\b__(?!\w*__\b)\w")
+LENT = "Another file imports its class, and the tests there would be enabled too."
+
+
+@dataclass(frozen=True)
+class Advice:
+    words: str = ""  # the decorator or keyword
+    overrides_in: str = ""  # the class that gets a copy of the method
+    held_back: str = ""  # why the patch leaves it out
+
+
+class Plan:
+    def __init__(self, task: Task, tests: list[Member]) -> None:
+        self.task, self.source, self.tests = task, task.source, tests
+        self.advice: dict[int, Advice] = {}
+        self._recipes: dict[int, Recipe] = {}
+        self._edits: list[Edit] = []
+        self._used: list[Recipe] = []
+        self._borrowed = task.tree.borrowed_from(task.path)
+        ready = [test for test in tests if test.states.get(task.mode) == State.READY]
+        for step in (self._find_recipe, self._place):
+            # Bases first, so that one copy serves their subclasses too.
+            for test in sorted(ready, key=lambda test: (len(test.origin.classes), test.case)):
+                self._try(step, test)
+
+    def patched(self) -> bytes:
+        data = applied(self.source.data, self._edits)
+        for module, recipes in grouped(self._used, lambda recipe: recipe.module).items():
+            wanted = {name for recipe in recipes for name in recipe.imports}
+            spare = {name for recipe in recipes for name in recipe.replaces}
+            if wanted:
+                data = applied(data, Source(data).import_names(module, wanted, spare))
+        return data
+
+    def _try(self, step: Callable[[Member], None], test: Member) -> None:
+        if test.id in self.advice:
+            return
+        try:
+            step(test)
+        except HeldBack as why:
+            words = self._recipes[test.id].words if test.id in self._recipes else ""
+            self.advice[test.id] = Advice(words, held_back=str(why))
+
+    def _find_recipe(self, test: Member) -> None:
+        if not test.is_current:
+            raise HeldBack("Its file has changed since it was measured. Run it again.")
+        recipe = RECIPES.get(test.family, for_plain)(self.task, test)
+        self.source.import_names(recipe.module, recipe.imports, set())  # it may hold back
+        self._recipes[test.id] = recipe
+
+    def _place(self, test: Member) -> None:
+        recipe = self._recipes[test.id]
+        try:
+            for function, _ in recipe.edits:
+                self._check(self._users(function), self._holder(function))
+        except HeldBack as why:
+            self._override(test, recipe, why)
+        else:
+            self._edits += [edit for _, edit in recipe.edits]
+            self.advice[test.id] = Advice(recipe.words)
+        self._used.append(recipe)
+
+    def _holder(self, function: ast.FunctionDef) -> str:
+        return next(name for name, node in self.source.functions if node is function)
+
+    def _users(self, function: ast.FunctionDef) -> list[Member]:
+        defined = self._holder(function), function.name
+        return [
+            test
+            for test in self.tests
+            if (test.origin.owner, test.case) == defined
+            or first_line(function) in test.origin.reaches
+        ]
+
+    def _check(self, users: list[Member], holder: str) -> None:
+        if others := [test for test in users if test.id not in self._recipes]:
+            state = State(others[0].states.get(self.task.mode, State.NOT_RUN))
+            standing = "held back" if state == State.READY else state.label
+            more = f", and {len(others) - 1} more" if len(others) > 1 else ""
+            raise HeldBack(f"The edit would also enable {others[0]}, which is {standing}{more}.")
+        if self._borrowed & {EVERYTHING, holder, *(test.class_name for test in users)}:
+            raise HeldBack(LENT)
+
+    def _override(self, test: Member, recipe: Recipe, why: HeldBack) -> None:
+        """A copy, since the Dy2St metaclass leaves no method for `super()` to call."""
+        method = self.source.method(test.origin.owner, test.case)
+        cls = self.source.classes.get(test.class_name)
+        inherits = test.origin.owner != test.class_name == test.origin.classes[0]
+        if not (method and cls and inherits) or any(f is not method for f, _ in recipe.edits):
+            raise why
+        heirs = [user for user in self.tests if self._would_inherit(user, test, method)]
+        self._check(heirs, test.class_name)
+        if any(heir.origin.owner != test.origin.owner for heir in heirs):
+            raise why
+        self._edits.append(self._copy(method, cls, recipe, why))
+        for heir in heirs:
+            self.advice[heir.id] = Advice(recipe.words, overrides_in=test.class_name)
+
+    def _would_inherit(self, user: Member, test: Member, method: ast.FunctionDef) -> bool:
+        classes = user.origin.classes
+        if test.class_name not in classes:
+            return False
+        hides_it = user.origin.owner in classes[: classes.index(test.class_name)]
+        inherits = user.case == test.case and not hides_it
+        return inherits or first_line(method) in user.origin.reaches
+
+    def _copy(
+        self, method: ast.FunctionDef, cls: ast.ClassDef, recipe: Recipe, why: HeldBack
+    ) -> Edit:
+        source, first, last = self.source, first_line(method), method.end_lineno or 0
+        start = source.line_start(first)
+        written = source.data[start : source.line_start(last + 1)]
+        fits = cls.body[0].lineno > cls.lineno and cls.body[0].col_offset == method.col_offset
+        if BOUND_TO_ITS_CLASS.search(written) or last - first >= MAX_COPIED_LINES or not fits:
+            raise why
+        copy = applied(written, [edit for _, edit in recipe.edits], start).decode().rstrip("\r\n")
+        return source.after(cls, f"{source.newline}{copy}{source.newline}")

@@ -1,0 +1,168 @@
+"""How steady a test is: over its attempts, over seeds, and between environments."""
+
+import math
+import statistics
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+
+from pirboard.dashboard.catalog.models import Test
+from pirboard.dashboard.grouping import grouped
+from pirboard.dashboard.runs.models import Cell, Environment, Platform, Result
+from pirboard.dashboard.runs.modes import all_modes
+from pirboard.dashboard.runs.states import FAILED, State, decide
+from pirboard.runner import FAILING
+
+PASSED = (State.MIGRATED, State.READY, State.UNPROVEN)
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """One variant's results in a mode, at one commit in one environment."""
+
+    mode: str
+    variant: str
+    results: list[Result]
+
+    def __str__(self) -> str:
+        runs, failed = len(self.results), len(self.failures)
+        if runs == 1:
+            return "It both failed and passed with the same seed."
+        words = f"It failed {failed} of {runs} runs ({failed / runs:.0%})"
+        words += f" with {self.seeds} seeds." if self.seeds > 1 else " with one seed."
+        if self.passed_on_retry:
+            words += f" Of those, {self.passed_on_retry} passed on another attempt."
+        return f"{words} {self.diffs}"
+
+    @property
+    def diffs(self) -> str:
+        nans = f" It was NaN in {self.nans}." if self.nans else ""
+        if not self.spread:
+            return nans.strip().replace("It", "The diff") or "No diff was measured."
+        least, median, most = self.spread
+        if least == most:
+            return f"The max abs diff was always {least:.3g}.{nans}"
+        return f"The max abs diff ran from {least:.3g} to {most:.3g}, median {median:.3g}.{nans}"
+
+    @property
+    def failures(self) -> list[Result]:
+        return [result for result in self.results if result.outcome in FAILING]
+
+    @property
+    def is_flaky(self) -> bool:
+        return bool(self.passed_on_retry) or 0 < len(self.failures) < len(self.results)
+
+    @property
+    def passed_on_retry(self) -> int:
+        return sum(result.flaky for result in self.results)
+
+    @property
+    def seeds(self) -> int:
+        return len({result.seed for result in self.results})
+
+    @property
+    def nans(self) -> int:
+        return sum(math.isnan(result.max_abs_diff or 0) for result in self.results)
+
+    @property
+    def spread(self) -> tuple[float, float, float] | None:
+        """The least, median and greatest max abs diff."""
+        measured = [r.max_abs_diff for r in self.results if r.max_abs_diff is not None]
+        diffs = [diff for diff in measured if not math.isnan(diff)]
+        return (min(diffs), statistics.median_low(diffs), max(diffs)) if diffs else None
+
+
+def repeats_of(results: Iterable[Result]) -> list[Repeats]:
+    executed = [result for result in results if result.outcome in {"pass", *FAILING}]
+    groups = grouped(executed, lambda result: (result.mode, result.variant))
+    found = [Repeats(*place, own) for place, own in groups.items()]
+    return [each for each in found if len(each.results) > 1 or each.passed_on_retry]
+
+
+def repeats_behind(cells: list[Cell]) -> dict[int, list[Repeats]]:
+    """By the cell's id."""
+    sources = {
+        (c.test_id, c.mode, c.commit_id, c.result.environment_id): c.id for c in cells if c.result
+    }
+    results = Result.objects.brief().filter(
+        test__in={key[0] for key in sources}, commit__in={key[2] for key in sources}
+    )
+    groups = grouped(results, lambda r: (r.test_id, r.mode, r.commit_id, r.environment_id))
+    return {cell: repeats_of(groups.get(key, [])) for key, cell in sources.items()}
+
+
+@dataclass(frozen=True)
+class Standing:
+    state: str
+    result: Result
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A mode in which the test passes in one environment and fails in another."""
+
+    mode: str
+    name: str
+    standings: list[Standing]
+
+
+def differences(test: Test, platform: Platform | None) -> Iterator[Difference]:
+    cells = test.cells.exclude(result=None).filter(mode__in=all_modes()).order_by("platform")
+    by_mode = grouped(_with_origin(cells), lambda cell: cell.mode)
+    for mode in filter(by_mode.__contains__, all_modes()):
+        standings = [Standing(cell.state, cell.result) for cell in by_mode[mode] if cell.result]
+        if name := _name(standings):
+            yield Difference(mode, name, standings)
+        for cell in (cell for cell in by_mode[mode] if cell.platform == platform):
+            if name := _name(builds := _builds(cell)):
+                yield Difference(mode, name, builds)
+
+
+def _with_origin(cells: QuerySet[Cell]) -> QuerySet[Cell]:
+    return cells.select_related("platform", "result__commit", "result__environment__platform")
+
+
+def _builds(cell: Cell) -> list[Standing]:
+    results = Result.objects.brief().select_related("commit", "environment__platform")
+    results = results.filter(
+        test=cell.test_id, commit=cell.commit_id, environment__platform=cell.platform_id
+    )
+    verdicts = (
+        decide(own).get(cell.mode) for own in grouped(results, lambda r: r.environment_id).values()
+    )
+    return [Standing(verdict.state, verdict.result) for verdict in verdicts if verdict]
+
+
+def _name(standings: list[Standing]) -> str:
+    """After the pair of a pass and a failure that have most in common."""
+    pairs = [
+        (a.result, b.result)
+        for a in standings
+        if a.state in PASSED
+        for b in standings
+        if b.state in FAILED
+    ]
+    gaps = [
+        what_differs(a.environment, b.environment, a.commit_id == b.commit_id) for a, b in pairs
+    ]
+    return name_of(min(gaps, key=len)) if gaps else ""
+
+
+def what_differs(one: Environment, other: Environment, same_commit: bool) -> list[str]:
+    same_platform = one.platform_id == other.platform_id
+    same_paddle = (one.paddle, one.paddle_commit) == (other.paddle, other.paddle_commit)
+    same = {
+        "platform": same_platform,
+        "build": one.id == other.id if same_platform else same_paddle,
+        "commit": same_commit,
+    }
+    return [name for name, holds in same.items() if not holds]
+
+
+def name_of(differing: list[str]) -> str:
+    if differing == ["platform"]:
+        return "hardware-specific"
+    if differing == ["build"]:
+        return "build-specific"
+    return f"differs by {' or '.join(differing)}" if differing else "flaky"

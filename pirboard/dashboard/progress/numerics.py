@@ -1,0 +1,121 @@
+"""Ranked lists over the suite's numeric checks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When
+
+from pirboard.dashboard.progress.current import current_sites, results_behind
+from pirboard.dashboard.progress.filter import Filter
+from pirboard.dashboard.runs.models import Result, Site
+from pirboard.dashboard.runs.models.results import BULKY
+from pirboard.dashboard.runs.states import FAILED
+
+NEAR = 0.5  # of the tolerance
+GROWN = 2  # times
+LOOSE = 1000  # times
+
+
+def near_limit(chosen: Filter) -> QuerySet[Site]:
+    sites = current_sites(chosen).filter(passed=True, tolerance_used__gte=NEAR)
+    return _in_order(sites, "-tolerance_used")
+
+
+def grown(chosen: Filter) -> QuerySet[Site]:
+    sites = current_sites(chosen).filter(growth__gte=GROWN)
+    sites = sites.annotate(
+        lowest_sha=F("lowest__commit__sha"), lowest_build=F("lowest__environment__paddle")
+    )
+    return _in_order(sites, "-growth", "-usual_diff")
+
+
+def loose(chosen: Filter) -> QuerySet[Site]:
+    """All modes share a tolerance, so the one that needs most of it stands for the site."""
+    others = Site.objects.filter(
+        test=OuterRef("test"), platform=chosen.platform, name=OuterRef("name")
+    )
+    tighter = Q(peak_used__gt=1 / LOOSE)
+    if not chosen.mode:
+        ahead = Q(slack__lt=OuterRef("slack")) | Q(slack=OuterRef("slack"), id__lt=OuterRef("id"))
+        tighter |= ahead & Q(commit=OuterRef("commit"), slack__gt=0)
+    sites = current_sites(chosen).filter(passed=True, slack__gte=LOOSE)
+    return _in_order(sites.exclude(Exists(others.filter(tighter))), "-slack")
+
+
+def zeros_pass(chosen: Filter) -> QuerySet[Site]:
+    sites = current_sites(chosen).filter(zeros_pass=True)
+    return _in_order(sites.alias(blindness=F("scale") / (F("atol") + F("rtol"))), "blindness")
+
+
+def rescued(chosen: Filter) -> QuerySet[Site]:
+    return _in_order(current_sites(chosen).exclude(rescued_by=""), "-commit__depth")
+
+
+def _in_order(sites: QuerySet[Site], *first: str) -> QuerySet[Site]:
+    return sites.order_by(*first, "test", "id").prefetch_related("test__file")
+
+
+def tolerance_failures(chosen: Filter) -> QuerySet[Result]:
+    results = results_behind(chosen.cells().filter(state__in=FAILED))
+    near_misses = results.filter(passing_tolerance__isnull=False)
+    return _brief(near_misses).order_by("max_rel_diff", "test", "id")
+
+
+def across_modes(chosen: Filter) -> QuerySet[Result]:
+    found = results_behind(chosen.cells()).filter(across_finding__in=Result.Finding.values)
+    rank = Case(
+        *(When(across_finding=kind, then=n) for n, kind in enumerate(Result.Finding.values))
+    )
+    is_nan = Case(When(across_diff__lt=0, then=0), default=1)  # as it is stored
+    return _brief(found).order_by(
+        rank, is_nan, F("across_diff").desc(nulls_last=True), "test", "id"
+    )
+
+
+def _brief(results: QuerySet[Result]) -> QuerySet[Result]:
+    return results.defer(*BULKY).prefetch_related("test__file")
+
+
+@dataclass(frozen=True)
+class Ranking:
+    title: str
+    meaning: str
+    rows: Callable[[Filter], QuerySet[Any]]
+
+
+RANKINGS = {
+    "near": Ranking(
+        "Near the limit",
+        f"Checks that pass on {NEAR:.0%} or more of their tolerance. They are the next to fail.",
+        near_limit,
+    ),
+    "failing": Ranking(
+        "Fail only on tolerance",
+        "These pass once their tolerance is wider. The smallest atol, or else rtol, that would do "
+        "is given as information: the diff may well be a fault.",
+        tolerance_failures,
+    ),
+    "grown": Ranking(
+        "Grown",
+        f"Diffs that are at least {GROWN} times the smallest seen at an earlier commit or build, "
+        "with the same seed.",
+        grown,
+    ),
+    "loosened": Ranking(
+        "Loosened to pass",
+        "Checks that pass, and would fail the tolerance that was applied before.",
+        rescued,
+    ),
+    "loose": Ranking(
+        "Too loose",
+        f"Tolerances at least {LOOSE:,} times both the worst diff ever seen in any mode and one "
+        "rounding error of the dtype.",
+        loose,
+    ),
+    "zeros": Ranking(
+        "Zeros would pass",
+        "The values are smaller than the tolerance, so an all-zero output would pass too.",
+        zeros_pass,
+    ),
+}

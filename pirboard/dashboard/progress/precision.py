@@ -1,0 +1,64 @@
+"""For each operator, the precisions at which its OpTests really compared something."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from django.db.models import Count
+
+from pirboard.dashboard.progress.filter import Filter
+from pirboard.dashboard.runs.states import FAILED, State
+
+PRECISIONS = ["float64", "float32", "float16", "bfloat16"]
+# What became of a test, each with the state whose look it borrows.
+FATES = {
+    "compared": State.MIGRATED,
+    "fails": State.BLOCKED,
+    "ran another dtype": State.FLAKY,
+    "checks nothing": State.UNPROVEN,
+    "skipped": State.SKIPPED,
+}
+
+
+@dataclass
+class Operator:
+    name: str
+    fates: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+
+    @property
+    def gaps(self) -> int:
+        """Precisions that have tests, none of which passed on a comparison."""
+        return sum(not self.fates[name]["compared"] for name in PRECISIONS if self.fates[name])
+
+    @property
+    def columns(self) -> list[list[tuple[str, State, int]]]:
+        return [
+            [
+                (fate, look, count)
+                for fate, look in FATES.items()
+                if (count := self.fates[name][fate])
+            ]
+            for name in PRECISIONS
+        ]
+
+
+def coverage(chosen: Filter, operator: str = "") -> list[Operator]:
+    """In the filter's one mode. Those with most gaps come first."""
+    cells = chosen.cells().filter(test__family="op_test", result__operator__gt="")
+    cells = cells.filter(result__operator__icontains=operator) if operator else cells
+    fields = ["result__operator", "state", "result__precision", "result__tested_precision"]
+    found: dict[str, Operator] = {}
+    for name, state, meant, tested, count in cells.values_list(*fields).annotate(Count("id")):
+        for precision, fate in fates(state, meant, tested):
+            found.setdefault(name, Operator(name)).fates[precision][fate] += count
+    return sorted(found.values(), key=lambda each: (-each.gaps, each.name))
+
+
+def fates(state: str, meant: str, tested: str) -> list[tuple[str, str]]:
+    if state in (State.MIGRATED, State.READY) and tested:
+        astray = [(meant, "ran another dtype")] if meant not in ("", tested) else []
+        return [(tested, "compared"), *astray]
+    if not meant or state in (State.NOT_APPLICABLE, State.UNAVAILABLE):
+        return []
+    if state in (*FAILED, State.FLAKY):
+        return [(meant, "fails")]
+    return [(meant, "skipped" if state == State.SKIPPED else "checks nothing")]
