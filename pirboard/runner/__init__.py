@@ -5,6 +5,8 @@ from pirboard.runner.executor import execute
 from pirboard.runner.modes import MODES, BaseMode, Mode
 from pirboard.runner.records import (
     FAILING,
+    MAX_SEED,
+    Across,
     Attempt,
     Build,
     CollectedTest,
@@ -16,6 +18,8 @@ from pirboard.runner.records import (
     Family,
     Figure,
     JobSpec,
+    Mismatch,
+    Origin,
     Outcome,
     Platform,
     Proof,
@@ -24,6 +28,7 @@ from pirboard.runner.records import (
     Sandbox,
     Selector,
     SetupError,
+    Tolerance,
     strict_number,
 )
 from pirboard.runner.seat import Seat
@@ -33,7 +38,9 @@ from pirboard.runner.workspace import is_full
 __all__ = [
     "EXPORTED",
     "FAILING",
+    "MAX_SEED",
     "MODES",
+    "Across",
     "Attempt",
     "BaseMode",
     "Build",
@@ -46,7 +53,9 @@ __all__ = [
     "Family",
     "Figure",
     "JobSpec",
+    "Mismatch",
     "Mode",
+    "Origin",
     "Outcome",
     "Platform",
     "Proof",
@@ -56,6 +65,7 @@ __all__ = [
     "Seat",
     "Selector",
     "SetupError",
+    "Tolerance",
     "execute",
     "is_full",
     "probe_environment",
