@@ -14,6 +14,7 @@ usage: pirboard COMMAND [options]
   demo       show the site on a small example repository
   up         serve a repository: the site, a worker and the scheduler
   run        run tests in this terminal, and store the results
+  check      compare a pull request's tests with its base's
   history    read enabled modes and tolerances from git
   register   choose the tests that progress is measured over
   mode       list the modes, or define one
@@ -59,7 +60,7 @@ def dispatch(args: list[str]) -> None:
 
 def manage(args: list[str]) -> None:
     import django
-    from django.core.management import execute_from_command_line, get_commands
+    from django.core.management import execute_from_command_line, get_commands, load_command_class
 
     from pirboard.dashboard import home
 
@@ -70,6 +71,11 @@ def manage(args: list[str]) -> None:
     django.setup()
     if args[0] not in {*get_commands(), "help"}:
         raise SetupError(f"There is no command '{args[0]}'. `pirboard --help` lists them.")
+    if args[0] == "check" and "--deploy" not in args:  # which is Django's own
+        load_command_class("pirboard.dashboard.web", "check_change").run_from_argv(
+            ["pirboard", *args]
+        )
+        return
     if args[0] in NEED_TABLES:
         from pirboard.dashboard.web.management.base import migrate
 

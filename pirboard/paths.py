@@ -15,6 +15,10 @@ def trees() -> Path:
     return home() / "trees"
 
 
+def wheels() -> Path:
+    return home() / "wheels"
+
+
 def heartbeat() -> Path:
     """A worker touches it each time that the dashboard has heard from it."""
     return home() / "heartbeat"

@@ -13,7 +13,7 @@ def switch_to_demo() -> None:
     """The demo never touches real data, whatever the environment points at."""
     create()
     os.environ["PIRBOARD_HOME"] = str(paths.home() / "demo")
-    for variable in ("DATABASE_URL", "BROKER_URL"):
+    for variable in ("DATABASE_URL", "BROKER_URL", "PIRBOARD_GITHUB_REPO"):
         os.environ.pop(variable, None)
 
 

@@ -20,6 +20,10 @@ BROKER_URL: str = env.str("BROKER_URL", default="") or embedded_url(HOME / "brok
 LEASE_SECONDS = variables.number("PIRBOARD_LEASE_SECONDS", default=30, lowest=5, highest=3600)
 LOG_DAYS = variables.number("PIRBOARD_LOG_DAYS", default=90, lowest=0, highest=36500)
 GITHUB_URL = variables.site_url("PIRBOARD_GITHUB_URL") or "https://github.com"
+GITHUB_API = variables.github_api(GITHUB_URL)
+GITHUB_REPO = variables.github_repo()
+GITHUB_TOKEN: str = env.str("PIRBOARD_GITHUB_TOKEN", default="").strip()
+GITHUB_WEBHOOK_SECRET: str = env.str("PIRBOARD_GITHUB_WEBHOOK_SECRET", default="")
 GITHUB_CLIENT_ID: str = env.str("PIRBOARD_GITHUB_CLIENT_ID", default="")
 
 
@@ -51,6 +55,7 @@ CACHES = {
 
 INSTALLED_APPS = [
     "pirboard.dashboard.web",
+    "pirboard.dashboard.pulls",
     "pirboard.dashboard.runs",
     "pirboard.dashboard.history",
     "pirboard.dashboard.catalog",

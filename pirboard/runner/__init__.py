@@ -1,6 +1,6 @@
 """Runs tests. No Django and no database: this is all that a GPU host needs."""
 
-from pirboard.runner.environment import probe_environment
+from pirboard.runner.environment import probe_again, probe_environment
 from pirboard.runner.executor import execute
 from pirboard.runner.modes import MODES, BaseMode, Mode
 from pirboard.runner.records import (
@@ -9,6 +9,7 @@ from pirboard.runner.records import (
     Across,
     Attempt,
     Build,
+    Changed,
     CollectedTest,
     Collection,
     Comparison,
@@ -44,6 +45,7 @@ __all__ = [
     "Attempt",
     "BaseMode",
     "Build",
+    "Changed",
     "CollectedTest",
     "Collection",
     "Comparison",
@@ -68,6 +70,7 @@ __all__ = [
     "Tolerance",
     "execute",
     "is_full",
+    "probe_again",
     "probe_environment",
     "strict_number",
 ]

@@ -5,6 +5,7 @@ import shutil
 import sys
 from collections.abc import Iterable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from pirboard.runner import sandbox
@@ -34,6 +35,18 @@ def probe_environment(python: str, modes: Iterable[Mode], seat: Seat = ANYWHERE)
     with workspace() as space:
         space.reset()
         facts = _facts_in_sandbox_if_possible(interpreter, space, seat)
+    return _checked(interpreter, facts, modes, seat)
+
+
+def probe_again(known: Environment, modes: Iterable[Mode], seat: Seat) -> Environment:
+    """Never outside its sandbox, since the seat may bring a stranger's build."""
+    with workspace() as space:
+        space.reset()
+        facts = _facts(known.interpreter, space, seat, known.sandbox)
+    return _checked(known.interpreter, facts, modes, seat)
+
+
+def _checked(interpreter: str, facts: Message, modes: Iterable[Mode], seat: Seat) -> Environment:
     # A process forked after CUDA has started cannot use the card.
     can_fork = sys.platform == "linux" and facts["platform"]["device"] == "cpu"
     environment = Environment(interpreter=interpreter, can_fork=can_fork, **facts)
@@ -51,12 +64,14 @@ def probe_environment(python: str, modes: Iterable[Mode], seat: Seat = ANYWHERE)
     return environment
 
 
-def _facts_in_sandbox_if_possible(interpreter: str, space: Workspace, seat: Seat) -> Message:
-    def facts(box: Sandbox | None) -> Message:
-        variables = space.variables() | seat.variables()
-        with closing(Probe(interpreter, {}, space, box, variables, bool)) as probe:
-            return probe.wait_for_paddle() | {"sandbox": box}
+def _facts(interpreter: str, space: Workspace, seat: Seat, box: Sandbox | None) -> Message:
+    variables = space.variables() | seat.variables()
+    with closing(Probe(interpreter, {}, space, box, variables, bool)) as probe:
+        return probe.wait_for_paddle() | {"sandbox": box}
 
+
+def _facts_in_sandbox_if_possible(interpreter: str, space: Workspace, seat: Seat) -> Message:
+    facts = partial(_facts, interpreter, space, seat)
     try:
         inside = facts(sandbox.plan(interpreter, space))
     except SetupError as error:

@@ -31,6 +31,10 @@ class SetupError(Exception):
     """Something that the user must fix before tests can run. The message is one line."""
 
 
+class Changed(SetupError):
+    """An interpreter is no longer the environment that it was probed as."""
+
+
 class Record(BaseModel):
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
@@ -66,6 +70,7 @@ class Environment(Record):
     network_off: bool
     sandbox: Sandbox | None = None
     why_no_sandbox: str = ""
+    packages: str = ""  # the folder that Paddle is in
     # Reasons from the self-check, by "mode", or "mode/variant" where only a front end fails.
     unavailable: dict[str, str] = {}
 

@@ -9,7 +9,7 @@ from typing import Any
 from pirboard.runner import causes
 from pirboard.runner.call_sites import CallSites
 from pirboard.runner.process import Message, Probe
-from pirboard.runner.records import FAILING, Attempt, Environment, Tolerance
+from pirboard.runner.records import FAILING, Attempt, Changed, Environment, Tolerance
 from pirboard.runner.seat import Seat
 from pirboard.runner.workspace import Workspace
 
@@ -79,6 +79,9 @@ class Session:
             self.cancelled,
         )
         self.started = probe.wait_for_paddle()
+        probed = self.environment.model_dump(include={"platform", "build"})
+        if any(self.started[name] != probed[name] for name in probed):
+            raise Changed("Its Paddle or its device has changed since the worker started.")
         probe.take_log()
         seconds = max(self.timeout, MIN_IMPORT_SECONDS)
         message = probe.receive(time.monotonic() + seconds)

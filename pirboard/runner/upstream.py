@@ -1,6 +1,7 @@
 """How upstream's CI launches a test file: its environment, its modes, its static-mode list."""
 
 import ast
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -15,6 +16,7 @@ EXPORTED = ("test", "tools", PIR_UTILS)
 NOT_THE_TREES = ("PATH", "PYTHON", "LD_", "CUDA_VISIBLE_DEVICES", "HOME", "TMPDIR", "GLOG_")
 # Each mode sets these for itself.
 STAGE_SWITCHES = ("FLAGS_prim_all", "FLAGS_prim_forward", "FLAGS_prim_backward", "FLAGS_use_cinn")
+DISTRIBUTED = re.compile(rb"distributed|fleet|test_dist_|test_parallel_dygraph")
 
 Cards = Literal["one", "several", "all"]
 
@@ -44,7 +46,7 @@ def launch(tree: Path, file: str) -> Launch:
         return found
     main = entries[path.stem] if entries.get(path.stem) in own else own[0]
     found.modes = [_mode_of(entry) for entry in own]
-    found.cards = _cards_of(main)
+    found.cards = _cards_of(main, path)
     found.variables = {
         name: value
         for name, value in main.environment.items()
@@ -58,12 +60,15 @@ def launch(tree: Path, file: str) -> Launch:
     return found
 
 
-def _cards_of(entry: cmake.Entry) -> Cards:
+def _cards_of(entry: cmake.Entry, path: Path) -> Cards:
     labels = " ".join(entry.properties.get("LABELS", []))
     listed = entry.environment.get("CUDA_VISIBLE_DEVICES", "")
     if "RUN_TYPE=DIST" in labels or "RUN_TYPE=HYBRID" in labels or "," in listed:
         return "several"
-    return "all" if "RUN_TYPE=EXCLUSIVE" in labels else "one"
+    # Upstream also gives a whole host to tests that are merely big, such as test_conv2d_op.
+    return (
+        "all" if "RUN_TYPE=EXCLUSIVE" in labels and DISTRIBUTED.search(path.read_bytes()) else "one"
+    )
 
 
 def _mode_of(entry: cmake.Entry) -> str | None:

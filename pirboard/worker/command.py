@@ -19,7 +19,6 @@ from pirboard.worker.executor import Executor
 from pirboard.worker.host import Host
 from pirboard.worker.options import add_jobs_option
 from pirboard.worker.protocol import WAKE, Presence, job_queue
-from pirboard.worker.trees import TreeCache
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +30,7 @@ def work(args: list[str]) -> None:
     options = parser().parse_args(args)
     app = broker.create_app(required("BROKER_URL"))
     dashboard = HttpDashboard(options.server, required("PIRBOARD_TOKEN"))
-    executor = Executor(dashboard, TreeCache(paths.trees()), Event(), REST_SECONDS)
+    executor = Executor(dashboard, Event(), REST_SECONDS)
     host = Host.probe(options.python or [sys.executable], list(MODES.values()), options.jobs)
     queues = [job_queue(key) for key in host.environments]
     for queue in queues:  # before anyone publishes to it, since first uses race on SQLite

@@ -3,15 +3,19 @@
 import logging
 import tempfile
 import uuid
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from functools import partial
 from threading import Event
+from typing import cast
 
-from pirboard.runner import SetupError, execute, is_full
+from pirboard import paths
+from pirboard.runner import Changed, Seat, SetupError, execute, is_full
 from pirboard.worker.protocol import Assignment, Claim, Dashboard, Ending
 from pirboard.worker.reporter import Reporter
 from pirboard.worker.slots import Slot
 from pirboard.worker.trees import TreeCache
+from pirboard.worker.wheels import BadWheel, WheelCache
 
 logger = logging.getLogger(__name__)
 
@@ -21,9 +25,11 @@ ROOM = 256 * 2**20  # for a commit's tests and a job's copy of their folder
 @dataclass
 class Executor:
     dashboard: Dashboard
-    trees: TreeCache
     stopping: Event
     rest: float = 0  # seconds after a failure, so that a sick host cannot use up every job's tries
+    trees: TreeCache = field(default_factory=lambda: TreeCache(paths.trees()))
+    wheels: WheelCache = field(default_factory=lambda: WheelCache(paths.wheels()))
+    changed: str = ""
 
     def drain(self, slot: Slot) -> None:
         """Take jobs until the dashboard has none for this slot."""
@@ -39,9 +45,12 @@ class Executor:
 
     def problem(self) -> str:
         """Why no job should be taken now."""
+        if self.changed:
+            return f"{self.changed} Restart it."
         folders = (self.trees.folder, tempfile.gettempdir())
         if any(is_full(folder, ROOM) for folder in folders):
             self.trees.prune(keep=0)
+            self.wheels.prune(keep=0)
         full = [folder for folder in folders if is_full(folder, ROOM)]
         return f"Less than {ROOM // 2**20} MB of disk is free in {full[0]}." if full else ""
 
@@ -49,7 +58,11 @@ class Executor:
         lease = assignment.lease
         try:
             self.run(assignment, slot)
+        except BadWheel as error:
+            return Ending(attempt=lease.attempt, status="refused", error=str(error))
         except Exception as error:
+            if isinstance(error, Changed) and not assignment.wheel:
+                self.changed = str(error)
             expected = isinstance(error, SetupError | OSError)
             logger.error("Job %s failed: %s", lease.job, error, exc_info=not expected)
             return Ending(attempt=lease.attempt, status="failed", error=str(error) or repr(error))
@@ -60,14 +73,15 @@ class Executor:
     def run(self, assignment: Assignment, slot: Slot) -> None:
         lease, spec = assignment.lease, assignment.spec
         download = partial(self.dashboard.download_tree, lease)
-        with (
-            Reporter(self.dashboard, lease) as reporter,
-            self.trees.use(assignment.tree, download) as tree,
-        ):
+        interpreter, seat = slot.interpreters[assignment.environment], cast(Seat, slot)
+        with Reporter(self.dashboard, lease) as reporter, ExitStack() as using:
+            tree = using.enter_context(self.trees.use(assignment.tree, download))
+            if wheel := assignment.wheel:
+                interpreter, seat = using.enter_context(self.wheels.over(interpreter, wheel, slot))
 
             def cancelled() -> bool:
                 return self.stopping.is_set() or not reporter.held
 
-            environment = slot.interpreters[assignment.environment].ready_for(spec.modes, slot)
-            for event in execute(spec, tree, environment, cancelled, slot):
+            environment = interpreter.ready_for(spec.modes, seat)
+            for event in execute(spec, tree, environment, cancelled, seat):
                 reporter.add(event)

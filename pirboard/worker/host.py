@@ -46,6 +46,11 @@ class Host:
     def environments(self) -> dict[str, Environment]:
         return {key: each.environment for s in self.slots for key, each in s.interpreters.items()}
 
+    def of_one_kind(self) -> tuple[Environment, list[Slot]]:
+        """For a run in the terminal, which never mixes kinds of card."""
+        key, environment = next(iter(self.environments.items()))
+        return environment, [slot for slot in self.slots if key in slot.interpreters]
+
     def presence(self, problem: str) -> Presence:
         return Presence(
             host=socket.gethostname(),

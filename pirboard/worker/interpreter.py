@@ -2,7 +2,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from threading import Lock
 
-from pirboard.runner import Environment, Mode, Seat, SetupError, probe_environment
+from pirboard.runner import Changed, Environment, Mode, Seat, probe_again, probe_environment
 from pirboard.worker.protocol import environment_key
 
 
@@ -26,9 +26,9 @@ class Interpreter:
     def ready_for(self, modes: list[Mode], seat: Seat) -> Environment:
         with self.lock:
             if new := [mode for mode in modes if mode not in self.checked]:
-                probed = probe_environment(self.environment.interpreter, new, seat)
+                probed = probe_again(self.environment, new, seat)
                 if environment_key(probed) != self.key:
-                    raise SetupError("The interpreter has changed since this worker started.")
+                    raise Changed("Its Paddle or its device has changed since the worker started.")
                 self.environment.unavailable = self.environment.unavailable | probed.unavailable
                 self.checked += new
         return self.environment

@@ -48,11 +48,19 @@ class Lease(BaseModel):
     attempt: int
 
 
+class Wheel(BaseModel):
+    """A build of Paddle to use in place of the installed one."""
+
+    source: str  # a URL, or a path on the worker
+    commit: str  # that it must have been built from
+
+
 class Assignment(BaseModel):
     lease: Lease
     environment: str  # its key
     tree: str  # names the files to download, so that jobs can share them
     spec: JobSpec
+    wheel: Wheel | None = None
 
 
 class Report(BaseModel):
@@ -67,10 +75,13 @@ class Renewal(BaseModel):
 
 
 class Ending(BaseModel):
-    """`released`: the worker is stopping. `failed`: the platform's fault, never a test's."""
+    """`released`: the worker is stopping. `failed`: the platform's fault, never a test's.
+
+    `refused`: the run's wheel is wrong, so its other jobs need not try.
+    """
 
     attempt: int
-    status: Literal["done", "released", "failed"]
+    status: Literal["done", "released", "failed", "refused"]
     error: str = ""
 
 

@@ -1,4 +1,4 @@
-"""Each commit's tests, unpacked once for all the jobs on a host."""
+"""Each commit's tests, or each wheel, unpacked once for all the jobs on a host."""
 
 import fcntl
 import hashlib
@@ -28,6 +28,8 @@ def locked(folder: Path, how: int) -> Iterator[None]:
 
 
 class TreeCache:
+    keep = KEEP_TREES
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         try:
@@ -42,7 +44,7 @@ class TreeCache:
         with ExitStack() as in_use:
             with locked(self.folder, fcntl.LOCK_EX):
                 if not tree.exists():
-                    self._prune(KEEP_TREES - 1)
+                    self._prune(self.keep - 1)
                     self._unpack(download, tree)
                 tree.touch()
                 in_use.enter_context(locked(tree, fcntl.LOCK_SH))
@@ -68,10 +70,11 @@ class TreeCache:
         with tempfile.TemporaryFile(dir=self.folder) as archive:
             download(archive)
             archive.seek(0)
-            tar = subprocess.run(
-                ["tar", "-xof", "-"], cwd=partial, stdin=archive, capture_output=True
-            )
+            self.extract(archive, partial)
+        partial.rename(tree)
+
+    def extract(self, archive: BinaryIO, folder: Path) -> None:
+        tar = subprocess.run(["tar", "-xof", "-"], cwd=folder, stdin=archive, capture_output=True)
         if tar.returncode:
             problem = tar.stderr.decode(errors="replace").partition("\n")[0]
             raise SetupError(f"Cannot unpack the tests: {problem}")
-        partial.rename(tree)

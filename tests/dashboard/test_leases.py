@@ -118,7 +118,7 @@ def test_the_jobs_of_a_killed_command_are_lost_not_sent_to_workers(world):
     job = world.queue(origin=Run.Origin.COMMAND)
     leases.sweep()
     assert Job.objects.get().status == "queued"
-    Run.objects.update(created_at=LONG_AGO)
+    Run.objects.update(seen_at=LONG_AGO)
     expire(job)
     assert job.status == "lost"
 

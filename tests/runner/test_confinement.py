@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from pirboard.runner import MODES, JobSpec, Seat, SetupError, execute, probe_environment
+from pirboard.runner import MODES, Changed, JobSpec, Seat, SetupError, execute, probe_environment
 from tests.runner.trees import FILE, make_tree, run
 from tests.system import Hanging, eventually, lack, named
 
@@ -162,6 +162,12 @@ class Saving(unittest.TestCase):
         run(tmp_path, sandboxed, source, ["pir"])
 
 
+def test_a_paddle_that_was_replaced_since_the_probe_gives_no_result(sandboxed, tmp_path):
+    older = sandboxed.build.model_copy(update={"paddle": "1.0"})
+    with pytest.raises(Changed):
+        run(tmp_path, sandboxed.model_copy(update={"build": older}), "", ["pir"])
+
+
 class SharedCard(Seat):
     cap = "1000"
 
@@ -199,7 +205,7 @@ class Big(unittest.TestCase):
 )
 def test_needing_several_cards_is_marked_not_failed(sandboxed, tmp_path, entry, outcomes):
     source = """
-import unittest
+import unittest, paddle.distributed
 class Cards(unittest.TestCase):
     def test_one(self):
         pass

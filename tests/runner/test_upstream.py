@@ -88,3 +88,8 @@ def test_the_cinn_flag_is_kept_for_that_mode_alone(tmp_path):
     found = launch(tmp_path, "test_cinn", cmake)
     assert (found.modes, found.variables) == (["cinn"], {"FLAGS_enable_pir_api": "1"})
     assert found.cinn_variables == {"FLAGS_use_cinn": "true"}
+
+
+def test_a_test_that_is_only_big_needs_one_card(tmp_path):
+    cmake = 'bash_test_modules(test_plain LABELS "RUN_TYPE=EXCLUSIVE")'
+    assert launch(tmp_path, "test_plain", cmake).cards == "one"

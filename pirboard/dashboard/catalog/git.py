@@ -1,5 +1,6 @@
 """Reads a repository through git's own command, and never writes to it."""
 
+import json
 import os
 import re
 import subprocess
@@ -30,13 +31,20 @@ def without_password(text: str) -> str:
     return re.sub(r"(https?://)[^/@\s]+@", r"\1", text)
 
 
-def environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in LOCATING} | CAREFUL
-
-
 @dataclass(frozen=True)
 class Git:
     folder: Path
+    borrowed: Path | None = (
+        None  # objects that were fetched beside it, since it is never written to
+    )
+
+    def environment(self) -> dict[str, str]:
+        env = {name: value for name, value in os.environ.items() if name not in LOCATING}
+        if self.borrowed and self.borrowed.exists():
+            env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = json.dumps(
+                str(self.borrowed), ensure_ascii=False
+            )
+        return env | CAREFUL
 
     def call(
         self, *args: str, feed: str = "", into: IO[bytes] | None = None, timeout: int = 600
@@ -44,7 +52,7 @@ class Git:
         try:
             done = subprocess.run(
                 ["git", "-C", self.folder, *args],
-                env=environment(),
+                env=self.environment(),
                 input=feed.encode(),
                 stdout=into or subprocess.PIPE,
                 stderr=subprocess.PIPE,

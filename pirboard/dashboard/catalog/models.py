@@ -45,10 +45,17 @@ class Repository(models.Model):
 
     @property
     def git(self) -> Git:
-        if not self.is_remote:
-            return Git(Path(self.source))
+        folder = self._kept_in("clones") if self.is_remote else Path(self.source)
+        return Git(folder, self.pulls_git.folder / "objects")
+
+    @property
+    def pulls_git(self) -> Git:
+        """Where pull requests are fetched to."""
+        return Git(self._kept_in("pulls"))
+
+    def _kept_in(self, folder: str) -> Path:
         name = hashlib.sha256(self.source.encode()).hexdigest()[:16]
-        return Git(settings.HOME / "clones" / f"{name}.git")
+        return Path(settings.HOME, folder, f"{name}.git")
 
     def touch(self) -> None:
         row = Repository.objects.filter(id=self.id)
@@ -56,22 +63,28 @@ class Repository(models.Model):
 
     def commit_at(self, rev: str) -> "Commit":
         sha = self.git.resolve(rev)
-        if known := self.commits.filter(sha=sha).first():
+        if known := self.commits.filter(sha=sha, aside=False).first():
             return known
         committed_at, subject = self.git.describe(sha)
         facts = {"subject": subject, "committed_at": committed_at}
         on_branch = self.tip is not None and self.git.contains(self.tip.sha, sha)
         line = self.git.ancestors(self.tip.sha) if self.tip and on_branch else []
         with transaction.atomic():
-            commit, created = self.commits.get_or_create(sha=sha, defaults=facts)
+            commit, created = self.commits.get_or_create(sha=sha, aside=False, defaults=facts)
             if created and line:
                 self.place_commits(line)
                 commit.refresh_from_db()
         return commit
 
+    def commit_aside(self, rev: str) -> "Commit":
+        sha = self.git.resolve(rev)
+        committed_at, subject = self.git.describe(sha)
+        facts = {"subject": subject, "committed_at": committed_at}
+        return self.commits.get_or_create(sha=sha, aside=True, defaults=facts)[0]
+
     def place_commits(self, line: list[str]) -> list["Commit"]:
         """Order the known commits along the tip's ancestors. Return those that joined or left."""
-        commits = list(self.commits.order_by("depth"))
+        commits = list(self.commits.filter(aside=False).order_by("depth"))
         if self.git.is_shallow():  # what was on the branch before its history was cut, still is
             cut_at, seen = self.git.describe(line[0])[0], set(line)
             earlier = [c for c in commits if c.on_branch and c.committed_at <= cut_at]
@@ -100,9 +113,13 @@ class Commit(models.Model):
     # Its place on the tracked branch, or 0. Unlike a date, this always grows along a branch.
     depth = models.PositiveIntegerField(default=0)
     on_branch = models.BooleanField(default=False)  # the tracked tip, or one of its ancestors
+    # A check's own row for it, which is never on the branch. So no check can move progress.
+    aside = models.BooleanField(default=False)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["repository", "sha"], name="one_commit")]
+        constraints = [
+            models.UniqueConstraint(fields=["repository", "sha", "aside"], name="one_commit")
+        ]
 
     def __str__(self) -> str:
         return self.sha[:10]

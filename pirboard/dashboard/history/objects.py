@@ -3,7 +3,7 @@
 import subprocess
 from contextlib import suppress
 
-from pirboard.dashboard.catalog.git import Git, environment
+from pirboard.dashboard.catalog.git import Git
 from pirboard.dashboard.history.source.tree import WATCHED, Entry
 
 ABSENT, SUBMODULE = "000000", "160000"
@@ -53,7 +53,7 @@ class Blobs:
     def _start(self) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
             ["git", "-C", self.git.folder, "cat-file", "--batch"],
-            env=environment(),
+            env=self.git.environment(),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

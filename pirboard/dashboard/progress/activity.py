@@ -39,7 +39,11 @@ class Activity:
 def activities(runs: Iterable[Run]) -> list[Activity]:
     online = set(Environment.objects.online().values_list("id", flat=True))
     found = {
-        run.id: Activity(run, run.environment_id in online or run.origin == Run.Origin.COMMAND)
+        run.id: Activity(
+            run,
+            (run.environment.host_id or run.environment_id) in online
+            or run.origin == Run.Origin.COMMAND,
+        )
         for run in runs
     }
     jobs = Job.objects.filter(run__in=found).order_by()

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from statistics import median
 
 from django.db.models import Count, Min
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from pirboard.dashboard.grouping import grouped
@@ -31,11 +32,13 @@ def waiting() -> list[Waiting]:
     fleet = Fleet.now()
     queued = Job.objects.filter(status=Job.Status.QUEUED).order_by().values_list("run")
     facts = {run: rest for run, *rest in queued.annotate(Count("id"), Min("queued_at"))}
-    runs = waiting_runs().filter(id__in=facts).select_related("environment__platform")
+    runs = waiting_runs().filter(id__in=facts)
     found: list[Waiting] = []
     for run in fleet.in_turn(runs):
         jobs, since = facts[run.id]
-        rivals = [other for other in found if other.run.environment == run.environment]
+        rivals = [
+            other for other in found if other.run.environment.offered == run.environment.offered
+        ]
         ahead = sum(other.jobs for other in rivals if other.run.priority < run.priority)
         found.append(
             Waiting(run, jobs, since, why(run, since, ahead, fleet), not fleet.fitting(run))
@@ -45,7 +48,9 @@ def waiting() -> list[Waiting]:
 
 def why(run: Run, since: datetime, ahead: int, fleet: Fleet) -> str:
     if not (offers := fleet.offers_for(run)):
-        return f"No worker is online with {run.environment} at {run.environment.interpreter}."
+        return (
+            f"No worker is online with {run.environment.offered} at {run.environment.interpreter}."
+        )
     if not (fitting := fleet.fitting(run)):
         return " ".join(fleet.misfit(offer, run) for offer in offers)
     if ahead:
@@ -77,17 +82,17 @@ class Queue:
 
 def queues(runs: list[Waiting]) -> list[Queue]:
     offers = grouped(Offer.objects.online(), lambda offer: offer.environment)
-    lines = grouped(runs, lambda line: line.run.environment)
-    on_workers = Job.objects.filter(worker__isnull=False)
+    lines = grouped(runs, lambda line: line.run.environment.offered)
+    on_workers = Job.objects.filter(worker__isnull=False).annotate(
+        offered=Coalesce("run__environment__host", "run__environment")
+    )
     running = Counter(
-        on_workers.filter(status=Job.Status.RUNNING).values_list("run__environment", flat=True)
+        on_workers.filter(status=Job.Status.RUNNING).values_list("offered", flat=True)
     )
     started = on_workers.filter(started_at__gt=timezone.now() - RECENT).exclude(
         status=Job.Status.QUEUED
     )
-    waits = grouped(
-        started.values_list("run__environment", "queued_at", "started_at"), lambda r: r[0]
-    )
+    waits = grouped(started.values_list("offered", "queued_at", "started_at"), lambda r: r[0])
 
     def queue(environment: Environment) -> Queue:
         own = lines.get(environment, [])

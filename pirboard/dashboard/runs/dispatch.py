@@ -27,7 +27,8 @@ class Fleet:
         return cls(list(Offer.objects.online()), busy, running)
 
     def offers_for(self, run: Run) -> list[Offer]:
-        return [offer for offer in self.offers if offer.environment_id == run.environment_id]
+        offered = run.environment.host_id or run.environment_id
+        return [offer for offer in self.offers if offer.environment_id == offered]
 
     def misfit(self, offer: Offer, run: Run) -> str:
         """Why this worker gets none of the run's jobs."""
@@ -58,7 +59,8 @@ def lacking(offer: Offer, modes: Collection[str]) -> list[str]:
 
 def waiting_runs() -> QuerySet[Run]:
     queued = Job.objects.filter(status=Job.Status.QUEUED).values("run")
-    return Run.objects.filter(finished_at=None, id__in=queued).exclude(origin=Run.Origin.COMMAND)
+    runs = Run.objects.filter(finished_at=None, id__in=queued).exclude(origin=Run.Origin.COMMAND)
+    return runs.select_related("environment__platform", "environment__host__platform")
 
 
 def queues_for(worker: Worker, slot: int) -> list[QuerySet[Job]]:
@@ -78,7 +80,9 @@ def setbacks_allowed(worker: Worker) -> int:
     return last if worst == 0 else 0 if worst == last else last - 1
 
 
-def best_environment(platform: Platform | None, modes: Collection[str]) -> Environment:
+def best_environment(
+    platform: Platform | None, modes: Collection[str], sandboxed: bool = False
+) -> Environment:
     """Of those online: one that can take jobs, runs the most of these modes, and is newest."""
     offers = Offer.objects.online().filter(environment__platform=platform)
     if not offers:
@@ -86,5 +90,6 @@ def best_environment(platform: Platform | None, modes: Collection[str]) -> Envir
             "No worker for this platform is online. `pirboard up` or `worker` starts one."
         )
     return min(
-        offers, key=lambda o: (bool(o.worker.problem), len(lacking(o, modes)), -o.environment_id)
+        [offer for offer in offers if offer.environment.sandboxed or not sandboxed] or offers,
+        key=lambda o: (bool(o.worker.problem), len(lacking(o, modes)), -o.environment_id),
     ).environment

@@ -6,7 +6,7 @@ from typing import IO
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from pirboard.dashboard.accounts.models import record
@@ -15,7 +15,7 @@ from pirboard.dashboard.runs.models import Job, Run, Worker
 from pirboard.dashboard.runs.specs import spec_for
 from pirboard.dashboard.runs.storing import store
 from pirboard.runner import SetupError
-from pirboard.worker.protocol import Assignment, Claim, Ending, Lease, Renewal, Report
+from pirboard.worker.protocol import Assignment, Claim, Ending, Lease, Renewal, Report, Wheel
 
 Status = Job.Status
 
@@ -72,11 +72,13 @@ def take(queued: QuerySet[Job], claim: Claim, worker: Worker | None) -> int | No
 def assignment(job_id: int) -> Assignment:
     job = load(job_id)
     job.run.commit.repository.touch()
+    environment, source = job.run.environment, job.run.wheel
     return Assignment(
         lease=Lease(job=job.id, attempt=job.attempt),
-        environment=job.run.environment.key,
+        environment=environment.offered.key,
         tree=job.export.name,
         spec=spec_for(job),
+        wheel=Wheel(source=source, commit=environment.paddle_commit) if source else None,
     )
 
 
@@ -100,13 +102,17 @@ def report(job_id: int, report: Report, worker: Worker | None) -> Renewal:
 
 
 def finish(job_id: int, ending: Ending, worker: Worker | None) -> None:
-    mine = held(job_id, ending.attempt, worker)
+    mine, error = held(job_id, ending.attempt, worker), ending.error.replace("\0", "")[:2000]
     if ending.status == "done":
         complete(mine, job_id)
     elif ending.status == "released":
         mine.update(status=Status.QUEUED, queued_at=timezone.now())
+    elif ending.status == "refused" and mine.exclude(run__wheel="").exists():
+        rest = Job.objects.filter(run__jobs=job_id, status=Status.QUEUED).values("id")
+        doomed = Job.objects.filter(Q(id__in=rest) | Q(id__in=mine.values("id")))
+        doomed.update(status=Status.LOST, finished_at=timezone.now(), error=error)
     else:
-        set_back(mine, ending.error.replace("\0", "")[:2000])
+        set_back(mine, error)
     settle(Run.objects.filter(jobs=job_id))
 
 
@@ -130,13 +136,13 @@ def set_back(jobs: QuerySet[Job], error: str) -> None:
     jobs.update(status=Status.LOST, finished_at=timezone.now(), **setback)
 
 
-def cancel(run: Run, by: User | None = None) -> None:
+def cancel(run: Run, by: User | None = None, why: str = "") -> None:
     """A running job's worker hears of it with its next report."""
     now = timezone.now()
     with transaction.atomic():
         if run.jobs.all().open().update(status=Status.CANCELLED, finished_at=now):
             Run.objects.filter(id=run.id).update(cancelled_at=now, cancelled_by=by)
-            record(by, "cancelled", f"run {run.id}: {run.title}")
+            record(by, "cancelled", ", ".join(filter(None, [f"run {run.id}: {run.title}", why])))
     settle(Run.objects.filter(id=run.id))
 
 
@@ -148,16 +154,20 @@ def settle(runs: QuerySet[Run]) -> None:
         run.commit.repository.touch()
 
 
+def still_here(runs: list[Run]) -> None:
+    """For a command, whose runs nobody else would take up."""
+    Run.objects.filter(id__in=[run.id for run in runs]).update(seen_at=timezone.now())
+
+
 def sweep() -> None:
     """Recover from whatever died: a worker, or a `pirboard run`."""
     now = timezone.now()
     expired = Job.objects.filter(status=Status.RUNNING, lease_ends_at__lt=now)
     affected = list(expired.values_list("run", flat=True))
     set_back(expired, "Its worker stopped reporting.")
-    alive = Job.objects.filter(lease_ends_at__gte=now, run__finished_at=None).values("run")
     abandoned = Run.objects.filter(
-        origin=Run.Origin.COMMAND, finished_at=None, created_at__lt=now - lease_length()
-    ).exclude(id__in=alive)
-    set_back(Job.objects.open().filter(run__in=abandoned), "`pirboard run` was killed.")
+        origin=Run.Origin.COMMAND, finished_at=None, seen_at__lt=now - lease_length()
+    )
+    set_back(Job.objects.open().filter(run__in=abandoned), "Its command was killed.")
     settle(Run.objects.filter(id__in=affected))
     settle(Run.objects.exclude(id__in=Job.objects.open().values("run")))

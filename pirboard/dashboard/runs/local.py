@@ -1,6 +1,6 @@
 """`pirboard run`: the workers' executor and the dashboard's storing code, with no broker."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -52,15 +52,18 @@ class LocalDashboard:
         leases.finish(job, ending, None)
 
 
-def run_here(run: Run, slots: list[Slot], tick: Callable[[], None]) -> None:
+def run_here(
+    run: Run, slots: list[Slot], tick: Callable[[], None], later: Sequence[Run] = ()
+) -> None:
     """Return when the run is over. An interrupt cancels it, and keeps its results so far."""
     stopping = Event()
-    executor = Executor(LocalDashboard(run), TreeCache(paths.trees()), stopping)
+    executor = Executor(LocalDashboard(run), stopping)
     try:
         with ThreadPoolExecutor(len(slots)) as pool:
             try:
                 futures = [pool.submit(executor.drain, slot) for slot in slots]
                 while wait(futures, timeout=0.5).not_done:
+                    leases.still_here([run, *later])
                     tick()
             finally:
                 stopping.set()

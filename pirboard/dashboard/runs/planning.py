@@ -93,6 +93,8 @@ def start_run(
     title: str,
     origin: Run.Origin,
     user: User | None = None,
+    wheel: str = "",
+    untrusted: bool = False,
 ) -> Run:
     """If the same work is already under way on the workers, return that run."""
     blobs = commit.repository.git.python_files(commit.sha)
@@ -100,11 +102,11 @@ def start_run(
     if not specs:
         raise SetupError(f"There is nothing to run at {commit}.")
     check_size(specs)
-    untrusted = origin != Run.Origin.COMMAND and not is_trusted(commit)
+    untrusted = origin != Run.Origin.COMMAND and (untrusted or not is_trusted(commit))
     if untrusted and not environment.sandboxed:
         raise SetupError(
-            f"{commit} is on none of the repository's own branches or tags, so it runs only in a "
-            "sandbox, and this environment has none."
+            f"{commit} may be a stranger's code, so it runs only in a sandbox, "
+            "and this environment has none."
         )
     work = f"{commit.id} {environment.id} " + "".join(spec.model_dump_json() for spec in specs)
     names = {mode.name for spec in specs for mode in spec.modes}
@@ -116,6 +118,7 @@ def start_run(
         "origin": origin,
         "priority": PRIORITIES[origin],
         "untrusted": untrusted,
+        "wheel": wheel,
         "started_by": user,
     }
     with transaction.atomic():

@@ -23,14 +23,13 @@ def app() -> Celery:
 
 def wake_for(run: Run) -> None:
     if run.origin != Run.Origin.COMMAND:
-        publish(run.environment, wanted([run], Fleet.now()))
+        publish(run.environment.offered, wanted([run], Fleet.now()))
 
 
 def wake_idle() -> None:
     """A job that waits beside a free slot and an empty queue has lost its message."""
     fleet = Fleet.now()
-    runs = waiting_runs().select_related("environment")
-    for environment, own in grouped(runs, lambda run: run.environment).items():
+    for environment, own in grouped(waiting_runs(), lambda run: run.environment.offered).items():
         if (count := wanted(own, fleet)) and not broker.declare(app(), environment.queue):
             publish(environment, count)
 

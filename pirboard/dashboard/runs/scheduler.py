@@ -3,7 +3,7 @@
 import logging
 import signal
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from threading import Thread
 
@@ -90,8 +90,8 @@ def repeat(chore: Callable[[], None], seconds: int) -> None:
         time.sleep(seconds)
 
 
-def run_scheduler() -> None:
+def run_scheduler(chores: Mapping[Callable[[], None], int]) -> None:
     """Any chore can be killed at any point, so stopping needs no care."""
-    for chore, seconds in EVERY_SECONDS.items():
+    for chore, seconds in chores.items():
         Thread(target=repeat, args=[chore, seconds], daemon=True).start()
     signal.pause()

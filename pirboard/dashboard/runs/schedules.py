@@ -4,6 +4,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from pirboard.dashboard.catalog.models import Commit
+from pirboard.dashboard.runs.builds import newest_build
 from pirboard.dashboard.runs.dispatch import best_environment
 from pirboard.dashboard.runs.models import Environment, Run, Schedule
 from pirboard.dashboard.runs.modes import all_modes
@@ -32,16 +33,22 @@ def is_due(schedule: Schedule, tip: Commit) -> bool:
 
 def start(schedule: Schedule, tip: Commit) -> None:
     last = schedule.last_run
-    if last and not last.finished_at and last.environment in Environment.objects.online():
+    commit, wheel = newest_build(schedule.platform, tip) if schedule.follows_builds else (tip, "")
+    if last and last.commit == commit and not schedule.next_at:
+        raise SetupError("The newer commits have no wheel yet.")
+    if last and not last.finished_at and last.environment.offered in Environment.objects.online():
         raise SetupError(f"{last} is still under way. The next starts when it ends.")
     environment = best_environment(schedule.platform, schedule.modes)
+    environment = environment.with_wheel(commit.sha) if wheel else environment
     if not (modes := [mode for name, mode in all_modes().items() if name in schedule.modes]):
         raise SetupError("Its modes have been removed.")
-    specs = specs_for_lines(tip, schedule.tests, modes, enabled_only=schedule.enabled_only)
+    specs = specs_for_lines(commit, schedule.tests, modes, enabled_only=schedule.enabled_only)
     title = f"{title_for(schedule.tests)}, {schedule.get_trigger_display()}"
     with transaction.atomic():
         # Conditional, in case a second scheduler runs.
         row = Schedule.objects.filter(id=schedule.id)
         if row.filter(fired_at=schedule.fired_at).update(fired_at=timezone.now()):
-            run = start_run(tip, environment, specs, title=title, origin=Run.Origin.SCHEDULER)
+            run = start_run(
+                commit, environment, specs, title=title, origin=Run.Origin.SCHEDULER, wheel=wheel
+            )
             row.update(last_run=run)

@@ -36,12 +36,16 @@ def rescue(now: Comparison, atol: float, rtol: float) -> str:
     """What grew, if a check that passes would certainly fail its former `atol` and `rtol`."""
     needs_atol = rtol <= now.rtol and (now.needed_atol or 0) > atol
     needs_rtol = atol <= now.atol and (now.needed_rtol or 0) > rtol
+    return growth(now, atol, rtol) if now.passed and (needs_atol or needs_rtol) else ""
+
+
+def growth(now: Comparison, atol: float, rtol: float) -> str:
     grown = [
         f"{name} grew {new / old:,.3g} times" if old else f"{name} grew from 0 to {new:.3g}"
         for name, old, new in (("atol", atol, now.atol), ("rtol", rtol, now.rtol))
         if new > old
     ]
-    return " and ".join(grown) if now.passed and (needs_atol or needs_rtol) else ""
+    return " and ".join(grown)
 
 
 def share_at_most(abs_diff: float, rel_diff: float, now: Comparison) -> float:

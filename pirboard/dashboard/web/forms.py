@@ -148,4 +148,7 @@ class ScheduleForm(WorkForm):
         widget=forms.TimeInput(attrs={"type": "time"}),
     )
     platform = forms.ModelChoiceField(Platform.objects.all(), empty_label=None)
+    follows_builds = forms.BooleanField(
+        label="Run the newest commit that has a wheel, with that wheel", required=False
+    )
     field_order = ["trigger", "at", "platform"]

@@ -91,6 +91,7 @@ class Launcher:
             "BROKER_URL": settings.BROKER_URL,
             "DATABASE_URL": "",
             "PIRBOARD_SECRET_KEY": "",
+            **{name: "" for name in os.environ if name.startswith("PIRBOARD_GITHUB_")},
         }
         children.start("worker", ["pirboard", "worker", *worker], access)
 

@@ -1,6 +1,7 @@
 import shlex
 
 from pirboard.dashboard.runs.models import Result
+from pirboard.worker.wheels import shown
 
 
 def command_for(result: Result) -> str:
@@ -9,6 +10,8 @@ def command_for(result: Result) -> str:
     words = ["pirboard", "run", "--repo", result.commit.repository.address]
     words += ["--rev", result.commit.sha[:12], "--python", result.environment.interpreter]
     words += ["--mode", result.mode]
+    if wheel := result.job.run.wheel:
+        words += ["--wheel", shown(wheel)]
     if spec.timeout:
         words += ["--timeout", f"{spec.timeout:g}"]
     if spec.seed:

@@ -18,9 +18,13 @@ def check_writable(file: Path) -> None:
 
 
 def write_json(file: Path, summary: Summary, environment: Environment) -> None:
+    dump_json(file, document(summary, environment))
+
+
+def dump_json(file: Path, document: dict[str, Any]) -> None:
     try:
         with file.open("w", encoding="utf-8") as out:
-            json.dump(document(summary, environment), out, allow_nan=False, indent=1)
+            json.dump(document, out, allow_nan=False, indent=1)
             out.write("\n")
     except OSError as error:
         raise SetupError(f"Cannot write JSON to '{file}': {error.strerror}.") from None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import platform
 from typing import Any
 
@@ -31,5 +32,6 @@ def environment() -> dict[str, Any]:
         "default_mode": "pir" if paddle.framework.use_pir_api() else "legacy",
         "built_with_cinn": paddle.is_compiled_with_cinn(),
         "built_with_cuda": paddle.is_compiled_with_cuda(),
+        "packages": os.path.dirname(os.path.dirname(paddle.__file__)),
         "pir_utils": paddle.pir_utils.__file__,
     }

@@ -1,5 +1,6 @@
 """Why a commit is linked to a test."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -9,6 +10,8 @@ from pirboard.dashboard.history.source.launches import Launch
 from pirboard.dashboard.history.source.modes import Modes
 from pirboard.dashboard.history.source.modules import Type
 from pirboard.dashboard.history.source.reach import is_harness
+
+CHECK = re.compile(r"^[^#\n]*\b(?:assert\w*[ (]|check_(?:output|grad)\w*\()", re.M)
 
 Cause = Literal["", "edit", "list", "cmake", "harness", "default", "unread"]
 
@@ -30,6 +33,7 @@ class Difference(NamedTuple):
     after: State | None
     edited: bool = False
     cause: Cause = ""  # of a change of modes
+    fewer_checks: bool = False  # are written in the code that it runs
 
 
 @dataclass
@@ -57,7 +61,9 @@ class Linker:
                 edited = old.digest != new.digest
                 if before != after or edited or name in also:
                     cause = self._cause(old_name, name) if old.modes != new.modes else ""
-                    yield Difference(before, after, edited, cause)
+                    yield Difference(
+                        before, after, edited, cause, edited and _checks(new) < _checks(old)
+                    )
 
     def _cause(self, old_name: Name, name: Name) -> Cause:
         old, new = self.before.tests[old_name], self.after.tests[name]
@@ -84,6 +90,10 @@ class Linker:
 
 def _state(name: Name, test: Declared) -> State:
     return State(name, test.family, test.modes)
+
+
+def _checks(test: Declared) -> int:
+    return sum(len(CHECK.findall(method.function.code.text)) for method in test.reached)
 
 
 def _marks(test: Declared) -> list[int]:

@@ -1,5 +1,6 @@
 """Where and how tests can run."""
 
+import hashlib
 from datetime import timedelta
 
 from django.db import models
@@ -16,6 +17,9 @@ class Platform(models.Model):
     device = models.TextField()
     cuda = models.TextField(blank=True)
     cinn = models.BooleanField()
+    # Where the builds of commits are: addresses with {sha}, and for pull requests also {pr}.
+    wheel_template = models.TextField(blank=True)
+    pull_wheel_template = models.TextField(blank=True)
 
     class Meta:
         ordering = ["id"]
@@ -60,6 +64,8 @@ class Environment(models.Model):
     default_mode = models.CharField(max_length=40)
     network_off = models.BooleanField()
     sandboxed = models.BooleanField()
+    # Set if this is a wheel, laid over that environment by the workers that offer it.
+    host = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
 
     objects = EnvironmentQuerySet.as_manager()
 
@@ -67,8 +73,28 @@ class Environment(models.Model):
         return f"Paddle {self.paddle} on {self.platform}"
 
     @property
+    def offered(self) -> "Environment":
+        return self.host or self
+
+    @property
     def queue(self) -> str:
-        return job_queue(self.key)
+        return job_queue(self.offered.key)
+
+    def with_wheel(self, commit: str) -> "Environment":
+        """A worker gives results for it only once it has verified the wheel's commit."""
+        same = [
+            "platform",
+            "interpreter",
+            "numpy",
+            "python",
+            "default_mode",
+            "network_off",
+            "sandboxed",
+        ]
+        facts = {name: getattr(self, name) for name in same}
+        facts |= {"paddle": commit[:10], "paddle_commit": commit, "host": self}
+        key = hashlib.sha256(f"{self.key} {commit}".encode()).hexdigest()[:16]
+        return Environment.objects.get_or_create(key=key, defaults=facts)[0]
 
 
 class CustomMode(models.Model):

@@ -31,11 +31,13 @@ class Run(models.Model):
     origin = models.CharField(max_length=20, choices=Origin)
     priority = models.PositiveSmallIntegerField(choices=Priority)  # the lowest goes first
     untrusted = models.BooleanField()  # it may be a stranger's code, and needs a sandbox
+    wheel = models.TextField(blank=True)  # where its environment's is
     fingerprint = models.CharField(max_length=64)  # of the work asked for
     started_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
     )
     created_at = models.DateTimeField(auto_now_add=True)
+    seen_at = models.DateTimeField(default=timezone.now)  # its command, if it has one
     cancelled_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
     )

@@ -19,6 +19,7 @@ class Schedule(models.Model):
     tests = models.JSONField()  # as typed; none means all registered tests
     modes = models.JSONField()
     enabled_only = models.BooleanField(default=False)
+    follows_builds = models.BooleanField(default=False)  # the newest commit that has a wheel
     paused = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
     fired_at = models.DateTimeField(null=True)

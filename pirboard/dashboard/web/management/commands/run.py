@@ -18,6 +18,7 @@ from pirboard.dashboard.web import terminal
 from pirboard.dashboard.web.children import interrupt_on_stop_signals
 from pirboard.dashboard.web.management.base import PirboardCommand, add_repository_options
 from pirboard.dashboard.web.run_json import check_writable, write_json
+from pirboard.dashboard.web.wheel_options import verify_wheel, wheel_source
 from pirboard.runner import MAX_SEED, SetupError
 from pirboard.worker.host import Host
 from pirboard.worker.options import add_executor_options
@@ -39,6 +40,7 @@ class Command(PirboardCommand):
         add_repository_options(parser, "the commit to test")
         add_executor_options(parser)
         option("--mode", action="append", default=[], help="repeatable (default: all modes)")
+        option("--wheel", default="", metavar="W", help="a path or URL: the commit's own build")
         option("--enabled-only", action="store_true", help="force no mode")
         option("--timeout", type=seconds, metavar="S", help="seconds for each case")
         option("--no-fork", action="store_true", help="never fork a process that has loaded Paddle")
@@ -84,13 +86,16 @@ def prepare(options: dict[str, Any]) -> tuple[Run, runner.Environment, list[Slot
         retries=int(options["repeat"] == 1) if options["retries"] is None else options["retries"],
     )
     specs = with_seeds(specs, options["seed"], options["repeat"])
-    host = Host.probe([options["python"]], modes, options["jobs"])
-    key, probed = next(iter(host.environments.items()))  # a run never mixes kinds of card
+    wheel = wheel_source(options["wheel"])
+    probed, slots = Host.probe([options["python"]], modes, options["jobs"]).of_one_kind()
     check_names(names, commit, probed)
     environment = Environment.objects.record(probed)
+    if wheel:
+        probed = verify_wheel(wheel, commit.sha, slots[0])
+        environment = environment.with_wheel(commit.sha)
     title = title_for(options["tests"])
-    run = start_run(commit, environment, specs, title=title, origin=Run.Origin.COMMAND)
-    return run, probed, [slot for slot in host.slots if key in slot.interpreters]
+    run = start_run(commit, environment, specs, title=title, origin=Run.Origin.COMMAND, wheel=wheel)
+    return run, probed, slots
 
 
 def exit_status(outcome: Summary) -> int:

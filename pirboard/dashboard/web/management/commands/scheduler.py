@@ -1,6 +1,7 @@
 from typing import Any
 
-from pirboard.dashboard.runs.scheduler import run_scheduler
+from pirboard.dashboard.pulls import upkeep
+from pirboard.dashboard.runs import scheduler
 from pirboard.dashboard.web.management.base import PirboardCommand
 
 
@@ -8,4 +9,4 @@ class Command(PirboardCommand):
     help = "Recover lost jobs, follow the branch and start schedules. `pirboard up` starts it."
 
     def handle(self, **options: Any) -> None:
-        run_scheduler()
+        scheduler.run_scheduler({**scheduler.EVERY_SECONDS, **upkeep.EVERY_SECONDS})

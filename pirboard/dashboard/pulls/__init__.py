@@ -1,0 +1,1 @@
+"""A pull request against its base, and GitHub."""

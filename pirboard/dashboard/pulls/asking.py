@@ -1,0 +1,65 @@
+"""A check that a person asks for on the site, by a pull request's number or by a branch."""
+
+import re
+import unicodedata
+from contextlib import suppress
+
+from django.contrib.auth.models import User
+
+from pirboard.dashboard.catalog.models import Repository
+from pirboard.dashboard.history.models import Step
+from pirboard.dashboard.pulls import fetching, pushes
+from pirboard.dashboard.pulls.github import client, reading
+from pirboard.dashboard.pulls.models import Check, Pull
+from pirboard.runner import SetupError
+
+NUMBER = re.compile(r"(?:https?://\S+/pull/|PR ?#?|#)?([1-9]\d{0,6})(?:[/?#]\S*)?", re.I)
+
+
+def ask(repository: Repository, typed: str, more_tests: list[str], user: User) -> Check:
+    match = NUMBER.fullmatch(unicodedata.normalize("NFKC", typed).strip())
+    pull, base = (
+        by_number(repository, int(match[1])) if match else by_branch(repository, typed.strip())
+    )
+    return pushes.new_check(pull, base, more_tests, user)
+
+
+def by_branch(repository: Repository, name: str) -> tuple[Pull, str]:
+    head = repository.commit_aside(name)
+    facts = {
+        "head_sha": head.sha,
+        "title": head.subject,
+        "is_fork": False,
+        "base_ref": repository.rev,
+    }
+    return repository.pulls.update_or_create(number=None, branch=name, defaults=facts)[
+        0
+    ], repository.rev
+
+
+def by_number(repository: Repository, number: int) -> tuple[Pull, str]:
+    merged = Step.objects.filter(history__repository=repository, pr=number).last()
+    if merged:
+        facts = {"head_sha": merged.sha, "title": merged.title, "is_fork": False, "is_open": False}
+        return repository.pulls.update_or_create(number=number, defaults=facts)[0], f"{merged.sha}^"
+    if client.is_configured():
+        with client.GitHub() as github:
+            pull = reading.refresh(github, repository, number)
+        fetching.fetch_head(repository, number)
+        return pull, fetching.fetch_branch(repository, pull.base_ref)
+    head = repository.commit_aside(head_without_github(repository, number))
+    facts = {
+        "head_sha": head.sha,
+        "title": head.subject,
+        "is_fork": True,
+        "base_ref": repository.rev,
+    }
+    return repository.pulls.update_or_create(number=number, defaults=facts)[0], repository.rev
+
+
+def head_without_github(repository: Repository, number: int) -> str:
+    with suppress(SetupError):
+        return fetching.fetch_head(repository, number)
+    with suppress(SetupError):
+        return repository.git.resolve(f"refs/pull/{number}/head")
+    raise SetupError(f"Neither the repository nor its origin has a pull request {number}.")

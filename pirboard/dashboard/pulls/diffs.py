@@ -1,0 +1,193 @@
+"""What two commits' source says about the change between them. None of it is executed."""
+
+import re
+import tempfile
+import warnings
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import cached_property
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from pirboard.dashboard.catalog.git import Git, GitError
+from pirboard.dashboard.history import objects
+from pirboard.dashboard.history.source import reader
+from pirboard.dashboard.history.source.links import Difference
+from pirboard.dashboard.history.source.tree import ROOTS, Tree, is_test_file
+
+Name = tuple[str, str, str]  # file, class and case
+
+NO_CODE = re.compile(
+    r"(^|/)(README|LICENSE|AUTHORS|OWNERS|\.(?!gitmodules$))[^/]*(/.*)?$|\.(md|rst|png|jpe?g|svg)$"
+    r"|^(ci|docs?|security|tools|paddle/scripts)/",
+    re.I,
+)
+SAME_NAME = 0.6
+
+
+class Edit(BaseModel):
+    test: Name
+    was: Name | None  # None if it is new
+    is_edited: bool
+    fewer_checks: bool
+
+
+class ToleranceEdit(BaseModel):
+    file: str
+    function: str
+    parameter: str
+    old: float | None  # None is exact equality
+    new: float | None
+    is_loosened: bool
+    tests: list[Name]
+
+    model_config = {"ser_json_inf_nan": "strings"}
+
+    def __str__(self) -> str:
+        old, new = ("exact" if n is None else f"{n:.3g}" for n in (self.old, self.new))
+        return f"{self.parameter} {old} → {new}"
+
+
+class Reading(BaseModel):
+    source: list[str]  # the changed files that only a build of Paddle can test
+    native_tests: list[str]  # changed C++ tests
+    moves: dict[str, str]  # from the new path to the old
+    edits: list[Edit]
+    tolerances: list[ToleranceEdit]
+
+
+def is_test_side(path: str) -> bool:
+    in_paddle = path.startswith(("python/", "paddle/", "tools/"))
+    return path.startswith(tuple(f"{root}/" for root in ROOTS)) or (
+        is_test_file(path) and not in_paddle
+    )
+
+
+@dataclass
+class Diff:
+    git: Git
+    base: str
+    head: str
+    blobs: objects.Blobs
+
+    @classmethod
+    @contextmanager
+    def between(cls, git: Git, base: str, head: str) -> Iterator["Diff"]:
+        # The warnings would be about the tests' syntax.
+        with closing(objects.Blobs(git)) as blobs, warnings.catch_warnings(action="ignore"):
+            yield cls(git, base, head, blobs)
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return sorted(filter(None, self.git.changed_paths(self.base, self.head)))
+
+    @cached_property
+    def before(self) -> dict[str, str]:
+        return self.git.python_files(self.base)
+
+    @cached_property
+    def after(self) -> dict[str, str]:
+        return self.git.python_files(self.head)
+
+    def text(self, sha: str, path: str) -> str:
+        try:
+            return self.git.call("cat-file", "blob", f"{sha}:{path}")
+        except GitError:  # it is absent on that side
+            return ""
+
+    def changed_lines(self, path: str) -> Iterator[tuple[str, range]]:
+        """Each side's commit, with the lines that differ there, counted from 0."""
+        options = ["-p", "-U0", "--no-ext-diff", "--no-textconv", "--no-renames"]
+        patch = self.git.call("diff-tree", *options, self.base, self.head, "--", path)
+        for hunk in re.finditer(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", patch, re.M):
+            old, old_count, new, new_count = map(int, hunk.groups("1"))
+            yield self.base, range(old - 1, old - 1 + old_count)
+            yield self.head, range(new - 1, new - 1 + new_count)
+
+    def mentioning(self, patterns: list[str], *options: str) -> list[str]:
+        """The Python files among the head's tests that have one of these."""
+        roots = sorted(
+            {
+                *ROOTS,
+                *(
+                    p.partition("/")[0]
+                    for p in self.paths
+                    if is_test_side(p) and not p.startswith("python/")
+                ),
+            }
+        )
+        grep = [
+            "grep",
+            "-l",
+            "-z",
+            "-I",
+            "--no-color",
+            *options,
+            "-f",
+            "-",
+            self.head,
+            "--",
+            *roots,
+        ]
+        try:
+            found = self.git.call(*grep, feed="\n".join(patterns)) if patterns else ""
+        except GitError as error:
+            if str(error):  # or else it only found nothing
+                raise
+            return []
+        paths = (entry.partition(":")[2] for entry in found.split("\0"))
+        return [path for path in paths if path in self.after]
+
+    def tree(self) -> Tree:
+        tree = Tree(self.blobs, {})
+        for path, blob in (self.before | self.after).items():
+            if not path.startswith("python/") or is_test_side(path):
+                tree.put(path, blob)
+        return tree
+
+    @cached_property
+    def tests(self) -> reader.Reading:
+        """Of the files that were edited, or are launched differently. Runs tell the rest."""
+        entries = objects.entries_at(self.git, self.base)
+        with tempfile.TemporaryDirectory(prefix="pirboard-") as scratch:
+            unparsed: dict[str, list[str]] = {entry.path: [] for entry in entries}
+            walk = reader.Reader(Tree(self.blobs, {}), Path(scratch), unparsed)
+            walk.start_at(entries)
+            return walk.advance(objects.differences(self.git, self.base, [self.head])[self.head])
+
+    def reading(self) -> Reading:
+        tolerances = [
+            ToleranceEdit(
+                file=file, **change._asdict(), is_loosened=change.is_loosened, tests=[*names]
+            )
+            for file, change, names in self.tests.tolerances
+        ]
+        return Reading(
+            source=[p for p in self.paths if not is_test_side(p) and not NO_CODE.search(p)],
+            native_tests=[p for p in self.paths if p.startswith("test/cpp/")],
+            moves=self.tests.moves,
+            edits=list(filter(None, map(edit_of, self.tests.tests))),
+            tolerances=sorted(tolerances, key=lambda change: not change.is_loosened),
+        )
+
+
+def edit_of(difference: Difference) -> Edit | None:
+    before, after = difference.before, difference.after
+    if after is None:
+        return None
+    was = before.name if before and is_same_test(before.name.case, after.name.case) else None
+    return Edit(
+        test=after.name,
+        was=was,
+        is_edited=difference.edited or not was,
+        fewer_checks=difference.fewer_checks,
+    )
+
+
+def is_same_test(old: str, new: str) -> bool:
+    """Stricter than the history is: a deleted test must not hide behind a new one like it."""
+    old, new = old.removeprefix("test"), new.removeprefix("test")
+    return old in new or new in old or SequenceMatcher(None, old, new).ratio() >= SAME_NAME

@@ -1,0 +1,60 @@
+"""Brings a pull request's commits beside the repository, which is itself never written to."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from django.conf import settings
+from filelock import FileLock
+
+from pirboard.dashboard.catalog.git import NETWORK_SECONDS, Git, GitError
+from pirboard.dashboard.catalog.models import Repository
+from pirboard.runner import SetupError
+
+BRANCH = re.compile(r"[^\s~^:?*\[\\\x00-\x1f]+")
+
+
+def fetch_head(repository: Repository, number: int) -> str:
+    return fetch(repository, f"refs/pull/{number}/head")
+
+
+def fetch_branch(repository: Repository, name: str) -> str:
+    if not BRANCH.fullmatch(name):
+        raise SetupError(f"'{name}' is not a branch's name.")
+    return fetch(repository, f"refs/heads/{name}")
+
+
+def fetch(repository: Repository, ref: str) -> str:
+    side = repository.pulls_git
+    side.folder.parent.mkdir(exist_ok=True)
+    try:
+        with FileLock(side.folder.with_suffix(".lock")):
+            prepare(repository, side)
+            # Each fetched commit keeps a ref, so that a force-push takes no checked one away.
+            options = ["--quiet", "--no-tags", "--no-auto-gc", "--no-recurse-submodules"]
+            side.call("fetch", *options, "--", origin(repository), ref, timeout=NETWORK_SECONDS)
+            sha = side.resolve("FETCH_HEAD")
+            side.call("update-ref", f"refs/kept/{sha}", sha)
+    except GitError as error:
+        raise SetupError(f"Cannot fetch {ref}: {error}") from None
+    return sha
+
+
+def prepare(repository: Repository, side: Git) -> None:
+    """It borrows the repository's objects, so only what is new is fetched."""
+    Git(side.folder.parent).call("init", "--quiet", "--bare", str(side.folder))
+    where = ["rev-parse", "--path-format=absolute", "--git-path"]
+    objects, shallow = (repository.git.call(*where, name) for name in ("objects", "shallow"))
+    (side.folder / "objects/info/alternates").write_text(f"{objects}\n")
+    with suppress(FileNotFoundError):
+        (side.folder / "shallow").write_bytes(Path(shallow).read_bytes())
+
+
+def origin(repository: Repository) -> str:
+    if repository.is_remote:
+        return repository.source
+    if settings.GITHUB_REPO:
+        return f"{settings.GITHUB_URL}/{settings.GITHUB_REPO}.git"
+    with suppress(GitError):
+        return repository.git.call("remote", "get-url", "origin")
+    return repository.source

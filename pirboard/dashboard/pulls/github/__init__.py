@@ -1,0 +1,1 @@
+"""GitHub, which is optional. Only this package talks to it."""

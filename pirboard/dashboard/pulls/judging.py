@@ -1,0 +1,217 @@
+"""What a pull request did to one test in one mode. Nothing here touches the database."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from pirboard.dashboard.grouping import grouped
+from pirboard.dashboard.pulls.words import Change, Verdict
+from pirboard.dashboard.runs import reasons, tolerances
+from pirboard.dashboard.runs.models import Result
+from pirboard.dashboard.runs.states import State
+from pirboard.runner import FAILING, Comparison
+
+
+@dataclass(frozen=True)
+class Side:
+    """A test in a mode, at the base or at the head."""
+
+    kind: Literal["ran", "absent", "unknown", "import_error"]
+    why: str = ""  # it is unknown, or fails to import
+    state: str = ""
+    result: Result | None = None  # that explains the state
+    variants: dict[str, Result] = field(default_factory=dict)  # the latest of each
+
+    @property
+    def enabled(self) -> set[str]:
+        return {variant for variant, result in self.variants.items() if result.enabled}
+
+    @property
+    def fails(self) -> bool:
+        return self.state in (State.BROKEN, State.BLOCKED)
+
+    @property
+    def broken(self) -> set[str]:
+        return {name for name in self.enabled if self.variants[name].outcome in FAILING}
+
+
+@dataclass(frozen=True)
+class Written:
+    """What the source says of the test."""
+
+    fewer_checks: bool = False
+    loosened: str = ""
+
+
+class Judgement(NamedTuple):
+    change: Change
+    verdict: Verdict
+    detail: str = ""
+
+
+def judge(base: Side, head: Side, written: Written) -> Judgement:
+    if head.kind == "absent":
+        return Judgement(Change.REMOVED, Verdict.NEEDS_REVIEW, "The test is gone.")
+    if head.state == State.FLAKY:
+        verdict = Verdict.INCOMPLETE if head.enabled else Verdict.SUCCESS
+        return Judgement(Change.FLAKY, verdict, explain(head))
+    weaker = list(weakenings(base, head, written))
+    change, verdict, detail = outcome_change(base, head) or pass_change(base, head, weaker)
+    others = [sentence for _, sentence in weaker if sentence != detail]
+    if weaker and verdict == Verdict.SUCCESS:
+        verdict = Verdict.NEEDS_REVIEW
+    return Judgement(change, verdict, " ".join(filter(None, [detail, *others])))
+
+
+def explain(side: Side) -> str:
+    if side.kind == "import_error":
+        return f"Its file fails to import: {side.why}"
+    return reasons.explain(side.state, side.result) if side.result else side.why
+
+
+def outcome_change(base: Side, head: Side) -> Judgement | None:
+    """Where something fails or is not known."""
+    fails = head.fails or head.kind == "import_error"
+    counts = bool(base.enabled if head.kind == "import_error" else head.enabled)
+    if base.state == State.FLAKY:
+        in_doubt = (fails and counts) or head.kind == "unknown"
+        verdict = Verdict.INCOMPLETE if in_doubt else Verdict.SUCCESS
+        return Judgement(Change.FLAKY, verdict, f"It is flaky at the base. Now: {explain(head)}")
+    if head.kind == "unknown":
+        return Judgement(Change.UNKNOWN, Verdict.INCOMPLETE, f"The head has no result. {head.why}")
+    only_one_could_run = base.kind == head.kind == "ran" and (
+        (base.state == State.UNAVAILABLE) != (head.state == State.UNAVAILABLE)
+    )
+    if base.kind == "unknown" or (fails and base.kind == "import_error") or only_one_could_run:
+        detail = f"There is no baseline. At the base: {explain(base)} Now: {explain(head)}"
+        return Judgement(Change.UNKNOWN, Verdict.INCOMPLETE, detail)
+    if not fails:
+        return (
+            Judgement(Change.ADDED, Verdict.SUCCESS, explain(head))
+            if base.kind == "absent"
+            else None
+        )
+    if base.fails and not head.broken - base.broken:
+        return Judgement(Change.STILL_FAILING, Verdict.SUCCESS, explain(head))
+    verdict = Verdict.FAILURE if counts else Verdict.SUCCESS
+    newly = "It is newly enabled, and failed before too. " if base.state == State.BLOCKED else ""
+    return Judgement(Change.NEW_FAILURE, verdict, newly + explain(head))
+
+
+def pass_change(base: Side, head: Side, weaker: list[tuple[Change | None, str]]) -> Judgement:
+    if named := [(change, sentence) for change, sentence in weaker if change]:
+        change, detail = min(named, key=lambda pair: list(Change).index(pair[0]))
+        return Judgement(change, Verdict.NEEDS_REVIEW, detail)
+    if head.enabled - base.enabled and base.kind == "ran" or starts_to_run(base, head):
+        return Judgement(Change.ENABLED, Verdict.SUCCESS, explain(head))
+    if (base.fails or base.kind == "import_error") and head.result and is_executed(head.result):
+        return Judgement(Change.FIXED, Verdict.SUCCESS, explain(head))
+    return Judgement(Change.LOOSENED if weaker else Change.UNCHANGED, Verdict.SUCCESS)
+
+
+def is_executed(result: Result) -> bool:
+    return result.outcome == "pass" or bool(result.assertions)
+
+
+def saw_mode(result: Result) -> bool:
+    return result.proof in ("proven", "unchecked")
+
+
+def starts_to_run(base: Side, head: Side) -> bool:
+    if not (base.result and head.result and head.enabled) or base.fails:
+        return False
+    return saw_mode(head.result) and not saw_mode(base.result)
+
+
+def weakenings(base: Side, head: Side, written: Written) -> Iterator[tuple[Change | None, str]]:
+    """Each way in which checking got weaker. One with no word did not decide the outcome."""
+    if not base.kind == head.kind == "ran":
+        return
+    found: list[tuple[Change | None, str]] = []
+    if lost := base.enabled - head.enabled:
+        which = f" under {', '.join(sorted(lost))}" if head.enabled else ""
+        found.append((Change.OPTED_OUT, f"It no longer enables this mode{which}."))
+    counted = head.enabled or head.variants
+    for name in sorted(base.variants.keys() & counted):
+        found += of_variant(base.variants[name], head.variants[name], written)
+    yield from dict.fromkeys(found)
+
+
+def of_variant(old: Result, new: Result, written: Written) -> Iterator[tuple[Change | None, str]]:
+    failed = old.outcome in FAILING
+    if new.outcome == "skip" and (failed or old.outcome == "pass"):
+        yield Change.SKIPPED, reasons.describe(new)
+    if new.outcome not in ("pass", "not_applicable"):
+        return
+    emptied = not new.assertions and (old.assertions or old.outcome == "fail")
+    if left_the_mode(old, new) and not (emptied and new.outcome == "pass" and not new.observed):
+        yield Change.OPTED_OUT, reasons.describe(new)
+    if new.outcome != "pass":
+        return
+    if emptied:
+        yield Change.UNCHECKED, "It no longer asserts anything."
+    elif lost_checks(old, new, written):
+        yield Change.UNCHECKED, "Some of its assertions are gone."
+    yield from loosenings(old, new, written)
+
+
+def left_the_mode(old: Result, new: Result) -> bool:
+    if saw_mode(new):
+        return False
+    if old.outcome in FAILING:  # perhaps before any program could be seen
+        return new.outcome == "pass" and (
+            old.mode in old.observed or not {*new.observed} <= {*old.observed}
+        )
+    return saw_mode(old)
+
+
+def lost_checks(old: Result, new: Result, written: Written) -> bool:
+    """Fewer may run only because a loop is shorter, so something must also be gone."""
+    if old.outcome in FAILING:
+        return written.fewer_checks
+    gone = written.fewer_checks or len(new.by_site()) < len(old.by_site())
+    return gone and new.assertions < old.assertions
+
+
+def loosenings(old: Result, new: Result, written: Written) -> Iterator[tuple[Change | None, str]]:
+    pairs = paired(old.by_site(), new.by_site())
+    grown = [(was, now) for was, now in pairs if now.atol > was.atol or now.rtol > was.rtol]
+    rescues = list(filter(None, (rescue(was, now) for was, now in grown)))
+    if rescues:
+        yield Change.LOOSENED, f"It passes only because {rescues[0]}."
+    elif grown:
+        was, now = grown[0]
+        yield None, f"{tolerances.growth(now, was.atol, was.rtol)}, which it did not need to pass."
+    elif written.loosened:  # of a check whose difference is not measured
+        yield (
+            (Change.LOOSENED if old.outcome == "fail" else None),
+            f"A written tolerance grew: {written.loosened}.",
+        )
+
+
+def rescue(was: Comparison, now: Comparison) -> str:
+    no_closer = not was.passed and tolerances.severity(now.max_abs_diff) >= tolerances.severity(
+        was.max_abs_diff
+    )
+    return (
+        tolerances.growth(now, was.atol, was.rtol)
+        if no_closer
+        else tolerances.rescue(now, was.atol, was.rtol)
+    )
+
+
+def paired(
+    old: dict[str, Comparison], new: dict[str, Comparison]
+) -> list[tuple[Comparison, Comparison]]:
+    """By their sites' names and then, for those whose operands were edited, in order."""
+    pairs = [(old[name], new[name]) for name in new if name in old]
+    olds, news = (
+        grouped(
+            sorted((one[n] for n in one if n not in other), key=lambda c: c.place),
+            lambda c: c.check == "gradient",
+        )
+        for one, other in ((old, new), (new, old))
+    )
+    return pairs + [
+        pair for kind in news for pair in zip(olds.get(kind, []), news[kind], strict=False)
+    ]

@@ -1,0 +1,92 @@
+"""Checks as pages show them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Count, F, Min, Q, QuerySet
+
+from pirboard.dashboard.catalog.models import Repository, Test
+from pirboard.dashboard.grouping import grouped
+from pirboard.dashboard.pulls.models import Check, Finding, Pull
+from pirboard.dashboard.pulls.words import Change, Verdict
+from pirboard.dashboard.runs.models import Environment
+
+NAME = ("file", "class_name", "case")
+
+
+def pulls_of(repository: Repository, is_open: bool) -> QuerySet[Pull]:
+    pulls = repository.pulls.filter(is_open=is_open).select_related("latest__head")
+    newest = F("latest__created_at").desc(nulls_last=True)
+    return pulls.defer("latest__reading").order_by(newest, "-number")
+
+
+def attention(check: Check, limit: int) -> tuple[list[list[Finding]], int]:
+    """Findings that keep it from success, by test and word; and how many more there are."""
+    findings = check.findings.exclude(verdict=Verdict.SUCCESS)
+    first = grouped(findings[: limit * len(check.modes)], lambda f: (f.change, f.verdict, str(f)))
+    shown = list(first.values())[:limit]
+    return shown, findings.order_by().values("change", "verdict", *NAME).distinct().count() - len(
+        shown
+    )
+
+
+def changes(check: Check) -> list[tuple[Change, int]]:
+    """How many tests have each word in some mode."""
+    rows = check.findings.order_by().values_list("change", *NAME).distinct()
+    counts = grouped(rows, lambda row: row[0])
+    return [(change, len(counts[change])) for change in Change if change in counts]
+
+
+def tests_of(check: Check, change: str) -> Any:
+    """Names, with those that need attention first."""
+    findings = check.findings.filter(change=change) if change else check.findings.all()
+    return (
+        findings.values(*NAME)
+        .annotate(first=Min("rank"))
+        .order_by("first", *NAME)
+        .values_list(*NAME)
+    )
+
+
+def rows(check: Check, names: list[tuple[str, ...]]) -> list[list[Finding]]:
+    findings = check.findings.filter(
+        file__in={name[0] for name in names}, case__in={name[2] for name in names}
+    )
+    by_name = grouped(findings.order_by("id"), lambda f: (f.file, f.class_name, f.case))
+    return [by_name[name[0], name[1], name[2]] for name in names]
+
+
+@dataclass(frozen=True)
+class Baseline:
+    environment: Environment | None
+    oldest: datetime | None
+    reused: int  # files whose results were there already
+    missing: int  # files whose job gave none
+
+
+def baseline(check: Check) -> Baseline:
+    picks = check.picks.exclude(base_job=None)
+    first = picks.select_related("base_job__run__environment__platform").first()
+    earlier = Q(base_job__run__created_at__lt=check.created_at)
+    figures = picks.aggregate(
+        oldest=Min("base_job__finished_at"),
+        reused=Count("id", filter=earlier),
+        missing=Count("id", filter=~Q(base_job__status="done")),
+    )
+    return Baseline(first.base_job.run.environment if first and first.base_job else None, **figures)
+
+
+def open_pulls_touching(test: Test) -> list[tuple[Pull, list[Finding]]]:
+    """With what each did to this test, once that is known."""
+    path = test.file.path
+    picked = Q(latest__picks__path=path) | Q(latest__picks__base_path=path)
+    pulls = list(pulls_of(test.file.repository, is_open=True).filter(picked).distinct()[:20])
+    findings = Finding.objects.filter(
+        Q(file=path) | Q(of_check__picks__base_path=path, of_check__picks__path=F("file")),
+        of_check__in=[pull.latest_id for pull in pulls],
+        class_name=test.class_name,
+        case=test.case,
+    )
+    changed = grouped(findings.exclude(change=Change.UNCHANGED).distinct(), lambda f: f.of_check_id)
+    return [(pull, changed.get(pull.latest_id or 0, [])) for pull in pulls]

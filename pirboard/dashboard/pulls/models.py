@@ -1,0 +1,183 @@
+from django.contrib.auth.models import User
+from django.db import models
+from django.urls import reverse
+
+from pirboard.dashboard.catalog.models import Commit, Repository
+from pirboard.dashboard.pulls.words import Change, Verdict
+from pirboard.dashboard.runs.models import Job, Platform, Result, Run
+
+
+class Options(models.Model):
+    """What an administrator has chosen for a repository's pull requests."""
+
+    repository = models.OneToOneField(Repository, models.CASCADE, related_name="+")
+    platform = models.ForeignKey(Platform, models.SET_NULL, null=True, blank=True, related_name="+")
+    posting_since = models.DateTimeField(null=True)  # off while null
+    comments_read_at = models.DateTimeField(auto_now_add=True)  # older ones are never obeyed
+    problem = models.TextField(blank=True)  # with GitHub
+
+    class Meta:
+        verbose_name_plural = "options"
+
+    def __str__(self) -> str:
+        return f"Options of {self.repository}"
+
+    @classmethod
+    def of(cls, repository: Repository) -> "Options":
+        return cls.objects.get_or_create(repository=repository)[0]
+
+
+class Pull(models.Model):
+    """A pull request, or a branch that is checked like one."""
+
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="pulls")
+    number = models.PositiveIntegerField(null=True)
+    branch = models.TextField(blank=True)  # if it has no number
+    title = models.TextField(blank=True)
+    author = models.TextField(blank=True)
+    is_open = models.BooleanField(default=True)
+    is_fork = models.BooleanField(default=True)  # or not known to be anything else
+    head_sha = models.CharField(max_length=64, blank=True)
+    base_ref = models.TextField(blank=True)
+    updated_at = models.DateTimeField(null=True)  # by GitHub's clock; null if it is not from there
+    latest = models.ForeignKey("Check", models.SET_NULL, null=True, related_name="+")
+    problem = models.TextField(blank=True)
+    retry_at = models.DateTimeField(null=True)
+    comment_id = models.PositiveBigIntegerField(null=True)
+    comment_mark = models.CharField(max_length=32, blank=True)  # by which a lost comment is found
+    comment_digest = models.CharField(max_length=64, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["repository", "number"], name="one_pull"),
+            models.UniqueConstraint(
+                fields=["repository", "branch"], condition=models.Q(number=None), name="one_branch"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"#{self.number}" if self.number else self.branch
+
+    def get_absolute_url(self) -> str:
+        if self.number:
+            return reverse("pull", args=[self.number])
+        return reverse("check", args=[self.latest_id]) if self.latest_id else reverse("pulls")
+
+    @property
+    def is_checked(self) -> bool:
+        """Whether the latest check is of the latest push."""
+        latest = self.latest
+        return bool(latest and (latest.head.sha, latest.base_ref) == (self.head_sha, self.base_ref))
+
+
+class Check(models.Model):
+    class Status(models.TextChoices):
+        UNAPPROVED = "unapproved", "needs approval"
+        WAITING = "waiting", "waiting"
+        RUNNING = "running", "running"
+        FINISHED = "finished", "finished"
+        SUPERSEDED = "superseded", "superseded"
+
+    pull = models.ForeignKey(Pull, models.CASCADE, null=True, related_name="checks")
+    base = models.ForeignKey(Commit, models.PROTECT, related_name="+")  # the merge base
+    head = models.ForeignKey(Commit, models.PROTECT, related_name="+")
+    base_ref = models.TextField(blank=True)
+    modes = models.JSONField()
+    more_tests = models.JSONField(default=list)  # as typed
+    reading = models.JSONField()  # what the two commits' source says: a diffs.Reading
+    status = models.CharField(max_length=20, choices=Status, db_index=True)
+    problem = models.TextField(blank=True)  # why it is waiting
+    approved_by = models.TextField(blank=True)
+    asked_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    platform = models.ForeignKey(Platform, models.PROTECT, null=True, related_name="+")
+    base_run = models.ForeignKey(Run, models.PROTECT, null=True, related_name="+")
+    head_run = models.ForeignKey(Run, models.PROTECT, null=True, related_name="+")
+    unbuilt = models.JSONField(default=list)  # the sides whose own source did not run
+    verdict = models.CharField(max_length=20, choices=Verdict, blank=True)
+    sentence = models.TextField(blank=True)
+    gaps = models.JSONField(default=list)  # what was not tested: a sentence, and what it is about
+    created_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True)
+    posted_status = models.TextField(blank=True)
+    status_in_doubt = models.BooleanField(default=False)  # a POST was sent, and never answered
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"{self.pull} at {self.head}" if self.pull else f"{self.head} against {self.base}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("check", args=[self.id])
+
+    @property
+    def runs(self) -> list[Run]:
+        return [run for run in (self.head_run, self.base_run) if run]
+
+    @property
+    def state(self) -> str:
+        return self.verdict or self.status
+
+    @property
+    def state_label(self) -> str:
+        return self.get_verdict_display() or self.get_status_display()
+
+
+class Pick(models.Model):
+    """A file that a check runs, and why."""
+
+    # Django keeps the name `check` for itself.
+    of_check = models.ForeignKey(Check, models.CASCADE, related_name="picks")
+    path = models.TextField(db_index=True)
+    base_path = models.TextField(blank=True, db_index=True)  # empty if it is new
+    is_deleted = models.BooleanField(default=False)
+    reasons = models.JSONField()
+    selectors = models.JSONField(default=list)  # none means the whole file
+    base_job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
+    head_job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["path"]
+
+    def __str__(self) -> str:
+        return self.path
+
+
+class Finding(models.Model):
+    """It holds names, since a test's row changes when its file moves."""
+
+    of_check = models.ForeignKey(Check, models.CASCADE, related_name="findings")
+    file = models.TextField()
+    class_name = models.TextField(blank=True)  # empty for a new file that fails to import
+    case = models.TextField(blank=True)
+    mode = models.CharField(max_length=40)
+    change = models.CharField(max_length=20, choices=Change)
+    verdict = models.CharField(max_length=20, choices=Verdict)  # that it calls for
+    rank = models.PositiveSmallIntegerField()  # the lowest needs attention most
+    detail = models.TextField(blank=True)
+    base_state = models.CharField(max_length=20, blank=True)  # empty where the test is absent
+    head_state = models.CharField(max_length=20, blank=True)
+    base_result = models.ForeignKey(Result, models.PROTECT, null=True, related_name="+")
+    head_result = models.ForeignKey(Result, models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["rank", "id"]
+
+    def __str__(self) -> str:
+        return "::".join(filter(None, [self.file, self.class_name, self.case]))
+
+
+class Hint(models.Model):
+    """GitHub said that something happened to a pull request. What is true is then asked of it."""
+
+    key = models.CharField(max_length=120, unique=True)  # a delivery's id, or a comment's
+    number = models.PositiveIntegerField()
+    # Of a `/pirboard rerun` comment.
+    login = models.TextField(blank=True)
+    github_user = models.PositiveBigIntegerField(null=True)
+    sha = models.CharField(max_length=64, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    done = models.BooleanField(default=False, db_index=True)
+
+    def __str__(self) -> str:
+        return self.key

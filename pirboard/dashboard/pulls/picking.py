@@ -1,0 +1,161 @@
+"""Which test files a change affects, and why."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from pirboard.dashboard.history.source.outline import Outline
+from pirboard.dashboard.history.source.tree import is_test_file, stem
+from pirboard.dashboard.pulls.diffs import NO_CODE, Diff, is_test_side
+
+Why = tuple[str, str]  # a test file, and a reason
+
+MAX_REASONS = 5
+LIST = re.compile(r"white_list|_list$")
+ENTRY = re.compile(r"""\s*(?:['"]?(\w+)['"]?,?)?\s*(?:#.*)?""")
+OTHER_HARDWARE = re.compile(r"/(xpu|ipu|npu|mlu|custom_runtime)/")
+OPERATOR_FILE = re.compile(
+    r"(?:operators|kernels)/(?:.*/)?(\w+?)(?:_grad)?_(?:op|kernel)(?:_impl)?\."
+)
+# What starts the definition of one operator, in files that have many.
+DEFINITIONS = {
+    ".yaml": re.compile(r"- (?:backward_)?op *: *(\w+?)(?:(?:_double|_triple)?_grad)?\b"),
+    ".py": re.compile(r"(?:def|class) (\w+)"),
+    ".cc": re.compile(r"(?:void|bool) (\w+?)(?:Grad)?(?:InferMeta|OpInferSymbolicShape)\("),
+    ".h": re.compile(r"(?:void|Tensor|std::tuple<.*>) (\w+)_(?:decomp|grad)\("),
+}
+
+
+def pick(diff: Diff) -> dict[str, list[str]]:
+    """Reasons, by each file's path at the head, or at the base if it is deleted."""
+    reasons: dict[str, list[str]] = defaultdict(list)
+    lists = {path: entries(diff, path) for path in diff.paths if LIST.search(path)}
+    modules = [p for p in diff.paths if p.endswith(".py") and is_test_side(p) and not lists.get(p)]
+    indirect = [*importers(diff, modules), *listed(diff, lists), *launched(diff), *readers(diff)]
+    indirect += by_source(diff)
+    near = [why for why in indirect if not OTHER_HARDWARE.search(why[0])]
+    for path, reason in dict.fromkeys([*edited(diff), *near]):
+        if is_test_file(path) and is_test_side(path) and len(reasons[path]) < MAX_REASONS:
+            reasons[path].append(reason)
+    return dict(reasons)
+
+
+def edited(diff: Diff) -> Iterator[Why]:
+    moves = diff.tests.moves
+    for path in set(diff.paths) - set(moves.values()):
+        if path in moves:
+            yield path, f"moved from {moves[path]}"
+        elif path in diff.before:
+            yield path, "edited" if path in diff.after else "deleted"
+        elif path in diff.after:
+            yield path, "added"
+
+
+def importers(diff: Diff, changed: list[str]) -> Iterator[Why]:
+    """Also through other helpers. git finds the candidates, so that few files are parsed."""
+    tree, origins = diff.tree(), {path: path for path in changed}
+    while changed:
+        by_stem = defaultdict(list)
+        for path in changed:
+            by_stem[stem(path)].append(path)
+        changed = []
+        for importer in diff.mentioning(list(by_stem), "-w", "-F"):
+            for module in imported_by(tree.version(importer).outline):
+                for path in by_stem.get(module.rpartition(".")[2], ()):
+                    if tree.would_find(importer, module, path):
+                        through = f", through {stem(path)}" if origins[path] != path else ""
+                        yield importer, f"imports {origins[path]}{through}"
+                        if importer not in origins:
+                            origins[importer] = origins[path]
+                            changed.append(importer)
+
+
+def imported_by(outline: Outline) -> list[str]:
+    inside = re.findall(r"^\s+(?:from|import) +([\w.]+)", outline.text, re.M)  # of functions
+    return sorted({*inside, *(name for i in outline.imports for name in (i.module, i.submodule))})
+
+
+def entries(diff: Diff, path: str) -> set[str]:
+    """Those added or removed. Nothing, if anything but entries changed."""
+    found = [ENTRY.fullmatch(line) for line in lines_changed(diff, path)]
+    return {match[1] for match in found if match and match[1]} if all(found) else set()
+
+
+def lines_changed(diff: Diff, path: str) -> Iterator[str]:
+    texts = {sha: diff.text(sha, path).split("\n") for sha in (diff.base, diff.head)}
+    for sha, numbers in diff.changed_lines(path):
+        yield from texts[sha][numbers.start : numbers.stop]
+
+
+def listed(diff: Diff, lists: dict[str, set[str]]) -> Iterator[Why]:
+    for path, names in lists.items():
+        reason = f"its entry in {path} changed"
+        yield from ((file, reason) for file in named(diff, names))
+        operators = {name for name in names if not name.startswith("test_")}
+        for file in testing(diff, operators):
+            yield file, f"tests an operator whose entry in {path} changed"
+
+
+def launched(diff: Diff) -> Iterator[Why]:
+    for path in diff.paths:
+        if is_test_side(path) and path.endswith("/CMakeLists.txt"):
+            names = re.findall(r"\btest_\w+", "\n".join(lines_changed(diff, path)))
+            yield from ((file, f"named in a changed line of {path}") for file in named(diff, names))
+    for test in diff.tests.tests:
+        if test.after and test.cause in ("cmake", "default"):
+            yield test.after.name.file, "it is launched in another mode"
+
+
+def readers(diff: Diff) -> Iterator[Why]:
+    for path in filter(is_test_side, diff.paths):
+        is_data = not path.endswith((".py", "/CMakeLists.txt")) and not path.startswith("test/cpp/")
+        if is_data and not NO_CODE.search(path) and not LIST.search(path):
+            for file in diff.mentioning([posixpath.basename(path)], "-F"):
+                yield file, f"names {path}"
+
+
+def by_source(diff: Diff) -> Iterator[Why]:
+    sources = [p for p in diff.paths if not is_test_side(p) and not NO_CODE.search(p)]
+    paths = {name: path for path in reversed(sources) for name in operators_in(diff, path)}
+    for file, name in testing(diff, paths).items():
+        yield file, f"tests {name}, whose source changed in {paths[name]}"
+
+
+def operators_in(diff: Diff, path: str) -> Iterator[str]:
+    if match := OPERATOR_FILE.search(path):
+        yield match[1]
+    elif definition := DEFINITIONS.get(posixpath.splitext(path)[1]):
+        owners = {
+            sha: defined_at(diff.text(sha, path), definition) for sha in (diff.base, diff.head)
+        }
+        for sha, numbers in diff.changed_lines(path):
+            yield from filter(None, owners[sha][numbers.start : numbers.stop])
+
+
+def defined_at(text: str, definition: re.Pattern[str]) -> list[str]:
+    """For each line, the operator whose definition it is in. A blank line is in none."""
+    owners, name = [], ""
+    for line in text.split("\n"):
+        if match := definition.match(line):
+            name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", match[1]).lower().strip("_")
+        owners.append(name if line.strip() else "")
+    return owners
+
+
+def named(diff: Diff, stems: Iterable[str]) -> list[str]:
+    wanted = set(stems)
+    return [path for path in diff.after if stem(path) in wanted]
+
+
+def testing(diff: Diff, operators: Iterable[str]) -> dict[str, str]:
+    """Files that are named after one of these, or have it as an `op_type`; and which one."""
+    names = set(operators)
+    stems = {f"test_{n}{end}": n for n in names for end in ("", "_op", "_v2_op", "_api", "_layer")}
+    found = {path: stems[stem(path)] for path in named(diff, stems)}
+    patterns = [f"op_type *= *['\"]{name}(_v2|2)?['\"]" for name in sorted(names)]
+    for path in diff.mentioning(patterns, "-E"):
+        text = (diff.blobs.read(diff.after[path]) or b"").decode(errors="replace")
+        types = re.findall(r"""op_type *= *['"]((\w+?)(?:_v2|2)?)['"]""", text)
+        found.setdefault(path, min(names & {name for pair in types for name in pair}, default=""))
+    return {path: name for path, name in found.items() if name}

@@ -1,0 +1,48 @@
+"""Finds the wheel of a commit, by the addresses that an administrator has set."""
+
+import hashlib
+import os
+
+import httpx
+from django.core.cache import cache
+
+from pirboard.dashboard.catalog.models import Commit
+from pirboard.dashboard.runs.models import Platform
+from pirboard.runner import SetupError
+from pirboard.worker.wheels import is_url
+
+ASK_AGAIN_SECONDS = 300
+LOOK_BACK = 30  # commits
+
+
+def wheel_for(platform: Platform, sha: str, pull: int | None = None) -> str:
+    """Its address, if it is there yet."""
+    template = (pull and platform.pull_wheel_template) or platform.wheel_template
+    source = template.replace("{sha}", sha).replace("{pr}", str(pull))
+    key = f"wheel:{hashlib.sha256(source.encode()).hexdigest()}"
+    return (
+        source
+        if source and cache.get_or_set(key, lambda: exists(source), ASK_AGAIN_SECONDS)
+        else ""
+    )
+
+
+def exists(source: str) -> bool:
+    if not is_url(source):
+        return os.path.isfile(source)
+    try:
+        # Not HEAD, which signed addresses refuse. The body is never read.
+        with httpx.stream("GET", source, follow_redirects=True, timeout=10) as response:
+            return response.is_success
+    except (httpx.HTTPError, httpx.InvalidURL):
+        return False
+
+
+def newest_build(platform: Platform, tip: Commit) -> tuple[Commit, str]:
+    if not platform.wheel_template:
+        raise SetupError(f"No administrator has said where the wheels for {platform} are.")
+    line = tip.repository.git.call("rev-list", "--first-parent", f"-{LOOK_BACK}", tip.sha, "--")
+    for sha in line.split():
+        if source := wheel_for(platform, sha):
+            return tip.repository.commit_at(sha), source
+    raise SetupError(f"None of the last {LOOK_BACK} commits has a wheel yet.")

@@ -1,0 +1,76 @@
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from pirboard.dashboard.catalog.names import TestName
+from pirboard.dashboard.catalog.sources import open_repository
+from pirboard.dashboard.pulls import checks, concluding
+from pirboard.dashboard.pulls.models import Check
+from pirboard.dashboard.pulls.words import Verdict
+from pirboard.dashboard.runs import leases
+from pirboard.dashboard.runs.local import check_names, run_here
+from pirboard.dashboard.runs.models import Environment, Run
+from pirboard.dashboard.runs.modes import modes_named
+from pirboard.dashboard.web import check_report, terminal
+from pirboard.dashboard.web.children import interrupt_on_stop_signals
+from pirboard.dashboard.web.management.base import PirboardCommand
+from pirboard.dashboard.web.run_json import check_writable, dump_json
+from pirboard.dashboard.web.wheel_options import verify_wheel, wheel_source
+from pirboard.worker.host import Host
+from pirboard.worker.options import add_executor_options
+from pirboard.worker.slots import Slot
+
+
+class Command(PirboardCommand):
+    help = "Run the tests that a change affects, at its head and its base, and say what it did."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        option = parser.add_argument
+        option("tests", nargs="*", metavar="TEST", help="to run beside those that are picked")
+        option("--repo", required=True, help="a checkout, a bare repository or a URL")
+        option("--base", required=True, metavar="REV", help="the branch that it would merge into")
+        option("--head", required=True, metavar="REV", help="the change")
+        add_executor_options(parser)
+        option(
+            "--base-wheel", default="", metavar="W", help="a path or URL: the merge base's build"
+        )
+        option("--head-wheel", default="", metavar="W", help="a path or URL: the head's build")
+        option("--mode", action="append", default=[], help="repeatable (default: all modes)")
+        option("--json", type=Path, metavar="FILE", help="write the findings there")
+
+    def handle(self, json: Path | None, **options: Any) -> None:
+        interrupt_on_stop_signals()
+        if json:
+            check_writable(json)
+        check, slots = prepare(options)
+        check_report.show_picks(check)
+        try:
+            for run in check.runs:
+                with terminal.progress_bar(run) as tick:
+                    run_here(run, slots, tick, later=check.runs)
+        finally:
+            for run in check.runs:
+                leases.cancel(run)
+            concluding.conclude(check)
+        if json:
+            dump_json(json, check_report.document(check))
+        check_report.show(check)
+        sys.exit(int(check.verdict != Verdict.SUCCESS))
+
+
+def prepare(options: dict[str, Any]) -> tuple[Check, list[Slot]]:
+    modes = modes_named(options["mode"])
+    base_wheel, head_wheel = (wheel_source(options[f"{side}_wheel"]) for side in ("base", "head"))
+    repository = open_repository(options["repo"], options["head"])
+    check, picks = checks.plan(
+        repository, options["base"], options["head"], modes, options["tests"]
+    )
+    probed, slots = Host.probe([options["python"]], modes, options["jobs"]).of_one_kind()
+    check_names(list(map(TestName.parse, options["tests"])), check.head, probed)
+    for wheel, commit in ((base_wheel, check.base), (head_wheel, check.head)):
+        if wheel:
+            verify_wheel(wheel, commit.sha, slots[0])
+    builds = checks.builds(check, Environment.objects.record(probed), base_wheel, head_wheel)
+    checks.start(checks.save(check, picks), *builds, Run.Origin.COMMAND)
+    return check, slots

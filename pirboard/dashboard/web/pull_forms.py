@@ -1,0 +1,71 @@
+from django import forms
+
+from pirboard.dashboard.catalog.names import MAX_LENGTH
+from pirboard.dashboard.pulls.models import Options
+from pirboard.dashboard.runs.models import Platform
+from pirboard.dashboard.variables import is_address
+from pirboard.dashboard.web.forms import LinesField
+
+
+class MoreTestsForm(forms.Form):
+    tests = LinesField(
+        label="More tests",
+        required=False,
+        help_text="Beside those that are picked. One directory, glob, file or test on each line.",
+    )
+
+
+class CheckForm(MoreTestsForm):
+    pull = forms.CharField(
+        label="Pull request or branch",
+        max_length=MAX_LENGTH,
+        help_text="A number, its address on GitHub, or a branch of the repository.",
+    )
+    field_order = ["pull"]
+
+
+class OptionsForm(forms.Form):
+    platform = forms.ModelChoiceField(
+        Platform.objects.all(),
+        required=False,
+        label="Checks run on",
+        empty_label="the best platform that is online",
+    )
+    posting = forms.BooleanField(label="Post a status and a comment to GitHub", required=False)
+
+    @classmethod
+    def initial_of(cls, options: Options) -> dict[str, object]:
+        return {"platform": options.platform, "posting": bool(options.posting_since)}
+
+
+class TemplateField(forms.CharField):
+    def __init__(self, *allowed: str, label: str, help_text: str) -> None:
+        super().__init__(required=False, max_length=MAX_LENGTH, label=label, help_text=help_text)
+        self.allowed = allowed
+
+    def validate(self, value: str) -> None:
+        filled = value
+        for name in self.allowed:
+            filled = filled.replace(name, "1")
+        if value and ("{sha}" not in value or "{" in filled):
+            raise forms.ValidationError(
+                f"It needs {{sha}}, and can hold only {' and '.join(self.allowed)}."
+            )
+        if value and not (
+            is_address(filled, "http", "https") and filled.isprintable() or value.startswith("/")
+        ):
+            raise forms.ValidationError("Give an http or https address, or an absolute path.")
+
+
+class WheelsForm(forms.Form):
+    wheel_template = TemplateField(
+        "{sha}",
+        label="Wheels of the branch's commits",
+        help_text="Such as https://builds.example.org/{sha}/paddlepaddle_gpu.whl",
+    )
+    pull_wheel_template = TemplateField(
+        "{sha}",
+        "{pr}",
+        label="Wheels of pull requests",
+        help_text="If they are elsewhere. It may also hold {pr}.",
+    )

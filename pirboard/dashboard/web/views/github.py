@@ -1,0 +1,81 @@
+"""GitHub's webhook, and an administrator's choices about checks."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect
+from django.utils import timezone
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_POST
+from pydantic import ValidationError
+
+from pirboard.dashboard.accounts.models import Role, record
+from pirboard.dashboard.catalog.models import Repository
+from pirboard.dashboard.pulls.github import webhooks
+from pirboard.dashboard.pulls.models import Options
+from pirboard.dashboard.runs.models import Platform
+from pirboard.dashboard.web.access import actor, needs
+from pirboard.dashboard.web.middleware import refuse
+from pirboard.dashboard.web.owner import site_address
+from pirboard.dashboard.web.pull_forms import OptionsForm, WheelsForm
+from pirboard.dashboard.web.views.pages import show_still, submitted, with_repository
+
+
+@login_not_required
+@csrf_exempt
+@require_POST
+def webhook(request: HttpRequest) -> HttpResponse:
+    headers, body = request.headers, request.body
+    if not webhooks.is_signed(body, headers.get("X-Hub-Signature-256", "")):
+        return refuse(403, "The signature is missing or wrong, or this site has no secret set.")
+    is_form = request.content_type == "application/x-www-form-urlencoded"
+    payload = QueryDict(body).get("payload", "") if is_form else body
+    try:
+        webhooks.receive(
+            headers.get("X-GitHub-Event", ""), headers.get("X-GitHub-Delivery", ""), payload
+        )
+    except ValidationError:
+        return refuse(400, "This is not a payload of that event.")
+    return HttpResponse(status=202)
+
+
+@needs(Role.ADMINISTRATOR)
+@with_repository
+def options(request: HttpRequest, repository: Repository) -> HttpResponse:
+    chosen, data = Options.of(repository), submitted(request)
+    form = OptionsForm(data, initial=OptionsForm.initial_of(chosen), label_suffix="")
+    wheels = {
+        platform: WheelsForm(data, prefix=str(platform.id), initial=vars(platform), label_suffix="")
+        for platform in Platform.objects.all()
+    }
+    if all(each.is_valid() for each in [form, *wheels.values()]):
+        save(request, chosen, form, wheels)
+        messages.success(request, "Saved.")
+        return redirect("check-options")
+    github = {
+        "repo": settings.GITHUB_REPO,
+        "has_token": bool(settings.GITHUB_TOKEN),
+        "has_secret": bool(settings.GITHUB_WEBHOOK_SECRET),
+        "problem": chosen.problem,
+    }
+    return show_still(
+        request, "pulls/options", form=form, wheels=wheels, github=github, address=site_address()
+    )
+
+
+@transaction.atomic
+def save(
+    request: HttpRequest, chosen: Options, form: OptionsForm, wheels: dict[Platform, WheelsForm]
+) -> None:
+    posting = form.cleaned_data["posting"]
+    if "posting" in form.changed_data:
+        chosen.posting_since = timezone.now() if posting else None
+        record(actor(request), "turned", f"posting to GitHub {'on' if posting else 'off'}")
+    chosen.platform = form.cleaned_data["platform"]
+    chosen.save(update_fields=["posting_since", "platform"])
+    for platform, own in wheels.items():
+        if own.has_changed():
+            Platform.objects.filter(id=platform.id).update(**own.cleaned_data)
+            record(actor(request), "set the wheel addresses of", platform)

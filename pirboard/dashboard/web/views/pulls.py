@@ -1,0 +1,110 @@
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST, require_safe
+
+from pirboard.dashboard.catalog.models import Repository
+from pirboard.dashboard.progress.activity import activities, run_warnings
+from pirboard.dashboard.pulls import asking, listing, pushes
+from pirboard.dashboard.pulls.diffs import Reading
+from pirboard.dashboard.pulls.models import Check, Options
+from pirboard.dashboard.pulls.words import Change
+from pirboard.dashboard.web.access import actor
+from pirboard.dashboard.web.forms import blamed_on
+from pirboard.dashboard.web.pull_forms import CheckForm, MoreTestsForm
+from pirboard.dashboard.web.views.pages import paged, show, submitted, with_repository
+
+SHOWN = 15  # of each list that has no pages
+
+
+@with_repository
+def pulls(request: HttpRequest, repository: Repository) -> HttpResponse:
+    form = CheckForm(submitted(request), initial={"pull": request.GET.get("pull")}, label_suffix="")
+    if form.is_valid():
+        with blamed_on(form, None):
+            data = form.cleaned_data
+            return redirect(asking.ask(repository, data["pull"], data["tests"], actor(request)))
+    closed = "closed" in request.GET
+    return show(
+        request,
+        repository,
+        "pulls/list",
+        form=form,
+        closed=closed,
+        page=paged(request, listing.pulls_of(repository, is_open=not closed)),
+        problem=Options.objects.filter(repository=repository)
+        .values_list("problem", flat=True)
+        .first(),
+    )
+
+
+@require_safe
+@with_repository
+def pull(request: HttpRequest, repository: Repository, number: int) -> HttpResponse:
+    found = get_object_or_404(repository.pulls, number=number)
+    if found.latest:
+        return show_check(request, repository, found.latest)
+    return show(request, repository, "pulls/unchecked", pull=found)
+
+
+@require_safe
+@with_repository
+def check(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
+    return show_check(
+        request, repository, get_object_or_404(Check, id=pk, head__repository=repository)
+    )
+
+
+def show_check(request: HttpRequest, repository: Repository, check: Check) -> HttpResponse:
+    pull, change = check.pull, request.GET.get("change", "")
+    change = change if change in Change.values else ""
+    page = paged(request, listing.tests_of(check, change))
+    attention, more = listing.attention(check, SHOWN)
+    on_github = pull and pull.updated_at and settings.GITHUB_REPO
+    return show(
+        request,
+        repository,
+        "pulls/check",
+        check=check,
+        pull=pull,
+        is_current=bool(pull and pull.latest_id == check.id and pull.is_checked),
+        github=f"{settings.GITHUB_URL}/{settings.GITHUB_REPO}/pull/{pull.number}"
+        if pull and on_github
+        else "",
+        attention=attention,
+        more_attention=more,
+        changes=listing.changes(check),
+        change=change,
+        page=page,
+        rows=listing.rows(check, list(page)),
+        tolerances=Reading.model_validate(check.reading).tolerances,
+        baseline=listing.baseline(check),
+        activities=activities(check.runs),
+        run_warnings=sorted({warning for run in check.runs for warning in run_warnings(run)}),
+        picks=check.picks.all(),
+        others=pull.checks.exclude(id=check.id).select_related("head").defer("reading")[:SHOWN]
+        if pull
+        else [],
+        form=MoreTestsForm(label_suffix=""),
+    )
+
+
+@require_POST
+@with_repository
+def again(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
+    found = get_object_or_404(Check, id=pk, head__repository=repository)
+    form = MoreTestsForm(request.POST)
+    if form.is_valid():
+        with blamed_on(form, "tests"):
+            return redirect(pushes.again(found, form.cleaned_data["tests"], actor(request)))
+    messages.error(request, str(form.errors["tests"][0]))
+    return redirect(found)
+
+
+@require_POST
+@with_repository
+def approve(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
+    found = get_object_or_404(Check, id=pk, head__repository=repository)
+    pushes.approve(found, actor(request).username)
+    return redirect(found)
