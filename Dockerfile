@@ -10,7 +10,7 @@ RUN apt-get update \
 COPY pyproject.toml constraints.txt /src/
 COPY pirboard /src/pirboard
 RUN pip install --no-cache-dir -c /src/constraints.txt /src
-ENV PIRBOARD_HOME=/data
+ENV HOME=/home/pirboard PIRBOARD_HOME=/data
 USER pirboard
 
 FROM site AS cpu-worker
@@ -37,5 +37,5 @@ COPY pirboard /src/pirboard
 RUN UV_PYTHON_INSTALL_DIR=/opt/python python -m uv venv --managed-python --python 3.11 /opt/pirboard \
     && python -m uv pip install --no-cache --python /opt/pirboard -c /src/constraints.txt /src \
     && ln -s /opt/pirboard/bin/pirboard /usr/local/bin/
-ENV PIRBOARD_HOME=/data
+ENV HOME=/home/pirboard PIRBOARD_HOME=/data
 USER pirboard

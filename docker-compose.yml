@@ -34,8 +34,12 @@ x-worker: &worker
   stop_grace_period: 30s
   shm_size: 8g
   cap_drop: [ALL]
-  # Docker's default profiles refuse the user namespace that the tests' sandbox is made of.
-  security_opt: ["no-new-privileges:true", "seccomp=unconfined", "apparmor=unconfined"]
+  # Docker's default profiles refuse the namespaces and the /proc that the tests' sandbox is made of.
+  security_opt:
+    - no-new-privileges:true
+    - seccomp=unconfined
+    - apparmor=unconfined
+    - systempaths=unconfined
   networks: [jobs]
   depends_on:
     web: {condition: service_healthy}

@@ -1,3 +1,14 @@
+from urllib.parse import urlsplit
+
+
 def printable(text: str) -> str:
     """One line that a terminal shows as it is: control characters become their escapes."""
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def is_address(url: str, *schemes: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in schemes and parts.port != 0 and not parts.fragment
+    except ValueError:
+        return False

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import environ
 
 from pirboard.runner import SetupError
+from pirboard.text import is_address
 
 
 def number(variable: str, default: int, lowest: int, highest: int) -> int:
@@ -15,14 +16,6 @@ def number(variable: str, default: int, lowest: int, highest: int) -> int:
     if not (text.isdecimal() and lowest <= int(text) <= highest):
         raise SetupError(f"{variable} must be a whole number from {lowest} to {highest}.")
     return int(text)
-
-
-def is_address(url: str, *schemes: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        return parts.scheme in schemes and parts.port != 0 and not parts.fragment
-    except ValueError:
-        return False
 
 
 def site_url(variable: str) -> str:

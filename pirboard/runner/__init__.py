@@ -34,7 +34,7 @@ from pirboard.runner.records import (
 )
 from pirboard.runner.seat import Seat
 from pirboard.runner.upstream import EXPORTED
-from pirboard.runner.workspace import is_full
+from pirboard.runner.workspace import is_full, remove_leftovers
 
 __all__ = [
     "EXPORTED",
@@ -72,5 +72,6 @@ __all__ = [
     "is_full",
     "probe_again",
     "probe_environment",
+    "remove_leftovers",
     "strict_number",
 ]

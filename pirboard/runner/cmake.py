@@ -107,7 +107,8 @@ class _Reader:
             case "string", ["REPLACE", old, new, name, *values]:
                 self._set(name, ["".join(values).replace(old, new)])
             case "file", ["GLOB" | "GLOB_RECURSE", name, "RELATIVE", _, *patterns]:
-                found = (path for pattern in patterns for path in self.folder.glob(pattern))
+                inside = (pattern for pattern in patterns if ".." not in Path(pattern).parts)
+                found = (path for pattern in inside for path in self.folder.glob(pattern))
                 self._set(name, sorted(str(path.relative_to(self.folder)) for path in found))
             case "file", ["STRINGS", path, name, *_]:
                 self._read_lines(name, self.folder / path)

@@ -78,6 +78,8 @@ def _facts_in_sandbox_if_possible(interpreter: str, space: Workspace, seat: Seat
         return facts(None) | {"why_no_sandbox": str(error)}
     if inside["built_with_cuda"] and inside["platform"]["device"] == "cpu":
         outside = facts(None)
+        # The first use of CUDA after a boot makes device files, which the sandbox cannot.
+        inside = facts(inside["sandbox"]) if outside["platform"] != inside["platform"] else inside
         if outside["platform"] != inside["platform"]:
             return outside | {"why_no_sandbox": "Paddle cannot use the card inside it."}
     return inside

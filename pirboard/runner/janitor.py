@@ -3,9 +3,11 @@
 It runs as a script, and waits for the worker's end of its input to close.
 """
 
+import fcntl
 import os
 import shutil
 import signal
+import subprocess
 import sys
 from contextlib import suppress
 
@@ -19,8 +21,17 @@ def end_processes(home: str) -> None:
                 os.kill(int(pid), signal.SIGKILL)
 
 
+def remove(folder: str) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    if os.path.exists(folder):  # a test may have made part of it read-only
+        subprocess.run(["chmod", "-R", "u+rwX", folder], capture_output=True)
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a service manager sends it to every process
     base, home = sys.argv[1:]
+    fcntl.flock(os.open(base, os.O_RDONLY), fcntl.LOCK_EX)  # which says that it is in use
     sys.stdin.read()
     end_processes(home)
-    shutil.rmtree(base, ignore_errors=True)
+    remove(base)

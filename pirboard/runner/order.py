@@ -23,7 +23,10 @@ def replay(
         if len(steps) < 2:
             return
         fatal = None
-        for index, report in enumerate(session.run(steps)):
+        reports = list(session.run(steps))
+        if any(session.make_room(report.attempt) for report in reports):
+            reports = list(session.run(steps))
+        for index, report in enumerate(reports):
             step = steps[index]
             if report.attempt.outcome in ("crash", "timeout"):
                 fatal = order[index]

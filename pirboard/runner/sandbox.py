@@ -16,7 +16,13 @@ SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/sys")
 # Not the whole of /etc, where a service's secrets are often kept.
 ETC = "alternatives fonts group hosts ld.so.cache localtime nsswitch.conf os-release passwd"
 FROM_VARIABLES = ("LD_LIBRARY_PATH", "CUDA_HOME", "CUDA_PATH", "PIRBOARD_SHARE")
-APART = ("--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--hostname", "localhost")
+APART = (
+    *("--unshare-net", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"),
+    *("--die-with-parent", "--cap-drop", "ALL", "--hostname", "localhost"),
+)
+OWN_PROC = ("--unshare-user-try", "--unshare-pid", "--proc", "/proc")
+# With the host's process ids too, since CUDA looks its own threads up there.
+HOSTS_PROC = ("--unshare-user", "--bind", "/proc", "/proc")
 
 # Not all of sys.path, where an editable install puts a whole project with its secrets.
 WHERE = """
@@ -36,7 +42,9 @@ def plan(interpreter: str, space: Workspace) -> Sandbox:
     for variable in FROM_VARIABLES:
         needed += os.environ.get(variable, "").split(os.pathsep)
     needed += [interpreter, os.path.realpath(interpreter)]
-    sandbox = Sandbox(program=program, shared=[path for path in needed if os.path.isabs(path)])
+    sandbox = Sandbox(
+        program=program, shared=[p for p in needed if os.path.isabs(p) and os.path.exists(p)]
+    )
     try:
         _output([*arguments(sandbox, space), "true"], space)
     except SetupError:
@@ -79,9 +87,7 @@ def arguments(sandbox: Sandbox, space: Workspace) -> list[str]:
     # One by one, so that a test cannot swap one of them for a link.
     words += _each("--bind", [space.home, space.temp, space.root])
     words += ["--dev", "/dev", *_each("--dev-bind", Path("/dev").glob("nvidia*"))]
-    words += (
-        ["--proc", "/proc"] if sandbox.own_proc else ["--unshare-user", "--bind", "/proc", "/proc"]
-    )
+    words += OWN_PROC if sandbox.own_proc else HOSTS_PROC
     return [*words, "--remount-ro", "/", "--chdir", str(space.cwd), "--"]
 
 

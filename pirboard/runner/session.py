@@ -14,6 +14,7 @@ from pirboard.runner.seat import Seat
 from pirboard.runner.workspace import Workspace
 
 MIN_IMPORT_SECONDS = 30
+FROM_OUTSIDE = ("SIGKILL", "SIGTERM")  # as from the kernel, when the host is short of memory
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Report:
     declared: list[str] | None = None  # modes that the harness named as it ran
     in_reference: bool = False  # it ended in the reference run, not in its own mode
     teardown_failed: bool = False  # of its class or module
-    earlier: list[Attempt] = field(default_factory=list)  # that ran out of GPU memory
+    earlier: list[Attempt] = field(default_factory=list)  # that the host may have spoilt
     trace: Message = field(default_factory=dict)  # what it computed
     needed: Tolerance | None = None  # by the checks that only missed their tolerance
     subject: dict[str, str] = field(default_factory=dict)  # an OpTest's operator and precision
@@ -58,14 +59,17 @@ class Session:
     def open(self) -> Message | Attempt:
         """The file's tests, or how its import failed."""
         found = self._open()
-        if isinstance(found, Attempt) and causes.is_out_of_gpu_memory(found):
-            self._take_card()
-            return self._open()
-        return found
+        return self._open() if isinstance(found, Attempt) and self.make_room(found) else found
 
-    def _take_card(self) -> None:
+    def make_room(self, attempt: Attempt) -> bool:
+        """Whether the host may be to blame. If so, the next attempt starts afresh."""
+        out_of_gpu_memory = causes.is_out_of_gpu_memory(attempt)
+        if not out_of_gpu_memory and attempt.signal not in FROM_OUTSIDE:
+            return False
         self.close()
-        self.seat.take_card(self.cancelled)
+        if out_of_gpu_memory:
+            self.seat.take_card(self.cancelled)
+        return True
 
     def _open(self) -> Message | Attempt:
         self.close()
@@ -118,8 +122,7 @@ class Session:
 
     def run_alone(self, step: Step) -> Report:
         (report,) = self.run([step])
-        if causes.is_out_of_gpu_memory(report.attempt):
-            self._take_card()
+        if self.make_room(report.attempt):
             first, (report,) = report, self.run([step])
             report.earlier = [first.attempt]
         return report

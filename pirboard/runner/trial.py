@@ -116,13 +116,14 @@ def _attempt(session: Session, cell: Cell) -> tuple[Step, Report]:
     step = cell.step
     report = session.run_alone(step)
     cell.test.learn(report)
+    spoilt = report.earlier
     if cell.step != step:  # it turned out to be enabled, or not, and that decides what is checked
         step = cell.step
         report = session.run_alone(step)
     if report.in_reference and report.attempt.outcome in FAILING:
         step = replace(step, solo=True)
         report = session.run_alone(step)
-    cell.others, cell.inputs = list(report.earlier), report.subject.get("inputs", "")
+    cell.others, cell.inputs = list(spoilt or report.earlier), report.subject.get("inputs", "")
     return step, report
 
 

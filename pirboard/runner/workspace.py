@@ -1,5 +1,6 @@
 """A job's own HOME and working folder, and the environment that its tests see."""
 
+import fcntl
 import os
 import shutil
 import site
@@ -7,13 +8,16 @@ import stat
 import subprocess
 import sys
 import tempfile
+import time
+import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
 from pirboard.runner import janitor
 from pirboard.runner.records import SetupError
 
+PREFIX = "pirboard-job-"
 MIN_FREE = 32 * 2**20
 DISK_FULL = ("No space left on device", "Disk quota exceeded")
 
@@ -23,7 +27,7 @@ INHERITED = (
     *("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "CUDA_HOME", "CUDA_PATH"),
 )
 
-Stamp = tuple[int, int] | None  # a file's time and size; None for a folder
+Stamp = tuple[int, ...]  # the mode and, of a file, its time and size
 
 
 class Workspace:
@@ -39,8 +43,11 @@ class Workspace:
         """Make it as new."""
         janitor.end_processes(str(self.home))
         for folder in self._folders:
-            shutil.rmtree(folder, ignore_errors=True)
-            folder.mkdir(exist_ok=True)
+            # Moved away first: copying over a link that a test made would write to its target.
+            if folder.exists():
+                used = folder.rename(folder.with_name(f"used-{uuid.uuid4().hex}"))
+                janitor.remove(str(used))
+            folder.mkdir()
         if self.tree:
             _mirror(self.tree, self.root, PurePosixPath(self._file).parent.parts)
 
@@ -72,11 +79,11 @@ class Workspace:
             name = os.path.basename(path)
             if path in self._clean:
                 kept[path] = stamp
-            elif stamp is None:
-                shutil.rmtree(name, dir_fd=folder, ignore_errors=True)
-            else:
-                with suppress(OSError):
-                    os.unlink(name, dir_fd=folder)
+                continue
+            try:
+                (shutil.rmtree if stat.S_ISDIR(stamp[0]) else os.unlink)(name, dir_fd=folder)
+            except OSError:
+                return False
         return kept == self._clean and all(folder.exists() for folder in self._folders)
 
     def _files(self) -> Iterator[tuple[str, Stamp, int]]:
@@ -91,16 +98,29 @@ class Workspace:
 
 
 def _stamp(status: os.stat_result) -> Stamp:
-    return None if stat.S_ISDIR(status.st_mode) else (status.st_mtime_ns, status.st_size)
+    contents = () if stat.S_ISDIR(status.st_mode) else (status.st_mtime_ns, status.st_size)
+    return status.st_mode, *contents
 
 
 def is_full(folder: Path | str, needed: int = MIN_FREE) -> bool:
     return shutil.disk_usage(folder).free < needed
 
 
+def remove_leftovers() -> None:
+    """The folders of jobs whose janitor died with them, as in a power cut."""
+    for folder in Path(tempfile.gettempdir()).glob(f"{PREFIX}*"):
+        with suppress(OSError), ExitStack() as stack:
+            descriptor = os.open(folder, os.O_RDONLY | os.O_NOFOLLOW | os.O_DIRECTORY)
+            stack.callback(os.close, descriptor)
+            status = os.fstat(descriptor)
+            if status.st_uid == os.getuid() and status.st_mtime < time.time() - 60:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                janitor.remove(str(folder))
+
+
 @contextmanager
 def workspace(tree: Path | None = None, file: str = "") -> Iterator[Workspace]:
-    base = Path(tempfile.mkdtemp(prefix="pirboard-")).resolve()
+    base = Path(tempfile.mkdtemp(prefix=PREFIX)).resolve()
     space = Workspace(base, tree, file)
     command = [sys.executable, "-I", "-S", janitor.__file__, str(base), str(space.home)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True):

@@ -13,6 +13,7 @@ from kombu.transport.sqlalchemy import Transport
 from sqlalchemy import URL, NullPool, make_url
 
 from pirboard.runner import SetupError
+from pirboard.text import is_address
 
 logger = logging.getLogger(__name__)
 
@@ -48,9 +49,12 @@ def transport_options(url: str) -> dict[str, object]:
     if url.startswith(EMBEDDED):
         # kombu never closes its sessions, so a pool would run dry, and be shared with forks.
         return {"connect_args": {"timeout": 30}, "poolclass": NullPool}
-    if url.startswith(("redis://", "rediss://")):
+    if is_address(url, "redis", "rediss"):
         return {"visibility_timeout": 24 * 3600, "socket_timeout": 5, "socket_connect_timeout": 2}
-    raise SetupError("BROKER_URL must start with redis:// or rediss://.")
+    raise SetupError(
+        "BROKER_URL must look like redis://:password@host:6379/0, "
+        "with any special character of the password percent-encoded."
+    )
 
 
 def declare(app: Celery, queue: str) -> int:

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from celery import Celery, signals
 
 from pirboard import paths
-from pirboard.runner import MODES, SetupError
+from pirboard.runner import MODES, SetupError, remove_leftovers
 from pirboard.worker import broker
 from pirboard.worker.client import HttpDashboard, patiently
 from pirboard.worker.executor import Executor
@@ -31,6 +31,7 @@ def work(args: list[str]) -> None:
     app = broker.create_app(required("BROKER_URL"))
     dashboard = HttpDashboard(options.server, required("PIRBOARD_TOKEN"))
     executor = Executor(dashboard, Event(), REST_SECONDS)
+    remove_leftovers()
     host = Host.probe(options.python or [sys.executable], list(MODES.values()), options.jobs)
     queues = [job_queue(key) for key in host.environments]
     for queue in queues:  # before anyone publishes to it, since first uses race on SQLite

@@ -2,6 +2,7 @@
 
 import logging
 import tempfile
+import time
 import uuid
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -10,7 +11,7 @@ from threading import Event
 from typing import cast
 
 from pirboard import paths
-from pirboard.runner import Changed, Seat, SetupError, execute, is_full
+from pirboard.runner import Changed, Seat, SetupError, execute, is_full, remove_leftovers
 from pirboard.worker.protocol import Assignment, Claim, Dashboard, Ending
 from pirboard.worker.reporter import Reporter
 from pirboard.worker.slots import Slot
@@ -19,6 +20,7 @@ from pirboard.worker.wheels import BadWheel, WheelCache
 
 logger = logging.getLogger(__name__)
 
+SICK_AFTER, SICK_SECONDS = 3, 300
 ROOM = 256 * 2**20  # for a commit's tests and a job's copy of their folder
 
 
@@ -26,10 +28,13 @@ ROOM = 256 * 2**20  # for a commit's tests and a job's copy of their folder
 class Executor:
     dashboard: Dashboard
     stopping: Event
-    rest: float = 0  # seconds after a failure, so that a sick host cannot use up every job's tries
+    rest: float = 0  # seconds after a failure
     trees: TreeCache = field(default_factory=lambda: TreeCache(paths.trees()))
     wheels: WheelCache = field(default_factory=lambda: WheelCache(paths.wheels()))
     changed: str = ""
+    failed: set[int] = field(default_factory=set)  # jobs, since one last went well
+    resting_until: float = 0
+    last_error: str = ""
 
     def drain(self, slot: Slot) -> None:
         """Take jobs until the dashboard has none for this slot."""
@@ -41,14 +46,26 @@ class Executor:
                 ending = self.ending_of(assignment, slot)
             self.dashboard.finish(assignment.lease.job, ending)
             if ending.status == "failed":
-                self.stopping.wait(self.rest)
+                self.note_failure(assignment.lease.job, ending.error)
+            elif ending.status == "done":
+                self.failed.clear()
+
+    def note_failure(self, job: int, error: str) -> None:
+        """One job may be at fault itself. When several fail in a row, the host is."""
+        self.failed.add(job)
+        if len(self.failed) >= SICK_AFTER:
+            self.resting_until, self.last_error = time.monotonic() + SICK_SECONDS, error[:300]
+        self.stopping.wait(self.rest)
 
     def problem(self) -> str:
         """Why no job should be taken now."""
         if self.changed:
             return f"{self.changed} Restart it."
+        if time.monotonic() < self.resting_until:
+            return f"Its last jobs all failed: {self.last_error}"
         folders = (self.trees.folder, tempfile.gettempdir())
         if any(is_full(folder, ROOM) for folder in folders):
+            remove_leftovers()
             self.trees.prune(keep=0)
             self.wheels.prune(keep=0)
         full = [folder for folder in folders if is_full(folder, ROOM)]

@@ -78,3 +78,13 @@ class TreeCache:
         if tar.returncode:
             problem = tar.stderr.decode(errors="replace").partition("\n")[0]
             raise SetupError(f"Cannot unpack the tests: {problem}")
+        drop_links_out_of(folder)
+
+
+def drop_links_out_of(tree: Path) -> None:
+    """The worker itself reads some of a commit's files, outside any sandbox."""
+    links = [Path(top, name) for top, *kinds in os.walk(tree) for names in kinds for name in names]
+    for link in filter(Path.is_symlink, links):
+        target = os.readlink(link)
+        if os.path.isabs(target) or not Path(os.path.realpath(link)).is_relative_to(tree.resolve()):
+            link.unlink()

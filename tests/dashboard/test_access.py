@@ -129,6 +129,7 @@ def test_an_invited_person_sets_a_password_and_is_given_a_role(world, signed_in)
     administrator, guest = signed_in(Role.ADMINISTRATOR), Client()
     invited = administrator.post("/admin/", {"name": "li", "role": 1}).context["invited"]
     assert "is taken" in administrator.post("/admin/", {"name": "LI", "role": 3}).text
+    assert "is taken" in administrator.post("/admin/", {"name": "ｏｗｎｅｒ", "role": 3}).text
     guest.get(invited["link"])
     guest.post(
         "/account/password/", dict.fromkeys(["new_password1", "new_password2"], "a long one")

@@ -1,6 +1,7 @@
 """Which job goes where, and what the pages say of one that waits."""
 
 from datetime import timedelta
+from threading import Event
 
 import pytest
 from django.utils import timezone
@@ -9,10 +10,14 @@ from pirboard.dashboard.accounts.models import Action
 from pirboard.dashboard.progress.fleet import waiting
 from pirboard.dashboard.runs import leases, planning, workers
 from pirboard.dashboard.runs.dispatch import best_environment
+from pirboard.dashboard.runs.local import LocalDashboard
 from pirboard.dashboard.runs.models import Environment, Job, Run, Worker
 from pirboard.runner import MODES, JobSpec, SetupError
+from pirboard.worker.executor import Executor
+from pirboard.worker.interpreter import Interpreter
 from pirboard.worker.protocol import Card
-from tests.dashboard.world import joined, new_claim, presence, probed
+from pirboard.worker.slots import Slot
+from tests.dashboard.world import World, joined, new_claim, presence, probed
 
 FILES = [f"test/test_{number}.py" for number in range(4)]
 NO_CINN = {"cinn": "It was built without CINN."}
@@ -151,3 +156,23 @@ def test_too_much_work_is_refused(start, monkeypatch, limit):
     with pytest.raises(SetupError, match="(?i)at most 3"):
         start(FILES)
     assert not Run.objects.exists()
+
+
+def test_a_job_does_not_go_back_to_the_worker_that_failed_it(world, start):
+    run, other = start(), joined("other", probed())
+    world.finish(leases.claim(new_claim(), world.worker).lease, "failed", "No Paddle.")
+    assert (taken(world.worker), taken(other)) == (None, run)
+
+
+def test_a_host_on_which_job_after_job_fails_stands_aside(transactional_db, checkout):
+    world = World(checkout)
+    world.advance(dict.fromkeys(FILES, ""))
+    specs = [JobSpec(file=file, modes=[]) for file in FILES]
+    run = planning.start_run(
+        world.repository.tip, Environment.objects.get(), specs, title="", origin="command"
+    )
+    executor = Executor(LocalDashboard(run), Event())
+    gone = Interpreter(probed(sandboxed=False).model_copy(update={"interpreter": "/gone"}), [])
+    executor.drain(Slot(0, interpreters={run.environment.key: gone}))
+    assert list(run.jobs.values_list("status", flat=True)) == ["lost"] * 3 + ["queued"]
+    assert "Its last jobs all failed: Cannot start /gone" in executor.problem()

@@ -8,9 +8,11 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
+from pirboard.dashboard.catalog.models import Repository
 from pirboard.dashboard.runs import leases, queue
 from pirboard.dashboard.runs.dispatch import MAX_SETBACKS
 from pirboard.dashboard.runs.models import Job, Result, Run
+from pirboard.runner import SetupError
 from pirboard.worker import broker
 from tests.dashboard.world import World, collection, new_claim, result
 
@@ -155,3 +157,20 @@ def test_pruning_keeps_waiting_messages(committing, settings):
     job = committing.queue()
     broker.prune(settings.BROKER_URL)
     assert messages(job) == 1
+
+
+def test_a_retry_that_fails_to_import_does_not_undo_the_first_try(world):
+    job = world.queue()
+    world.report(world.claim(job), collection("test_x"), result())
+    expire(job)
+    with pytest.raises(SetupError, match="earlier try"):
+        world.report(world.claim(job), collection(status="import_error"))
+    assert world.states() == {"test_x": "migrated"}
+
+
+def test_a_commit_that_is_learnt_late_does_not_unseat_a_tip_that_has_moved(world):
+    skipped = world.checkout.commit()
+    world.advance()
+    before = Repository.objects.select_related("tip").get()
+    world.advance()
+    assert before.commit_at(skipped).on_branch and Repository.objects.get().tip.on_branch

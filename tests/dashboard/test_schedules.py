@@ -6,7 +6,7 @@ from django.utils import timezone
 from pirboard.dashboard.runs import leases, scheduler, workers
 from pirboard.dashboard.runs.models import Platform, Run, Schedule
 from pirboard.worker.protocol import Presence
-from tests.dashboard.world import FILE, probed
+from tests.dashboard.world import FILE, collection, new_claim, presence, probed, result
 
 
 @pytest.fixture
@@ -83,3 +83,32 @@ def test_it_can_be_paused_resumed_and_removed(add, maintainer):
 def test_a_wrong_name_is_refused_when_it_is_typed(add):
     assert "names no test file" in add("nightly", tests="test/nope").text
     assert not Schedule.objects.exists()
+
+
+def test_a_run_whose_environment_is_gone_is_replaced(world, add):
+    add("commit")
+    started()
+    workers.hear(world.worker, presence(probed(paddle="newer")))
+    world.checkout.commit()
+    started()
+    new, old = Run.objects.all()
+    assert (new.environment.paddle, new.finished_at, bool(old.cancelled_at)) == (
+        "newer",
+        None,
+        True,
+    )
+
+
+def test_it_can_follow_the_commits_that_have_a_wheel(world, add, tmp_path):
+    Platform.objects.update(wheel_template=f"{tmp_path}/{{sha}}.whl")
+    built = world.checkout.commit()
+    (tmp_path / f"{built}.whl").touch()
+    world.checkout.commit()
+    add("commit", follows_builds="on")
+    assert started() == 1
+    assignment = leases.claim(new_claim(), world.worker)
+    assert (Run.objects.get().commit.sha, assignment.wheel.commit) == (built, built)
+    assert assignment.wheel.source == f"{tmp_path}/{built}.whl"
+    world.report(assignment.lease, collection("test_x"), result())
+    world.finish(assignment.lease)
+    assert (started(), world.states()) == (1, {"test_x": "migrated"})

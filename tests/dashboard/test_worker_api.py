@@ -5,6 +5,7 @@ from pirboard.dashboard.accounts.models import ApiToken
 from pirboard.dashboard.runs import workers
 from pirboard.dashboard.runs.models import Result, Worker
 from pirboard.runner import SetupError
+from pirboard.worker import broker
 from pirboard.worker.protocol import Report
 from pirboard.worker.trees import KEEP_TREES, TreeCache
 from tests.dashboard.world import FILE, collection, new_claim, result
@@ -87,3 +88,32 @@ def test_the_oldest_trees_are_pruned_unless_a_job_uses_them(world, tmp_path):
 def fetched(cache, name, download):
     with cache.use(name, download) as tree:
         return tree
+
+
+def test_links_that_lead_out_of_a_tree_are_dropped(world, tmp_path):
+    for name, target in {
+        "in": "unit",
+        "out": "../..",
+        "absolute": tmp_path,
+        "via": "out/x",
+    }.items():
+        (world.checkout.folder / "test" / name).symlink_to(target)
+    world.advance()
+    export = world.queue().export
+    tree = fetched(TreeCache(tmp_path / "trees"), export.name, export.write)
+    assert sorted(path.name for path in (tree / "test").iterdir() if path.exists()) == [
+        "in",
+        "unit",
+    ]
+
+
+def test_a_replaced_token_cannot_be_adopted_again(world):
+    new = workers.issue_token("tester")
+    workers.issue_token("tester", token=world.token)
+    assert (claim(world.token).status_code, claim(new).status_code) == (401, 204)
+
+
+def test_a_wrong_broker_address_is_refused_without_its_password():
+    with pytest.raises(SetupError, match="percent-encoded") as refusal:
+        broker.create_app("redis://:hunter2/x@host:6379/0")
+    assert "hunter2" not in str(refusal.value)

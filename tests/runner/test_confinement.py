@@ -1,16 +1,20 @@
 """What a test can reach and leave behind. Every file and server here is the test's own."""
 
+import os
 import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 
 import pytest
 
 from pirboard.runner import MODES, Changed, JobSpec, Seat, SetupError, execute, probe_environment
+from pirboard.runner.workspace import remove_leftovers, workspace
 from tests.runner.trees import FILE, make_tree, run
 from tests.system import Hanging, eventually, lack, named
 
+NOT_ROOT = ["bwrap", "--unshare-user", "--uid", "1000", "--dev-bind", "/", "/"]
 PRYING = """
 import os, pathlib, socket, unittest
 
@@ -92,9 +96,59 @@ class Prying(unittest.TestCase):
 for result in run(pathlib.Path(sys.argv[1]), environment, source, ["pir"]).values():
     print(result.cause.partition(":")[0])
 """
-    container = ["bwrap", "--unshare-user", "--uid", "1000", "--dev-bind", "/", "/"]
-    command = [*container, "--tmpfs", "/proc/fs", sys.executable, "-c", worker, tmp_path]
+    command = [*NOT_ROOT, "--tmpfs", "/proc/fs", sys.executable, "-c", worker, tmp_path]
     assert subprocess.check_output(command, text=True).split() == ["PermissionError"] * 2
+
+
+def test_a_link_in_a_read_only_folder_is_not_written_through(sandboxed, tmp_path):
+    (tmp_path / "precious").write_text("ours")
+    worker = """
+import pathlib, sys
+from pirboard.runner import probe_environment
+from tests.runner.trees import run
+source = f'''
+import os, unittest
+class Linking(unittest.TestCase):
+    def test_links(self):
+        os.unlink("data.txt"), os.symlink("{sys.argv[1]}/precious", "data.txt")
+        os.chmod(".", 0o555)
+'''
+data = {"test/legacy_test/data.txt": "the commit's"}
+environment = probe_environment(sys.executable, [])
+results = run(pathlib.Path(sys.argv[1]), environment, source, ["pt", "pir"], others=data)
+print(*(result.outcome for result in results.values()))
+"""
+    command = [*NOT_ROOT, sys.executable, "-c", worker, tmp_path]
+    assert subprocess.check_output(command, text=True).split() == ["pass", "pass"]
+    assert (tmp_path / "precious").read_text() == "ours"
+
+
+def test_a_case_that_the_host_kills_gets_a_second_attempt(either, tmp_path):
+    hanging = Hanging()
+    gate = tmp_path / "tree/test/gate"
+
+    def kill_once():
+        for child in hanging.children() if not gate.read_text() else ():
+            gate.write_text("open")
+            child.parent().kill()
+
+    source = hanging.source.replace("subprocess.run", "open('../gate').read() or subprocess.run")
+    tree = make_tree(tmp_path, source, others={"test/gate": ""})
+    *_, result = execute(JobSpec(file=FILE, modes=[MODES["pir"]]), tree, either, kill_once)
+    assert (result.outcome, result.flaky) == ("pass", False)
+    assert [attempt.signal for attempt in result.other_attempts] == ["SIGKILL"]
+
+
+def test_only_folders_that_no_job_holds_are_removed(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    (tmp_path / "pirboard-job-left").mkdir()
+    with workspace() as space:
+        held = space.home.parent
+        eventually(lambda: subprocess.run(["flock", "-n", held, "true"]).returncode)
+        for folder in tmp_path.iterdir():
+            os.utime(folder, (0, 0))
+        remove_leftovers()
+        assert list(tmp_path.iterdir()) == [held]
 
 
 def test_a_host_without_bubblewrap_says_so(monkeypatch, tmp_path):
@@ -187,9 +241,25 @@ class Big(unittest.TestCase):
         if os.environ["FLAGS_gpu_memory_limit_mb"] {when}:
             raise MemoryError("Out of memory error on GPU 0. Cannot allocate 9GB memory on GPU 0")
 """
-    job = JobSpec(file=FILE, modes=[MODES["pir"]])
+    job = JobSpec(file=FILE, modes=[MODES["pir"]], retries=0)
     *_, result = execute(job, make_tree(tmp_path, source), sandboxed, seat=SharedCard())
     assert (result.outcome, [a.outcome for a in result.other_attempts]) == (outcome, ["error"])
+
+
+def test_running_out_of_gpu_memory_in_order_is_tried_again_too(sandboxed, tmp_path):
+    source = """
+import os, unittest
+LEAK = []
+class Big(unittest.TestCase):
+    def test_1_leaks(self):
+        LEAK.append(1)
+    def test_2_needs_it(self):
+        assert LEAK
+        assert os.environ["FLAGS_gpu_memory_limit_mb"] == "0", "Out of memory error on GPU 0"
+"""
+    job = JobSpec(file=FILE, modes=[MODES["pir"]])
+    *_, result = execute(job, make_tree(tmp_path, source), sandboxed, seat=SharedCard())
+    assert (result.outcome, result.order_dependent) == ("pass", True)
 
 
 @pytest.mark.parametrize(

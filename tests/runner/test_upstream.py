@@ -93,3 +93,10 @@ def test_the_cinn_flag_is_kept_for_that_mode_alone(tmp_path):
 def test_a_test_that_is_only_big_needs_one_card(tmp_path):
     cmake = 'bash_test_modules(test_plain LABELS "RUN_TYPE=EXCLUSIVE")'
     assert launch(tmp_path, "test_plain", cmake).cards == "one"
+
+
+def test_a_glob_does_not_leave_the_tree(tmp_path):
+    cmake = (
+        'file(GLOB N RELATIVE x "../../*")\npy_test_modules(a MODULES test_plain ENVS SEEN=${N})'
+    )
+    assert launch(tmp_path, "test_plain", cmake).variables == {"SEEN": ""}

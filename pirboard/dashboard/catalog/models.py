@@ -67,9 +67,10 @@ class Repository(models.Model):
             return known
         committed_at, subject = self.git.describe(sha)
         facts = {"subject": subject, "committed_at": committed_at}
-        on_branch = self.tip is not None and self.git.contains(self.tip.sha, sha)
-        line = self.git.ancestors(self.tip.sha) if self.tip and on_branch else []
         with transaction.atomic():
+            # Under the lock that moving the tip takes, since ours may be out of date.
+            tip = Repository.objects.select_for_update(no_key=True).get(id=self.id).tip
+            line = self.git.ancestors(tip.sha) if tip and self.git.contains(tip.sha, sha) else []
             commit, created = self.commits.get_or_create(sha=sha, aside=False, defaults=facts)
             if created and line:
                 self.place_commits(line)

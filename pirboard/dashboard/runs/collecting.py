@@ -20,7 +20,9 @@ def collect_changed(tip: Commit) -> None:
     newest = {env.platform: env for env in Environment.objects.online().reverse()}
     for platform, environment in newest.items():
         ours = Q(run__origin=Run.Origin.SCHEDULER, finished_at__gt=timezone.now() - ASK_AGAIN)
-        asked = Job.objects.filter(run__environment__platform=platform).filter(
+        online = Environment.objects.online().filter(platform=platform)
+        offered = Q(run__environment__in=online) | Q(run__environment__host__in=online)
+        asked = Job.objects.filter(offered).filter(
             Q(run__commit=tip) & (ours | Q(finished_at=None))
             | Q(run__origin=Run.Origin.SCHEDULER, finished_at=None)
         )

@@ -69,7 +69,11 @@ def queues_for(worker: Worker, slot: int) -> list[QuerySet[Job]]:
     mine = [offer for offer in fleet.offers if offer.worker == worker and slot in offer.slots()]
     runs = [run for run in waiting_runs() if any(offer in mine for offer in fleet.fitting(run))]
     jobs = Job.objects.filter(status=Job.Status.QUEUED, setbacks__lte=setbacks_allowed(worker))
-    return [jobs.filter(run=run) for run in fleet.in_turn(runs)]
+    not_again = jobs.exclude(worker=worker, failed_there=True)
+    return [
+        (not_again if fleet.fitting(run)[1:] else jobs).filter(run=run)
+        for run in fleet.in_turn(runs)
+    ]
 
 
 def setbacks_allowed(worker: Worker) -> int:

@@ -25,6 +25,12 @@ def load(job: int) -> Job:
     return Job.objects.select_related(*related).get(id=job)
 
 
+def load_locked(job: int) -> Job:
+    """Loaded after the lock, since whoever held it may have moved the branch."""
+    cells.lock(Job.objects.values_list("file", flat=True).get(id=job))
+    return load(job)
+
+
 def held(job: int, attempt: int, worker: Worker | None) -> QuerySet[Job]:
     return Job.objects.filter(id=job, attempt=attempt, worker=worker, status=Status.RUNNING)
 
@@ -34,14 +40,12 @@ def lease_length() -> timedelta:
 
 
 def claim(claim: Claim, worker: Worker) -> Assignment | None:
-    again = worker.jobs.filter(status=Status.RUNNING, ticket=claim.ticket)
-    if job := again.values_list("id", flat=True).first():
-        return assignment(job)
     with transaction.atomic():
         # Its claims take turns, since what it may take depends on what it holds.
         list(Worker.objects.select_for_update(no_key=True).filter(id=worker.id).values("id"))
         taken = (take(jobs, claim, worker) for jobs in dispatch.queues_for(worker, claim.slot))
-        job = next(filter(None, taken), None)
+        again = worker.jobs.filter(status=Status.RUNNING, ticket=claim.ticket)
+        job = again.values_list("id", flat=True).first() or next(filter(None, taken), None)
     return assignment(job) if job else None
 
 
@@ -62,6 +66,7 @@ def take(queued: QuerySet[Job], claim: Claim, worker: Worker | None) -> int | No
         worker=worker,
         slot=claim.slot,
         ticket=claim.ticket,
+        failed_there=False,
         attempt=F("attempt") + 1,
         started_at=now,
         lease_ends_at=now + lease_length(),
@@ -95,7 +100,7 @@ def report(job_id: int, report: Report, worker: Worker | None) -> Renewal:
     ):
         return Renewal(held=False)
     if report.events:
-        job = load(job_id)
+        job = load_locked(job_id)
         store(job, report.events)
         job.run.commit.repository.touch()
     return Renewal(held=True)
@@ -112,24 +117,23 @@ def finish(job_id: int, ending: Ending, worker: Worker | None) -> None:
         doomed = Job.objects.filter(Q(id__in=rest) | Q(id__in=mine.values("id")))
         doomed.update(status=Status.LOST, finished_at=timezone.now(), error=error)
     else:
-        set_back(mine, error)
+        set_back(mine, error, failed_there=True)
     settle(Run.objects.filter(jobs=job_id))
 
 
 @transaction.atomic
 def complete(mine: QuerySet[Job], job_id: int) -> None:
     if mine.update(status=Status.DONE, finished_at=timezone.now(), error=""):
-        job = load(job_id)
-        cells.lock(job.file_id)
+        job = load_locked(job_id)
         places = cells.all_places(job)
         # Under --enabled-only, some cells never get all of their variants.
         cells.apply_results(job, places - cells.complete_places(job, places))
 
 
 @transaction.atomic
-def set_back(jobs: QuerySet[Job], error: str) -> None:
+def set_back(jobs: QuerySet[Job], error: str, failed_there: bool = False) -> None:
     """Queue the jobs again, or give them up. Either way no test is blamed."""
-    setback = {"setbacks": F("setbacks") + 1, "error": error}
+    setback = {"setbacks": F("setbacks") + 1, "error": error, "failed_there": failed_there}
     on_workers = Run.objects.exclude(origin=Run.Origin.COMMAND)
     retried = jobs.filter(setbacks__lt=dispatch.MAX_SETBACKS - 1, run__in=on_workers)
     retried.update(status=Status.QUEUED, queued_at=timezone.now(), **setback)

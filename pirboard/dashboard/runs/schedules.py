@@ -4,6 +4,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from pirboard.dashboard.catalog.models import Commit
+from pirboard.dashboard.runs import leases
 from pirboard.dashboard.runs.builds import newest_build
 from pirboard.dashboard.runs.dispatch import best_environment
 from pirboard.dashboard.runs.models import Environment, Run, Schedule
@@ -52,3 +53,5 @@ def start(schedule: Schedule, tip: Commit) -> None:
                 commit, environment, specs, title=title, origin=Run.Origin.SCHEDULER, wheel=wheel
             )
             row.update(last_run=run)
+    if last and not last.finished_at:
+        leases.cancel(last, why="since its environment is gone")

@@ -30,6 +30,8 @@ def store(job: Job, events: list[runner.Event]) -> None:
 
 
 def store_collection(job: Job, record: runner.Collection) -> None:
+    if record.status == "import_error" and Collection.objects.filter(job=job, status="ok").exists():
+        raise runner.SetupError(f"The file imported on an earlier try, but not now: {record.cause}")
     tests = tests_named(
         job.file, {(test.class_name, test.case): test.family for test in record.tests}
     )

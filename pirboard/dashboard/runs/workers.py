@@ -19,7 +19,7 @@ MIN_TOKEN = 32
 
 @transaction.atomic
 def issue_token(name: str, by: User | None = None, token: str | None = None) -> str:
-    """The name's earlier token stops working. Giving the same one again changes nothing."""
+    """The name's earlier token stops working. Giving one that it has had changes nothing."""
     token = new_token() if token is None else token
     if not re.fullmatch(r"[\w.-]{1,100}", name):
         raise SetupError("A worker's name has 1 to 100 letters, digits, dots, _ or -.")
@@ -29,7 +29,11 @@ def issue_token(name: str, by: User | None = None, token: str | None = None) -> 
         if holder.name != name:
             raise SetupError(f"That token is {holder}'s.")
         return token
-    fields = {"token_hash": hashed(token), "revoked_at": None}
+    known = Worker.objects.filter(name=name).first()
+    former = [*known.former_hashes, known.token_hash] if known else []
+    if hashed(token) in former:
+        return token
+    fields = {"token_hash": hashed(token), "revoked_at": None, "former_hashes": former}
     dismiss(Worker.objects.update_or_create(name=name, defaults=fields)[0])
     record(by, "made a token for the worker", name)
     return token

@@ -20,7 +20,7 @@ class InviteForm(RoleForm):
     field_order = ["name", "role"]
 
     def clean_name(self) -> str:
-        name: str = self.cleaned_data["name"]
+        name = User.normalize_username(str(self.cleaned_data["name"]))
         if name.lower() == "owner" or User.objects.filter(username__iexact=name).exists():
             raise forms.ValidationError("That name is taken.")
         return name

@@ -3,8 +3,8 @@ from django import forms
 from pirboard.dashboard.catalog.names import MAX_LENGTH
 from pirboard.dashboard.pulls.models import Options
 from pirboard.dashboard.runs.models import Platform
-from pirboard.dashboard.variables import is_address
 from pirboard.dashboard.web.forms import LinesField
+from pirboard.text import is_address
 
 
 class MoreTestsForm(forms.Form):

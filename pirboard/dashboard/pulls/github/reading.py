@@ -46,7 +46,9 @@ def store(repository: Repository, said: payloads.PullRequest) -> Pull:
         "updated_at": said.updated_at,
     }
     with transaction.atomic():
-        pull, _ = repository.pulls.select_for_update(no_key=True).get_or_create(number=said.number)
+        pull, _ = Pull.objects.select_for_update(no_key=True).get_or_create(
+            repository=repository, number=said.number
+        )
         is_news = any(getattr(pull, name) != value for name, value in facts.items())
         if not is_news or (pull.updated_at and pull.updated_at > said.updated_at):
             return pull

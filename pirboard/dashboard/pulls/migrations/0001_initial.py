@@ -8,7 +8,7 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ("catalog", "0003_remove_commit_one_commit_commit_aside_and_more"),
-        ("runs", "0003_environment_host_platform_pull_wheel_template_and_more"),
+        ("runs", "0002_insights"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 

@@ -84,6 +84,7 @@ class Job(models.Model):
     setbacks = models.PositiveIntegerField(default=0)  # attempts that vanished or failed
     error = models.TextField(blank=True)  # of the last setback
     worker = models.ForeignKey(Worker, models.SET_NULL, null=True, related_name="jobs")
+    failed_there = models.BooleanField(default=False)  # so that another worker gets the next try
     slot = models.PositiveSmallIntegerField(null=True)
     ticket = models.CharField(max_length=32, blank=True)  # of the claim
     logs_removed = models.BooleanField(default=False)

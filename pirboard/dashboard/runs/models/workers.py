@@ -16,6 +16,7 @@ class WorkerQuerySet(models.QuerySet["Worker"]):
 class Worker(models.Model):
     name = models.CharField(max_length=100, unique=True)
     token_hash = models.CharField(max_length=64, unique=True)
+    former_hashes = models.JSONField(default=list)  # so that none of them can be adopted again
     revoked_at = models.DateTimeField(null=True)
     # As it last described itself.
     seen_at = models.DateTimeField(null=True)

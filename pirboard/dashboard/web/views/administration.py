@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from pirboard.dashboard.accounts.models import Action, ApiToken, Role, grant, role_of
+from pirboard.dashboard.accounts.models import Action, ApiToken, Role, grant, record, role_of
 from pirboard.dashboard.runs import workers
 from pirboard.dashboard.runs.models import Worker
 from pirboard.dashboard.web.access import actor, needs
@@ -25,6 +25,7 @@ def people(request: HttpRequest) -> HttpResponse:
     form, invited = InviteForm(submitted(request), label_suffix=""), {}
     if form.is_valid():
         user = User.objects.create_user(form.cleaned_data["name"])
+        record(actor(request), "invited", user)
         grant(user, form.cleaned_data["role"], actor(request))
         form, invited = InviteForm(label_suffix=""), {"user": user, "link": sign_in_link(user)}
     users = User.objects.select_related("membership").prefetch_related("socialaccount_set")

@@ -20,6 +20,11 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="job",
+            name="failed_there",
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
             model_name="platform",
             name="pull_wheel_template",
             field=models.TextField(blank=True),
@@ -43,5 +48,10 @@ class Migration(migrations.Migration):
             model_name="schedule",
             name="follows_builds",
             field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name="worker",
+            name="former_hashes",
+            field=models.JSONField(default=list),
         ),
     ]

@@ -1,0 +1,160 @@
+"""A check's life on the site, with no GitHub."""
+
+import pytest
+from django.core.cache import cache
+
+from pirboard.dashboard.accounts.models import Action, Role
+from pirboard.dashboard.pulls import pushes
+from pirboard.dashboard.pulls.models import Check
+from pirboard.dashboard.runs import cells, leases
+from pirboard.dashboard.runs.models import Cell, Job, Platform, Run, Site
+from tests.dashboard.world import FILE, new_claim, result
+from tests.pulls.driving import branch, finish, report
+from tests.pulls.test_findings import FAIL, PASS, compared
+
+
+@pytest.fixture
+def ask(world, maintainer):
+    def ask(typed="work", **form):
+        response = maintainer.post("/pulls/", {"pull": typed} | form)
+        return Check.objects.first() if response.status_code == 302 else response.text
+
+    branch(world, {FILE: "# edited"})
+    return ask
+
+
+def test_with_no_baseline_a_failure_is_unknown_and_a_rerun_gets_one(world, ask, maintainer):
+    check = ask()
+    leases.cancel(check.base_run)
+    finish(world, check, [], [FAIL])
+    assert (check.verdict, check.findings.first().change) == ("incomplete", "unknown")
+    assert "baselines that are missing" in maintainer.get(check.get_absolute_url()).text
+    maintainer.post(f"/checks/{check.id}/again/")
+    assert finish(world, Check.objects.first(), [PASS], [FAIL]).verdict == "failure"
+
+
+def test_the_baseline_is_never_an_earlier_push_and_progress_never_moves(world, ask):
+    world.run(PASS)
+    before = list(Cell.objects.values()), list(Site.objects.values())
+    first = finish(world, ask(), [PASS], [FAIL])
+    world.checkout.git(
+        "branch",
+        "-f",
+        "work",
+        world.checkout.git("commit-tree", "-p", "work", "-m", "More", "work^{tree}"),
+    )
+    second = finish(world, ask(), [FAIL], [compared(1, 1e-8)])
+    assert (first.verdict, second.verdict, second.base_run) == ("failure", "failure", None)
+    world.checkout.git("merge", "-q", "--ff-only", "work")
+    world.advance()
+    cells.rebuild(world.repository.files.get(path=FILE))
+    assert world.states() == {"test_x": "migrated"}
+    assert (Cell.objects.count(), list(Site.objects.values())) == (len(before[0]), before[1])
+
+
+def test_a_baseline_from_another_build_is_not_equal(world, ask):
+    world.run(PASS)
+    world.queue(paddle="newer")
+    assert ask().base_run.environment.paddle == "newer"
+
+
+def test_a_rerun_does_not_hide_the_failure_before_it(world, ask, maintainer):
+    check = finish(world, ask(), [PASS], [FAIL])
+    maintainer.post(f"/checks/{check.id}/again/")
+    assert finish(world, Check.objects.first(), [], [PASS]).findings.first().change == "flaky"
+
+
+def test_a_lost_job_is_not_a_failure_and_not_a_success(world, ask):
+    check = ask()
+    Job.objects.filter(run=check.head_run).update(status="lost", error="Its worker stopped.")
+    leases.sweep()
+    finish(world, check, [PASS], [])
+    assert (check.verdict, check.findings.first().change) == ("incomplete", "unknown")
+
+
+def test_a_double_click_starts_one_check_and_a_new_push_cancels_it(world, ask):
+    first = ask()
+    assert ask() == first
+    branch(world, {FILE: "# again"})
+    second = ask()
+    first.refresh_from_db()
+    assert (first.status, first.head_run.jobs.get().status) == ("superseded", "cancelled")
+    assert finish(world, second, [PASS], [PASS]).verdict == "success"
+
+
+def test_source_changes_are_untested_until_their_wheels_appear(world, ask, tmp_path, signed_in):
+    platform = Platform.objects.get()
+    template = {f"{platform.id}-wheel_template": f"{tmp_path}/{{sha}}.whl"}
+    assert signed_in(Role.ADMINISTRATOR).post("/admin/checks/", template).status_code == 302
+    head = branch(world, {FILE: "# edited", "paddle/a.cc": ""})
+    check = finish(world, ask(), [PASS], [PASS])
+    assert (check.verdict, check.sentence) == ("incomplete", "Source changes were not tested.")
+    for sha in (world.first, head):
+        (tmp_path / f"{sha}.whl").touch()
+    cache.clear()
+    pushes.use_new_wheels(world.repository)
+    check = Check.objects.first()
+    assert [run.environment.paddle_commit for run in check.runs] == [head, world.first]
+    assert finish(world, check, [PASS], [PASS]).verdict == "success"
+
+
+def test_a_wrong_wheel_ends_the_whole_run_at_once(world, ask, tmp_path):
+    Platform.objects.update(wheel_template=f"{tmp_path}/{{sha}}.whl")
+    (tmp_path / f"{world.first}.whl").touch()
+    check = ask(tests="test/unit/helper.py")
+    world.finish(leases.claim(new_claim(), world.worker).lease, "refused", "It was built from abc.")
+    assert set(check.head_run.jobs.values_list("status", "error")) == {
+        ("lost", "It was built from abc.")
+    }
+
+
+@pytest.mark.parametrize(
+    "template", ["https://a.org/x.whl", "https://a.org/{sha}/{pr}", "ftp://a/{sha}", "{sha}"]
+)
+def test_only_an_administrator_sets_a_wheel_address_and_only_a_sound_one(
+    world, signed_in, template
+):
+    form = {f"{Platform.objects.get().id}-wheel_template": template}
+    assert signed_in(Role.MAINTAINER).post("/admin/checks/", form).status_code == 403
+    assert "errorlist" in signed_in(Role.ADMINISTRATOR).post("/admin/checks/", form).text
+
+
+@pytest.mark.parametrize("typed", ["7", "#7", "ＰＲ ７", "https://github.com/a/b/pull/7/files"])
+def test_a_number_runs_only_once_its_commit_is_approved(world, ask, maintainer, signed_in, typed):
+    world.checkout.git("update-ref", "refs/pull/7/head", "work")
+    check = ask(typed)
+    assert signed_in(Role.VIEWER).post(f"/checks/{check.id}/approve/").status_code == 403
+    assert (check.status, Run.objects.count()) == ("unapproved", 0)
+    maintainer.post(f"/checks/{check.id}/approve/")
+    check.refresh_from_db()
+    assert check.head_run.untrusted
+    assert Action.objects.filter(
+        actor="maintainer", verb="approved", subject=f"{check.head.sha} of #7"
+    )
+
+
+@pytest.mark.parametrize(
+    "typed, words",
+    [
+        ("nope", "no commit"),
+        ("--all", "no commit"),
+        ("8", "a pull request 8"),
+        ("main", "nothing to check"),
+    ],
+)
+def test_a_wrong_name_is_explained(ask, typed, words):
+    assert words in ask(typed)
+
+
+def test_the_pages_show_names_as_text(world, ask, maintainer):
+    world.run(PASS)
+    check = ask()
+    check.pull.title = "<script>"
+    check.pull.save()
+    report(world, check.head_run, [result(outcome="fail", cause="<img>"), result("<b>")])
+    pushes.advance_all(world.repository)
+    test = Cell.objects.first().test
+    for url in ("/pulls/", check.get_absolute_url(), f"/tests/{test.id}/"):
+        page = maintainer.get(url).text
+        assert "&lt;script&gt;" in page and "<img>" not in page and "::<b>" not in page
+        assert "newly fails in an enabled mode" in page or "new failure</span> in pir" in page

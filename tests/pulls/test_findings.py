@@ -1,0 +1,174 @@
+"""What is said of one test, given its results at the base and the head."""
+
+import pytest
+
+from pirboard.dashboard.pulls import asking
+from pirboard.runner import Comparison
+from tests.dashboard.world import FILE, collection, result
+from tests.pulls.driving import branch, finish
+
+PASS, FAIL = result(), result(outcome="fail", assertions=1)
+SKIP = result(outcome="skip", note="later")
+READY, BLOCKED = result(enabled=False), result(outcome="fail", enabled=False)
+OLD_IR = result(proof="unexercised", observed=["legacy"])
+NO_CINN = result(outcome="unavailable", enabled=False)
+IMPORT_ERROR = collection(status="import_error", cause="SyntaxError")
+
+
+def compared(diff, atol, site="a and b", **fields):
+    where = {
+        "file": FILE,
+        "line": 1,
+        "function": "test_x",
+        "source": "",
+        "check": "assert_allclose",
+    }
+    figures = {
+        "max_abs_diff": diff,
+        "max_rel_diff": diff,
+        "needed_atol": diff,
+        "tolerance_used": diff / atol,
+    }
+    check = Comparison(
+        **where,
+        **figures,
+        dtype="float32",
+        shapes=[[1], [1]],
+        atol=atol,
+        rtol=0,
+        passed=diff <= atol,
+        count=1,
+        site=site,
+    )
+    return result(
+        outcome="pass" if check.passed else "fail",
+        comparisons=[check],
+        **{"assertions": 1} | fields,
+    )
+
+
+@pytest.fixture
+def checked(world, maintainer):
+    def checked(base, head, source="# edited"):
+        branch(world, {FILE: source})
+        return finish(world, asking.ask(world.repository, "work", [], maintainer.user), base, head)
+
+    return checked
+
+
+@pytest.mark.parametrize(
+    "base, head, change, verdict",
+    [
+        ([PASS], [PASS], "unchanged", "success"),
+        ([FAIL], [PASS], "fixed", "success"),
+        ([PASS], [FAIL], "new_failure", "failure"),
+        ([SKIP], [FAIL], "new_failure", "failure"),
+        ([BLOCKED], [FAIL], "new_failure", "failure"),
+        ([READY], [BLOCKED], "new_failure", "success"),
+        ([PASS], [BLOCKED], "new_failure", "needs_review"),
+        ([result("test_y")], [FAIL, result("test_y")], "new_failure", "failure"),
+        ([PASS], [IMPORT_ERROR], "new_failure", "failure"),
+        ([FAIL], [FAIL], "still_failing", "success"),
+        ([FAIL], [BLOCKED], "still_failing", "needs_review"),
+        ([result("test_y")], [PASS, result("test_y")], "added", "success"),
+        ([PASS, result("test_y")], [result("test_y")], "removed", "needs_review"),
+        ([FAIL], [SKIP], "skipped", "needs_review"),
+        ([PASS], [READY], "opted_out", "needs_review"),
+        ([PASS], [OLD_IR], "opted_out", "needs_review"),
+        ([FAIL], [OLD_IR], "opted_out", "needs_review"),
+        ([FAIL], [result(proof="unchecked", assertions=0)], "unchecked", "needs_review"),
+        (
+            [PASS],
+            [result(proof="unexercised", observed=[], assertions=0)],
+            "unchecked",
+            "needs_review",
+        ),
+        ([result(assertions=9)], [PASS], "unchanged", "success"),
+        ([READY], [PASS], "enabled", "success"),
+        ([BLOCKED], [PASS], "enabled", "success"),
+        ([OLD_IR], [PASS], "enabled", "success"),
+        ([PASS], [result(outcome="fail", flaky=True)], "flaky", "incomplete"),
+        ([result(outcome="fail", flaky=True)], [FAIL], "flaky", "incomplete"),
+        ([IMPORT_ERROR], [PASS], "fixed", "success"),
+        ([IMPORT_ERROR], [FAIL], "unknown", "incomplete"),
+        ([NO_CINN], [NO_CINN], "unchanged", "incomplete"),
+        ([compared(5e-7, 1e-8)], [compared(5e-7, 1e-6)], "loosened", "needs_review"),
+        (
+            [compared(5e-7, 1e-8)],
+            [compared(5e-7, 1e-6, site="renamed")],
+            "loosened",
+            "needs_review",
+        ),
+        ([compared(0, 1e-8)], [compared(5e-7, 1e-6)], "loosened", "needs_review"),
+        ([compared(0, 1e-8)], [compared(0, 1e-6)], "loosened", "needs_review"),
+        ([compared(5e-7, 1e-8)], [compared(0, 1e-6)], "fixed", "needs_review"),
+        ([compared(5e-7, 1e-8)], [compared(0, 1e-9)], "fixed", "success"),
+        (
+            [result(outcome="fail", variant="ast"), result(variant="sot")],
+            [result(outcome="fail", variant="ast"), result(outcome="fail", variant="sot")],
+            "new_failure",
+            "failure",
+        ),
+        (
+            [result(variant="ast"), result(outcome="fail", variant="sot")],
+            [result(variant="ast"), result(outcome="fail", variant="sot", enabled=False)],
+            "opted_out",
+            "needs_review",
+        ),
+    ],
+)
+def test_the_word_and_the_verdict(checked, base, head, change, verdict):
+    check = checked(base, head)
+    assert (check.findings.get(case="test_x", mode="pir").change, check.verdict) == (
+        change,
+        verdict,
+    )
+
+
+def test_it_says_how_much_the_tolerance_grew(checked):
+    check = checked([compared(5e-7, 1e-8)], [compared(5e-7, 1e-6)])
+    assert check.findings.first().detail == "It passes only because atol grew 100 times."
+    assert check.sentence == "Checking got weaker: 1 test loosened."
+
+
+SOURCE = """import unittest
+class TestA(unittest.TestCase):
+    def test_x(self):
+        value = 1
+        self.assertIn(value, [2])
+        self.assertTrue(value)
+"""
+
+
+def test_deleting_only_the_failing_assertion_is_no_fix(world, checked):
+    world.advance({FILE: SOURCE})
+    check = checked([FAIL], [PASS], SOURCE.replace("        self.assertIn(value, [2])\n", ""))
+    assert check.findings.first().change == "unchecked"
+
+
+@pytest.mark.parametrize(
+    "name, changes", [("test_x_again", {"fixed"}), ("test_other", {"added", "removed"})]
+)
+def test_a_rename_is_followed_only_if_the_names_are_alike(world, checked, name, changes):
+    world.advance({FILE: SOURCE})
+    check = checked([FAIL], [result(name)], SOURCE.replace("test_x", name))
+    assert set(check.findings.filter(mode="pir").values_list("change", flat=True)) == changes
+
+
+def test_an_edited_test_that_only_skips_here_is_not_a_success(world, checked):
+    world.advance({FILE: SOURCE})
+    check = checked([SKIP], [SKIP], SOURCE.replace("[2]", "[3]"))
+    assert (check.verdict, check.sentence) == (
+        "incomplete",
+        "Tests that it adds or edits do not run here.",
+    )
+
+
+def test_an_enabled_mode_that_cannot_run_here_is_untested(checked):
+    results = [PASS, result(outcome="unavailable", mode="cinn")]
+    assert checked(results, results).sentence == "Tests that enable cinn cannot run in it here."
+
+
+def test_a_file_that_imports_on_neither_side_is_untested(checked):
+    check = checked([IMPORT_ERROR], [IMPORT_ERROR])
+    assert (check.verdict, check.gaps[0][1]) == ("incomplete", f"{FILE} (SyntaxError)")

@@ -1,0 +1,137 @@
+"""Checks with real Paddle: in the terminal, and from a webhook through a worker back to GitHub."""
+
+import json
+import zipfile
+
+import httpx
+from playwright.sync_api import expect
+
+from tests.dashboard.processes import PROGRAM_TESTS
+from tests.pulls.look_alike import REPO, SECRET, TOKEN, signed
+from tests.system import Hanging, eventually
+
+FILE = "test/test_scale.py"
+MORE = """
+    def test_old_ir(self):
+        np.testing.assert_allclose(doubled([1, 2]), [2, 4])
+
+    def test_by_hand(self):
+        assert abs(doubled([1, 2])[0] - 2.01) < 1e-5
+"""
+# A build is far too large to make here, so this one hands over to the installed Paddle.
+WHEEL = """
+import os, sys
+sys.path.remove(os.path.dirname(os.path.dirname(__file__)))
+del sys.modules["paddle"]
+import paddle
+paddle.version.commit, paddle.is_mended = {commit!r}, {is_mended}
+"""
+NEEDS_SOURCE = PROGRAM_TESTS.replace("[2, 5]", "[2, 4 if getattr(paddle, 'is_mended', 0) else 5]")
+
+
+def check(pirboard, checkout, *args):
+    options = [
+        "--repo",
+        checkout.folder,
+        "--base=HEAD~",
+        "--head=HEAD",
+        "--mode=pir",
+        "--json=out.json",
+    ]
+    done = pirboard("check", *options, *args)
+    assert done.returncode != 2, done.stderr
+    document = json.loads((pirboard.folder / "out.json").read_text())
+    assert done.returncode == (document["verdict"] != "success")
+    return (
+        document["verdict"],
+        {each["case"]: each["change"] for each in document["findings"]},
+        done.stdout,
+    )
+
+
+def test_it_says_why_each_test_turned_green(pirboard, checkout):
+    checkout.commit({FILE: PROGRAM_TESTS + MORE})
+    guard = "\n        with paddle.pir_utils.OldIrGuard():\n    "
+    edited = PROGRAM_TESTS.replace("[2, 5])", "[2, 5], atol=2)") + MORE.replace(
+        ":\n", f":{guard}", 1
+    ).replace("1e-5", "0.1")
+    checkout.commit({FILE: edited})
+    verdict, changes, printed = check(pirboard, checkout)
+    assert verdict == "needs_review"
+    assert changes == {
+        "test_right": "unchanged",
+        "test_wrong": "loosened",
+        "test_old_ir": "opted_out",
+        "test_by_hand": "loosened",
+    }
+    assert "passes only because atol grew from 0 to 2" in printed
+
+
+def test_a_source_change_is_tested_only_by_its_own_wheels(pirboard, checkout):
+    commits = {
+        "base": checkout.commit({FILE: NEEDS_SOURCE}),
+        "head": checkout.commit({"paddle/phi/kernels/scale_kernel.cc": ""}),
+    }
+    for side, commit in commits.items():
+        with zipfile.ZipFile(pirboard.folder / f"{side}.whl", "w") as wheel:
+            wheel.writestr(
+                "paddle/__init__.py", WHEEL.format(commit=commit, is_mended=side == "head")
+            )
+    verdict, changes, printed = check(pirboard, checkout)
+    assert (verdict, changes["test_wrong"]) == ("incomplete", "still_failing")
+    assert "Source changes were not tested" in printed
+    verdict, changes, _ = check(
+        pirboard, checkout, "--base-wheel=base.whl", "--head-wheel=head.whl"
+    )
+    assert (verdict, changes["test_wrong"]) == ("success", "fixed")
+    wrong = pirboard(
+        "check",
+        "--repo",
+        checkout.folder,
+        "--base=HEAD~",
+        "--head=HEAD",
+        "--mode=cinn",
+        "--head-wheel=base.whl",
+    )
+    assert (wrong.returncode, f"was built from {commits['base'][:10]}" in wrong.stderr) == (2, True)
+
+
+def test_from_a_webhook_to_a_status_and_a_comment(pirboard, checkout, look_alike, page):
+    checkout.commit({FILE: PROGRAM_TESTS})
+    hanging = Hanging()
+    first = look_alike.push(1, {"test/test_slow.py": hanging.source})
+    look_alike.pulls[1]["state"] = "closed"
+    names = {"API": look_alike.address, "REPO": REPO, "TOKEN": TOKEN, "WEBHOOK_SECRET": SECRET}
+    pirboard.env |= {f"PIRBOARD_GITHUB_{name}": value for name, value in names.items()} | {
+        "no_proxy": "*"
+    }
+    with pirboard.started(
+        "up", "--repo", look_alike.hosted.folder.as_uri(), "--rev=main", "--port=0", "--jobs=2"
+    ) as site:
+
+        def tell():
+            body, headers = signed("pull_request", {"number": 1})
+            httpx.post(
+                f"{site.address}/github/webhook/", content=body, headers=headers, trust_env=False
+            ).raise_for_status()
+
+        page.goto(site.link)
+        page.goto(f"{site.address}/admin/checks/")
+        page.get_by_label("Post a status").check()
+        page.get_by_role("button", name="Save").click()
+        look_alike.pulls[1] |= {"state": "open", "updated_at": look_alike.now()}
+        look_alike.faults.append(("POST statuses", (403, {}, {"Retry-After": "2"}), False))
+        tell()
+        eventually(lambda: hanging.children() and look_alike.states(first))
+        second = look_alike.push(1, {FILE: PROGRAM_TESTS.replace("[2, 4]", "[2, 3]")})
+        tell()
+        eventually(look_alike.ours)
+        assert not hanging.children() and not look_alike.faults
+        assert (look_alike.states(first), look_alike.states(second)[-1]) == (["pending"], "failure")
+        (comment,) = look_alike.ours()
+        assert "**new failure** in `pir`: `test/test_scale.py::TestScale::test_right`" in comment
+        page.goto(f"{site.address}/pulls/1/")
+        expect(page.locator("#verdict")).to_contain_text("1 test newly fails in an enabled mode")
+        expect(page.locator("#others")).to_contain_text("superseded")
+        page.close()
+        assert "Traceback" not in site.output
