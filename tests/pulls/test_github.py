@@ -28,7 +28,7 @@ def deliver(body, headers, content_type="application/json"):
 def tick(poll=False):
     cache.set(upkeep.POLLED, not poll)
     cache.delete(upkeep.RESTING)
-    Pull.objects.update(retry_at=None)
+    Pull.objects.exclude(retry_at=None).update(retry_at=timezone.now())
     for chore in (
         upkeep.talk_to_github,
         upkeep.check_pushes,

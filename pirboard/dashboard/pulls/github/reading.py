@@ -53,7 +53,7 @@ def store(repository: Repository, said: payloads.PullRequest) -> Pull:
         if not is_news or (pull.updated_at and pull.updated_at > said.updated_at):
             return pull
         has_moved = pull.head_sha != said.head.sha or (pull.is_open and said.state != "open")
-        Pull.objects.filter(id=pull.id).update(**facts, retry_at=None)
+        Pull.objects.filter(id=pull.id).update(**facts, problem="", retry_at=None)
     pull.refresh_from_db()
     if has_moved:
         pushes.supersede(pull)
