@@ -148,7 +148,7 @@ def _fields(state: State) -> dict[str, str]:
 
 
 def _change(step: Step, test: Test, difference: Difference) -> Change:
-    before, after, edited, cause, _ = difference
+    before, after, edited, cause, *_ = difference
     fields = {name: getattr(test, name) for name in NAMED}
     change = Change(step=step, test=test, edited=edited, cause=cause, **fields)
     if before is None:

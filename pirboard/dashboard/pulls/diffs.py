@@ -178,7 +178,8 @@ def edit_of(difference: Difference) -> Edit | None:
     before, after = difference.before, difference.after
     if after is None:
         return None
-    was = before.name if before and is_same_test(before.name.case, after.name.case) else None
+    is_same = before and (difference.is_only_test or are_alike(before.name.case, after.name.case))
+    was = before.name if before and is_same else None
     return Edit(
         test=after.name,
         was=was,
@@ -187,7 +188,7 @@ def edit_of(difference: Difference) -> Edit | None:
     )
 
 
-def is_same_test(old: str, new: str) -> bool:
+def are_alike(old: str, new: str) -> bool:
     """Stricter than the history is: a deleted test must not hide behind a new one like it."""
     old, new = old.removeprefix("test"), new.removeprefix("test")
     return old in new or new in old or SequenceMatcher(None, old, new).ratio() >= SAME_NAME

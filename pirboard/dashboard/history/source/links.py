@@ -34,6 +34,7 @@ class Difference(NamedTuple):
     edited: bool = False
     cause: Cause = ""  # of a change of modes
     fewer_checks: bool = False  # are written in the code that it runs
+    is_only_test: bool = False  # of its class, before and after
 
 
 @dataclass
@@ -61,9 +62,9 @@ class Linker:
                 edited = old.digest != new.digest
                 if before != after or edited or name in also:
                     cause = self._cause(old_name, name) if old.modes != new.modes else ""
-                    yield Difference(
-                        before, after, edited, cause, edited and _checks(new) < _checks(old)
-                    )
+                    fewer = edited and _checks(new) < _checks(old)
+                    is_only = len(old.cls.tests) == len(new.cls.tests) == 1
+                    yield Difference(before, after, edited, cause, fewer, is_only)
 
     def _cause(self, old_name: Name, name: Name) -> Cause:
         old, new = self.before.tests[old_name], self.after.tests[name]
