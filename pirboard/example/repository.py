@@ -32,6 +32,8 @@ def _commit(repository: Path, commit: Commit) -> None:
             target = repository / source.relative_to(FILES)
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, target)
+    for old, new in commit.moves:
+        os.renames(repository / old, repository / new)
     for edit in commit.edits:
         file = repository / edit.file
         file.write_text(file.read_text().replace(edit.old, edit.new, 1))

@@ -37,6 +37,10 @@ class Impact:
     def others(self) -> list[tuple[str, int]]:
         return [(what, self.tests[what]) for what in OTHERS if self.tests[what]]
 
+    @property
+    def directions(self) -> list[tuple[str, int]]:
+        return sorted(self.tolerances.items())
+
     def __add__(self, other: "Impact") -> "Impact":
         return Impact(
             self.modes + other.modes, self.tests + other.tests, self.tolerances + other.tolerances

@@ -36,11 +36,12 @@ def _while_named(history: History, file: str) -> Q:
     """Each path that the file has had, during the steps in which it had it."""
     found, until = Q(), history.read
     while True:
-        moves = Move.objects.filter(step__history=history, new=file, step__position__lt=until)
+        moves = Move.objects.filter(step__history=history, step__position__lt=until)
+        moves = moves.filter(Q(new=file) | Q(old=file))
         move = moves.select_related("step").order_by("step__position").last()
         since = move.step.position if move else 0
         found |= Q(file=file, step__position__gte=since, step__position__lt=until)
-        if move is None:
+        if move is None or move.old == file:  # before which the path was another file's
             return found
         file, until = move.old, since
 

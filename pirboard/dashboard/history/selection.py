@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from django.db.models import Model, QuerySet
 from django.db.models.functions import Left
+from django.db.models.lookups import In
 
 M = TypeVar("M", bound=Model)
 
@@ -20,8 +21,7 @@ class Selection:
         if not self.path:
             return rows
         # Not startswith, which on SQLite ignores case.
-        rows = rows.alias(head=Left(path_field, len(self.path) + 1))
-        return rows.filter(head__in=[self.path, f"{self.path}/"])
+        return rows.filter(In(Left(path_field, len(self.path) + 1), [self.path, f"{self.path}/"]))
 
     def has(self, file: str, family: str = "") -> bool:
         is_inside = not self.path or f"{file}/".startswith(f"{self.path}/")

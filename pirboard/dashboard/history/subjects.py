@@ -10,7 +10,7 @@ MENTIONED = re.compile(r"(?:#|\bPR ?)(\d{1,9})\b", re.ASCII | re.I)
 TAG = re.compile(r"\s*[\[【]([^\[\]【】]*)[\]】]")
 # `No.39`, `No.3、4` and `part 2`, but not the digits of `Dy2St` or `Hackathon 5th`.
 TASK_NUMBER = re.compile(
-    r"\b(?:no\b\.?|no(?=\d)|part|task)\s*[a-z]?-?\d.*|\s[a-z]?-?[\d\W]+$", re.I
+    r"\b(?:no\b\.?|no(?=\d)|part|task)\s*[a-z]?-?\d.*|(?:^|\s)[a-z]?-?\d[\d\W]*$", re.I
 )
 MAX_TAG = 100
 

@@ -9,7 +9,14 @@ from typing import Any, NamedTuple
 
 from pirboard.dashboard.history.source.outline import Class, Code, Function, Import, Statement
 from pirboard.dashboard.history.source.tree import Tree, is_op_harness
-from pirboard.dashboard.history.source.values import UNKNOWN, agreed, bind, dotted, evaluate
+from pirboard.dashboard.history.source.values import (
+    UNKNOWN,
+    agreed,
+    bind,
+    dotted,
+    evaluate,
+    last_name,
+)
 
 LIBRARIES = ("paddle", "numpy", "abc", "enum", "typing", "collections", "contextlib", "threading")
 
@@ -71,6 +78,12 @@ class Type:
     def is_certain(self) -> bool:
         """Whether all that it inherits from could be found and read."""
         return all(cls.module.is_read and all(map(_is_known, cls.bases)) for cls in self.mro)
+
+    @property
+    def wrapper(self) -> str:
+        """A decorator meant for methods, which turns the class into a function."""
+        names = map(last_name, self.written.decorators)
+        return next((name for name in names if name.startswith("test_with_")), "")
 
     @property
     def path(self) -> str:
@@ -244,8 +257,8 @@ class Module:
 
     def test_classes(self) -> Iterator[tuple[str, Type]]:
         for name, value in self.names.items():
-            if isinstance(value, Type) and (value.is_test_case or not value.is_certain):
-                yield name, value
+            if isinstance(value, Type) and not value.wrapper:
+                yield from [(name, value)] if value.is_test_case or not value.is_certain else ()
 
 
 def _member(value: Any, name: str, depth: int) -> Any:

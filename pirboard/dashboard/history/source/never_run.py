@@ -8,7 +8,9 @@ from pirboard.dashboard.history.source.modules import Module, Type
 from pirboard.dashboard.history.source.outline import Class, Code, Function
 from pirboard.dashboard.history.source.values import dotted, undecorated
 
-Kind = Literal["no_test_method", "shadowed", "nested", "not_a_test_case", "misspelt_fixture"]
+Kind = Literal[
+    "no_test_method", "shadowed", "nested", "wrapped", "not_a_test_case", "misspelt_fixture"
+]
 FIXTURES = {name.lower(): name for name in ("setUp", "tearDown", "setUpClass", "tearDownClass")}
 
 
@@ -75,7 +77,9 @@ class Search:
         for cls in self.module.types:
             if cls.factory or not cls.is_certain:
                 continue
-            if cls not in self.needed and (kind := self._why_dead(cls)):
+            if cls.wrapper and cls.is_test_case:
+                yield Suspect(cls.written.name, "wrapped", cls.wrapper)
+            elif cls not in self.needed and (kind := self._why_dead(cls)):
                 yield Suspect(cls.written.name, kind)
             if cls.is_test_case:
                 yield from self._nested(cls)

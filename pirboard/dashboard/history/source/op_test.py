@@ -44,7 +44,7 @@ def unless(blocked: Any, value: Any) -> Any:
 
 def _with_keywords_spelt_out(call: ast.Call, code: Code) -> ast.Call:
     """`**options`, where that is one plain dict. Modes are never passed by `*args`."""
-    keywords = []
+    keywords: list[ast.keyword] = []
     for keyword in call.keywords:
         match None if keyword.arg else code.assigned.get(dotted(keyword.value)):
             case [ast.Dict(keys, values)] if all(isinstance(k, ast.Constant) for k in keys):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.util import decode_source
+from itertools import islice
 
 from pirboard.dashboard.history.source.values import dotted, last_name
 
@@ -25,6 +26,7 @@ SMALL = (
     ast.Compare,
 )
 BLOCKS = (ast.If, ast.Try, ast.With, ast.For, ast.While)
+MAX_UNROLLED = 2000
 NOTED = {ast.Assign, ast.Return, ast.ClassDef, ast.ImportFrom}
 # The fields of each kind of node in which a name may be found.
 CHILDREN = {
@@ -154,9 +156,29 @@ def _statements(body: list[ast.stmt], lines: list[str], conditional: bool) -> It
             yield node
         elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
             yield node.value
+        elif _is_loop_of_calls(node):
+            yield from islice(_unrolled(node), MAX_UNROLLED)
         elif isinstance(node, BLOCKS) and not _is_main(node):
             inner = node.body + getattr(node, "orelse", [])
             yield from _statements(inner, lines, conditional=True)
+
+
+def _is_loop_of_calls(node: ast.stmt) -> bool:
+    match node:
+        case ast.For(ast.Name(), ast.List() | ast.Tuple() | ast.Set(), body):
+            return all(_called(getattr(n, "value", None)) or _is_loop_of_calls(n) for n in body)
+    return False
+
+
+def _unrolled(node: ast.stmt) -> Iterator[Statement]:
+    """Such loops call a function that makes a class, once for each dtype or operator."""
+    match node:
+        case ast.For(target, ast.List(items) | ast.Tuple(items) | ast.Set(items), body):
+            for item in items:
+                yield ast.Assign([target], item, lineno=0)
+                yield from (statement for inner in body for statement in _unrolled(inner))
+        case ast.Expr(ast.Call() as call):
+            yield call
 
 
 def _is_main(node: ast.stmt) -> bool:

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -24,6 +25,7 @@ TELLING = re.compile(
     r"|\d[\d.e-]*|_?allclose|isclose|lmost|[eE]qual|[#<*/]|=="
 )
 SAME_CHECK = 0.4
+SAME_FUNCTION = 1.5  # of 2: half for its words, and half for its name
 
 
 class Changed(NamedTuple):
@@ -67,15 +69,31 @@ def _class_units(path: str, owner: tuple[Class, ...]) -> Iterator[tuple[str, Uni
         yield from _class_units(f"{path}.{inner.name}", (*owner, inner))
 
 
-def edited_units(old: dict[str, Unit], new: dict[str, Unit]) -> list[str]:
-    """Also a method that comes or goes, since an inherited one may take its place."""
-    edited = []
+def edited_units(old: dict[str, Unit], new: dict[str, Unit]) -> dict[str, str]:
+    """From the new path to the old."""
+    same = {path: path for path in new if path in old} | _renamed(old, new)
+    edited = {path: was for path, was in same.items() if _tells(old[was].code, new[path].code)}
+    paired = {*same, *same.values()}
     for path, unit in (old | new).items():
-        if path in old and path in new:
-            edited += [path] if _tells(old[path].code, new[path].code) else []
-        elif unit.owner and unit.parent in old and unit.parent in new:
-            edited.append(path)
+        # A method that comes or goes is set against the inherited one.
+        if path not in paired and unit.owner and unit.parent in old and unit.parent in new:
+            edited[path] = path
     return edited
+
+
+def _renamed(old: dict[str, Unit], new: dict[str, Unit]) -> dict[str, str]:
+    def likeness(was: str, path: str) -> float:
+        is_same_class = old[was].parent == new[path].parent
+        is_new_class = old[was].parent not in new and new[path].parent not in old
+        is_same_name = was.rpartition(".")[2] == path.rpartition(".")[2]
+        if not is_same_class and not (is_new_class and is_same_name):
+            return 0
+        texts = (set(re.findall(r"\w+", unit.code.text)) for unit in (old[was], new[path]))
+        return overlap(*texts) + SequenceMatcher(None, was, path).ratio()
+
+    paths = Pairing([p for p in old if p not in new], [p for p in new if p not in old])
+    paths.by_likeness(likeness, SAME_FUNCTION)
+    return paths
 
 
 def _tells(old: Code, new: Code) -> bool:
@@ -131,10 +149,15 @@ class Side:
 class Written(NamedTuple):
     sites: list[Site]
     inherited: dict[str, Any]
+    # Whether an assignment that comes or goes is a change. In OpTest it is one of many branches.
+    overrides: bool
 
     @classmethod
-    def at(cls, side: Side, path: str) -> "Written":
-        return cls(side.sites(path), side.inherited(path))
+    def at(cls, side: Side, path: str, new_path: str = "") -> "Written":
+        sites = side.sites(path)
+        for site in sites if new_path else ():
+            site.function = new_path + site.function.removeprefix(path)
+        return cls(sites, side.inherited(path), not side.module.is_op_harness)
 
 
 class Comparison:
@@ -145,16 +168,21 @@ class Comparison:
         is_same = [text for text, _ in old.outline.pieces] == [text for text, _ in new.pieces]
         before, self.units = ({}, {}) if is_same else (units(old.outline), units(new))
         side = Side(old, before)
-        written = ((unit, Written.at(side, unit)) for unit in edited_units(before, self.units))
-        self.old = {unit: w for unit, w in written if unit in before or w.sites or w.inherited}
+        self.old = {}
+        for unit, was in edited_units(before, self.units).items():
+            written = Written.at(side, was, unit)
+            if was in before or written.sites or written.inherited:
+                self.old[unit] = written
 
     def against(self, new: Module) -> list[Changed]:
         side = Side(new, self.units)
-        found = (c for unit, old in self.old.items() for c in _compare(old, Written.at(side, unit)))
+        found = (
+            c for unit, old in self.old.items() for c in _compare(unit, old, Written.at(side, unit))
+        )
         return list(dict.fromkeys(found))
 
 
-def _compare(old: Written, new: Written) -> Iterator[Changed]:
+def _compare(path: str, old: Written, new: Written) -> Iterator[Changed]:
     befores, afters = (grouped(w.sites, lambda s: (s.function, s.kind)) for w in (old, new))
     for key in befores | afters:
         before, after = befores.get(key, []), afters.get(key, [])
@@ -162,7 +190,7 @@ def _compare(old: Written, new: Written) -> Iterator[Changed]:
         pairs = _pairs(sites, len(before))
         for newer, older in pairs.items():
             yield from _differences(sites[older], sites[newer])
-        if key[1].startswith(("attribute", "variable")):
+        if new.overrides and key[0] == path and key[1].startswith(("attribute", "variable")):
             for index in pairs.new:
                 yield from _overrides(sites[index], _in_force(before, after, old), added=True)
             for index in pairs.old:

@@ -22,12 +22,12 @@ from pirboard.dashboard.history.source.values import (
 )
 
 TOLERANCE = re.compile(
-    r"(\w*_)?([ar]tols?|(abs|rel)_tol|max_relative_error|diff_threshold)(_\w*|\d+)?"
+    r"(?!tol$)(\w*_)?([ar]?tols?|max_relative_error|diff_threshold)(_\w*|\d+)?"
     r"|(\w*_)?tolerances?(?!_grad|_change)(_\w*)?",
     re.I,
 )
 # Tolerances in a helper's signature, but elsewhere as likely an operator's arguments.
-IN_HELPERS = re.compile(r"(\w*_)?tol(_\w*)?|decimal|delta")
+IN_HELPERS = re.compile("tol|decimal|delta")
 HELPER = re.compile("check|assert|compare|close|equal|verify", re.I)
 DIGITS = ("decimal", "places", "significant")  # for these, more is tighter
 DIFFERENCE = re.compile(r"abs|diff|err|delta", re.I)
@@ -43,7 +43,6 @@ SIGNATURES = {
     "assertAlmostEquals": "a, b, places=7, message=None, delta=UNKNOWN",
 }
 EQUALITIES = {"assert_array_equal", "assert_equal", "array_equal", "equal_all", "assertEqual"}
-ASSERTS = ("assertTrue", "assertFalse")
 
 
 class Value(NamedTuple):
@@ -82,7 +81,7 @@ class Finder:
             path = f"{path}.{node.name}".lstrip(".")
         if isinstance(node, ast.FunctionDef):
             self.scope = self.scope.hiding(node.args)
-        asserted = asserted or isinstance(node, ast.Assert) or _called(node) in ASSERTS
+        asserted = asserted or isinstance(node, ast.Assert) or _compares_a_verdict(node)
         if isinstance(node, VISITED):
             self.sites += self._sites(node, path or "<module>", asserted)
         for child in ast.iter_child_nodes(node):
@@ -119,7 +118,7 @@ class Finder:
                 return
             values = self._arguments(call, _signature(known), 0, known)
             yield Site(path, COMPARISON, _subject(call.args[:2]), values)
-        elif name in EQUALITIES:
+        elif name in EQUALITIES and not _compares_a_verdict(call):
             yield Site(path, COMPARISON, _subject(call.args[:2]), {})
         elif name in ("assertLess", "assertLessEqual") and len(call.args) > 1:
             yield from self._bound(call.args[0], call.args[1], path)
@@ -204,8 +203,13 @@ VISITED = (ast.Call, ast.Compare, ast.FunctionDef, ast.Assign, ast.AnnAssign, as
 LEAVES = (ast.Name, ast.Constant, ast.expr_context, ast.operator)
 
 
-def _called(node: ast.AST) -> str:
-    return last_name(node.func) if isinstance(node, ast.Call) else ""
+def _compares_a_verdict(node: ast.AST) -> bool:
+    """`assertTrue(...)` or `assertEqual(..., True)`, where the check is what is inside."""
+    if not isinstance(node, ast.Call):
+        return False
+    name = last_name(node.func)
+    is_true = name == "assertEqual" and any(evaluate(a) is True for a in node.args[:2])
+    return is_true or name == "assertTrue"
 
 
 def _number(value: Any, parameter: str = "") -> Any:

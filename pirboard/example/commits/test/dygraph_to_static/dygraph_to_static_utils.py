@@ -5,28 +5,39 @@ import itertools
 import os
 import unittest
 from contextlib import ExitStack
-from enum import Flag
+from enum import Flag, auto
 from unittest import mock
 
 import paddle
 from ir_guards import flag, new_ir, old_ir
 from paddle.jit.api import sot_mode_guard
 
-ToStaticMode = Flag("ToStaticMode", "AST SOT")
-IrMode = Flag("IrMode", "LEGACY_IR PT PIR")
-BackendMode = Flag("BackendMode", "PHI CINN")
 
-DEFAULTS = {
-    "to_static_mode": ToStaticMode.AST | ToStaticMode.SOT,
-    "ir_mode": IrMode.LEGACY_IR | IrMode.PT,
-    "backend_mode": BackendMode.PHI | BackendMode.CINN,
-}
+class ToStaticMode(Flag):
+    AST = auto()
+    SOT = auto()
 
 
-def is_valid(front_end, ir, backend):
-    if backend is BackendMode.CINN:
-        return ir is IrMode.PIR and paddle.is_compiled_with_cinn()
-    return front_end is ToStaticMode.AST or ir is IrMode.PIR
+class IrMode(Flag):
+    LEGACY_IR = auto()
+    PT = auto()
+    PIR = auto()
+
+
+class BackendMode(Flag):
+    PHI = auto()
+    CINN = auto()
+
+
+VALID_MODES = [
+    (ToStaticMode.AST, IrMode.LEGACY_IR, BackendMode.PHI),
+    (ToStaticMode.AST, IrMode.PT, BackendMode.PHI),
+    (ToStaticMode.AST, IrMode.PIR, BackendMode.PHI),
+    (ToStaticMode.SOT, IrMode.PIR, BackendMode.PHI),
+]
+if paddle.is_compiled_with_cinn():
+    VALID_MODES.append((ToStaticMode.AST, IrMode.PIR, BackendMode.CINN))
+    VALID_MODES.append((ToStaticMode.SOT, IrMode.PIR, BackendMode.CINN))
 
 
 def in_modes(method, front_end, ir, backend):
@@ -47,8 +58,12 @@ class Dy2StTestMeta(type):
     def __new__(cls, name, bases, attrs):
         methods = {key: attrs.pop(key) for key in list(attrs) if key.startswith("test")}
         for key, method in methods.items():
-            chosen = (getattr(method, axis, default) for axis, default in DEFAULTS.items())
-            for modes in filter(lambda modes: is_valid(*modes), itertools.product(*chosen)):
+            chosen = itertools.product(
+                getattr(method, "to_static_mode", ToStaticMode.AST | ToStaticMode.SOT),
+                getattr(method, "ir_mode", IrMode.LEGACY_IR | IrMode.PT),
+                getattr(method, "backend_mode", BackendMode.PHI | BackendMode.CINN),
+            )
+            for modes in filter(VALID_MODES.__contains__, chosen):
                 suffix = "_".join(mode.name.lower() for mode in modes)
                 attrs[f"{key}__{suffix}"] = in_modes(method, *modes)
         return super().__new__(cls, name, bases, attrs)

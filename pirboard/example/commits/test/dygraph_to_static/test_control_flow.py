@@ -23,7 +23,7 @@ class TestControlFlow(Dy2StTestBase):
     def check(self, function):
         x = paddle.to_tensor(np.random.rand(2, 4).astype("float32"))
         static = paddle.jit.to_static(function)(x)
-        np.testing.assert_allclose(static.numpy(), function(x).numpy(), rtol=1e-6)
+        np.testing.assert_array_equal(static.numpy(), function(x).numpy())
 
     def test_branch(self):
         self.check(branch)

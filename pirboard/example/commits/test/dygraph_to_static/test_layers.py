@@ -19,7 +19,7 @@ class TestNorm(Dy2StTestBase):
     @set_ir_mode(IrMode.PIR)
     def test_close(self):
         static, eager = CACHE["outputs"] = both_ways()
-        np.testing.assert_allclose(static, eager, rtol=1e-5, atol=1e-5)
+        np.testing.assert_allclose(static, eager, rtol=1e-5, atol=1e-7)
 
     @set_ir_mode(IrMode.PIR)
     def test_exact(self):

@@ -30,7 +30,7 @@ class TestSoftmaxOpFloat64(TestSoftmaxOp):
     dtype = "float64"
 
     def test_check_output(self):
-        self.check_output(atol=0)
+        self.check_output(atol=1e-7)
 
 
 class TestSoftmaxOpFloat16(TestSoftmaxOp):
