@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from pirboard.dashboard.history import reading
+from pirboard.dashboard.history import walk
 from pirboard.dashboard.history.models import History, Step
 from pirboard.runner import SetupError
 from tests.history.story import BASICS, FILE, FLAGS, method
@@ -65,7 +65,7 @@ def test_it_resumes_after_an_interrupt(story, monkeypatch):
         if history.read == 3:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(reading, "SAVE_SECONDS", 0)
+    monkeypatch.setattr(walk, "SAVE_SECONDS", 0)
     with pytest.raises(KeyboardInterrupt):
         story.read(tick=interrupt)
     stored = set(Step.objects.values_list("id", flat=True))

@@ -58,6 +58,11 @@ CHANGES = {
         "self.assertAlmostEqual(a, b, places=3)",
         ("places", 7, 3, L),
     ),
+    "delta": (
+        "self.assertAlmostEqual(a, b, delta=0.1)",
+        f"{CLOSE}(a, b, rtol=0, atol=0.01)",
+        ("atol", 0.1, 0.01, T),
+    ),
     "by hand": ("assert abs(a - b) < 1e-6", "assert abs(a - b) < 1e-5", ("bound", 1e-6, 1e-5, L)),
     "one of several": (
         f"{CLOSE}(a, b, 0.1)\n{CLOSE}(c, d, 0.2)",

@@ -110,6 +110,7 @@ class Change(Named):
     class Cause(models.TextChoices):
         EDIT = "edit", "by an edit"
         LIST = "list", "by the white list"
+        LIST_EDIT = "list_edit", "by the white list and an edit"
         CMAKE = "cmake", "by CMake's flags"
         HARNESS = "harness", "by the harness or its lists"
         DEFAULT = "default", "by the default IR"

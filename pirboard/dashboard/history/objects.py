@@ -2,8 +2,10 @@
 
 import subprocess
 from contextlib import suppress
+from functools import cached_property
+from itertools import pairwise
 
-from pirboard.dashboard.catalog.git import Git, environment
+from pirboard.dashboard.catalog.git import Git, GitError, environment
 from pirboard.dashboard.history.source.tree import WATCHED, Entry
 
 ABSENT, SUBMODULE = "000000", "160000"
@@ -20,8 +22,8 @@ def entries_at(git: Git, sha: str) -> list[Entry]:
 
 def differences(git: Git, before: str, shas: list[str]) -> dict[str, list[Entry]]:
     """What each commit changes against the one before it in the list, whatever its parents."""
-    pairs = "".join(f"{new} {old}".strip() + "\n" for old, new in zip([before, *shas], shas))  # noqa: B905
-    options = ("--stdin", "--root", "-r", "-z", "--no-renames", "--no-abbrev")
+    pairs = "".join(f"{new} {old}\n" for old, new in pairwise([before, *shas]))
+    options = ("--stdin", "-r", "-z", "--no-renames", "--no-abbrev")
     fields = iter(git.call("diff-tree", *options, "--", *WATCHED, feed=pairs).split("\0"))
     found: dict[str, list[Entry]] = {sha: [] for sha in shas}
     for field in fields:
@@ -48,7 +50,13 @@ class Blobs:
                 return self.process.stdout.read(int(size) + 1)[:-1]
             case []:  # in a partial clone, git exits on a blob that it may not fetch
                 self.close()
+                if not self._is_partial:
+                    raise GitError(f"git could not read the blob {blob}.")
         return None
+
+    @cached_property
+    def _is_partial(self) -> bool:
+        return self.git.is_partial()
 
     def _start(self) -> subprocess.Popen[bytes]:
         return subprocess.Popen(

@@ -1,30 +1,16 @@
 """Reads the commits that a history lacks."""
 
-import gc
-import tempfile
-import time
-import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
-from pathlib import Path
+from contextlib import contextmanager
 
 from django.conf import settings
 from filelock import FileLock, Timeout
 
 from pirboard.dashboard.catalog.git import Git, GitError
 from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.history import line, objects, storing
+from pirboard.dashboard.history import line, storing
 from pirboard.dashboard.history.models import History
-from pirboard.dashboard.history.source import never_run
-from pirboard.dashboard.history.source.reader import Reader, Reading
-from pirboard.dashboard.history.source.tree import Entry, Tree, Unread, is_test_file
-
-SAVE_SECONDS = 2.0
-BATCH = 250
-CUT = "This copy is shallow, so nothing before this commit was read."
-NO_TREE = "This copy lacks the commit's files. Its changes count with the next that has them."
-
-Tick = Callable[[History], None]
+from pirboard.dashboard.history.walk import Tick, Walk
 
 
 @contextmanager
@@ -72,7 +58,10 @@ def _history_for(repository: Repository, rev: str, tip: str) -> History:
     if known := repository.histories.filter(rev=rev).first():
         return known
     spare = repository.histories.exclude(tip="")
-    spare = spare.exclude(rev=repository.rev) if repository.served_at else spare
+    if repository.served_at:
+        if served := spare.filter(rev=repository.rev, tip=tip).first():
+            return served
+        spare = spare.exclude(rev=repository.rev)
     for history in spare.order_by("-read"):
         if _is_ancestor(repository.git, history.tip, tip):
             history.rev = rev
@@ -106,94 +95,5 @@ def _read_line(history: History, whole: line.Line, is_kept: bool, tick: Tick) ->
     history.save()
     history.repository.touch()
     tick(history)
-    with _Pass.begin(history, tick) as walk:
+    with Walk.begin(history, tick) as walk:
         walk.read(commits[kept:], whole)
-
-
-class _Pass:
-    def __init__(self, history: History, blobs: objects.Blobs, scratch: Path, tick: Tick) -> None:
-        self.history, self.git, self.tick = history, blobs.git, tick
-        self.store = storing.Store(history)
-        needed = dict(history.files.values_list("path", "needs"))
-        self.reader = Reader(Tree(blobs, self.store.fallbacks), scratch, needed)
-        last = history.steps.exclude(gaps__reason=NO_TREE).last()
-        self.at = last.sha if last else ""
-        self.reader.start_at(objects.entries_at(self.git, self.at))
-
-    @classmethod
-    @contextmanager
-    def begin(cls, history: History, tick: Tick) -> Iterator["_Pass"]:
-        with ExitStack() as stack:
-            stack.enter_context(warnings.catch_warnings(action="ignore"))  # about the tests' syntax
-            stack.enter_context(_rare_collections())
-            blobs = stack.enter_context(closing(objects.Blobs(history.repository.git)))
-            scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="pirboard-"))
-            yield cls(history, blobs, Path(scratch), tick)
-
-    def read(self, commits: list[line.Commit], whole: line.Line) -> None:
-        saved = time.monotonic()
-        for commit, entries in self._entries(commits):
-            is_start = commit.sha == whole.start
-            reading = Reading() if entries is None else self.reader.advance(entries)
-            step = self.store.add(commit, reading, is_start)
-            reasons = [_folded(other) for other in commit.folded]
-            reasons += [CUT] * (is_start and whole.is_cut) + [NO_TREE] * (entries is None)
-            gaps = [*self.reader.tree.unread.values(), *(Unread("", "", r) for r in reasons)]
-            self.store.add_gaps(step, gaps)
-            self.reader.tree.unread.clear()
-            if time.monotonic() - saved > SAVE_SECONDS:
-                self._save()
-                saved = time.monotonic()
-        self._save()
-        self._search()
-
-    def _entries(
-        self, commits: list[line.Commit]
-    ) -> Iterator[tuple[line.Commit, list[Entry] | None]]:
-        for first in range(0, len(commits), BATCH):
-            batch = commits[first : first + BATCH]
-            found = self._differences([commit.sha for commit in batch])
-            for commit in batch:
-                entries = (found or self._differences([commit.sha])).get(commit.sha)
-                self.at = self.at if entries is None else commit.sha
-                yield commit, entries
-
-    def _differences(self, shas: list[str]) -> dict[str, list[Entry]]:
-        """Empty if a partial clone lacks one of their trees."""
-        try:
-            if self.at:
-                return objects.differences(self.git, self.at, shas)
-            rest = objects.differences(self.git, shas[0], shas[1:])
-            return {shas[0]: objects.entries_at(self.git, shas[0]), **rest}
-        except GitError:
-            if not self.git.is_partial():
-                raise
-            return {}
-
-    def _save(self) -> None:
-        self.store.save(self.reader)
-        self.tick(self.history)
-
-    def _search(self) -> None:
-        """For classes that never run. Only the last version of each file matters."""
-        files = list(self.history.files.filter(is_searched=False))
-        for file in files:
-            module = self.reader.modules[file.path]
-            file.suspects = never_run.suspects(module) if is_test_file(file.path) else []
-            file.borrowed, file.is_searched = never_run.borrowed(module), True
-        storing.save_searched(files)
-
-
-def _folded(commit: line.Commit) -> str:
-    return f"“{commit.subject}” came from the side of this merge, and counts as part of it."
-
-
-@contextmanager
-def _rare_collections() -> Iterator[None]:
-    """Only of young objects: a scan of all that the tree holds takes seconds, and frees nothing."""
-    before = gc.get_threshold()
-    gc.set_threshold(500_000, 2**30)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*before)

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from django.db import models, transaction
+from django.db import connection, models, transaction
 
 from pirboard.dashboard.history import line
 from pirboard.dashboard.history.models import (
@@ -28,7 +28,7 @@ from pirboard.dashboard.history.subjects import Subject, series_key
 
 Link = ToleranceChange.tests.through
 IN_ORDER: tuple[type[models.Model], ...]
-IN_ORDER = (Step, Test, Tag, Change, ToleranceChange, Link, Move, Tally, Gap)
+IN_ORDER = (Step, Test, Tag, ToleranceChange, Link, Move, Tally, Gap)
 NAMED = ["file", "class_name", "case", "family", "modes"]
 
 
@@ -39,7 +39,8 @@ class Store:
         self.fallbacks = {(gap.path, gap.blob): gap.fallback for gap in self.gaps}
         self._rows: dict[type[models.Model], list[Any]] = defaultdict(list)
         self._tests: dict[str, dict[Name, Test]] = {}
-        self._changed: dict[int, Test] = {}
+        self._updated: dict[int, Test] = {}
+        self._changes: list[tuple[Step, Test, dict[str, Any]]] = []
         self._was_empty = not history.read
 
     def add(self, commit: line.Commit, reading: Reading, is_start: bool = False) -> Step:
@@ -70,9 +71,9 @@ class Store:
             assert state
             if difference.before != difference.after or not test.file:
                 vars(test).update(_fields(state), exists=difference.after is not None)
-                self._changed.update({test.id: test} if test.id else {})
+                self._updated.update({test.id: test} if test.id else {})
             self._in_file(test.file)[state.name] = test
-            self._keep(_change(step, test, difference))
+            self._changes.append((step, test, _change(difference)))
 
     def _take(self, difference: Difference) -> Test:
         """A test that comes back, as after a revert, is the one that went."""
@@ -118,8 +119,10 @@ class Store:
     def save(self, reader: Reader) -> None:
         for model in IN_ORDER:
             model._default_manager.bulk_create(self._rows.pop(model, []), batch_size=2000)
-        _upsert(Test, self._changed.values(), ["id"], [*NAMED, "exists"])
-        self._changed.clear()
+        _upsert(Test, self._updated.values(), ["id"], [*NAMED, "exists"])
+        _insert_changes([row | {"step_id": s.id, "test_id": t.id} for s, t, row in self._changes])
+        self._updated.clear()
+        self._changes.clear()
         save_files(self.history, reader)
         self.history.save()
         self.history.repository.touch()
@@ -147,20 +150,30 @@ def _fields(state: State) -> dict[str, str]:
     return dict(zip(NAMED, (*state.name, state.family, str(state.modes)), strict=True))
 
 
-def _change(step: Step, test: Test, difference: Difference) -> Change:
+def _change(difference: Difference) -> dict[str, Any]:
     before, after, edited, cause = difference
-    fields = {name: getattr(test, name) for name in NAMED}
-    change = Change(step=step, test=test, edited=edited, cause=cause, **fields)
-    if before is None:
-        change.kind = Change.Kind.ADDED
-        return change
-    change.kind = Change.Kind.CHANGED if after else Change.Kind.REMOVED
-    change.old_modes = str(before.modes)
-    if after and before.name.file != after.name.file:
-        change.old_file = before.name.file
-    if after and before.name[1:] != after.name[1:]:
-        change.old_name = "::".join(before.name[1:])
-    return change
+    state = after or before
+    assert state
+    old = before.name if before else state.name
+    return _fields(state) | {
+        "kind": "changed" if before and after else "added" if after else "removed",
+        "old_modes": str(before.modes) if before else "",
+        "cause": cause,
+        "edited": edited,
+        "old_file": old.file if old.file != state.name.file else "",
+        "old_name": "::".join(old[1:]) if old[1:] != state.name[1:] else "",
+    }
+
+
+def _insert_changes(rows: list[dict[str, Any]]) -> None:
+    """Paddle has 200,000, and as model instances they would take a tenth of the reading time."""
+    if not rows:
+        return
+    columns = ", ".join(map(connection.ops.quote_name, rows[0]))
+    values = ", ".join(["%s"] * len(rows[0]))
+    with connection.cursor() as cursor:
+        statement = f"INSERT INTO {Change._meta.db_table} ({columns}) VALUES ({values})"
+        cursor.executemany(statement, [list(row.values()) for row in rows])
 
 
 @transaction.atomic

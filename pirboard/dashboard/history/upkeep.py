@@ -9,17 +9,25 @@ from pirboard.text import printable
 
 RETRY_SECONDS = 60
 
+# Each is read once at the start whatever its tip, as `--since` may have left out earlier commits.
+_checked: set[int] = set()
+
 
 def catch_up(repository: Repository) -> None:
     """In a child, so that parsing neither slows the scheduler nor leaves it a gigabyte."""
     tip = repository.tip
-    if tip is None or repository.histories.filter(rev=repository.rev, tip=tip.sha).exists():
+    if tip is None:
         return
+    is_current = repository.histories.filter(rev=repository.rev, tip=tip.sha).exists()
+    if is_current and repository.id in _checked:
+        return
+    _checked.add(repository.id)
     command = [sys.executable, "-P", "-m", "pirboard", "catch_up", str(repository.id)]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     if done.returncode:
         last_line = done.stderr.strip().rpartition("\n")[2].removeprefix("pirboard: ")
         problem = printable(last_line) or f"The reader stopped with status {done.returncode}."
         repository.histories.update_or_create(rev=repository.rev, defaults={"problem": problem})
+        _checked.discard(repository.id)
         repository.touch()
         time.sleep(RETRY_SECONDS)

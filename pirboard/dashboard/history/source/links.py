@@ -10,7 +10,7 @@ from pirboard.dashboard.history.source.modes import Modes
 from pirboard.dashboard.history.source.modules import Type
 from pirboard.dashboard.history.source.reach import is_harness
 
-Cause = Literal["", "edit", "list", "cmake", "harness", "default", "unread"]
+Cause = Literal["", "edit", "list", "list_edit", "cmake", "harness", "default", "unread"]
 
 
 class Snapshot(NamedTuple):
@@ -66,7 +66,7 @@ class Linker:
             return "unread"
         switched = (old.modes.on ^ new.modes.on) | (old.modes.unknown ^ new.modes.unknown)
         if was.listed != now.listed and new.family == "op_test" and "pt" in switched:
-            return "list"
+            return "list" if switched == {"pt"} else "list_edit"
         if was.modes != now.modes and new.family != "dy2st":
             return "cmake"
         if _marks(old) != _marks(new) or old.family != new.family:

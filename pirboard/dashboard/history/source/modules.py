@@ -18,6 +18,7 @@ from pirboard.dashboard.history.source.values import (
     last_name,
 )
 
+MAX_DEPTH = 10
 LIBRARIES = ("paddle", "numpy", "abc", "enum", "typing", "collections", "contextlib", "threading")
 
 
@@ -137,7 +138,7 @@ class Scope:
     parameters: frozenset[str] = frozenset()
 
     def __call__(self, name: str) -> Any:
-        if name in self.seen or name in self.parameters:
+        if name in self.seen or name in self.parameters or len(self.seen) > MAX_DEPTH:
             return UNKNOWN
         seen = self.seen | {name}
         if name.startswith("self.") and self.instance:
@@ -210,7 +211,7 @@ class Module:
         bases = [arguments.get(base) or self.get(base) for base in written.bases]
         cls = Type(written, self, bases, factory.name, arguments)
         name = evaluate(factory.code.exported, Scope(self, factory.code, cls))
-        if isinstance(name, str):
+        if isinstance(name, str) and name.isprintable():
             arguments["__name__"] = name
             self._define(name, cls)
 
@@ -220,7 +221,7 @@ class Module:
 
     def get(self, name: str, depth: int = 0) -> Any:
         """A Type, Method, Constant, Module or External; None if there is no telling."""
-        if depth > 10:  # imports that go round in a circle
+        if depth > MAX_DEPTH:  # imports that go round in a circle
             return None
         head, rest = name, ""
         while head and head not in self.names:

@@ -252,6 +252,8 @@ def _differences(old: Site, new: Site) -> Iterator[Changed]:
 
 def _as_atol(values: dict[str, Value]) -> dict[str, Value]:
     """So that assert_almost_equal can be set against assert_allclose."""
+    if "delta" in values:
+        return {"atol": values["delta"], "rtol": Value(0.0)}
     factors = {"decimal": 1.5, "places": 0.5}
     for name in factors.keys() & values.keys():
         if is_number(digits := values[name].number):

@@ -1,7 +1,6 @@
 """Finds the tolerances that a piece of code writes down."""
 
 import ast
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -20,6 +19,7 @@ from pirboard.dashboard.history.source.values import (
     is_spread,
     last_name,
 )
+from pirboard.text import printable
 
 TOLERANCE = re.compile(
     r"(?!tol$)(\w*_)?([ar]?tols?|max_relative_error|diff_threshold)(_\w*|\d+)?"
@@ -39,8 +39,8 @@ SIGNATURES = {
     "assert_almost_equal": "a, b, decimal=7",
     "assert_array_almost_equal": "a, b, decimal=6",
     "assert_approx_equal": "a, b, significant=7",
-    "assertAlmostEqual": "a, b, places=7, message=None, delta=UNKNOWN",
-    "assertAlmostEquals": "a, b, places=7, message=None, delta=UNKNOWN",
+    "assertAlmostEqual": "a, b, places=7",
+    "assertAlmostEquals": "a, b, places=7",
 }
 EQUALITIES = {"assert_array_equal", "assert_equal", "array_equal", "equal_all", "assertEqual"}
 
@@ -117,6 +117,8 @@ class Finder:
             if full.startswith("paddle.") and (self.tests_tolerances or not asserted):
                 return
             values = self._arguments(call, _signature(known), 0, known)
+            if "delta" in values:
+                values.pop("places", None)
             yield Site(path, COMPARISON, _subject(call.args[:2]), values)
         elif name in EQUALITIES and not _compares_a_verdict(call):
             yield Site(path, COMPARISON, _subject(call.args[:2]), {})
@@ -177,7 +179,7 @@ class Finder:
     def _assignment(self, target: ast.expr, value: ast.expr, path: str) -> Iterator[Site]:
         name, keys = last_name(target), ""
         if isinstance(target, ast.Subscript):
-            name, keys = last_name(target.value), f"[{evaluate(target.slice, str)}]"
+            name, keys = last_name(target.value), _key(target.slice)
         if name in ("attrs", "inputs"):  # an operator's
             return
         for parameter, node in _leaves(name + keys, value):
@@ -215,8 +217,13 @@ def _compares_a_verdict(node: ast.AST) -> bool:
 def _number(value: Any, parameter: str = "") -> Any:
     if value is None and parameter == "inplace_atol":  # OpTest then demands equality
         return None
-    is_usable = is_number(value) and 0 <= value < 1e300 and not math.isnan(value)
+    is_usable = is_number(value) and 0 <= value < 1e300
     return float(value) if is_usable else UNKNOWN
+
+
+def _key(node: ast.expr) -> str:
+    value = evaluate(node, str)
+    return f"[{printable(ast.unparse(node) if value is UNKNOWN else str(value))}]"
 
 
 def _leaves(name: str, node: ast.expr) -> Iterator[tuple[str, ast.expr]]:
@@ -224,7 +231,7 @@ def _leaves(name: str, node: ast.expr) -> Iterator[tuple[str, ast.expr]]:
     match node:
         case ast.Dict(keys, values):
             for key, value in zip(keys, values, strict=True):
-                yield from _leaves(f"{name}[{evaluate(key, str)}]", value) if key else ()
+                yield from _leaves(name + _key(key), value) if key else ()
         case ast.List(items) | ast.Tuple(items) if len(items) < 10:
             for index, item in enumerate(items):
                 yield from _leaves(f"{name}[{index}]", item)
