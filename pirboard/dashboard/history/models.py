@@ -153,7 +153,7 @@ class ToleranceChange(models.Model):
         """By how many times, where that can be said."""
         if not self.old or not self.new or self.parameter in DIGITS:
             return None
-        return max(self.old / self.new, self.new / self.old)
+        return round(max(self.old / self.new, self.new / self.old), 2)
 
 
 class Move(models.Model):

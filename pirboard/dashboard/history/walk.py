@@ -109,4 +109,5 @@ def _rare_collections() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.freeze()  # or that scan would come now
         gc.set_threshold(*before)

@@ -37,7 +37,7 @@ def layout(highest: int) -> dict[str, Any]:
         "legend": {"orientation": "h", "y": 1, "yanchor": "bottom"},
         "xaxis": {"type": "date", "automargin": True, "showgrid": False},
         "yaxis": {
-            "title": {"text": "tests", "font": {"size": 13}},
+            "title": {"text": "tests", "font": {"size": 13}, "standoff": 12},
             "rangemode": "tozero",
             "tickformat": ",d",
             "dtick": 1 if highest < 10 else None,  # no half tests

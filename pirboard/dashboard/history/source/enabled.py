@@ -82,8 +82,9 @@ class FileReader:
         if markers & TRANSLATES and "Executor" not in markers:
             return "translator", Modes.parse("pt")
         modes = Modes.union([self._launched, self._defaulted])
-        if markers & OLD_GUARDS:  # whether anything runs outside the guard, only a run can tell
-            modes = Modes(frozenset(["legacy"]), (modes.on | modes.unknown) - {"legacy"})
+        in_pir = (modes.on | modes.unknown) - {"legacy", "pt"}
+        if in_pir and markers & OLD_GUARDS:  # only a run tells if anything is outside the guard
+            modes = Modes(modes.on - in_pir | {"legacy"}, in_pir)
         return "plain", Modes.union([modes, guarded])
 
     @cached_property

@@ -110,7 +110,7 @@ class Tree:
             if source is not None:
                 return Version(blob, Outline.of(source, earlier.outline if earlier else None))
         except UNPARSABLE as error:
-            self.skip(path, blob, f"It does not parse: {error}")
+            self.skip(path, blob, f"It does not parse: {error}".replace("<unknown>, ", ""))
         if earlier is None and (fallback := self.fallbacks.get((path, blob))):
             earlier = self.parse(path, fallback, None)
         earlier = earlier or Version("", Outline())

@@ -36,4 +36,4 @@ def tolerance(value: float | None) -> str:
         return "exact"
     mantissa, _, exponent = f"{value:.5e}".partition("e")
     short = f"{mantissa.rstrip('0').rstrip('.')}e{int(exponent)}"
-    return short if 0 < value < 0.01 else f"{value:g}"
+    return short if 0 < value < 0.1 else f"{value:g}"
