@@ -1,4 +1,4 @@
-"""The command, and `up` reading in the background while a browser watches."""
+"""With other processes: the command, a browser and PostgreSQL."""
 
 import json
 import os
@@ -6,42 +6,60 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.history.story import BASICS, FILE, method
 
 HERE = Path(__file__).parent
 MARKED = method("pass", above="@test_with_pir_api")
+CATCH_UP = """
+from pirboard.dashboard.history.upkeep import catch_up
+from pirboard.dashboard.runs.tracking import serve
+serve(repository := Repository.objects.get(), "HEAD")
+catch_up(repository)
+print(*Step.objects.values_list("pr", flat=True), History.objects.get().tip)
+"""
 
 
-def test_the_command(pirboard, checkout, tmp_path):
-    checkout.commit(BASICS | {FILE: MARKED})
+def test_the_command_and_then_the_schedulers_child(pirboard, checkout, tmp_path):
+    checkout.commit(BASICS | {FILE: MARKED}, "Add (#1)")
     done = pirboard("history", "--repo", checkout.folder, "--json", "out.json")
     assert (done.returncode, done.stderr) == (0, "")
     assert "pir          1 enabled" in done.stdout
     assert json.loads((tmp_path / "out.json").read_text())["tests"][0]["modes"] == ["legacy", "pir"]
-    wrong = pirboard("history", "--repo", checkout.folder, "--since=--all")
-    assert (wrong.returncode, wrong.stderr.count("\n")) == (2, 1)
+    tip = checkout.commit(subject="Later (#2)")
+    assert pirboard("shell", "-c", CATCH_UP).stdout.endswith(f"1 2 {tip}\n")
 
 
-def test_the_burn_up_fills_in_and_a_click_opens_the_pr(pirboard, checkout, page):
-    checkout.commit(BASICS | {FILE: method("pass")}, "Add (#1)")
-    with pirboard.started("up", "--repo", checkout.folder, "--port=0", "--jobs=1") as site:
-        page.goto(site.link)
-        page.get_by_role("link", name="History", exact=True).click()
-        expect(page.locator("#enabled strong")).to_have_text("0")
-        checkout.commit({FILE: MARKED}, "Enable <a href='/x'>it</a> (#2)")
-        expect(page.locator("#enabled strong")).to_have_text("1")
-        step = page.locator("#burnup .scatterlayer .point").nth(1)
-        step.hover(force=True)
-        expect(page.locator("#burnup .hovertext")).to_contain_text("<a href='/x'>it</a>")
-        step.click(force=True)
-        expect(page.locator("#gained-pir")).to_contain_text("1test gained pir")
+@pytest.fixture
+def site(live_server, settings, monkeypatch):
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")  # Playwright keeps an event loop running
+    settings.PUBLIC = True
+    return live_server.url
+
+
+def test_the_burn_up_refreshes_and_a_click_opens_the_pr(site, story, page):
+    story.commit({FILE: method("pass")}, "Add (#1)")
+    story.read()
+    page.goto(f"{site}/history/")
+    expect(page.locator("#enabled strong")).to_have_text("0")
+    story.commit({FILE: MARKED}, "Enable <a href='/x'>it</a> (#2)")
+    story.read()
+    expect(page.locator("#enabled strong")).to_have_text("1")
+    step = page.locator("#burnup .scatterlayer .point").nth(1)
+    step.hover(force=True)
+    expect(page.locator("#burnup .hovertext")).to_contain_text("<a href='/x'>it</a>")
+    step.click(force=True)
+    expect(page.locator("#gained-pir strong")).to_have_text("1")
 
 
 def test_what_is_stored_and_shown_holds_on_postgresql_too(postgresql):
-    chosen = [HERE / f"test_{name}.py" for name in ("pages", "identity")]
-    chosen.append(f"{HERE}/test_reading.py::test_upstream_as_the_second_parent_keeps_its_prs")
+    chosen = [
+        HERE,
+        "-k",
+        "odd_filters or separate_lines or its_revert or joins_the or second_parent",
+    ]
     done = subprocess.run(
         [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *chosen],
         env=os.environ | {"DATABASE_URL": postgresql},

@@ -14,6 +14,7 @@ from pirboard.dashboard.history import queries, reading
 from pirboard.dashboard.history.line import MIGRATION_BEGAN
 from pirboard.dashboard.history.models import Gap, History, ToleranceChange
 from pirboard.dashboard.history.source.modes import Modes
+from pirboard.dashboard.history.walk import Tick
 from pirboard.dashboard.progress.findings import current_modes
 from pirboard.dashboard.web.children import interrupt_on_stop_signals
 from pirboard.dashboard.web.history_json import document
@@ -49,7 +50,7 @@ class Command(PirboardCommand):
 
 
 @contextmanager
-def progress_bar() -> Iterator[reading.Tick]:
+def progress_bar() -> Iterator[Tick]:
     console = Console(stderr=True)
     columns = (BarColumn(), MofNCompleteColumn(), "commits", TimeElapsedColumn())
     with Progress(
