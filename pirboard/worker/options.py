@@ -7,6 +7,8 @@ from collections.abc import Callable
 
 from pirboard.worker.protocol import MAX_SLOTS
 
+MAX_TIMEOUT = 24 * 3600
+
 
 def whole_number(lowest: int, highest: int) -> Callable[[str], int]:
     def parse(text: str) -> int:
@@ -37,3 +39,9 @@ def add_jobs_option(parser: ArgumentParser) -> None:
         metavar="N",
         help="files to run at once (default: one for each card, or else each core)",
     )
+
+
+def seconds(text: str) -> float:
+    if not 0 < float(text) <= MAX_TIMEOUT:
+        raise ArgumentTypeError(f"must be above 0 and at most {MAX_TIMEOUT}")
+    return float(text)

@@ -150,8 +150,9 @@ def test_deleting_only_the_failing_assertion_is_no_fix(world, checked):
     "name, changes", [("test_x_again", {"fixed"}), ("test_other", {"added", "removed"})]
 )
 def test_a_rename_is_followed_only_if_the_names_are_alike(world, checked, name, changes):
-    world.advance({FILE: SOURCE})
-    check = checked([FAIL], [result(name)], SOURCE.replace("test_x", name))
+    source = f"{SOURCE}    def test_y(self): pass\n"
+    world.advance({FILE: source})
+    check = checked([FAIL], [result(name)], source.replace("test_x", name))
     assert set(check.findings.filter(mode="pir").values_list("change", flat=True)) == changes
 
 

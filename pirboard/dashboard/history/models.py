@@ -110,6 +110,7 @@ class Change(Named):
     class Cause(models.TextChoices):
         EDIT = "edit", "by an edit"
         LIST = "list", "by the white list"
+        LIST_EDIT = "list_edit", "by the white list and an edit"
         CMAKE = "cmake", "by CMake's flags"
         HARNESS = "harness", "by the harness or its lists"
         DEFAULT = "default", "by the default IR"
@@ -152,7 +153,7 @@ class ToleranceChange(models.Model):
         """By how many times, where that can be said."""
         if not self.old or not self.new or self.parameter in DIGITS:
             return None
-        return max(self.old / self.new, self.new / self.old)
+        return round(max(self.old / self.new, self.new / self.old), 2)
 
 
 class Move(models.Model):

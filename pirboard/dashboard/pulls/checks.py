@@ -90,22 +90,25 @@ def builds(
     return base, head
 
 
-def start(check: Check, base: Build, head: Build, origin: Run.Origin) -> None:
+def start(
+    check: Check, base: Build, head: Build, origin: Run.Origin, timeout: float | None = None
+) -> None:
     picks = list(check.picks.all())
     modes = [mode for name, mode in all_modes().items() if name in check.modes]
+    usual = JobSpec(file="", modes=modes, timeout=timeout)
     sides = {"base": (check.base, base), "head": (check.head, head)}
     unbuilt = [
         side for side, (at, build) in sides.items() if build.environment.paddle_commit != at.sha
     ]
-    reused = baselines(check, base.environment)
+    reused = baselines(check, base.environment, usual)
     with transaction.atomic():
         waiting = Check.objects.filter(id=check.id, status=Check.Status.WAITING)
         if not waiting.update(status=Check.Status.RUNNING, problem=""):
             return
         at_head = {pick.path: pick for pick in picks if not pick.is_deleted}
         at_base = {p.base_path: p for p in picks if p.base_path and p.base_path not in reused}
-        head_run = run_side(check, "head", head, at_head, modes, origin)
-        base_run = run_side(check, "base", base, at_base, modes, origin)
+        head_run = run_side(check, "head", head, at_head, usual, origin)
+        base_run = run_side(check, "base", base, at_base, usual, origin)
         heads, bases = jobs_of(head_run), reused | jobs_of(base_run)
         for pick in picks:
             pick.head_job_id, pick.base_job_id = heads.get(pick.path), bases.get(pick.base_path)
@@ -124,11 +127,12 @@ def run_side(
     side: str,
     build: Build,
     picks: dict[str, Pick],
-    modes: list[Mode],
+    usual: JobSpec,
     origin: Run.Origin,
 ) -> Run | None:
     specs = [
-        JobSpec(file=path, selectors=pick.selectors, modes=modes) for path, pick in picks.items()
+        JobSpec.model_validate(dict(usual) | {"file": path, "selectors": pick.selectors})
+        for path, pick in picks.items()
     ]
     if not specs:
         return None
@@ -150,7 +154,7 @@ def jobs_of(run: Run | None) -> dict[str, int]:
     return dict(run.jobs.values_list("spec__file", "id")) if run else {}
 
 
-def baselines(check: Check, environment: Environment) -> dict[str, int]:
+def baselines(check: Check, environment: Environment, usual: JobSpec) -> dict[str, int]:
     """The latest jobs that already did all that the base's would, on an equal build."""
     same = ["platform", "paddle", "paddle_commit", "numpy", "python", "network_off", "sandboxed"]
     jobs = Job.objects.filter(
@@ -160,9 +164,11 @@ def baselines(check: Check, environment: Environment) -> dict[str, int]:
         collection__status__in=["ok", "no_cases"],  # a failed import may have been the host's fault
         **{f"run__environment__{name}": getattr(environment, name) for name in same},
     )
-    return {job.path: job.id for job in jobs.iterator() if is_whole(job.job_spec(), check.modes)}
+    return {job.path: job.id for job in jobs.iterator() if is_whole(job.job_spec(), usual)}
 
 
-def is_whole(spec: JobSpec, modes: list[str]) -> bool:
-    is_usual = not (spec.selectors or spec.enabled_only or spec.seed or spec.timeout)
-    return is_usual and {mode.name for mode in spec.modes} >= set(modes)
+def is_whole(spec: JobSpec, usual: JobSpec) -> bool:
+    is_usual = (
+        not (spec.selectors or spec.enabled_only or spec.seed) and spec.timeout == usual.timeout
+    )
+    return is_usual and all(mode in spec.modes for mode in usual.modes)

@@ -101,7 +101,9 @@ def launched(diff: Diff) -> Iterator[Why]:
     for path in diff.paths:
         if is_test_side(path) and path.endswith("/CMakeLists.txt"):
             names = re.findall(r"\btest_\w+", "\n".join(lines_changed(diff, path)))
-            yield from ((file, f"named in a changed line of {path}") for file in named(diff, names))
+            for file in named(diff, names):
+                if file.startswith(path.removesuffix("CMakeLists.txt")):
+                    yield file, f"named in a changed line of {path}"
     for test in diff.tests.tests:
         if test.after and test.cause in ("cmake", "default"):
             yield test.after.name.file, "it is launched in another mode"

@@ -9,8 +9,16 @@ from typing import Any, NamedTuple
 
 from pirboard.dashboard.history.source.outline import Class, Code, Function, Import, Statement
 from pirboard.dashboard.history.source.tree import Tree, is_op_harness
-from pirboard.dashboard.history.source.values import UNKNOWN, agreed, bind, dotted, evaluate
+from pirboard.dashboard.history.source.values import (
+    UNKNOWN,
+    agreed,
+    bind,
+    dotted,
+    evaluate,
+    last_name,
+)
 
+MAX_DEPTH = 10
 LIBRARIES = ("paddle", "numpy", "abc", "enum", "typing", "collections", "contextlib", "threading")
 
 
@@ -73,6 +81,12 @@ class Type:
         return all(cls.module.is_read and all(map(_is_known, cls.bases)) for cls in self.mro)
 
     @property
+    def wrapper(self) -> str:
+        """A decorator meant for methods, which turns the class into a function."""
+        names = map(last_name, self.written.decorators)
+        return next((name for name in names if name.startswith("test_with_")), "")
+
+    @property
     def path(self) -> str:
         return f"{self.factory}.{self.written.name}".lstrip(".")
 
@@ -124,7 +138,7 @@ class Scope:
     parameters: frozenset[str] = frozenset()
 
     def __call__(self, name: str) -> Any:
-        if name in self.seen or name in self.parameters:
+        if name in self.seen or name in self.parameters or len(self.seen) > MAX_DEPTH:
             return UNKNOWN
         seen = self.seen | {name}
         if name.startswith("self.") and self.instance:
@@ -197,7 +211,7 @@ class Module:
         bases = [arguments.get(base) or self.get(base) for base in written.bases]
         cls = Type(written, self, bases, factory.name, arguments)
         name = evaluate(factory.code.exported, Scope(self, factory.code, cls))
-        if isinstance(name, str):
+        if isinstance(name, str) and name.isprintable():
             arguments["__name__"] = name
             self._define(name, cls)
 
@@ -207,7 +221,7 @@ class Module:
 
     def get(self, name: str, depth: int = 0) -> Any:
         """A Type, Method, Constant, Module or External; None if there is no telling."""
-        if depth > 10:  # imports that go round in a circle
+        if depth > MAX_DEPTH:  # imports that go round in a circle
             return None
         head, rest = name, ""
         while head and head not in self.names:
@@ -244,8 +258,8 @@ class Module:
 
     def test_classes(self) -> Iterator[tuple[str, Type]]:
         for name, value in self.names.items():
-            if isinstance(value, Type) and (value.is_test_case or not value.is_certain):
-                yield name, value
+            if isinstance(value, Type) and not value.wrapper:
+                yield from [(name, value)] if value.is_test_case or not value.is_certain else ()
 
 
 def _member(value: Any, name: str, depth: int) -> Any:

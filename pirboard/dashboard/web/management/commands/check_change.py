@@ -18,7 +18,7 @@ from pirboard.dashboard.web.management.base import PirboardCommand
 from pirboard.dashboard.web.run_json import check_writable, dump_json
 from pirboard.dashboard.web.wheel_options import verify_wheel, wheel_source
 from pirboard.worker.host import Host
-from pirboard.worker.options import add_executor_options
+from pirboard.worker.options import add_executor_options, seconds
 from pirboard.worker.slots import Slot
 
 
@@ -37,6 +37,7 @@ class Command(PirboardCommand):
         )
         option("--head-wheel", default="", metavar="W", help="a path or URL: the head's build")
         option("--mode", action="append", default=[], help="repeatable (default: all modes)")
+        option("--timeout", type=seconds, metavar="S", help="seconds for each case")
         option("--json", type=Path, metavar="FILE", help="write the findings there")
 
     def handle(self, json: Path | None, **options: Any) -> None:
@@ -72,5 +73,5 @@ def prepare(options: dict[str, Any]) -> tuple[Check, list[Slot]]:
         if wheel:
             verify_wheel(wheel, commit.sha, slots[0])
     builds = checks.builds(check, Environment.objects.record(probed), base_wheel, head_wheel)
-    checks.start(checks.save(check, picks), *builds, Run.Origin.COMMAND)
+    checks.start(checks.save(check, picks), *builds, Run.Origin.COMMAND, options["timeout"])
     return check, slots

@@ -21,10 +21,9 @@ from pirboard.dashboard.web.run_json import check_writable, write_json
 from pirboard.dashboard.web.wheel_options import verify_wheel, wheel_source
 from pirboard.runner import MAX_SEED, SetupError
 from pirboard.worker.host import Host
-from pirboard.worker.options import add_executor_options
+from pirboard.worker.options import add_executor_options, seconds
 from pirboard.worker.slots import Slot
 
-MAX_TIMEOUT = 24 * 3600
 MAX_RETRIES = 10
 MAX_REPEATS = 1000
 
@@ -113,9 +112,3 @@ def within(least: int, most: int) -> Callable[[str], int]:
         return int(text)
 
     return number
-
-
-def seconds(text: str) -> float:
-    if not 0 < float(text) <= MAX_TIMEOUT:
-        raise ArgumentTypeError(f"must be above 0 and at most {MAX_TIMEOUT}")
-    return float(text)
