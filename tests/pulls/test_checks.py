@@ -4,10 +4,11 @@ import pytest
 from django.core.cache import cache
 
 from pirboard.dashboard.accounts.models import Action, Role
-from pirboard.dashboard.pulls import pushes
+from pirboard.dashboard.pulls import checks, concluding, pushes
 from pirboard.dashboard.pulls.models import Check
 from pirboard.dashboard.runs import cells, leases
-from pirboard.dashboard.runs.models import Cell, Job, Platform, Run, Site
+from pirboard.dashboard.runs.models import Cell, Environment, Job, Platform, Run, Site
+from pirboard.runner import MODES
 from tests.dashboard.world import FILE, new_claim, result
 from tests.pulls.driving import branch, finish, report
 from tests.pulls.test_findings import FAIL, PASS, compared
@@ -158,3 +159,17 @@ def test_the_pages_show_names_as_text(world, ask, maintainer):
         page = maintainer.get(url).text
         assert "&lt;script&gt;" in page and "<img>" not in page and "::<b>" not in page
         assert "newly fails in an enabled mode" in page or "new failure</span> in pir" in page
+
+
+def test_leaving_out_a_picked_file_is_never_a_success(world, ask):
+    check, picks = checks.plan(
+        world.repository, "main", "work", list(MODES.values()), ["test/unit/helper.py"]
+    )
+    checks.save(check, checks.only_named(check, picks))
+    checks.start(check, *checks.builds(check, Environment.objects.get(), "", ""), Run.Origin.SITE)
+    finish(world, check, [PASS], [PASS])
+    concluding.conclude(check)
+    assert (check.verdict, check.gaps) == (
+        "incomplete",
+        [["Files that it affects were left out.", FILE]],
+    )

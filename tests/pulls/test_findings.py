@@ -100,6 +100,12 @@ def checked(world, maintainer):
             "needs_review",
         ),
         ([compared(0, 1e-8)], [compared(5e-7, 1e-6)], "loosened", "needs_review"),
+        (
+            [compared(5e-7, 1e-8)],
+            [compared(5e-7, 1e-6).model_copy(update={"outcome": "not_applicable", "proof": None})],
+            "loosened",
+            "needs_review",
+        ),
         ([compared(0, 1e-8)], [compared(0, 1e-6)], "loosened", "needs_review"),
         ([compared(5e-7, 1e-8)], [compared(0, 1e-6)], "fixed", "needs_review"),
         ([compared(5e-7, 1e-8)], [compared(0, 1e-9)], "fixed", "success"),

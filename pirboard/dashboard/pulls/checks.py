@@ -15,6 +15,8 @@ from pirboard.dashboard.runs.modes import all_modes
 from pirboard.dashboard.runs.planning import MAX_FILES, specs_for_names, start_run
 from pirboard.runner import JobSpec, Mode, SetupError
 
+ASKED_FOR = "asked for"
+
 
 def merge_base(repository: Repository, base: str, head: str) -> str:
     base, head = repository.git.resolve(base), repository.git.resolve(head)
@@ -41,7 +43,7 @@ def plan(
     for spec in named:
         selectors = [selector.model_dump() for selector in spec.selectors]
         pick = picks.setdefault(spec.file, Pick(path=spec.file, reasons=[], selectors=selectors))
-        pick.reasons.append("asked for")
+        pick.reasons.append(ASKED_FOR)
     if len(picks) > MAX_FILES:
         raise SetupError(f"A check can have at most {MAX_FILES:,} files.")
     for path, pick in picks.items():
@@ -56,6 +58,11 @@ def plan(
         status=Check.Status.WAITING,
     )
     return check, sorted(picks.values(), key=str)
+
+
+def only_named(check: Check, picks: list[Pick]) -> list[Pick]:
+    check.left_out = [pick.path for pick in picks if ASKED_FOR not in pick.reasons]
+    return [pick for pick in picks if ASKED_FOR in pick.reasons]
 
 
 @transaction.atomic

@@ -148,6 +148,8 @@ class Judged:
             found["The base did not run on a build of its own source."] = source
         elif source and not self.findings:
             found["No test was picked for the source changes."] = source
+        if self.check.left_out:
+            found["Files that it affects were left out."] = self.check.left_out
         if self.reading.native_tests:
             found["C++ tests are not run."] = self.reading.native_tests
         if any(finding.class_name for finding in self.findings) and not self.executed and not found:

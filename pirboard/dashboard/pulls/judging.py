@@ -146,7 +146,7 @@ def of_variant(old: Result, new: Result, written: Written) -> Iterator[tuple[Cha
     emptied = not new.assertions and (old.assertions or old.outcome == "fail")
     if left_the_mode(old, new) and not (emptied and new.outcome == "pass" and not new.observed):
         yield Change.OPTED_OUT, reasons.describe(new)
-    if new.outcome != "pass":
+    if not is_executed(new):
         return
     if emptied:
         yield Change.UNCHECKED, "It no longer asserts anything."

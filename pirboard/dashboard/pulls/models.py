@@ -92,6 +92,7 @@ class Check(models.Model):
     platform = models.ForeignKey(Platform, models.PROTECT, null=True, related_name="+")
     base_run = models.ForeignKey(Run, models.PROTECT, null=True, related_name="+")
     head_run = models.ForeignKey(Run, models.PROTECT, null=True, related_name="+")
+    left_out = models.JSONField(default=list)  # picked files that the user chose not to run
     unbuilt = models.JSONField(default=list)  # the sides whose own source did not run
     verdict = models.CharField(max_length=20, choices=Verdict, blank=True)
     sentence = models.TextField(blank=True)

@@ -8,7 +8,7 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ("catalog", "0003_remove_commit_one_commit_commit_aside_and_more"),
-        ("runs", "0002_insights"),
+        ("runs", "0003_checks"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
@@ -60,6 +60,7 @@ class Migration(migrations.Migration):
                 ),
                 ("problem", models.TextField(blank=True)),
                 ("approved_by", models.TextField(blank=True)),
+                ("left_out", models.JSONField(default=list)),
                 ("unbuilt", models.JSONField(default=list)),
                 (
                     "verdict",

@@ -28,6 +28,7 @@ class Command(PirboardCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         option = parser.add_argument
         option("tests", nargs="*", metavar="TEST", help="to run beside those that are picked")
+        option("--only", action="store_true", help="run those and no others")
         option("--repo", required=True, help="a checkout, a bare repository or a URL")
         option("--base", required=True, metavar="REV", help="the branch that it would merge into")
         option("--head", required=True, metavar="REV", help="the change")
@@ -67,6 +68,7 @@ def prepare(options: dict[str, Any]) -> tuple[Check, list[Slot]]:
     check, picks = checks.plan(
         repository, options["base"], options["head"], modes, options["tests"]
     )
+    picks = checks.only_named(check, picks) if options["only"] else picks
     probed, slots = Host.probe([options["python"]], modes, options["jobs"]).of_one_kind()
     check_names(list(map(TestName.parse, options["tests"])), check.head, probed)
     for wheel, commit in ((base_wheel, check.base), (head_wheel, check.head)):
