@@ -84,6 +84,8 @@ def checked(world, maintainer):
             "needs_review",
         ),
         ([result(assertions=9)], [PASS], "unchanged", "success"),
+        ([READY], [result(enabled=False, proof="unexercised")], "unchanged", "success"),
+        ([READY], [OLD_IR.model_copy(update={"enabled": False})], "opted_out", "needs_review"),
         ([READY], [PASS], "enabled", "success"),
         ([BLOCKED], [PASS], "enabled", "success"),
         ([OLD_IR], [PASS], "enabled", "success"),
@@ -135,6 +137,14 @@ def test_it_says_how_much_the_tolerance_grew(checked):
     check = checked([compared(5e-7, 1e-8)], [compared(5e-7, 1e-6)])
     assert check.findings.first().detail == "It passes only because atol grew 100 times."
     assert check.sentence == "Checking got weaker: 1 test loosened."
+
+
+def test_a_check_of_the_harness_that_a_new_decorator_drops_is_not_the_tests(checked):
+    base = compared(0, 1e-5, "test_old: a and b", enabled=False, assertions=2)
+    harness = {"file": "test/dygraph_to_static_utils.py", "site": "impl: assert_equal", "atol": 0}
+    base.comparisons.insert(0, base.comparisons[0].model_copy(update=harness))
+    check = checked([base], [compared(0, 1e-5, "test_new: a and b")])
+    assert (check.findings.first().change, check.verdict) == ("enabled", "success")
 
 
 SOURCE = """import unittest

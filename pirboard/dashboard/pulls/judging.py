@@ -1,15 +1,23 @@
 """What a pull request did to one test in one mode. Nothing here touches the database."""
 
-from collections.abc import Iterator
+import posixpath
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from pirboard.dashboard.grouping import grouped
+from pirboard.dashboard.history.source.tree import is_op_harness
 from pirboard.dashboard.pulls.words import Change, Verdict
 from pirboard.dashboard.runs import reasons, tolerances
 from pirboard.dashboard.runs.models import Result
 from pirboard.dashboard.runs.states import State
 from pirboard.runner import FAILING, Comparison
+
+PAIRINGS: list[Callable[[Comparison], str]] = [
+    lambda each: each.site,
+    lambda each: each.site.partition(": ")[2] or each.site,
+    lambda each: f"{posixpath.basename(each.file)} {each.check == 'gradient'}",
+]
 
 
 @dataclass(frozen=True)
@@ -58,6 +66,8 @@ def judge(base: Side, head: Side, written: Written) -> Judgement:
     weaker = list(weakenings(base, head, written))
     change, verdict, detail = outcome_change(base, head) or pass_change(base, head, weaker)
     others = [sentence for _, sentence in weaker if sentence != detail]
+    if change != Change.ENABLED and base.kind == "ran" and head.enabled and not base.enabled:
+        others.append("It newly enables this mode.")
     if weaker and verdict == Verdict.SUCCESS:
         verdict = Verdict.NEEDS_REVIEW
     return Judgement(change, verdict, " ".join(filter(None, [detail, *others])))
@@ -94,8 +104,7 @@ def outcome_change(base: Side, head: Side) -> Judgement | None:
     if base.fails and not head.broken - base.broken:
         return Judgement(Change.STILL_FAILING, Verdict.SUCCESS, explain(head))
     verdict = Verdict.FAILURE if counts else Verdict.SUCCESS
-    newly = "It is newly enabled, and failed before too. " if base.state == State.BLOCKED else ""
-    return Judgement(Change.NEW_FAILURE, verdict, newly + explain(head))
+    return Judgement(Change.NEW_FAILURE, verdict, explain(head))
 
 
 def pass_change(base: Side, head: Side, weaker: list[tuple[Change | None, str]]) -> Judgement:
@@ -158,19 +167,27 @@ def of_variant(old: Result, new: Result, written: Written) -> Iterator[tuple[Cha
 def left_the_mode(old: Result, new: Result) -> bool:
     if saw_mode(new):
         return False
+    went_elsewhere = not {*new.observed} <= {*old.observed}
     if old.outcome in FAILING:  # perhaps before any program could be seen
-        return new.outcome == "pass" and (
-            old.mode in old.observed or not {*new.observed} <= {*old.observed}
-        )
-    return saw_mode(old)
+        return new.outcome == "pass" and (old.mode in old.observed or went_elsewhere)
+    return saw_mode(old) and (old.enabled or went_elsewhere)
 
 
 def lost_checks(old: Result, new: Result, written: Written) -> bool:
     """Fewer may run only because a loop is shorter, so something must also be gone."""
     if old.outcome in FAILING:
         return written.fewer_checks
-    gone = written.fewer_checks or len(new.by_site()) < len(old.by_site())
+    gone = written.fewer_checks or own_sites(new) < own_sites(old)
     return gone and new.assertions < old.assertions
+
+
+def own_sites(result: Result) -> int:
+    """Not the harness's, which come and go with the decorator that enables a mode."""
+    return sum(not is_harness(each.file) for each in result.by_site().values())
+
+
+def is_harness(path: str) -> bool:
+    return is_op_harness(path) or "dygraph_to_static_util" in path
 
 
 def loosenings(old: Result, new: Result, written: Written) -> Iterator[tuple[Change | None, str]]:
@@ -203,15 +220,13 @@ def rescue(was: Comparison, now: Comparison) -> str:
 def paired(
     old: dict[str, Comparison], new: dict[str, Comparison]
 ) -> list[tuple[Comparison, Comparison]]:
-    """By their sites' names and then, for those whose operands were edited, in order."""
-    pairs = [(old[name], new[name]) for name in new if name in old]
-    olds, news = (
-        grouped(
-            sorted((one[n] for n in one if n not in other), key=lambda c: c.place),
-            lambda c: c.check == "gradient",
-        )
-        for one, other in ((old, new), (new, old))
-    )
-    return pairs + [
-        pair for kind in news for pair in zip(olds.get(kind, []), news[kind], strict=False)
-    ]
+    """By their sites' names, then their operands and, where those were edited, their order."""
+    olds, news = (sorted(sites.values(), key=lambda each: each.place) for sites in (old, new))
+    pairs = []
+    for key in PAIRINGS:
+        waiting = grouped(olds, key)
+        found = [(waiting[key(now)].pop(0), now) for now in news if waiting.get(key(now))]
+        olds = [each for each in olds if all(each is not was for was, _ in found)]
+        news = [each for each in news if all(each is not now for _, now in found)]
+        pairs += found
+    return pairs
