@@ -141,10 +141,15 @@ def test_it_says_how_much_the_tolerance_grew(checked):
 
 def test_a_check_of_the_harness_that_a_new_decorator_drops_is_not_the_tests(checked):
     base = compared(0, 1e-5, "test_old: a and b", enabled=False, assertions=2)
-    harness = {"file": "test/dygraph_to_static_utils.py", "site": "impl: assert_equal", "atol": 0}
+    harness = {"file": "test/dygraph_to_static_utils.py", "site": "impl: assert_equal", "atol": 0.0}
     base.comparisons.insert(0, base.comparisons[0].model_copy(update=harness))
     check = checked([base], [compared(0, 1e-5, "test_new: a and b")])
     assert (check.findings.first().change, check.verdict) == ("enabled", "success")
+
+
+def test_a_mode_that_is_enabled_without_proof_is_said_to_be(checked):
+    check = checked([READY], [result(proof="unexercised")])
+    assert check.sentence.endswith("in 1 test: 1 enabled (1 without proof).")
 
 
 SOURCE = """import unittest

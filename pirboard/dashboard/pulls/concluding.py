@@ -206,6 +206,9 @@ def good_news(findings: list[Finding]) -> str:
         for change in (Change.ENABLED, Change.FIXED, Change.ADDED, Change.STILL_FAILING)
         if (count := tests([finding for finding in findings if finding.change == change]))
     ]
+    gained = [f for f in findings if f.change == Change.ENABLED and f.head_state != State.MIGRATED]
+    if gained:
+        parts[0] += f" ({tests(gained):,} without proof)"
     if forced := tests([finding for finding in findings if finding.change == Change.NEW_FAILURE]):
         parts.append(f"{forced:,} newly blocked in a forced mode")
     news = f": {', '.join(parts)}" if parts else ""
