@@ -66,19 +66,22 @@ def main() -> None:
     last = last[-SINGLE_COMMITS:]
 
     with tempfile.TemporaryDirectory() as home:
+        # A copy that borrows the objects, so that its branch can be moved.
+        copy = Git(Path(home, "copy.git"))
+        git.call("clone", "--quiet", "--bare", "--shared", ".", str(copy.folder))
 
         def read(rev: str) -> Time:
-            command = [sys.executable, "-m", "pirboard", "history", f"--repo={options.repo}"]
-            command += [f"--rev={rev}", f"--since={options.since}"]
+            copy.call("update-ref", "refs/heads/timed", rev)
+            command = [sys.executable, "-m", "pirboard", "history", f"--repo={copy.folder}"]
+            command += ["--rev=timed", f"--since={options.since}"]
             env = os.environ | {"PIRBOARD_HOME": home, "DATABASE_URL": ""}
             return timed(lambda: subprocess.run(command, env=env, check=True, capture_output=True))
 
         parsing = timed(lambda: parse_each(git, blobs))
-        first = read(shas[shas.index(last[0]) - 1])
+        backfill = read(shas[-1])
+        read(shas[shas.index(last[0]) - 1])  # as after a force-push
         singles = [read(sha) for sha in last]
 
-    # The last commits are added at their cost when read singly, which overstates them.
-    backfill = Time(*map(sum, zip(first, *singles, strict=True)))
     ratio, slowest = backfill.wall / parsing.wall, max(singles)
     gigabytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20
     print(f"Parsing {len(blobs):,} blobs: {parsing}")

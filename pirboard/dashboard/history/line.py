@@ -41,7 +41,6 @@ class Line:
 
 def line_since(git: Git, tip: str, since: str) -> Line:
     """`since` is a date or a revision, as typed."""
-    since = since.strip() or MIGRATION_BEGAN
     if moment := _date(since):
         return _line(git, tip, f"--max-age={max(int(moment.timestamp()), 1)}")
     start = _revision(git, since)
@@ -52,6 +51,10 @@ def line_since(git: Git, tip: str, since: str) -> Line:
 
 def line_after(git: Git, tip: str, start: str) -> Line:
     return _line(git, tip, *([f"^{start}"] if start else []), start=start)
+
+
+def is_date(since: str) -> bool:
+    return _date(since) is not None
 
 
 def describe(git: Git, sha: str) -> Commit:

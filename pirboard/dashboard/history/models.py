@@ -18,6 +18,7 @@ class History(models.Model):
 
     repository = models.ForeignKey(Repository, models.CASCADE, related_name="histories")
     rev = models.TextField()
+    since = models.TextField(blank=True)  # the date that `start` answers to, if any
     start = models.CharField(max_length=64, blank=True)  # empty if it starts with the root commit
     tip = models.CharField(max_length=64, blank=True)  # set once all up to it has been read
     read = models.PositiveIntegerField(default=0)  # steps, of `total`

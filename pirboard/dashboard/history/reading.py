@@ -37,20 +37,41 @@ def read(
     Also gives the position of the first step that was asked for: earlier ones are kept.
     """
     git = repository.git
-    tip = git.resolve(rev)
-    asked = line.line_since(git, tip, since)
+    tip, since = git.resolve(rev), since.strip() or line.MIGRATION_BEGAN
     history = _history_for(repository, rev, tip)
-    is_kept = not afresh and history.read > 0 and _covers(git, history.start, asked)
-    whole = asked
-    if is_kept and history.start != asked.start:
-        whole = line.line_after(git, tip, history.start)
-        if asked.start not in {commit.sha for commit in whole.commits}:  # it is on a side branch
-            whole, is_kept = asked, False
-    _read_line(history, whole, is_kept, tick)
+    if not afresh and (new := _only_added(history, tip, since)):
+        _read_commits(history, new.commits, line.Line(history.start, []), tick)
+        first = int(bool(history.start))
+    else:
+        asked = line.line_since(git, tip, since)
+        _read_line(history, _to_read(history, asked, tip, afresh), afresh, tick)
+        history.since = since if line.is_date(since) and history.start == asked.start else ""
+        first = history.read - len(asked.commits)
     history.tip = tip
     history.save()
     repository.touch()
-    return history, history.read - len(asked.commits)
+    return history, first
+
+
+def _only_added(history: History, tip: str, since: str) -> line.Line | None:
+    """The usual case, which need not list the whole line: plain commits on top of the last."""
+    git = history.repository.git
+    if history.since != since or not history.tip or not _is_ancestor(git, history.tip, tip):
+        return None
+    new = line.line_after(git, tip, history.tip)
+    is_plain = new.commits and all(len(commit.parents) == 1 for commit in new.commits)
+    return new if is_plain else None
+
+
+def _to_read(history: History, asked: line.Line, tip: str, afresh: bool) -> line.Line:
+    """What was asked for, or more if more is stored."""
+    git = history.repository.git
+    if afresh or not history.read or history.start == asked.start or not asked.start:
+        return asked
+    if history.start and not _is_ancestor(git, history.start, asked.start):
+        return asked
+    whole = line.line_after(git, tip, history.start)
+    return whole if asked.start in {commit.sha for commit in whole.commits} else asked
 
 
 def _history_for(repository: Repository, rev: str, tip: str) -> History:
@@ -66,13 +87,7 @@ def _history_for(repository: Repository, rev: str, tip: str) -> History:
         if _is_ancestor(repository.git, history.tip, tip):
             history.rev = rev
             return history
-    return History.objects.create(repository=repository, rev=rev)
-
-
-def _covers(git: Git, start: str, asked: line.Line) -> bool:
-    if not start or start == asked.start:
-        return True
-    return bool(asked.start) and _is_ancestor(git, start, asked.start)
+    return History(repository=repository, rev=rev)
 
 
 def _is_ancestor(git: Git, sha: str, of: str) -> bool:
@@ -83,17 +98,24 @@ def _is_ancestor(git: Git, sha: str, of: str) -> bool:
     return True
 
 
-def _read_line(history: History, whole: line.Line, is_kept: bool, tick: Tick) -> None:
+def _read_line(history: History, whole: line.Line, afresh: bool, tick: Tick) -> None:
     git = history.repository.git
     commits = [line.describe(git, whole.start), *whole.commits] if whole.start else whole.commits
-    stored = list(history.steps.values_list("sha", flat=True))
-    same = (n for n, sha in enumerate(stored) if n >= len(commits) or commits[n].sha != sha)
-    kept = next(same, len(stored)) if is_kept else 0
-    history.start, history.total, history.tip, history.problem = whole.start, len(commits), "", ""
+    stored = list(history.steps.values_list("sha", flat=True)) if history.read else []
+    differing = (n for n, sha in enumerate(stored) if n >= len(commits) or commits[n].sha != sha)
+    kept = 0 if afresh or history.start != whole.start else next(differing, len(stored))
+    history.start, history.since, history.tip = whole.start, "", ""
     if kept < len(stored):
         storing.rewind(history, kept)
+    _read_commits(history, commits[kept:], whole, tick)
+
+
+def _read_commits(
+    history: History, commits: list[line.Commit], whole: line.Line, tick: Tick
+) -> None:
+    history.total, history.tip, history.problem = history.read + len(commits), "", ""
     history.save()
     history.repository.touch()
     tick(history)
     with Walk.begin(history, tick) as walk:
-        walk.read(commits[kept:], whole)
+        walk.read(commits, whole)

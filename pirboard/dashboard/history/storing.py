@@ -130,10 +130,13 @@ class Store:
 
 def save_files(history: History, reader: Reader) -> None:
     present = reader.touched & reader.tree.files.keys()
-    files = [File(history=history, path=p, needs=reader.importers.needed[p]) for p in present]
-    _upsert(File, files, ["history", "path"], ["needs", "is_searched"])
+    changed = present & reader.importers.changed
+    files = [File(history=history, path=p, needs=reader.importers.needed[p]) for p in changed]
+    _upsert(File, files, ["history", "path"], ["needs"])
+    history.files.filter(is_searched=True, path__in=present).update(is_searched=False)
     history.files.filter(path__in=reader.touched - present).delete()
     reader.touched.clear()
+    reader.importers.changed.clear()
 
 
 def save_searched(files: list[File]) -> None:

@@ -1,10 +1,13 @@
 """The tests of a file, and the modes in which upstream's CI would run each one."""
 
 import ast
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
+from django.utils.functional import cached_property
+
+from pirboard.dashboard.grouping import grouped
 from pirboard.dashboard.history.source import dy2st, op_test
 from pirboard.dashboard.history.source.launches import Launch
 from pirboard.dashboard.history.source.modes import ALL_UNKNOWN, Modes
@@ -34,13 +37,18 @@ class Name(NamedTuple):
     case: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Declared:
     family: Family
     modes: Modes
     digest: int  # of the code that it runs, harness and layout aside
     cls: Type
     reached: tuple[Method, ...]  # the test method comes first
+
+    def holds_for(self, cls: Type) -> bool:
+        """Whether all of its code is that of `cls`, a later reading of its class."""
+        owners = (method.owner.written for method in self.reached if method.owner)
+        return self.cls.lineage == cls.lineage and all(owner in cls.lineage for owner in owners)
 
 
 @dataclass
@@ -51,18 +59,25 @@ class FileReader:
     harnesses: dict[str, dy2st.Harness]  # by path
     reach: Reach
 
-    def tests(self) -> dict[Name, Declared]:
+    def tests(self, earlier: dict[Name, Declared]) -> dict[Name, Declared]:
+        """`earlier` are from a version of the file that differs only in some of its classes."""
         found = {}
+        by_class = grouped(earlier.items(), lambda item: item[0].class_name)
         for class_name, cls in self.module.test_classes():
-            reached = {case: self.reach.of(cls, method) for case, method in cls.tests.items()}
-            checks = op_test.Checks(cls, self.launch)
-            fixtures = hash(tuple(map(self.reach.fixtures, cls.mro)))
-            for case, methods in sorted(reached.items()):
-                family, modes = self._declared(cls, methods, checks)
-                digest = hash((fixtures, *(m.function.code.digest for m in methods)))
-                name = Name(self.module.path, class_name, case)
-                found[name] = Declared(family, modes, digest, cls, methods)
+            known = by_class.get(class_name)
+            is_same = known and all(test.holds_for(cls) for _, test in known)
+            found.update(known if known and is_same else self._of_class(class_name, cls))
         return found
+
+    def _of_class(self, class_name: str, cls: Type) -> Iterator[tuple[Name, Declared]]:
+        checks = op_test.Checks(cls, self.launch)
+        fixtures = hash(tuple(map(self.reach.fixtures, cls.mro)))
+        for case in sorted(cls.tests):
+            methods = self.reach.of(cls, cls.tests[case])
+            family, modes = self._declared(cls, methods, checks)
+            digest = hash((fixtures, *(method.function.code.digest for method in methods)))
+            name = Name(self.module.path, class_name, case)
+            yield name, Declared(family, modes, digest, cls, methods)
 
     def _declared(
         self, cls: Type, reached: tuple[Method, ...], checks: op_test.Checks

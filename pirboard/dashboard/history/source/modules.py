@@ -4,8 +4,9 @@ import ast
 import builtins
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, NamedTuple
+
+from django.utils.functional import cached_property
 
 from pirboard.dashboard.history.source.outline import Class, Code, Function, Import, Statement
 from pirboard.dashboard.history.source.tree import Tree, is_op_harness
@@ -28,7 +29,7 @@ class External(NamedTuple):
     name: str
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Method:
     """A function, and where it was written."""
 
@@ -69,6 +70,10 @@ class Type:
     def tests(self) -> dict[str, Method]:
         named = {name: method for name, method in self.methods.items() if name.startswith("test")}
         return named or {name: self.methods[name] for name in self.methods.keys() & {"runTest"}}
+
+    @cached_property
+    def lineage(self) -> list[Class]:
+        return [cls.written for cls in self.mro]
 
     @cached_property
     def is_test_case(self) -> bool:

@@ -35,12 +35,18 @@ def _interface(path: str, version: Version) -> Hashable:
 class Importers:
     def __init__(self, needed: Mapping[str, list[str]]) -> None:
         self.needed: dict[str, list[str]] = {}
+        self.changed: set[str] = set()  # in `needed`; the caller empties it
         self._by_stem: dict[str, set[tuple[str, str]]] = defaultdict(set)
         for path, modules in needed.items():
             self._set(path, modules)
 
     def update(self, path: str, version: Version | None) -> None:
-        self._set(path, needed_by(path, version.outline) if version else [])
+        modules = needed_by(path, version.outline) if version else []
+        if modules != self.needed.get(path):
+            self._set(path, modules)
+            self.changed.add(path)
+        if not version:
+            del self.needed[path]
 
     def _set(self, path: str, modules: list[str]) -> None:
         for module in self.needed.pop(path, ()):
@@ -52,18 +58,18 @@ class Importers:
     def affected(
         self, tree: Tree, old: Mapping[str, Version], new: Mapping[str, Version]
     ) -> set[str]:
-        """The changed files, and all that import them. Asked before the tree changes."""
-        found = {*old, *new}
+        """The files that import a changed one, directly or not. Asked before the tree changes."""
+        found: set[str] = set()
         kept = old.keys() & new.keys()
         pending = [
             path
-            for path in found
+            for path in {*old, *new}
             if path not in kept or _interface(path, old[path]) != _interface(path, new[path])
         ]
         seen = set(pending)
         for path in pending:
             for importer, module in self._by_stem.get(stem(path), ()):
-                if importer not in seen and tree.would_find(importer, module, path):
-                    seen.add(importer)
-                    pending.append(importer)
-        return found | seen
+                if importer not in found and tree.would_find(importer, module, path):
+                    found.add(importer)
+                    pending += [] if importer in seen else [importer]
+        return found

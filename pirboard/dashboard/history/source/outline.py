@@ -4,15 +4,18 @@ import ast
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from importlib.util import decode_source
 from itertools import islice
 
+from django.utils.functional import cached_property
+
 from pirboard.dashboard.history.source.values import dotted, last_name
 
-# Before a definition at the margin, unless a decorator or its last line comes just before.
-PIECE_START = re.compile(r"(?<=\n\n)(?=class |def |@)")
+# A blank line comes first, so that no cut falls between a decorator and its definition.
+PIECE_START = re.compile(r"\n\n(?=class |def |@)")
+METHOD_START = re.compile(r"\n\n(?=    def |    @)")
+PADDLES_IMPORTS = re.compile(r"^(from|import) paddle\b(?!.*\.tests\b).*\n?", re.M)
 LAYOUT = str.maketrans("", "", " \t\n,'\"()\\")
 SMALL = (
     ast.Constant,
@@ -100,6 +103,7 @@ Statement = Import | Function | Class | ast.Assign | ast.Call | ast.Delete
 class Piece:
     statements: list[Statement]
     code: Code
+    parts: dict[str, "Piece"] = field(default_factory=dict)  # of a class, by their text
 
 
 @dataclass(eq=False)
@@ -111,9 +115,11 @@ class Outline:
         """Most commits edit little of a file, so pieces that an earlier version had are reused."""
         text = decode_source(source)
         known = dict(earlier.pieces) if earlier else {}
+        for piece in list(known.values()):
+            known |= piece.parts
         try:
             parts = PIECE_START.split(text)
-            return cls([(part, known.get(part) or _piece(part)) for part in parts])
+            return cls([(p, known.get(p) or _by_method(p, known) or _piece(p)) for p in parts])
         except SyntaxError:  # perhaps only because a cut fell inside a string
             return cls([(text, _piece(text))])
 
@@ -123,7 +129,16 @@ class Outline:
 
     @property
     def text(self) -> str:
-        return "".join(text for text, _ in self.pieces)
+        return "\n\n".join(text for text, _ in self.pieces)
+
+    @cached_property
+    def surroundings(self) -> int:
+        """A digest of all that its classes can depend on, besides each other."""
+        outside = PADDLES_IMPORTS.sub(
+            "", "\n".join(p.code.text for _, p in self.pieces if p.code.text)
+        )
+        functions = (s.code.digest for s in self.statements if isinstance(s, Function))
+        return hash((outside, *functions))
 
     @property
     def imports(self) -> list[Import]:
@@ -132,6 +147,26 @@ class Outline:
     @property
     def classes(self) -> list[Class]:
         return [statement for statement in self.statements if isinstance(statement, Class)]
+
+
+def _by_method(text: str, known: dict[str, Piece]) -> Piece | None:
+    """A plain class, with each method parsed on its own, so that it too can be reused."""
+    head, *rest = METHOD_START.split(text)
+    if not rest or not head.startswith(("class ", "@")):
+        return None
+    texts = [head, *(f"class _:\n{part}" for part in rest)]
+    try:
+        parts = [known.get(part) or _piece(part) for part in texts]
+    except SyntaxError:
+        return None
+    classes = [cls for part in parts if isinstance(cls := part.statements[0], Class)]
+    if len(classes) < len(parts) or any(c.code.text or c.code.classes for c in classes[1:]):
+        return None
+    if any(part.code.text or part.statements[1:] for part in parts[:-1]):
+        return None
+    methods = {name: method for cls in classes for name, method in cls.methods.items()}
+    whole, last = replace(classes[0], methods=methods), parts[-1]
+    return Piece([whole, *last.statements[1:]], last.code, dict(zip(texts, parts, strict=True)))
 
 
 def _piece(text: str) -> Piece:

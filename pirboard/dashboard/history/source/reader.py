@@ -30,6 +30,9 @@ PIR_FLAGS = re.compile(r"bool\(\s*(enable_)?pir_")
 LINK = "It is a symbolic link. What it points to is read in its own place."
 
 
+Tests = dict[Name, Declared]
+
+
 @dataclass
 class Reading:
     """What one commit changed."""
@@ -46,7 +49,7 @@ class Reader:
         self.launches = Launches(tree, scratch)
         self.importers = needs.Importers(needed)
         self.touched: set[str] = set()  # Python files whose meaning changed; the caller empties it
-        self._tests: dict[str, dict[Name, Declared]] = {}
+        self._tests: dict[str, Tests] = {}
         self._harnesses: dict[str, dy2st.Harness] = {}
         self._default: Modes | None = None
 
@@ -66,15 +69,20 @@ class Reader:
             return Reading()
         old = {p: self.tree.version(p) for p in blobs if p in self.tree.files and p.endswith(".py")}
         new, moves = self._parse(blobs, old)
-        stale = self.importers.affected(self.tree, old, new)
+        importers = self.importers.affected(self.tree, old, new)
+        stale = {*old, *new, *importers}
         relaunched = self._relaunched(blobs)
         paths = stale | relaunched | self._defaulted(blobs)
         edits = [(moves.get(path, path), path) for path in new if moves.get(path, path) in old]
         tolerances = [written.Comparison(self.modules[a], new[b].outline, b) for a, b in edits]
-        before = self._snapshot(paths)
+        before = self._snapshot(paths, None, {})
+        alike = {
+            p for p in old.keys() & new.keys() - importers if _differ_in_classes(old[p], new[p])
+        }
+        reusable = {path: self._tests[path] for path in alike & self._tests.keys()}
         outdated = [self.modules.loaded.pop(path, None) for path in stale]
         self._apply(blobs, new, stale, relaunched)
-        after = self._snapshot(paths, before)
+        after = self._snapshot(paths, before, reusable)
         linker = Linker(before, after, same_tests(before.tests, after.tests, moves), {*blobs})
         changed = [(c.path, one) for c in tolerances for one in c.against(self.modules[c.path])]
         linked = [(path, one, linker.using(path, one.function)) for path, one in changed]
@@ -149,7 +157,9 @@ class Reader:
         if not blobs.keys().isdisjoint(FLAG_FILES):
             self._default = None
 
-    def _snapshot(self, paths: set[str], earlier: Snapshot | None = None) -> Snapshot:
+    def _snapshot(
+        self, paths: set[str], earlier: Snapshot | None, reusable: dict[str, Tests]
+    ) -> Snapshot:
         files = sorted(path for path in paths if is_test_file(path) and path in self.tree.files)
         self.launches.load(files)
         self._default = self._default or self._default_ir(self.tree.files)
@@ -158,8 +168,14 @@ class Reader:
         for path, launch in snapshot.launches.items():
             if earlier and (earlier.launches.get(path), earlier.default) != (launch, self._default):
                 self._tests.pop(path, None)
+                reusable.pop(path, None)
             if path not in self._tests:
                 file = FileReader(self.modules[path], launch, self._default, self._harnesses, reach)
-                self._tests[path] = file.tests()
+                self._tests[path] = file.tests(reusable.get(path, {}))
             snapshot.tests.update(self._tests[path])
         return snapshot
+
+
+def _differ_in_classes(old: Version, new: Version) -> bool:
+    """And in nothing else, so that the other classes need not be read again."""
+    return not (old.unread or new.unread) and old.outline.surroundings == new.outline.surroundings

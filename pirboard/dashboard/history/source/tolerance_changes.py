@@ -3,11 +3,13 @@
 import ast
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import cached_property
 from typing import Any, NamedTuple
+
+from django.utils.functional import cached_property
 
 from pirboard.dashboard.grouping import grouped
 from pirboard.dashboard.history.source.identity import Pairing, overlap
@@ -17,7 +19,7 @@ from pirboard.dashboard.history.source.tolerances import COMPARISON, DIGITS, Fin
 from pirboard.dashboard.history.source.values import UNKNOWN, is_number
 
 MODULE = "<module>"
-ALIAS = re.compile(r"(?:[ar]tol|max_relative_error)=(?:self\.)?([A-Za-z_]\w*)\s*[,)]")
+ALIAS = re.compile(r"=(?:(?<=[ar]tol=)|(?<=max_relative_error=))(?:self\.)?([A-Za-z_]\w*)\s*[,)]")
 OF_TOLERANCES = re.compile(r"allclose|isclose|matrix_rank|bfgs|pinv")
 # While these stay as they are, so do a function's tolerances, and it need not be parsed.
 TELLING = re.compile(
@@ -97,7 +99,11 @@ def _renamed(old: dict[str, Unit], new: dict[str, Unit]) -> dict[str, str]:
 
 
 def _tells(old: Code, new: Code) -> bool:
-    return old.digest != new.digest and TELLING.findall(old.text) != TELLING.findall(new.text)
+    if old.digest == new.digest:
+        return False
+    before, after = (Counter(code.text.split("\n")) for code in (old, new))
+    gone, added = ("\n".join(lines.elements()) for lines in (before - after, after - before))
+    return not (gone or added) or TELLING.findall(gone) != TELLING.findall(added)
 
 
 @dataclass

@@ -105,6 +105,8 @@ class Tree:
         return self._versions[path]
 
     def parse(self, path: str, blob: str, earlier: Version | None) -> Version:
+        if earlier and earlier.blob == blob and not earlier.unread:  # it only moved
+            return earlier
         source = self.read(path, blob)
         try:
             if source is not None:
