@@ -9,12 +9,17 @@ from pirboard.runner.records import FAILING, PASSING, Across, Attempt, Tolerance
 from pirboard.runner.session import Report, Session, Step
 
 
-def retry(session: Session, step: Step, times: int) -> list[Attempt]:
+def retry(session: Session, cell: Cell, step: Step, times: int) -> list[Report]:
     """With the same seed, until one does not fail."""
-    attempts: list[Attempt] = []
-    while len(attempts) < times and all(attempt.outcome in FAILING for attempt in attempts):
-        attempts.append(session.run_alone(step).attempt.model_copy(update={"start": "retry"}))
-    return attempts
+    reports: list[Report] = []
+    while len(reports) < times and all(report.attempt.outcome in FAILING for report in reports):
+        reports.append(session.run_alone(step))
+        keep(cell, reports[-1])
+    return reports
+
+
+def keep(cell: Cell, again: Report) -> None:
+    cell.others += [*again.earlier, again.attempt.model_copy(update={"start": "retry"})]
 
 
 def passing_tolerance(session: Session, report: Report, step: Step) -> Tolerance | None:
@@ -60,25 +65,23 @@ class Modes:
 
     _traced: dict[tuple[str, str, str, str], Traced] = field(default_factory=dict)
 
-    def compare(self, session: Session, cell: Cell, step: Step, report: Report) -> Across | None:
+    def compare(self, cell: Cell, ours: Traced) -> Across | None:
         """With the nearest earlier mode that was seen at work."""
-        attempt, key = report.attempt, (step.class_name, step.case, step.variant)
-        if not (report.trace and cell.mode.base in attempt.observed):
+        attempt, key = ours.report.attempt, (cell.test.class_name, cell.test.case, cell.variant)
+        if not (ours.report.trace and cell.mode.base in attempt.observed):
             return None
-        ours = self._traced[*key, cell.mode.name] = Traced(session, step, report)
-        mode = next((m for m in _before(cell.mode) if (*key, m) in self._traced), None)
-        if mode is None:
-            return None
-        theirs = self._traced[*key, mode]
-        found = across.compare(theirs.report.trace, report.trace, mode)
-        if found is None:
+        self._traced[*key, cell.mode.name] = ours
+        mode = next((m for m in _before(cell.mode) if (*key, m) in self._traced), "")
+        theirs = self._traced.get((*key, mode))
+        found = theirs and across.compare(theirs.report.trace, ours.report.trace, mode)
+        if not (theirs and found):
             return None
         found.partial |= bool({attempt.outcome, theirs.report.attempt.outcome} & FAILING)
-        if not found.differs or (ours.repeats(session) and theirs.repeats(session)):
-            return found
-        if ours.again and ours.again.attempt.outcome != attempt.outcome:
-            cell.others.append(ours.again.attempt.model_copy(update={"start": "retry"}))
-        return Across(mode=mode, repeats=False)
+        was_retried = ours.again is not None
+        repeats = not found.differs or all(side.repeats(ours.session) for side in (ours, theirs))
+        if not was_retried and ours.again and ours.again.attempt.outcome != attempt.outcome:
+            keep(cell, ours.again)
+        return found if repeats else Across(mode=mode, repeats=False)
 
 
 def _before(mode: Mode) -> list[str]:

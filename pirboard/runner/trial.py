@@ -47,9 +47,10 @@ class Trial:
 
     def _follow_up(self, session: Session, cell: Cell, step: Step, report: Report) -> None:
         attempt = report.attempt
-        if attempt.outcome in FAILING and not cell.is_among(self.spec.known_failures):
-            cell.others += follow_ups.retry(session, step, self.spec.retries)
-        attempt.across = self.modes.compare(session, cell, step, report)
+        is_news = attempt.outcome in FAILING and not cell.is_among(self.spec.known_failures)
+        retried = follow_ups.retry(session, cell, step, self.spec.retries if is_news else 0)
+        traced = follow_ups.Traced(session, step, report, again=retried[-1] if retried else None)
+        attempt.across = self.modes.compare(cell, traced)
         attempt.takes_decorator = follow_ups.takes_decorator(session, cell, attempt)
         if not _is_flaky(cell, attempt):
             attempt.passing_tolerance = follow_ups.passing_tolerance(session, report, step)

@@ -23,7 +23,24 @@ def test_the_worst_element_is_found_past_the_first_chunk():
     actual = np.ones(diffs.CHUNK * 3, "float32")
     actual[-1] = 1.5
     figures = diffs.measure(actual, np.ones(1), 0, 1, False)
-    assert figures == {"max_abs_diff": 0.5, "max_rel_diff": 0.5, "tolerance_used": 0.5}
+    assert [figures[name] for name in diffs.FIGURES] == [0.5, 0.5, 0.5]
+
+
+@settings(derandomize=True, deadline=None, max_examples=150, database=None)
+@given(st.data(), TOLERANCES, TOLERANCES)
+def test_a_needed_tolerance_is_the_smallest_that_passes(data, atol, rtol):
+    values = st.integers(-1000, 1000).map(lambda number: number / 7)
+    a, b = (data.draw(arrays.arrays("float64", 3, elements=values)) for _ in "ab")
+    figures = diffs.measure(a, b, atol, rtol, False)
+    for name in ("atol", "rtol"):
+        needed, applied = figures[f"needed_{name}"], {"atol": atol, "rtol": rtol}
+        if 1e-9 < needed < np.inf:
+            assert np.allclose(a, b, **applied | {name: needed * 1.0001})
+            assert not np.allclose(a, b, **applied | {name: needed * 0.9999})
+        else:
+            assert np.allclose(a, b, **applied | {name: 1e9 if needed > 1 else 1e-9}) == (
+                needed < 1
+            )
 
 
 def test_unsigned_and_boolean_operands_do_not_wrap():

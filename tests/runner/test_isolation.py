@@ -35,7 +35,7 @@ def test_a_crash_has_its_signal_and_log(results):
     assert [results[number].signal for number in (4, 5, 6)] == ["SIGSEGV", "SIGABRT", None]
     assert "last words" in results[4].log
     assert "last words" not in results[5].log
-    assert results[6].cause == "exit status 0"
+    assert results[6].cause == "exit status 0 (in Survival::test_06_hard_exit)"
 
 
 def test_a_hang_shows_where(results):
@@ -77,7 +77,7 @@ def test_output_is_bounded_and_storable(results):
 
 def test_a_traceback_shows_only_the_tests_frames(results):
     assert re.findall(r'File "(.*?)"', results[16].traceback) == [FILE]
-    assert results[16].cause == "OSError: no data"
+    assert re.fullmatch(r"OSError: no data \(at test_sample.py:\d+\)", results[16].cause)
 
 
 def test_home_is_the_jobs_own(results):

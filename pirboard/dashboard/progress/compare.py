@@ -1,6 +1,7 @@
 """Two runs or platforms side by side, over the tests that both ran."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -12,7 +13,7 @@ from pirboard.dashboard.runs.models import Collection, FileState, Job, Result, R
 from pirboard.dashboard.runs.states import FAILED, State, decide
 
 CHANGES = {
-    "broke": "Passed before, and fails now.",
+    "broke": "Passed before, and now fails, or its file no longer imports.",
     "flaky": "Both passed and failed at one commit in one environment.",
     "opted_out": "The mode was enabled or at work before. Now it passes without it.",
     "went": "Both sides imported its file, and only the first has the test.",
@@ -36,6 +37,7 @@ class Standing(NamedTuple):
 class Side:
     standings: dict[tuple[int, str], Standing]  # by test and mode
     tests: dict[int, set[int]]  # of each file that was imported
+    unimportable: set[int]  # files
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ def side_of_platform(chosen: Filter) -> Side:
         )
     }
     latest = FileState.objects.filter(platform=chosen.platform, file__in=chosen.files())
-    return Side(standings, _tests(id__in=latest.values("collection")))
+    return Side(standings, *_tests(id__in=latest.values("collection")))
 
 
 def side_of_run(run: Run) -> Side:
@@ -100,14 +102,13 @@ def _side_of(run: Run) -> Side:
         for mode, v in decide(own).items()
         if v.state not in NOT_RUN
     }
-    return Side(standings, _tests(job__run=run))
+    return Side(standings, *_tests(job__run=run))
 
 
-def _tests(**where: Any) -> dict[int, set[int]]:
-    imported = Collection.objects.filter(**where).exclude(status=Collection.Status.IMPORT_ERROR)
-    return {
-        file: set(map(int, tests)) for file, tests in imported.values_list("job__file", "variants")
-    }
+def _tests(**where: Any) -> tuple[dict[int, set[int]], set[int]]:
+    rows = list(Collection.objects.filter(**where).values_list("job__file", "status", "variants"))
+    failed = {file for file, status, _ in rows if status == Collection.Status.IMPORT_ERROR}
+    return {file: set(map(int, tests)) for file, _, tests in rows if file not in failed}, failed
 
 
 def compare(first: Side, second: Side) -> Compared:
@@ -120,11 +121,19 @@ def compare(first: Side, second: Side) -> Compared:
     for file in first.tests.keys() & second.tests.keys():
         found.changes += (Change("went", t) for t in first.tests[file] - second.tests[file])
         found.changes += (Change("appeared", t) for t in second.tests[file] - first.tests[file])
-    listed = {change.test for change in found.changes if not change.mode}
+    found.changes += _cut_off(first, second)
+    listed = {change.test for change in found.changes if not (change.before and change.after)}
     alone = first.standings.keys() ^ second.standings.keys()
     found.one_sided = sum(test not in listed for test, _ in alone)
     found.changes.sort(key=lambda c: (list(CHANGES).index(c.kind), c.test, c.mode))
     return found
+
+
+def _cut_off(first: Side, second: Side) -> Iterator[Change]:
+    lost = {test for file in second.unimportable for test in first.tests.get(file, ())}
+    for (test, mode), before in first.standings.items():
+        if test in lost and before.state in PASSED:
+            yield Change("broke", test, mode, before)
 
 
 def kind_of(before: Standing, after: Standing) -> str:

@@ -83,7 +83,9 @@ def repeats_of(results: Iterable[Result]) -> list[Repeats]:
 def repeats_behind(cells: list[Cell]) -> dict[int, list[Repeats]]:
     """By the cell's id."""
     sources = {
-        (c.test_id, c.mode, c.commit_id, c.result.environment_id): c.id for c in cells if c.result
+        (c.test_id, c.mode, c.result.commit_id, c.result.environment_id): c.id
+        for c in cells
+        if c.result
     }
     results = Result.objects.brief().filter(
         test__in={key[0] for key in sources}, commit__in={key[2] for key in sources}

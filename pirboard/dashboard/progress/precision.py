@@ -12,9 +12,9 @@ PRECISIONS = ["float64", "float32", "float16", "bfloat16"]
 # What became of a test, each with the state whose look it borrows.
 FATES = {
     "compared": State.MIGRATED,
-    "fails": State.BLOCKED,
+    "failing": State.BLOCKED,
     "ran another dtype": State.FLAKY,
-    "checks nothing": State.UNPROVEN,
+    "checked nothing": State.UNPROVEN,
     "skipped": State.SKIPPED,
 }
 
@@ -23,6 +23,11 @@ FATES = {
 class Operator:
     name: str
     fates: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    files: set[str] = field(default_factory=set)
+
+    @property
+    def paths(self) -> list[str]:
+        return sorted(self.files)
 
     @property
     def gaps(self) -> int:
@@ -41,15 +46,21 @@ class Operator:
         ]
 
 
-def coverage(chosen: Filter, operator: str = "") -> list[Operator]:
+def coverage(chosen: Filter) -> list[Operator]:
     """In the filter's one mode. Those with most gaps come first."""
     cells = chosen.cells().filter(test__family="op_test", result__operator__gt="")
-    cells = cells.filter(result__operator__icontains=operator) if operator else cells
-    fields = ["result__operator", "state", "result__precision", "result__tested_precision"]
+    fields = [
+        "result__operator",
+        "file__path",
+        "state",
+        "result__precision",
+        "result__tested_precision",
+    ]
     found: dict[str, Operator] = {}
-    for name, state, meant, tested, count in cells.values_list(*fields).annotate(Count("id")):
+    for name, path, state, meant, tested, count in cells.values_list(*fields).annotate(Count("id")):
         for precision, fate in fates(state, meant, tested):
             found.setdefault(name, Operator(name)).fates[precision][fate] += count
+            found[name].files.add(path)
     return sorted(found.values(), key=lambda each: (-each.gaps, each.name))
 
 
@@ -60,5 +71,5 @@ def fates(state: str, meant: str, tested: str) -> list[tuple[str, str]]:
     if not meant or state in (State.NOT_APPLICABLE, State.UNAVAILABLE):
         return []
     if state in (*FAILED, State.FLAKY):
-        return [(meant, "fails")]
-    return [(meant, "skipped" if state == State.SKIPPED else "checks nothing")]
+        return [(meant, "failing")]
+    return [(meant, "skipped" if state == State.SKIPPED else "checked nothing")]

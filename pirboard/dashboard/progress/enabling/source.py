@@ -29,7 +29,7 @@ def applied(data: bytes, edits: Iterable[Edit], offset: int = 0) -> bytes:
 
 
 def first_line(node: ast.FunctionDef) -> int:
-    return min(each.lineno for each in (node, *node.decorator_list))
+    return node.decorator_list[0].lineno if node.decorator_list else node.lineno
 
 
 def last_name(node: ast.expr) -> str:
@@ -109,7 +109,8 @@ class Source:
         """In the call's own layout. Comments and trailing commas decide which form parses."""
         start, end = self.span(call)
         before = start + len(self.data[start : end - 1].rstrip())
-        last = max((*call.args, *call.keywords), key=self.span, default=call)
+        given: list[Placed] = [*call.args, *call.keywords]
+        last = max(given, key=self.span, default=call)
         own_line = f"{self.newline}{self.indent(last.lineno)}{keyword},"
         forms = [(before, own_line)] if b"\n" in self.data[before:end] else []
         forms += [(before, f", {keyword}"), (before, keyword), (end - 1, f", {keyword}")]

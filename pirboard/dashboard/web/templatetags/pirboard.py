@@ -1,22 +1,34 @@
-import math
+import posixpath
 from datetime import datetime
+from urllib.parse import urlencode
 
 from django import template
+from django.urls import reverse
 from django.utils import timezone
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.timesince import timesince
 
+from pirboard.dashboard.progress.numerics import RANKINGS, Ranking
 from pirboard.dashboard.runs import reasons
 from pirboard.dashboard.runs.models import Cell, Result
 from pirboard.dashboard.runs.states import State
+from pirboard.dashboard.web import figures
 from pirboard.dashboard.web.links import link
 from pirboard.dashboard.web.reproduce import command_for
 from pirboard.runner import Attempt
+
+TAB_KEEPS = ("platform", "path", "q", "mode")
 
 register = template.Library()
 register.simple_tag(link)
 register.filter(command_for)
 register.filter(reasons.describe)
+register.filter(figures.figure)
+register.filter(figures.share)
+register.filter(figures.at_least)
+register.filter(figures.tolerance)
+register.filter("basename", posixpath.basename)
+register.filter("words", lambda text: text.split())
 
 
 @register.simple_tag
@@ -43,23 +55,28 @@ def outcome(attempt: Attempt | Result) -> str:
     return reasons.outcome_words(attempt.outcome, attempt.proof)
 
 
-@register.filter
-def figure(number: float | None) -> str:
-    if number is None:
-        return "not measured"
-    if math.isfinite(number):
-        return f"{number:.3g}"
-    return "NaN" if math.isnan(number) else "Infinity"
+@register.simple_tag(takes_context=True)
+def tab(context: template.RequestContext, label: str, name: str, *args: str) -> str:
+    """It keeps the platform and the filter."""
+    request, path = context.request, reverse(name, args=args)
+    kept = {key: value for key in TAB_KEEPS if (value := request.GET.get(key))}
+    is_first = args == (next(iter(RANKINGS)),) and request.path == reverse(name)
+    current = ' aria-current="page"' if request.path.startswith(path) or is_first else ""
+    url = f"{path}?{urlencode(kept)}".removesuffix("?")
+    return format_html(f'<a href="{{}}"{current}>{{}}</a>', url, label)
+
+
+@register.simple_tag
+def rankings() -> dict[str, Ranking]:
+    return RANKINGS
 
 
 @register.filter
-def share(used: float | None) -> str:
-    """Of the tolerance. Just over the limit must not round to 100%."""
-    if used is None or not math.isfinite(used):
-        return figure(used)
-    if used > 1:
-        return f"{used:.3g}×" if used >= 1.01 else "just over 100%"
-    return f"{100 * used:.3g}%"
+def with_code(text: str) -> str:
+    """Set what stands between backticks as code."""
+    parts = [*text.split("`"), ""]
+    pairs = zip(parts[::2], parts[1::2], strict=False)
+    return format_html_join("", "{}<code>{}</code>", pairs)
 
 
 @register.filter

@@ -6,8 +6,10 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
 from pirboard.dashboard.catalog.models import Repository, Test
+from pirboard.dashboard.progress.flakiness import Difference, Repeats, differences, repeats_behind
 from pirboard.dashboard.runs.models import Cell, Platform, Result
 from pirboard.dashboard.runs.modes import all_modes
+from pirboard.dashboard.runs.states import FAILED
 from pirboard.dashboard.web.views.pages import chosen_platform, paged, show, with_repository
 
 
@@ -15,6 +17,8 @@ from pirboard.dashboard.web.views.pages import chosen_platform, paged, show, wit
 class Section:
     cell: Cell
     results: list[Result]  # the latest of each variant, and the one that explains the state
+    repeats: list[Repeats]
+    differences: list[Difference]
 
     @property
     def variants_differ(self) -> bool:
@@ -30,6 +34,7 @@ def test(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
     )
     platform, platforms = chosen_platform(request)
     history = test.results.filter(environment__platform=platform).brief().order_by("-id")
+    modes = sections(test, platform)
     return show(
         request,
         repository,
@@ -37,7 +42,9 @@ def test(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
         test=test,
         platform=platform,
         platforms=platforms,
-        sections=sections(test, platform),
+        sections=modes,
+        first_failing=next((s.cell.mode for s in modes if s.cell.state in FAILED), None),
+        has_figures=test.sites.filter(platform=platform).exists(),
         file_state=test.file.states.filter(platform=platform).select_related("collection").first(),
         page=paged(request, history.select_related("commit", "environment")),
     )
@@ -64,8 +71,14 @@ def sections(test: Test, platform: Platform | None) -> list[Section]:
     latest = {row[1:3]: row[0] for row in rows if row[2:] in sources}
     ids = {*latest.values(), *(result.id for result in deciding)}
     results = list(in_full().filter(id__in=ids).order_by("variant", "-id"))
+    repeats, elsewhere = repeats_behind(list(cells.values())), list(differences(test, platform))
     return [
-        Section(cells[mode], [result for result in results if result.mode == mode])
+        Section(
+            cells[mode],
+            [result for result in results if result.mode == mode],
+            repeats.get(cells[mode].id, []),
+            [difference for difference in elsewhere if difference.mode == mode],
+        )
         for mode in all_modes()
         if mode in cells
     ]

@@ -8,11 +8,14 @@ function drawChart() {
   const colour = (name) => style.getPropertyValue(`--${name}`).trim();
   const { data, layout } = JSON.parse(source);
   for (const trace of data) {
-    trace.marker = { color: colour(trace.meta), line: { color: colour("paper"), width: 1 } };
+    const color = colour(trace.meta);
+    const outline = trace.type === "bar" ? { color: colour("paper"), width: 1 } : { color, width: 1.5 };
+    trace.marker = { ...trace.marker, color, line: outline };
+    trace.line = { ...trace.line, color };
   }
   layout.font = { family: style.fontFamily, color: colour("ink"), size: 13 };
-  layout.showlegend = chart.clientWidth > 600; // the table below explains the symbols too
-  layout.xaxis.gridcolor = colour("line");
+  layout.showlegend ??= chart.clientWidth > 600; // the table below explains the symbols too
+  layout.xaxis.gridcolor = layout.yaxis.gridcolor = colour("line");
   Plotly.react(chart, data, layout, {
     displayModeBar: false,
     displaylogo: false,
@@ -20,7 +23,7 @@ function drawChart() {
     responsive: true,
   });
   if (!chart.dataset.drawn) {
-    chart.on("plotly_click", ({ points }) => location.assign(points[0].customdata));
+    chart.on("plotly_click", ({ points }) => points[0].customdata && location.assign(points[0].customdata));
   }
   chart.dataset.drawn = source;
 }

@@ -1,0 +1,61 @@
+"""What the pages that list findings share: a platform, and a filter by path, name and mode."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_safe
+
+from pirboard.dashboard.catalog.models import Repository
+from pirboard.dashboard.progress.filter import Filter
+from pirboard.dashboard.progress.provenance import Provenance
+from pirboard.dashboard.web.forms import FilterForm
+from pirboard.dashboard.web.views.pages import View, chosen_platform, show, with_repository
+
+Context = dict[str, Any]
+
+
+class ListForm(FilterForm):
+    path = forms.CharField(
+        required=False, widget=forms.SearchInput(attrs={"placeholder": "directory or file"})
+    )
+    state = None  # type: ignore[assignment]
+
+
+class OneModeForm(ListForm):
+    """For a page that shows one mode at a time, and offers the choice itself."""
+
+    q = None  # type: ignore[assignment]
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self.fields["mode"].widget = forms.HiddenInput()
+
+    def clean_mode(self) -> str:
+        return str(self.cleaned_data["mode"] or "pir")
+
+
+def listing(
+    template: str, form_class: type[ListForm] = ListForm
+) -> Callable[[Callable[..., Context]], View]:
+    """Turn a function from a filter to a page's contents into a view."""
+
+    def decorate(contents: Callable[..., Context]) -> View:
+        @require_safe
+        @with_repository
+        @wraps(contents)
+        def view(request: HttpRequest, repository: Repository, **kwargs: Any) -> HttpResponse:
+            platform, platforms = chosen_platform(request)
+            form = form_class(request.GET)
+            context: Context = {"form": form, "platform": platform, "platforms": platforms}
+            if form.is_valid():
+                chosen = Filter(repository, platform, **form.cleaned_data)
+                context |= {"filter": chosen, "warnings": Provenance.of(chosen).warnings}
+                context |= contents(request, chosen, **kwargs)
+            return show(request, repository, template, **context)
+
+        return view
+
+    return decorate

@@ -1,0 +1,81 @@
+"""Blockers, ready tests and flaky ones."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_safe
+
+from pirboard.dashboard.catalog.models import Repository, Test
+from pirboard.dashboard.progress import blockers as causes
+from pirboard.dashboard.progress import ready as readiness
+from pirboard.dashboard.progress.filter import Filter
+from pirboard.dashboard.progress.flakiness import repeats_behind
+from pirboard.dashboard.progress.matrix import rows
+from pirboard.dashboard.runs.models import Result
+from pirboard.dashboard.runs.models.results import BULKY
+from pirboard.dashboard.runs.modes import all_modes
+from pirboard.dashboard.runs.states import State
+from pirboard.dashboard.web.links import link
+from pirboard.dashboard.web.views.filtered import Context, OneModeForm, listing
+from pirboard.dashboard.web.views.pages import chosen_platform, paged, with_repository
+
+
+@listing("blockers")
+def blockers(request: HttpRequest, chosen: Filter) -> Context:
+    found = causes.blockers(chosen)
+    tests = {test for blocker in found for test in blocker.failures}
+    most = len(found[0].failures) if found else 0
+    return {"page": paged(request, found), "tests": len(tests), "most": most}
+
+
+@listing("blocker")
+def blocker(request: HttpRequest, chosen: Filter, pk: int) -> Context:
+    """Named by one of its failures, since a cause is too long for an address."""
+    results = Result.objects.exclude(cause="").select_related("test", "job")
+    example = get_object_or_404(results, id=pk, commit__repository=chosen.repository)
+    found = next(iter(causes.blockers(chosen, example.cause)), causes.Blocker(example.cause, pk))
+    page = paged(request, sorted(found.failures))
+    tests = Test.objects.filter(id__in=list(page)).select_related("file")
+    listed = rows(chosen, list(tests.order_by("file__path", "class_name", "case")))
+    return {
+        "example": example,
+        "blocker": found,
+        "page": page,
+        "modes": list(all_modes()),
+        "rows": [(r, found.failures[r.test.id], found.first_modes[r.test.id]) for r in listed],
+    }
+
+
+@listing("ready", OneModeForm)
+def ready(request: HttpRequest, chosen: Filter) -> Context:
+    counts = readiness.counts(chosen)
+    page = paged(request, readiness.ready_tests(chosen))
+    return {
+        "page": page,
+        "rows": list(readiness.advise(chosen, page)),
+        "modes": [(mode, counts.get(mode, 0)) for mode in all_modes()],
+    }
+
+
+@require_safe
+@with_repository
+def patch(request: HttpRequest, repository: Repository) -> HttpResponse:
+    form = OneModeForm(request.GET)
+    if not form.is_valid():
+        return HttpResponseBadRequest(form.errors.as_text(), content_type="text/plain")
+    chosen = Filter(repository, chosen_platform(request)[0], **form.cleaned_data)
+    if not (text := readiness.patch_for(chosen)):
+        messages.info(request, "There is no patch: none of these tests can be enabled by an edit.")
+        return redirect(link("ready", platform=chosen.platform, path=chosen.path, mode=chosen.mode))
+    disposition = content_disposition_header(True, f"enable-{chosen.mode}-{repository.tip}.patch")
+    return HttpResponse(text, "text/x-diff", headers={"Content-Disposition": disposition})
+
+
+@listing("flaky")
+def flaky(request: HttpRequest, chosen: Filter) -> Context:
+    cells = chosen.cells().filter(state=State.FLAKY).select_related("test__file", "result")
+    brief = cells.defer(*(f"result__{name}" for name in BULKY))
+    page = paged(request, brief.order_by("file__path", "test", "id"))
+    repeats = repeats_behind(list(page))
+    return {"page": page, "rows": [(cell, repeats[cell.id]) for cell in page]}

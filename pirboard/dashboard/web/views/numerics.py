@@ -1,0 +1,76 @@
+"""Diffs and tolerances: across the suite, and of one test over time."""
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.views.decorators.http import require_safe
+
+from pirboard.dashboard.catalog.models import Repository, Test
+from pirboard.dashboard.progress import numerics
+from pirboard.dashboard.progress.current import current_sites
+from pirboard.dashboard.progress.filter import Filter
+from pirboard.dashboard.progress.precision import PRECISIONS, coverage
+from pirboard.dashboard.progress.tolerance_history import ToleranceHistory
+from pirboard.dashboard.runs.modes import all_modes
+from pirboard.dashboard.web.tolerance_chart import MEASURES, ToleranceChart, fitting_measure
+from pirboard.dashboard.web.views.filtered import Context, OneModeForm, listing
+from pirboard.dashboard.web.views.pages import chosen_platform, paged, show, with_repository
+
+
+@listing("numerics")
+def ranking(request: HttpRequest, chosen: Filter, name: str = "near") -> Context:
+    if name not in numerics.RANKINGS:
+        raise Http404
+    ranking = numerics.RANKINGS[name]
+    page = paged(request, ranking.rows(chosen))
+    measured = bool(page) or current_sites(chosen).exists()
+    return {"kind": name, "ranking": ranking, "page": page, "measured": measured}
+
+
+@listing("across")
+def across(request: HttpRequest, chosen: Filter) -> Context:
+    return {"page": paged(request, numerics.across_modes(chosen))}
+
+
+@listing("precision", OneModeForm)
+def precision(request: HttpRequest, chosen: Filter) -> Context:
+    operators = coverage(chosen)
+    return {
+        "page": paged(request, operators),
+        "with_gaps": sum(bool(operator.gaps) for operator in operators),
+        "precisions": PRECISIONS,
+        "modes": [(mode, None) for mode in all_modes()],
+    }
+
+
+@require_safe
+@with_repository
+def tolerance(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
+    tests = Test.objects.select_related("file")
+    test = get_object_or_404(tests, id=pk, file__repository=repository)
+    platform, platforms = chosen_platform(request)
+    history = ToleranceHistory.of(test, platform)
+    context: Context = {
+        "test": test,
+        "platform": platform,
+        "platforms": platforms,
+        "history": history,
+    }
+    if history.sites:
+        context |= chart_of(request, test, history)
+        rescued = current_sites(Filter(repository, platform)).exclude(rescued_by="")
+        context["rescued"] = rescued.filter(test=test, name=context["site"])
+    return show(request, repository, "tolerance", **context)
+
+
+def chart_of(request: HttpRequest, test: Test, history: ToleranceHistory) -> Context:
+    asked = request.GET.get("site", "")
+    site = asked if asked in history.sites else next(iter(history.sites))
+    measure = request.GET.get("measure", "")
+    measure = measure if measure in MEASURES else fitting_measure(history.sites[site])
+    return {
+        "site": site,
+        "missing": asked not in ("", site),
+        "measure": measure,
+        "measures": list(MEASURES),
+        "chart": ToleranceChart(history.columns, site, MEASURES[measure]).figure([]),
+    }

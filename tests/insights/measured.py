@@ -1,0 +1,30 @@
+"""Real results, stored as a worker would store them."""
+
+from pathlib import Path
+
+from pirboard.dashboard.catalog.models import Test
+from tests.dashboard.world import collection
+
+SAMPLES = Path(__file__).parent / "samples"
+
+
+def sample(name):
+    return (SAMPLES / f"{name}.py").read_text()
+
+
+def store(world, results, *cases, **where):
+    """In every mode that they ran in."""
+    chosen = [result for result in results.values() if result.case in cases or not cases]
+    return world.run(results.collection, *chosen, **where)
+
+
+def store_as(world, result, case, **where):
+    """As another version of the same test."""
+    renamed = result.model_copy(update={"case": case}, deep=True)
+    for comparison in renamed.comparisons:
+        comparison.site = comparison.site.replace(result.case, case)
+    return world.run(collection(case, class_name=result.class_name), renamed, **where)
+
+
+def address(case, page=""):
+    return f"/tests/{Test.objects.get(case=case).id}/{page}"
