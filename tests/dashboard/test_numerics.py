@@ -32,7 +32,7 @@ def ranked(maintainer):
 def traces(client):
     chart = client.get(address("test_x", "tolerance/")).context["chart"]
     axis = chart["layout"]["yaxis"]
-    rows = dict(zip(axis["tickvals"], axis["ticktext"], strict=True))
+    rows = dict(zip(axis["tickvals"], map(str.strip, axis["ticktext"]), strict=True))
     assert axis["type"] == "log"
     assert all(axis["range"][0] < math.log10(y) < axis["range"][1] for y in rows)
     return {trace.get("name"): trace for trace in chart["data"]}, rows
@@ -67,7 +67,7 @@ def test_growth_does_not_depend_on_the_order_of_runs(world, ranked, order):
     fields = ["test", "growth", "lowest_diff", "peak_used", "slack"]
     before = sorted(Site.objects.values_list(*fields))
     sites.rebuild(Site.objects.first().test.file)
-    assert sorted(Site.objects.values_list(*fields)) == pytest.approx(before)
+    assert sorted(Site.objects.values_list(*fields)) == before
 
 
 def test_chance_and_other_branches_are_no_growth(world, ranked):

@@ -9,7 +9,7 @@ from tests.runner.trees import run
 @pytest.fixture(scope="session")
 def reported(tmp_path_factory, paddle):
     folder = tmp_path_factory.mktemp("reported")
-    names = ("Reported", "Crashing", "Leaking", "Tolerance")
+    names = ("Reported", "Crashing", "Leaking", "Tolerance", "Unseen")
     selectors = [Selector(class_name=name, modes=["pir"]) for name in names]
     selectors.append(Selector(class_name="Across"))
     modes = ["legacy", "pir", "cinn"]

@@ -80,3 +80,7 @@ def test_the_page_puts_mismatches_first_and_leaves_agreement_out(world, maintain
         {"other_shape", "no_gradient"},
         ["large", "other_values", "unseeded"],
     )
+
+
+def test_tracing_leaves_sots_graph_as_it_was(reported):
+    assert reported["test_sot_still_traces_a_gradient pir"].outcome == "pass"

@@ -46,6 +46,10 @@ class Repeats:
         return f"The max abs diff ran from {least:.3g} to {most:.3g}, median {median:.3g}.{nans}"
 
     @property
+    def varies(self) -> bool:
+        return self.spread is not None and self.spread[0] != self.spread[2]
+
+    @property
     def failures(self) -> list[Result]:
         return [result for result in self.results if result.outcome in FAILING]
 
@@ -77,7 +81,7 @@ def repeats_of(results: Iterable[Result]) -> list[Repeats]:
     executed = [result for result in results if result.outcome in {"pass", *FAILING}]
     groups = grouped(executed, lambda result: (result.mode, result.variant))
     found = [Repeats(*place, own) for place, own in groups.items()]
-    return [each for each in found if len(each.results) > 1 or each.passed_on_retry]
+    return [each for each in found if each.seeds > 1 or each.is_flaky or each.varies]
 
 
 def repeats_behind(cells: list[Cell]) -> dict[int, list[Repeats]]:

@@ -47,9 +47,9 @@ class Axis:
     def __init__(self, figures: list[float | None]) -> None:
         decades = [math.log10(each) for each in figures if each and math.isfinite(each)] or [-6, 0]
         self.low = max(min(math.floor(min(decades)), MAX_DECADE - 1), -MAX_DECADE)
-        self.high = max(min(math.ceil(max(decades)), MAX_DECADE), self.low + 1)
+        self.high = max(min(math.ceil(max(decades)), MAX_DECADE), self.low + 2)
         self.gap = (self.high - self.low) / 7
-        steps = {"not measured": -2, "0": -1, "∞": 1, "NaN": 2, "written change": 3}
+        steps = {"not measured": -2, "0": -1, "∞": 1, "NaN": 2, "changed by": 3}
         self.rows: dict[str, float] = {
             name: 10.0 ** ((self.low if step < 0 else self.high) + step * self.gap)
             for name, step in steps.items()
@@ -69,7 +69,7 @@ class Axis:
             "title": {"text": title, "font": {"size": 13}},
             "range": [self.low - 2.6 * self.gap, self.high + 3.9 * self.gap],
             "tickvals": list(ticks.values()),
-            "ticktext": list(ticks),
+            "ticktext": [f"{label}  " for label in ticks],
             "automargin": True,
             "fixedrange": True,
         }
@@ -220,7 +220,7 @@ class ToleranceChart:
             "meta": "accent",
             "showlegend": False,
             "x": [mark.x for mark in marks],
-            "y": [self.axis.rows["written change"]] * len(marks),
+            "y": [self.axis.rows["changed by"]] * len(marks),
             "marker": {"size": 10, "symbol": "diamond"},
             "text": [text(mark.label) for mark in marks],
             "textposition": "top center",

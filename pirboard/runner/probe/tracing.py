@@ -6,6 +6,7 @@ A call is known by the test's own stack and by how often that stack has been see
 from __future__ import annotations
 
 import base64
+import builtins
 import math
 import sys
 from contextlib import suppress
@@ -22,6 +23,7 @@ from . import arrays, diffs, evidence, rewrite, tree
 from .hooks import Function, wrap
 
 MAX_VALUES = 256  # of a case
+MAX_OCCURRENCES = 16  # of a call, or a training loop would crowd out what comes after it
 MAX_ELEMENTS = 16_384  # of one value; a larger one is sampled evenly
 MIN_ELEMENTS = 16  # of each value, once the case has used up its room
 
@@ -44,7 +46,11 @@ def _present_gradients(pairs: Any) -> list[Any]:
 
 
 def _noting(what: str, pick: Callable[[Any], Any] | None = None, direct: bool = True) -> Function:
+    live, switches = rewrite.LIVE, vars(builtins)
+
     def hook(original: Function, *args: Any, **kwargs: Any) -> Any:
+        if not switches[live]:  # SOT inlines this hook, and the rest would break its graph
+            return original(*args, **kwargs)
         answer = original(*args, **kwargs)
         with suppress(Exception):  # measuring never changes an outcome
             caller = sys._getframe(2)
@@ -85,7 +91,7 @@ def note(what: str, value: Any, frame: FrameType) -> None:
     stack = [f"{file}:{line}" for file, line in tree.test_stack(frame)]
     place = " ".join([what, *stack])
     trace.seen[place] += 1
-    if not stack or trace.values >= MAX_VALUES:
+    if not stack or trace.seen[place] > MAX_OCCURRENCES or trace.values >= MAX_VALUES:
         trace.partial |= bool(stack)
         return
     leaves = list(islice(_leaves(value, ""), MAX_VALUES - trace.values + 1))

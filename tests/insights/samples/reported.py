@@ -4,10 +4,12 @@ import ctypes
 import mmap
 import os
 import unittest
+import warnings
 
 import numpy as np
 import paddle
 from ir_guards import fresh_program, old_ir
+from paddle.jit.sot.utils.envs import min_graph_size_guard
 
 ATTEMPTS = mmap.mmap(-1, 1)  # shared by the processes that fork from this import
 X = np.float32([1, 2])
@@ -110,6 +112,26 @@ class Tolerance(unittest.TestCase):
 
     def test_wrong_integers(self):
         np.testing.assert_array_equal(scaled().astype("int64"), [2, 5])
+
+
+class Unseen(unittest.TestCase):
+    def test_sot_still_traces_a_gradient(self):
+        def through_our_hooks(x):
+            return paddle.grad([x * x], [x], create_graph=True)[0]
+
+        def directly(x):
+            return paddle.base.dygraph.base.grad([x * x], [x], create_graph=True)[0]
+
+        def is_traced(function):
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always")
+                with min_graph_size_guard(0):
+                    paddle.jit.to_static(function, full_graph=False)(x)
+            return any("unsupported parameter in jit" in str(each.message) for each in caught)
+
+        paddle.disable_static()
+        x = paddle.to_tensor(X, stop_gradient=False)
+        self.assertEqual(is_traced(through_our_hooks), is_traced(directly))
 
 
 class Across(unittest.TestCase):

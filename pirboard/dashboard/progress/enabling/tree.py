@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from pirboard.dashboard.catalog.git import Git, GitError
 from pirboard.dashboard.progress.enabling.source import HeldBack, Source
 
-IMPORTS_A_TEST = r"^[[:space:]]*(from|import) .*test_"
+IMPORTS_A_TEST = ("-F", "-e", "test_", "--and", "(", "-e", "import ", "-e", "from ", ")")
 EVERYTHING = "*"
 
 
@@ -49,7 +49,7 @@ def _read(tree: Tree, path: str) -> Source | None:
 @lru_cache(maxsize=4)
 def _importers(tree: Tree) -> dict[str, set[str]]:
     try:
-        lines = tree.git.call("grep", "-z", "-I", "-E", IMPORTS_A_TEST, tree.sha, "--", "test")
+        lines = tree.git.call("grep", "-z", "-I", *IMPORTS_A_TEST, tree.sha, "--", "test")
     except GitError as error:
         if str(error):  # git says nothing when there is just no match
             raise
