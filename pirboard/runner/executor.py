@@ -81,7 +81,7 @@ class _Job:
             "static": self.launch.static,
             "upstream_modes": self.launch.modes,
             "cinn": cinn,
-            "trace": len(self.spec.modes) > 1,
+            "trace": self.spec.follow_ups and len(self.spec.modes) > 1,
         }
         variables = {
             **self.launch.variables,

@@ -33,7 +33,8 @@ class Trial:
             if report.attempt.outcome in FAILING:
                 test = cell.test
                 yield Doubt(class_name=test.class_name, case=test.case, mode=cell.mode.name)
-            self._follow_up(session, cell, step, report)
+            if self.spec.follow_ups:
+                self._follow_up(session, cell, step, report)
             if cell.enabled and report.attempt.outcome == "timeout":
                 hung |= {cell.step, order.as_upstream(cell.step)}
             if _may_need_order(session, cell, report):

@@ -5,12 +5,13 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from pirboard.dashboard.history import reading
 from pirboard.dashboard.progress.numerics import RANKINGS
 from pirboard.dashboard.runs import sites
 from pirboard.dashboard.runs.models import Site
 from pirboard.dashboard.web.figures import at_least
 from pirboard.runner import Across, Mismatch, Tolerance
-from tests.dashboard.world import collection, result
+from tests.dashboard.world import FILE, collection, result
 from tests.insights.measured import address
 from tests.insights.records import measured
 
@@ -57,7 +58,7 @@ def test_a_check_that_was_expected_to_differ_is_no_site(world):
     assert not Site.objects.exists()
 
 
-@pytest.mark.parametrize("order", itertools.permutations(range(3)))
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
 def test_growth_does_not_depend_on_the_order_of_runs(world, ranked, order):
     commits = [world.advance() for _ in order]
     diffs = {"grew": [1e-9, 4e-9, 4e-9], "was_exact": [0, 0, 1e-12], "shrank": [1e-7, 1e-8, 1e-9]}
@@ -167,3 +168,25 @@ def test_empty_and_mistaken_requests_get_an_answer(world, maintainer):
     assert "no run or platform" in maintainer.get("/compare/?first=run:9&second=x").text
     assert maintainer.get("/ready/patch/?mode=new").status_code == 400
     assert maintainer.get("/numerics/other/").status_code == 404
+
+
+def test_the_prs_that_changed_this_sites_tolerance_are_marked_and_linked(world, maintainer):
+    source = """import unittest
+import numpy as np
+class TestA(unittest.TestCase):
+    def test_x(self):
+        np.testing.assert_allclose(a, b, atol={})
+    def test_other(self):
+        np.testing.assert_allclose(a, b, atol={})
+"""
+    site = {"site": "TestA.test_x: a and b"}
+    for pr, (atol, other) in enumerate([(1e-8, 1), (1e-7, 1), (1e-6, 1), (1e-6, 2)], 1):
+        world.advance({FILE: source.format(atol, other)}, f"{MARKUP} (#{pr})")
+        if pr != 2:
+            world.run(measured(atol=atol, check=site))
+    assert "has not been read" in maintainer.get(address("test_x", "tolerance/")).text
+    reading.read(world.repository, "main", "")
+    marks = traces(maintainer)[0][None]
+    assert (marks["x"], marks["text"]) == ([0.5], ["#3 and 1 more"])
+    assert "<a " not in marks["hovertext"][0]
+    assert maintainer.get(marks["customdata"][0]).context["step"].pr == 3

@@ -13,4 +13,4 @@ def reported(tmp_path_factory, paddle):
     selectors = [Selector(class_name=name, modes=["pir"]) for name in names]
     selectors.append(Selector(class_name="Across"))
     modes = ["legacy", "pir", "cinn"]
-    return run(folder, paddle, sample("reported"), modes, selectors=selectors, retries=1)
+    return run(folder, paddle, sample("reported"), modes, selectors=selectors, follow_ups=True)

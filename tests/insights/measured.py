@@ -1,11 +1,18 @@
 """Real results, stored as a worker would store them."""
 
+import sys
 from pathlib import Path
+
+import pytest
 
 from pirboard.dashboard.catalog.models import Test
 from tests.dashboard.world import collection
 
 SAMPLES = Path(__file__).parent / "samples"
+
+one_paddle = pytest.mark.parametrize(
+    "paddle", [sys.executable], ids=["0"], indirect=True, scope="session"
+)
 
 
 def sample(name):

@@ -3,7 +3,7 @@
 import pytest
 
 from pirboard.runner import Selector
-from tests.insights.measured import sample, store
+from tests.insights.measured import one_paddle, sample, store
 from tests.runner.trees import run
 
 
@@ -19,13 +19,16 @@ def test_a_steady_failure_is_retried_once_and_is_not_flaky(reported):
     assert retries(reported["test_before pir"]) == []
 
 
+@one_paddle
 def test_a_known_failure_is_not_retried(paddle, tmp_path):
     tight = {"class_name": "Reported", "case": "test_tight"}
     options = {
         "selectors": [Selector(**tight)],
         "known_failures": [Selector(**tight, modes=["pt"])],
     }
-    results = run(tmp_path, paddle, sample("reported"), ["pt", "prim"], retries=2, **options)
+    results = run(
+        tmp_path, paddle, sample("reported"), ["pt", "prim"], follow_ups=True, retries=2, **options
+    )
     assert (retries(results["test_tight pt"]), retries(results["test_tight prim"])) == (
         [],
         ["fail", "fail"],

@@ -9,7 +9,7 @@ from pirboard.dashboard.progress.precision import coverage
 from pirboard.dashboard.runs.models import Cell, Platform, Result
 from pirboard.runner import Selector
 from tests.dashboard.world import collection, result
-from tests.insights.measured import address, sample, store, store_as
+from tests.insights.measured import address, one_paddle, sample, store, store_as
 from tests.runner.trees import run
 
 pytestmark = pytest.mark.django_db
@@ -47,10 +47,9 @@ def test_green_with_only_eager_code_is_not_migrated(world, reported):
     assert (world.states()["test_only_eager"], world.progress().migrated) == ("unproven", 0)
 
 
+@one_paddle
 def test_going_back_to_the_old_ir_is_an_opt_out_not_a_fix(world, maintainer, reported):
     after = reported["test_back_on_the_old_ir pir"]
-    if after.outcome == "skip":
-        pytest.skip(after.note)
     assert (after.observed, after.proof) == (["legacy"], "unexercised")
     first = world.run(result(after.case, "error", **{"class": "Reported"}))
     world.advance()
@@ -72,6 +71,7 @@ def compiled(tmp_path_factory, paddle):
         return run(folder, claims_cinn, COMPILED, ["pir", "cinn"], selectors=cases)
 
 
+@one_paddle
 def test_a_cinn_case_that_never_selects_cinn_is_not_exercised(compiled):
     assert compiled.verdict("test_no_backend cinn") == "unexercised"
 
@@ -82,11 +82,13 @@ def test_cinn_is_unavailable_on_a_build_without_it(world, reported):
     assert world.progress("cinn").percent is None
 
 
+@one_paddle
 def test_the_workers_own_cinn_flag_does_not_reach_another_mode(compiled):
     default = compiled["test_default pir"]
     assert (default.proof, default.observed) == ("proven", ["pir"])
 
 
+@one_paddle
 def test_no_cases_is_no_pass_and_a_lost_case_is_listed(world, maintainer, paddle, tmp_path):
     source = "import unittest\nclass TestA(unittest.TestCase):\n    test_x = None\n"
     empty = run(tmp_path, paddle, source, ["pir"])
@@ -125,6 +127,7 @@ def operators(tmp_path_factory, paddle):
     return run(tmp_path_factory.mktemp("ops"), paddle, source, ["pt", "pir"], others=others)
 
 
+@one_paddle
 def test_a_waived_check_stands_apart_from_verified_passes(world, maintainer, operators):
     store(world, operators)
     assert (world.states("pt")["test_output"], world.progress("pt").migrated) == ("unproven", 0)
@@ -170,6 +173,7 @@ def test_an_absolute_diff_misleads_neither_way(world, maintainer, reported):
     assert "zeros would pass too" in maintainer.get(address("test_small_values")).text
 
 
+@one_paddle
 def test_a_bf16_test_that_runs_float32_covers_only_float32(world, maintainer, operators):
     store(world, operators)
     (softmax,) = coverage(Filter(world.repository, Platform.objects.get(), mode="pir"))

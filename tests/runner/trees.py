@@ -42,6 +42,6 @@ def run(folder, paddle, source, modes, file=FILE, others=None, **options):
     job = JobSpec(
         file=file,
         modes=[MODES[mode] if isinstance(mode, str) else mode for mode in modes],
-        **{"retries": 0} | options,
+        **{"follow_ups": False} | options,
     )
     return Results(list(execute(job, tree, paddle)))

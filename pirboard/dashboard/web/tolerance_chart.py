@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from pirboard.dashboard.history.models import ToleranceChange
 from pirboard.dashboard.progress.tolerance_history import Column, Point
 from pirboard.dashboard.web.figures import figure, share, tolerance
 from pirboard.runner import MODES, Comparison
@@ -16,7 +17,8 @@ from pirboard.runner import MODES, Comparison
 Trace = dict[str, Any]
 
 MAX_DECADE = 60  # beyond it, a figure is drawn at the end of the axis
-MAX_LABELS = 24
+MAX_LABELS = 12
+MAX_HOVERED = 8
 SYMBOLS = {"0": "circle-open", "NaN": "star", "∞": "triangle-up", "not measured": "square-open"}
 
 
@@ -94,10 +96,24 @@ def row_of(value: float | None) -> str:
 class Mark:
     """A change to the written tolerance."""
 
-    x: float  # a column's index, or between two
+    x: float  # between two columns
     label: str
     hover: str
     url: str
+
+    @classmethod
+    def of(cls, x: float, changes: list[ToleranceChange]) -> "Mark":
+        """Those between the same two columns share one, which leads to the last."""
+        steps = list(dict.fromkeys(change.step for change in changes))
+        label = f"{steps[-1]}" + (f" and {len(steps) - 1} more" if len(steps) > 1 else "")
+        lines = [
+            f"{change.step} {change.step.title[:60]}: {change.parameter} "
+            + " → ".join(
+                "exact" if value is None else figure(value) for value in (change.old, change.new)
+            )
+            for change in changes[-MAX_HOVERED:]
+        ]
+        return cls(x, label, "\n".join(lines), steps[-1].get_absolute_url())
 
 
 class ToleranceChart:

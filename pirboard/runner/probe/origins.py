@@ -9,6 +9,8 @@ import unittest
 from types import CodeType, FunctionType
 from typing import Any, Iterator
 
+import numpy as np
+
 from . import tree
 from .families.base import Test, reachable
 from .families.dy2st import WRITTEN
@@ -53,10 +55,10 @@ def subject(test: Test) -> dict[str, str]:
 
 
 def subject_as_run(test: Test, instance: unittest.TestCase) -> dict[str, str]:
-    operator = getattr(instance, "op_type", None)
+    operator = inspect.getattr_static(instance, "op_type", None)
     if test.family.name != "op_test" or not isinstance(operator, str):
         return {}
-    inputs = getattr(instance, "inputs", None)
+    inputs = inspect.getattr_static(instance, "inputs", None)
     given = {_precision(dtype) for dtype in _dtypes(inputs)} - {""}
     named = _precision(test.class_name)
     # An operator on mixed inputs is tested at the narrowest of them.
@@ -68,7 +70,7 @@ def _dtypes(value: Any) -> Iterator[str]:
     if isinstance(value, (dict, list, tuple)):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _dtypes(item)
-    elif type(value).__module__ == "numpy":
+    elif isinstance(value, (np.ndarray, np.generic)):
         yield value.dtype.name
 
 

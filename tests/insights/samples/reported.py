@@ -37,8 +37,6 @@ class Reported(unittest.TestCase):
         np.testing.assert_allclose(paddle.jit.to_static(paddle.abs)(paddle.to_tensor(X)), X)
 
     def test_back_on_the_old_ir(self):
-        if in_pir() and not hasattr(paddle.pir_utils, "OldIrGuard"):
-            self.skipTest("this build has no way back")
         with old_ir():
             np.testing.assert_allclose(scaled(), 2 * X)
 

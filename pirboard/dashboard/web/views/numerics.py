@@ -10,8 +10,9 @@ from pirboard.dashboard.progress.current import current_sites
 from pirboard.dashboard.progress.filter import Filter
 from pirboard.dashboard.progress.precision import PRECISIONS, coverage
 from pirboard.dashboard.progress.tolerance_history import ToleranceHistory
+from pirboard.dashboard.progress.written import placed, written_changes
 from pirboard.dashboard.runs.modes import all_modes
-from pirboard.dashboard.web.tolerance_chart import MEASURES, ToleranceChart, fitting_measure
+from pirboard.dashboard.web.tolerance_chart import MEASURES, Mark, ToleranceChart, fitting_measure
 from pirboard.dashboard.web.views.filtered import Context, OneModeForm, listing
 from pirboard.dashboard.web.views.pages import chosen_platform, paged, show, with_repository
 
@@ -67,10 +68,13 @@ def chart_of(request: HttpRequest, test: Test, history: ToleranceHistory) -> Con
     site = asked if asked in history.sites else next(iter(history.sites))
     measure = request.GET.get("measure", "")
     measure = measure if measure in MEASURES else fitting_measure(history.sites[site])
+    changes = written_changes(test, history, site)
+    marks = [Mark.of(x, own) for x, own in placed(changes or [], history.columns).items()]
     return {
+        "changes": changes,
         "site": site,
         "missing": asked not in ("", site),
         "measure": measure,
         "measures": list(MEASURES),
-        "chart": ToleranceChart(history.columns, site, MEASURES[measure]).figure([]),
+        "chart": ToleranceChart(history.columns, site, MEASURES[measure]).figure(marks),
     }

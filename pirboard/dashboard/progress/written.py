@@ -1,0 +1,53 @@
+"""The changes to a call site's written tolerance, placed among the commits that were measured."""
+
+from django.db.models import Q
+
+from pirboard.dashboard.catalog.models import Test
+from pirboard.dashboard.grouping import grouped
+from pirboard.dashboard.history import queries
+from pirboard.dashboard.history.models import History, Step, ToleranceChange
+from pirboard.dashboard.progress.tolerance_history import Column, ToleranceHistory
+
+
+def written_changes(
+    test: Test, history: ToleranceHistory, site: str
+) -> list[ToleranceChange] | None:
+    """Oldest first. None if git's history has not been read.
+
+    Those in the site's function, and in any that the test runs and that holds no other site.
+    """
+    repository = test.file.repository
+    read = History.objects.shown(repository)
+    if read is None or not read.read:
+        return None
+    own = function_of(site)
+    in_function = queries.tolerance_changes(repository, test.file.path, own)
+    wanted = Q(id__in=in_function.order_by().values("id"))
+    if known := queries.find_test(read, test.file.path, test.class_name, test.case):
+        elsewhere = {function_of(other) for other in history.sites} - {own}
+        wanted |= Q(id__in=known.tolerance_changes.exclude(function__in=elsewhere).values("id"))
+    changes = ToleranceChange.objects.filter(wanted).select_related("step")
+    return list(changes.order_by("step__position", "id"))
+
+
+def function_of(site: str) -> str:
+    return site.partition(": ")[0].rpartition(", ")[2]
+
+
+def placed(
+    changes: list[ToleranceChange], columns: list[Column]
+) -> dict[float, list[ToleranceChange]]:
+    """By the index of the first column that has them, less a half."""
+    if not changes:
+        return {}
+    steps = Step.objects.filter(history=changes[0].step.history_id)
+    positions = dict(
+        steps.filter(sha__in=[c.commit.sha for c in columns]).values_list("sha", "position")
+    )
+
+    def precedes(column: Column, step: Step) -> bool:
+        if column.commit.sha in positions:
+            return positions[column.commit.sha] < step.position
+        return column.commit.committed_at < step.committed_at
+
+    return grouped(changes, lambda c: sum(precedes(column, c.step) for column in columns) - 0.5)
