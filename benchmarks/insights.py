@@ -6,6 +6,7 @@ python benchmarks/insights.py --files 920 --commits 2
 import argparse
 import os
 import random
+import secrets
 import subprocess
 import tempfile
 import time
@@ -66,7 +67,9 @@ def store_a_run(repository, paths, chance):
     from pirboard.dashboard.runs.models import Environment, Platform, Run
 
     platform, _ = Platform.objects.get_or_create(name="cpu", cinn=False)
-    environment, _ = Environment.objects.get_or_create(platform=platform, network_off=True)
+    environment, _ = Environment.objects.get_or_create(
+        platform=platform, network_off=True, sandboxed=True
+    )
     specs = [runner.JobSpec(file=path, modes=list(runner.MODES.values())) for path in paths]
     tip = tracking.follow(repository)
     run = planning.start_run(tip, environment, specs, title="", origin=Run.Origin.COMMAND)
@@ -135,6 +138,7 @@ if __name__ == "__main__":
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         os.environ["PIRBOARD_HOME"] = temporary
+        os.environ["PIRBOARD_SECRET_KEY"] = secrets.token_urlsafe()
         os.environ["DJANGO_SETTINGS_MODULE"] = "pirboard.dashboard.settings"
         django.setup()
         measure(Path(temporary, "repository"), options.files, options.commits)

@@ -13,4 +13,6 @@ def reported(tmp_path_factory, paddle):
     selectors = [Selector(class_name=name, modes=["pir"]) for name in names]
     selectors.append(Selector(class_name="Across"))
     modes = ["legacy", "pir", "cinn"]
-    return run(folder, paddle, sample("reported"), modes, selectors=selectors, follow_ups=True)
+    known = [Selector(class_name="Reported", case="test_large_values")]
+    options = {"selectors": selectors, "known_failures": known, "follow_ups": True}
+    return run(folder, paddle, sample("reported"), modes, **options)

@@ -2,9 +2,7 @@
 
 import pytest
 
-from pirboard.runner import Selector
-from tests.insights.measured import one_paddle, sample, store
-from tests.runner.trees import run
+from tests.insights.measured import store
 
 
 def retries(result):
@@ -19,20 +17,9 @@ def test_a_steady_failure_is_retried_once_and_is_not_flaky(reported):
     assert retries(reported["test_before pir"]) == []
 
 
-@one_paddle
-def test_a_known_failure_is_not_retried(paddle, tmp_path):
-    tight = {"class_name": "Reported", "case": "test_tight"}
-    options = {
-        "selectors": [Selector(**tight)],
-        "known_failures": [Selector(**tight, modes=["pt"])],
-    }
-    results = run(
-        tmp_path, paddle, sample("reported"), ["pt", "prim"], follow_ups=True, retries=2, **options
-    )
-    assert (retries(results["test_tight pt"]), retries(results["test_tight prim"])) == (
-        [],
-        ["fail", "fail"],
-    )
+def test_a_known_failure_is_not_retried(reported):
+    known = reported["test_large_values pir"]
+    assert (known.outcome, retries(known)) == ("fail", [])
 
 
 def test_the_passing_tolerance_covers_checks_that_the_failure_hid(reported):

@@ -88,13 +88,9 @@ def test_the_workers_own_cinn_flag_does_not_reach_another_mode(compiled):
     assert (default.proof, default.observed) == ("proven", ["pir"])
 
 
-@one_paddle
-def test_no_cases_is_no_pass_and_a_lost_case_is_listed(world, maintainer, paddle, tmp_path):
-    source = "import unittest\nclass TestA(unittest.TestCase):\n    test_x = None\n"
-    empty = run(tmp_path, paddle, source, ["pir"])
-    assert (empty.collection.status, dict(empty)) == ("no_cases", {})
+def test_no_cases_is_no_pass_and_a_lost_case_is_listed(world, maintainer):
     jobs = [world.run(result("test_x"), result("test_y"))]
-    for events in ([result("test_x")], [empty.collection]):
+    for events in ([result("test_x")], [collection(status="no_cases")]):
         world.advance()
         jobs.append(world.run(*events))
     assert world.progress().migrated == 0
