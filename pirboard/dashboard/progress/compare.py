@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
+from django.db.models import Q
+
 from pirboard.dashboard.grouping import grouped
 from pirboard.dashboard.progress.filter import Filter
 from pirboard.dashboard.progress.flakiness import PASSED
@@ -92,17 +94,38 @@ def _finished(run: Run, _: object) -> Side:
 
 def _side_of(run: Run) -> Side:
     """Only whole jobs: one that was cut short has sent its passes and held back its failures."""
-    fields = "id test variant mode enabled outcome proof observed assertions asked flaky".split()  # noqa: SIM905
     results = Result.objects.filter(job__run=run, job__status=Job.Status.DONE)
-    rows: Any = results.values_list(*fields, named=True)  # all that `decide` reads
-    source = run.commit_id, run.environment_id
-    standings = {
-        (test, mode): Standing(v.state, v.result.id, v.result.enabled, v.result.proof, source)
-        for test, own in grouped(rows, lambda row: row.test).items()
-        for mode, v in decide(own).items()
-        if v.state not in NOT_RUN
-    }
+    rows = results.annotate(
+        has_assertions=Q(assertions__gt=0), has_observed=~Q(observed=[])
+    ).values_list("test", "id", *Facts._fields[:-2], "has_assertions", "has_observed")
+    source, standings = (run.commit_id, run.environment_id), {}
+    for test, own in grouped(rows, lambda row: row[0]).items():
+        for index, state, facts in _decided(tuple(row[2:] for row in own)):
+            standing = Standing(state, own[index][1], facts.enabled, facts.proof, source)
+            standings[test, facts.mode] = standing
     return Side(standings, *_tests(job__run=run))
+
+
+class Facts(NamedTuple):
+    """All that `decide` reads of a result."""
+
+    variant: str
+    mode: str
+    enabled: bool
+    outcome: str
+    proof: str
+    asked: bool
+    flaky: bool
+    assertions: bool
+    observed: bool
+
+
+@lru_cache(maxsize=4096)
+def _decided(rows: tuple[tuple[Any, ...], ...]) -> list[tuple[int, str, Facts]]:
+    """Thousands of tests fare alike, so each pattern is decided once."""
+    facts: list[Any] = [Facts(*row) for row in rows]
+    verdicts = (verdict for verdict in decide(facts).values() if verdict.state not in NOT_RUN)
+    return [(facts.index(v.result), v.state, v.result) for v in verdicts]
 
 
 def _tests(**where: Any) -> tuple[dict[int, set[int]], set[int]]:

@@ -9,6 +9,8 @@ def command_for(result: Result) -> str:
     spec = result.job.job_spec()
     words = ["pirboard", "run", "--repo", result.commit.repository.address]
     words += ["--rev", result.commit.sha[:12], "--python", result.environment.interpreter]
+    if result.across and result.across_finding:
+        words += ["--mode", result.across["mode"]]
     words += ["--mode", result.mode]
     if wheel := result.job.run.wheel:
         words += ["--wheel", shown(wheel)]
