@@ -144,9 +144,11 @@ def test_nan_fails_in_either_order_and_is_marked(world, maintainer, reported, ca
 
 
 def test_a_pass_that_a_wider_tolerance_bought_says_so(world, maintainer, reported):
-    store_as(world, reported["test_tight pir"], "test_x")
+    first = store_as(world, reported["test_tight pir"], "test_x")
     world.advance()
-    store_as(world, reported["test_loosened pir"], "test_x")
+    second = store_as(world, reported["test_loosened pir"], "test_x")
+    sides = {"first": f"run:{first.run_id}", "second": f"run:{second.run_id}"}
+    assert "only because atol grew 100 times" in maintainer.get("/compare/", sides).text
     page = maintainer.get(address("test_x", "tolerance/"))
     assert "passes only because atol grew 100 times" in page.text
     assert listed(maintainer.get("/numerics/loosened/")) == ["test_x"]

@@ -13,6 +13,7 @@ from pirboard.dashboard.progress.filter import Filter
 from pirboard.dashboard.progress.flakiness import PASSED
 from pirboard.dashboard.runs.models import Collection, FileState, Job, Result, Run
 from pirboard.dashboard.runs.states import FAILED, State, decide
+from pirboard.dashboard.runs.tolerances import rescue
 
 CHANGES = {
     "broke": "Passed before, and now fails, or its file no longer imports.",
@@ -148,7 +149,8 @@ def compare(first: Side, second: Side) -> Compared:
     listed = {change.test for change in found.changes if not (change.before and change.after)}
     alone = first.standings.keys() ^ second.standings.keys()
     found.one_sided = sum(test not in listed for test, _ in alone)
-    found.changes.sort(key=lambda c: (list(CHANGES).index(c.kind), c.test, c.mode))
+    rank = {kind: place for place, kind in enumerate(CHANGES)}
+    found.changes.sort(key=lambda c: (rank[c.kind], c.test, c.mode))
     return found
 
 
@@ -157,6 +159,23 @@ def _cut_off(first: Side, second: Side) -> Iterator[Change]:
     for (test, mode), before in first.standings.items():
         if test in lost and before.state in PASSED:
             yield Change("broke", test, mode, before)
+
+
+def rescued_by(change: Change) -> str:
+    """What grew, if a fix is only a wider tolerance."""
+    if not (change.kind == "fixed" and change.before and change.after):
+        return ""
+    results = Result.objects.only("comparisons", "outcome").filter(
+        test=change.test, mode=change.mode
+    )
+    former = results.get(id=change.before.result).by_site()
+    found = (
+        rescue(now, former[site].atol, former[site].rtol)
+        for variant in results.filter(job__results=change.after.result)
+        for site, now in variant.by_site().items()
+        if site in former
+    )
+    return next(filter(None, found), "")
 
 
 def kind_of(before: Standing, after: Standing) -> str:

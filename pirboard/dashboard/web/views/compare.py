@@ -104,9 +104,11 @@ def words(kind: str) -> str:
 
 
 def nature(change: sides.Change, environments: dict[int, Environment]) -> str:
-    """Where something beside the commit differs, the commit may not be to blame."""
+    """What else may explain it: a wider tolerance, another platform, another build."""
     if not (change.before and change.after) or change.kind == "flaky":
         return ""
+    if grown := sides.rescued_by(change):
+        return f"only because {grown}"
     (commit, one), (other_commit, other) = change.before.source, change.after.source
     differing = what_differs(environments[one], environments[other], commit == other_commit)
     return name_of(differing) if differing not in ([], ["commit"]) else ""

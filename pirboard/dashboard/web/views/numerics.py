@@ -59,7 +59,8 @@ def tolerance(request: HttpRequest, repository: Repository, pk: int) -> HttpResp
     if history.sites:
         context |= chart_of(request, test, history)
         rescued = current_sites(Filter(repository, platform)).exclude(rescued_by="")
-        context["rescued"] = rescued.filter(test=test, name=context["site"])
+        here = rescued.filter(test=test, name=context["site"])
+        context["rescued"] = sorted(set(here.values_list("mode", "rescued_by")))
     return show(request, repository, "tolerance", **context)
 
 
