@@ -61,7 +61,7 @@ class FileReader:
 
     def tests(self, earlier: dict[Name, Declared]) -> dict[Name, Declared]:
         """`earlier` are from a version of the file that differs only in some of its classes."""
-        found = {}
+        found: dict[Name, Declared] = {}
         by_class = grouped(earlier.items(), lambda item: item[0].class_name)
         for class_name, cls in self.module.test_classes():
             known = by_class.get(class_name)
