@@ -28,7 +28,9 @@ REMADE = {"auth.permission", "contenttypes.contenttype", "sessions.session"}
 
 
 def kept(registry: Apps) -> dict[str, type[models.Model]]:
-    found = {model._meta.label_lower: model for model in registry.get_models()}
+    found = {
+        model._meta.label_lower: model for model in registry.get_models(include_auto_created=True)
+    }
     return {label: model for label, model in found.items() if label not in REMADE}
 
 

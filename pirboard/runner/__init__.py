@@ -2,6 +2,7 @@
 
 from pirboard.runner.environment import probe_again, probe_environment
 from pirboard.runner.executor import execute
+from pirboard.runner.flags import Flags, flags_by_stem
 from pirboard.runner.modes import MODES, BaseMode, Mode
 from pirboard.runner.records import (
     FAILING,
@@ -54,6 +55,7 @@ __all__ = [
     "Event",
     "Family",
     "Figure",
+    "Flags",
     "JobSpec",
     "Mismatch",
     "Mode",
@@ -69,6 +71,7 @@ __all__ = [
     "SetupError",
     "Tolerance",
     "execute",
+    "flags_by_stem",
     "is_full",
     "probe_again",
     "probe_environment",

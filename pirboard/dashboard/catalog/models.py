@@ -162,6 +162,7 @@ class Test(models.Model):
     class_name = models.TextField()
     case = models.TextField()
     family = models.CharField(max_length=20)
+    operator = models.TextField(blank=True)  # of an OpTest, once it has run
 
     class Meta:
         constraints = [

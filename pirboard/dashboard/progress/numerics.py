@@ -25,7 +25,7 @@ def near_limit(chosen: Filter) -> QuerySet[Site]:
 def grown(chosen: Filter) -> QuerySet[Site]:
     sites = current_sites(chosen).filter(growth__gte=GROWN)
     sites = sites.annotate(
-        lowest_sha=F("lowest__commit__sha"), lowest_build=F("lowest__environment__paddle")
+        lowest_sha=F("lowest_commit__sha"), lowest_build=F("lowest_environment__paddle")
     )
     return _in_order(sites, "-growth", "-usual_diff")
 

@@ -2,18 +2,34 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
-from pirboard.dashboard.catalog.models import Commit, TestFile
+from pirboard.dashboard.catalog.models import TestFile
 from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.runs.models import Cell, Collection, FileState, Job, Result
+from pirboard.dashboard.runs import bulk
+from pirboard.dashboard.runs.models import Cell, Collection, FileState, Flip, Job, Result
 from pirboard.dashboard.runs.modes import all_modes
-from pirboard.dashboard.runs.states import State, decide
+from pirboard.dashboard.runs.states import DECIDING, State, decide
 
 Place = tuple[int, str]  # a test's id and a mode
+Source = tuple[int | None, int | None]  # a commit's id and an environment's
+
+NO_RESULT = {"state": State.NOT_RUN.value, "result_id": None, "job_id": None, "measured_at": None}
+
+
+class Shown(NamedTuple):
+    """What a cell shows now."""
+
+    state: str
+    result: int | None
+    commit: int | None
+    depth: int | None
+    environment: int | None
 
 
 def lock(file_id: int) -> None:
@@ -23,29 +39,29 @@ def lock(file_id: int) -> None:
 
 def apply_collection(collection: Collection) -> None:
     job, run = collection.job, collection.job.run
-    place: dict[str, Any] = {"file": job.file, "platform": run.environment.platform}
-    newer = FileState.objects.filter(
-        **place, collection__job__run__commit__depth__gt=run.commit.depth
-    )
-    if not run.commit.on_branch or newer.exists():
+    place: dict[str, Any] = {"file_id": job.file_id, "platform_id": run.environment.platform_id}
+    latest = FileState.objects.filter(**place)
+    facts = latest.values_list("collection__job__run__commit__depth", "collection__enabled")
+    depth, before = next(iter(facts), (0, {}))
+    if not run.commit.on_branch or depth > run.commit.depth:
         return
-    before = FileState.objects.filter(**place).values_list("collection__enabled", flat=True).first()
-    latest = {"collection": collection, "stale": False, "checked": run.commit}
-    FileState.objects.update_or_create(**place, defaults=latest)
+    state = {"collection_id": collection.id, "stale": False, "checked_id": run.commit_id}
+    bulk.write(FileState, [place | state], key=list(place))
     cells = Cell.objects.filter(**place)
     if collection.status == Collection.Status.IMPORT_ERROR:
-        clear(cells, run.commit, Cell.Cleared.IMPORT_ERROR)
+        clear(cells, job, Cell.Cleared.IMPORT_ERROR)
         return
-    if dropped := enabled_places(before or {}) - enabled_places(collection.enabled):
+    if dropped := enabled_places(before) - enabled_places(collection.enabled):
         earlier = cells.filter(result__enabled=True, commit__depth__lt=run.commit.depth)
-        clear(among(earlier, dropped), run.commit, Cell.Cleared.OPTED_OUT)
+        clear(among(earlier, dropped), job, Cell.Cleared.OPTED_OUT)
     tests = {int(test) for test in collection.variants}
     known = set(cells.values_list("test", "mode"))
-    cells.filter(test__in={test for test, _ in known} - tests).delete()
-    wanted = {(test, mode) for mode in all_modes() for test in tests}
-    Cell.objects.bulk_create(
-        Cell(**place, test_id=test, mode=mode) for test, mode in sorted(wanted - known)
-    )
+    if gone := {test for test, _ in known} - tests:
+        flip_to_not_run(cells.filter(test__in=gone), job)
+        cells.filter(test__in=gone).delete()
+    new = sorted({(test, mode) for mode in all_modes() for test in tests} - known)
+    empty = place | NO_RESULT | {"commit_id": None, "cleared": ""}
+    bulk.write(Cell, [empty | {"test_id": test, "mode": mode} for test, mode in new])
 
 
 def enabled_places(enabled: dict[str, list[str]]) -> set[Place]:
@@ -63,7 +79,7 @@ def apply_doubts(job: Job, places: set[Place]) -> None:
         result__order_dependent=False,  # such a test always fails on its first try
     )
     if places and run.commit.on_branch:
-        clear(among(passing, places), run.commit, Cell.Cleared.DOUBT)
+        clear(among(passing, places), job, Cell.Cleared.DOUBT)
 
 
 def among(cells: QuerySet[Cell], places: set[Place]) -> QuerySet[Cell]:
@@ -71,19 +87,36 @@ def among(cells: QuerySet[Cell], places: set[Place]) -> QuerySet[Cell]:
     return Cell.objects.filter(id__in=[row[0] for row in rows if row[1:] in places])
 
 
-def clear(cells: QuerySet[Cell], commit: Commit, why: Cell.Cleared) -> None:
-    cells.update(
-        state=State.NOT_RUN, result=None, job=None, measured_at=None, commit=commit, cleared=why
-    )
+def clear(cells: QuerySet[Cell], job: Job, why: Cell.Cleared) -> None:
+    flip_to_not_run(cells, job)
+    cells.update(**NO_RESULT, commit=job.run.commit, cleared=why)
+
+
+def flip_to_not_run(cells: QuerySet[Cell], job: Job) -> None:
+    measured = cells.exclude(state=State.NOT_RUN).values_list("test", "mode", "state")
+    at = job.started_at or timezone.now()
+    bulk.write(Flip, [flip(job, row[:2], row[2], State.NOT_RUN, at) for row in measured])
+
+
+def flip(job: Job, place: Place, was: str, now: str, at: datetime) -> bulk.Row:
+    return row_at(job, place) | {"commit_id": job.run.commit_id, "was": was, "now": now, "at": at}
+
+
+def row_at(job: Job, place: Place) -> bulk.Row:
+    platform = job.run.environment.platform_id
+    return {"test_id": place[0], "mode": place[1], "file_id": job.file_id, "platform_id": platform}
 
 
 def complete_places(job: Job, places: set[Place]) -> set[Place]:
+    results = job.results.filter(test__in={test for test, _ in places}).order_by()
+    arrived = Counter(place for place in results.values_list("test", "mode") if place in places)
+    return with_all_variants(job, arrived)
+
+
+def with_all_variants(job: Job, arrived: Counter[Place]) -> set[Place]:
     """A cell waits for all of its variants, or the first to pass would turn it green."""
     collected = Collection.objects.filter(job=job).values_list("variants", flat=True).first() or {}
-    arrived = Counter(
-        job.results.filter(test__in={test for test, _ in places}).values_list("test", "mode")
-    )
-    return {place for place in places if arrived[place] >= len(collected.get(str(place[0]), ()))}
+    return {p for p, count in arrived.items() if count >= len(collected.get(str(p[0]), ()))}
 
 
 def all_places(job: Job) -> set[Place]:
@@ -94,55 +127,64 @@ def apply_results(job: Job, places: set[Place]) -> None:
     run = job.run
     if not run.commit.on_branch or not places:
         return
-    cells = Cell.objects.filter(
-        platform=run.environment.platform, test__in={test for test, _ in places}
-    ).select_related("commit")
-    sources = sources_of(cells, job, places)
-    results = Result.objects.brief().filter(
-        test__in={test for test, _ in sources},
-        commit__in={commit for commit, _ in sources.values()},
+    own = Cell.objects.filter(
+        platform=run.environment.platform_id, test__in={test for test, _ in places}
     )
-    counted = [
-        r for r in results if sources.get((r.test_id, r.mode)) == (r.commit_id, r.environment_id)
-    ]
-    verdicts = {test: decide(part) for test, part in grouped(counted, lambda r: r.test_id).items()}
-    changed = []
-    for cell in cells:
-        verdict = verdicts.get(cell.test_id, {}).get(cell.mode)
-        if verdict and (cell.state, cell.result_id) != (verdict.state, verdict.result.id):
-            changed.append(cell_for(cell, verdict.state, verdict.result))
-    Cell.objects.bulk_create(
-        changed,
-        update_conflicts=True,
-        unique_fields=["test", "platform", "mode"],
-        update_fields=["state", "result", "commit", "job", "measured_at", "cleared"],
-    )
+    fields = ["state", "result", "commit", "commit__depth", "result__environment"]
+    cells = {row[:2]: Shown(*row[2:]) for row in own.values_list("test", "mode", *fields)}
+    changed, flips = [], []
+    for place, (state, result) in verdicts(sources_of(cells, job, places)).items():
+        cell = cells[place]
+        if (cell.state, cell.result) != (state, result.id):
+            changed.append(row_at(job, place) | showing(result) | {"state": state})
+        if cell.state != state and (cell.commit or state == State.MIGRATED):
+            was = cell.state if cell.commit else ""
+            flips.append(flip(job, place, was, state, result.created_at))
+    bulk.write(Cell, changed, key=["test_id", "platform_id", "mode"])
+    bulk.write(Flip, flips)
 
 
-def sources_of(cells: Iterable[Cell], job: Job, places: set[Place]) -> dict[Place, tuple[int, int]]:
+def sources_of(cells: dict[Place, Shown], job: Job, places: set[Place]) -> dict[Place, Source]:
     """The commit and environment whose results decide each cell, now that `job` has reported."""
-    shown = Result.objects.filter(id__in=[cell.result_id for cell in cells if cell.result_id])
-    rows = shown.values_list("test", "mode", "commit", "environment")
-    sources = {(test, mode): (commit, environment) for test, mode, commit, environment in rows}
-    for cell in cells:
-        is_newest = cell.commit is None or cell.commit.depth <= job.run.commit.depth
-        if is_newest and (cell.test_id, cell.mode) in places:
-            sources[cell.test_id, cell.mode] = job.run.commit_id, job.run.environment_id
+    sources: dict[Place, Source] = {}
+    for place, cell in cells.items():
+        if place in places and (cell.depth or 0) <= job.run.commit.depth:
+            sources[place] = job.run.commit_id, job.run.environment_id
+        elif cell.result:
+            sources[place] = cell.commit, cell.environment
     return sources
 
 
-def cell_for(cell: Cell, state: State, result: Result) -> Cell:
-    return Cell(
-        test_id=cell.test_id,
-        platform_id=cell.platform_id,
-        mode=cell.mode,
-        state=state,
-        result=result,
-        commit_id=result.commit_id,
-        file_id=cell.file_id,
-        job_id=result.job_id,
-        measured_at=result.created_at,
+def verdicts(sources: dict[Place, Source]) -> dict[Place, tuple[str, Any]]:
+    """The state of each cell, and the row of the result that explains it."""
+    results = Result.objects.filter(
+        test__in={test for test, _ in sources},
+        commit__in={commit for commit, _ in sources.values()},
     )
+    fields = ["id", "test", "job", "commit", "environment", "created_at", *DECIDING]
+    rows: Iterable[Any] = results.values_list(*fields, named=True)
+    counted = [r for r in rows if sources.get((r.test, r.mode)) == (r.commit, r.environment)]
+    return {
+        (test, mode): (verdict.state.value, verdict.result)
+        for test, own in grouped(counted, lambda row: row.test).items()
+        for mode, verdict in decide(own).items()
+    }
+
+
+def showing(result: Any) -> bulk.Row:
+    ids = {"result_id": result.id, "commit_id": result.commit, "job_id": result.job}
+    return ids | {"measured_at": result.created_at, "cleared": ""}
+
+
+def finish(job: Job) -> None:
+    places = all_places(job)
+    # Under --enabled-only, some cells never get all of their variants.
+    apply_results(job, places - complete_places(job, places))
+    later = job.file.cells.filter(
+        platform=job.run.environment.platform_id, commit__depth__gt=job.run.commit.depth
+    )
+    if places and job.run.commit.on_branch and later.exists():
+        rebuild(job.file)  # so that its flips are in the order of the commits
 
 
 @transaction.atomic
@@ -151,7 +193,9 @@ def rebuild(file: TestFile) -> None:
     lock(file.id)
     file.cells.all().delete()
     file.states.all().delete()
+    file.flips.all().delete()
     collections = Collection.objects.filter(job__file=file, job__run__commit__on_branch=True)
+    collections = collections.select_related("job__run__commit", "job__run__environment")
     for collection in collections.order_by("job__run__commit__depth", "id"):
         job, places = collection.job, all_places(collection.job)
         apply_collection(collection)

@@ -5,7 +5,7 @@ from django.db import transaction
 from pirboard.dashboard.catalog.models import Commit, Registration, Repository, TestFile
 from pirboard.dashboard.catalog.moves import moves
 from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.runs import cells
+from pirboard.dashboard.runs import cells, sites
 from pirboard.dashboard.runs.models import Collection, Job
 
 
@@ -63,11 +63,12 @@ def merge(stray: TestFile, file: TestFile) -> None:
     stray.jobs.update(file=file)
     stray.delete()
     cells.rebuild(file)
+    sites.rebuild(file)
 
 
 def _renumber(collection: Collection, ids: dict[int, int]) -> None:
-    for by_test in (collection.variants, collection.enabled):
+    for by_test in (collection.variants, collection.enabled, collection.origins):
         for old in by_test.keys() & set(map(str, ids)):
             by_test[str(ids[int(old)])] = by_test.pop(old)
     collection.doubts = [[ids.get(test, test), mode] for test, mode in collection.doubts]
-    collection.save(update_fields=["variants", "enabled", "doubts"])
+    collection.save(update_fields=["variants", "enabled", "origins", "doubts"])

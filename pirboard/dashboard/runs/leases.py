@@ -124,10 +124,7 @@ def finish(job_id: int, ending: Ending, worker: Worker | None) -> None:
 @transaction.atomic
 def complete(mine: QuerySet[Job], job_id: int) -> None:
     if mine.update(status=Status.DONE, finished_at=timezone.now(), error=""):
-        job = load_locked(job_id)
-        places = cells.all_places(job)
-        # Under --enabled-only, some cells never get all of their variants.
-        cells.apply_results(job, places - cells.complete_places(job, places))
+        cells.finish(load_locked(job_id))
 
 
 @transaction.atomic

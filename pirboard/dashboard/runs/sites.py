@@ -1,90 +1,105 @@
 """Keeps each call site's latest figures, and its trend, as results arrive."""
 
 import math
-from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from pirboard.dashboard.catalog.models import TestFile
-from pirboard.dashboard.runs import tolerances
-from pirboard.dashboard.runs.models import Job, Result, Site
-from pirboard.dashboard.runs.models.results import BULKY
+from pirboard.dashboard.runs import bulk, tolerances
+from pirboard.dashboard.runs.models import Job, Run, Site
 from pirboard.runner import Comparison
 
-KEY = ["test", "platform", "mode", "variant", "name"]
+KEY = ["test_id", "platform_id", "mode", "variant", "name"]
 COPIED = "dtype max_abs_diff tolerance_used atol rtol scale passed zeros_pass".split()  # noqa: SIM905
-FIELDS = [f.name for f in Site._meta.concrete_fields if f.name not in ("id", *KEY)]
 
 
-def apply_results(job: Job, results: Iterable[Result]) -> None:
+class Measured(NamedTuple):
+    result: int
+    test: int
+    mode: str
+    variant: str
+    seed: int
+    sites: dict[str, Comparison]
+
+
+class Seen(NamedTuple):
+    diff: float | None
+    commit: int | None
+    environment: int | None
+
+
+def apply_results(job: Job, results: list[Measured]) -> None:
     """Applying a result twice changes nothing."""
-    run = job.run
-    measured = [result for result in results if result.comparisons and run.commit.on_branch]
-    if not measured:
+    run, measured = job.run, [result for result in results if result.sites]
+    if not measured or not run.commit.on_branch:
         return
     platform = run.environment.platform_id
-    known = Site.objects.filter(platform=platform, test__in={r.test_id for r in measured})
-    related = known.select_related("commit", "usual__commit", "lowest__commit")
-    brief = related.defer(*(f"{link}__{name}" for link in ("usual", "lowest") for name in BULKY))
-    sites = {(s.test_id, s.mode, s.variant, s.name): s for s in brief}
+    known = Site.objects.filter(platform=platform, test__in={result.test for result in measured})
+    sites = {(s.test_id, s.mode, s.variant, s.name): s for s in known}
+    commits = {commit for s in known for commit in (s.commit_id, s.usual_commit_id)}
+    later = run.commit.repository.commits.filter(id__in=commits, depth__gt=run.commit.depth)
+    trend = Trend(run, set(later.values_list("id", flat=True)))
     changed = []
     for result in measured:
-        result.commit = run.commit
-        place = {"test_id": result.test_id, "mode": result.mode, "variant": result.variant}
-        for name, comparison in result.by_site().items():
-            site = sites.get((result.test_id, result.mode, result.variant, name))
+        place = {"test_id": result.test, "mode": result.mode, "variant": result.variant}
+        for name, comparison in result.sites.items():
+            site = sites.get((result.test, result.mode, result.variant, name))
             site = site or Site(**place, platform_id=platform, name=name)
-            update(site, result, comparison)
-            site.pk = None  # so that the conflict is on the key
-            changed.append(site)
-    Site.objects.bulk_create(
-        changed, update_conflicts=True, unique_fields=KEY, update_fields=FIELDS, batch_size=500
-    )
+            trend.update(site, result, comparison)
+            changed.append(vars(site))
+    bulk.write(Site, [{k: v for k, v in row.items() if k != "_state"} for row in changed], KEY)
 
 
-def update(site: Site, result: Result, comparison: Comparison) -> None:
-    site.peak_abs = max(site.peak_abs, worst_case(comparison.max_abs_diff))
-    site.peak_rel = max(site.peak_rel, worst_case(comparison.max_rel_diff))
-    if site.pk is None or site.commit.depth <= result.commit.depth:
-        take(site, result, comparison)
-    elif site.atol is not None and site.rtol is not None:
+@dataclass(frozen=True)
+class Trend:
+    run: Run
+    later: set[int]  # the commits that come after the run's
+
+    def update(self, site: Site, result: Measured, comparison: Comparison) -> None:
+        site.peak_abs = max(site.peak_abs, worst_case(comparison.max_abs_diff))
+        site.peak_rel = max(site.peak_rel, worst_case(comparison.max_rel_diff))
+        if site.commit_id in self.later:
+            note_earlier(site, comparison)
+        else:
+            self.take(site, result, comparison)
+        diff = worst_case(comparison.max_abs_diff, math.nan)
+        if result.seed == 0 and math.isfinite(diff):
+            self.follow(site, Seen(diff, self.run.commit_id, self.run.environment_id))
+
+    def take(self, site: Site, result: Measured, now: Comparison) -> None:
+        if site.pk and (site.atol, site.rtol) != (now.atol, now.rtol):
+            site.peak_used = bound(site, now)
+            if site.commit_id != self.run.commit_id:
+                site.former_atol, site.former_rtol = site.atol, site.rtol
+        if site.former_atol is not None and site.former_rtol is not None:
+            site.rescued_by = tolerances.rescue(now, site.former_atol, site.former_rtol)
+        site.peak_used = max(site.peak_used, worst_case(now.tolerance_used))
+        site.slack = tolerances.slack(now, site.peak_used)
+        site.result_id, site.commit_id = result.result, self.run.commit_id
+        site.file, site.line = now.place
+        vars(site).update({name: getattr(now, name) for name in COPIED})
+
+    def follow(self, site: Site, seen: Seen) -> None:
+        """The lowest is from another commit or build, or chance would pass for growth."""
+        usual = Seen(site.usual_diff, site.usual_commit_id, site.usual_environment_id)
+        lowest = Seen(site.lowest_diff, site.lowest_commit_id, site.lowest_environment_id)
+        usual, earlier = (usual, seen) if usual.commit in self.later else (seen, usual)
+        others = [each for each in (earlier, lowest) if each.commit and each[1:] != usual[1:]]
+        lowest = min(others, key=lambda each: each.diff or 0, default=Seen(None, None, None))
+        site.usual_diff, site.usual_commit_id, site.usual_environment_id = usual
+        site.lowest_diff, site.lowest_commit_id, site.lowest_environment_id = lowest
+        site.growth = None
+        if lowest.diff is not None and usual.diff:
+            site.growth = usual.diff / lowest.diff if lowest.diff else math.inf
+
+
+def note_earlier(site: Site, comparison: Comparison) -> None:
+    """Against today's tolerance."""
+    if site.atol is not None and site.rtol is not None:
         today = comparison.model_copy(update={"atol": site.atol, "rtol": site.rtol})
         used = worst_case(comparison.tolerance_used) if today == comparison else bound(site, today)
         site.peak_used = max(site.peak_used, used)
         site.slack = min(site.slack, 1 / used) if used else site.slack
-    if result.seed == 0 and math.isfinite(diff := worst_case(comparison.max_abs_diff, math.nan)):
-        follow_trend(site, result, diff)
-
-
-def take(site: Site, result: Result, now: Comparison) -> None:
-    if site.pk and (site.atol, site.rtol) != (now.atol, now.rtol):
-        site.peak_used = bound(site, now)
-        if site.commit_id != result.commit_id:
-            site.former_atol, site.former_rtol = site.atol, site.rtol
-    if site.former_atol is not None and site.former_rtol is not None:
-        site.rescued_by = tolerances.rescue(now, site.former_atol, site.former_rtol)
-    site.peak_used = max(site.peak_used, worst_case(now.tolerance_used))
-    site.slack = tolerances.slack(now, site.peak_used)
-    site.result, site.commit = result, result.commit
-    site.file, site.line = now.place
-    vars(site).update({name: getattr(now, name) for name in COPIED})
-
-
-def follow_trend(site: Site, result: Result, diff: float) -> None:
-    """The lowest is from another commit or build, or chance would pass for growth."""
-    earlier: tuple[Result | None, float | None] = result, diff
-    if site.usual is None or site.usual.commit.depth <= result.commit.depth:
-        earlier = site.usual, site.usual_diff
-        site.usual, site.usual_diff = result, diff
-    candidates = [
-        (then_diff, then)
-        for then, then_diff in (earlier, (site.lowest, site.lowest_diff))
-        if then and then_diff is not None and then.commit.on_branch
-        if (then.commit_id, then.environment_id)
-        != (site.usual.commit_id, site.usual.environment_id)
-    ]
-    site.lowest_diff, site.lowest = min(candidates, key=lambda c: c[0], default=(None, None))
-    site.growth = None
-    if site.lowest_diff is not None and site.usual_diff:
-        site.growth = site.usual_diff / site.lowest_diff if site.lowest_diff else math.inf
 
 
 def bound(site: Site, now: Comparison) -> float:
@@ -101,5 +116,9 @@ def rebuild(file: TestFile) -> None:
     """After commits have joined or left the tracked branch."""
     Site.objects.filter(test__file=file).delete()
     jobs = file.jobs.filter(run__commit__on_branch=True).order_by("run__commit__depth", "id")
-    for job in jobs.select_related("run__commit", "run__environment"):
-        apply_results(job, job.results.defer("other_attempts", "traceback", "log"))
+    for job in jobs.select_related("run__commit__repository", "run__environment"):
+        results = job.results.defer("other_attempts", "traceback", "log")
+        measured = [
+            Measured(r.id, r.test_id, r.mode, r.variant, r.seed, r.by_site()) for r in results
+        ]
+        apply_results(job, measured)

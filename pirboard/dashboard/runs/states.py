@@ -67,7 +67,8 @@ NOT_EXECUTED = {
 }
 
 
-# The runner's results and stored ones have the same fields.
+# All that `decide` reads. The runner's results and stored ones both have these.
+DECIDING = "mode variant enabled outcome proof flaky assertions asked observed".split()  # noqa: SIM905
 R = TypeVar("R", bound="runner.Result | models.Result")
 
 

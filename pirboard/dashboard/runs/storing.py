@@ -2,19 +2,31 @@
 
 import json
 import re
-from collections.abc import Iterable
-from typing import TypeVar
+from collections import Counter
+from typing import NamedTuple, TypeVar
+
+from django.db.models import QuerySet
+from django.utils import timezone
 
 from pirboard import runner
 from pirboard.dashboard.catalog.models import Test, TestFile
 from pirboard.dashboard.catalog.names import selector_name
-from pirboard.dashboard.runs import cells, sites
+from pirboard.dashboard.grouping import grouped
+from pirboard.dashboard.runs import bulk, cells, sites
 from pirboard.dashboard.runs.models import Collection, Job, Result
+from pirboard.dashboard.runs.tolerances import by_site
 
 Record = TypeVar("Record", runner.Collection, runner.Doubt, runner.Result)
 Name = tuple[str, str]  # class and case
 
 ESCAPE = re.compile(r"\\u0000|\\.")
+FIGURES = ("max_abs_diff", "max_rel_diff", "tolerance_used")
+
+
+class Known(NamedTuple):
+    id: int
+    family: str
+    operator: str
 
 
 def store(job: Job, events: list[runner.Event]) -> None:
@@ -42,8 +54,10 @@ def store_collection(job: Job, record: runner.Collection) -> None:
         str(tests[t.class_name, t.case].id): t.origin.model_dump() for t in record.tests
     }
     fields["unmatched"] = [selector_name(selector) for selector in record.unmatched]
-    collection, _ = Collection.objects.update_or_create(job=job, defaults=fields)
-    collection.job = job
+    collection = Collection(job=job, **fields)
+    Collection.objects.bulk_create(
+        [collection], update_conflicts=True, unique_fields=["job"], update_fields=list(fields)
+    )
     cells.apply_collection(collection)
 
 
@@ -57,24 +71,47 @@ def store_doubts(job: Job, records: list[runner.Doubt]) -> None:
 
 
 def store_results(job: Job, records: list[runner.Result]) -> None:
-    tests = tests_named(job.file, {(record.class_name, record.case): "" for record in records})
-    rows = [
-        Result.from_record(record, job, tests[record.class_name, record.case]) for record in records
-    ]
-    Result.objects.bulk_create(rows, ignore_conflicts=True)
-    sites.apply_results(job, as_stored(job, [row for row in rows if row.comparisons]))
-    cells.apply_results(job, cells.complete_places(job, {(row.test_id, row.mode) for row in rows}))
-
-
-def as_stored(job: Job, rows: list[Result]) -> list[Result]:
     """Of a job that is attempted again, the first result stays."""
-    keys = {(row.test_id, row.variant, row.mode) for row in rows}
-    stored = job.results.filter(test__in={row.test_id for row in rows})
-    brief = stored.defer("other_attempts", "traceback", "log")
-    return [row for row in brief if (row.test_id, row.variant, row.mode) in keys]
+    tests = tests_named(job.file, {(record.class_name, record.case): "" for record in records})
+    keyed = {(tests[r.class_name, r.case].id, r.mode, r.variant): r for r in reversed(records)}
+    own = job.results.filter(test__in={test for test, _, _ in keyed}).order_by()
+    stored = own.values_list("test", "mode", "variant", "id")
+    earlier = {row[:3] for row in stored}
+    new = {key: record for key, record in reversed(keyed.items()) if key not in earlier}
+    shared = {"job_id": job.id, "created_at": timezone.now(), "commit_id": job.run.commit_id}
+    shared["environment_id"] = job.run.environment_id
+    bulk.write(Result, [row_of(r) | shared | {"test_id": key[0]} for key, r in new.items()])
+    note_operators(tests, records)
+    ids = {row[:3]: row[3] for row in stored.all()}
+    sites.apply_results(
+        job, [sites.Measured(ids[key], *key, r.seed, sites_of(r)) for key, r in new.items()]
+    )
+    places = {key[:2] for key in keyed}
+    arrived = Counter(key[:2] for key in ids if key[:2] in places)
+    cells.apply_results(job, cells.with_all_variants(job, arrived))
 
 
-def tests_named(file: TestFile, families: dict[Name, str]) -> dict[Name, Test]:
+def row_of(record: runner.Result) -> bulk.Row:
+    row = record.model_dump(mode="json", exclude={"kind", "file", "class_name", "case"})
+    row |= {name: row[name] or "" for name in ("proof", "cause", "signal")}
+    row |= {name: getattr(record, name) for name in FIGURES}
+    row["across_finding"] = Result.finding_of(record.across) if record.across else ""
+    row["across_diff"] = record.across.max_abs_diff if record.across else None
+    return row
+
+
+def sites_of(record: runner.Result) -> dict[str, runner.Comparison]:
+    return by_site(record.comparisons, test_passed=record.outcome not in runner.FAILING)
+
+
+def note_operators(tests: dict[Name, Known], records: list[runner.Result]) -> None:
+    named = ((tests[record.class_name, record.case], record.operator) for record in records)
+    changed = {test.id: operator for test, operator in named if operator not in ("", test.operator)}
+    for operator, ids in grouped(changed, changed.__getitem__).items():
+        Test.objects.filter(id__in=ids).update(operator=operator)
+
+
+def tests_named(file: TestFile, families: dict[Name, str]) -> dict[Name, Known]:
     """Create those that are new. An empty family leaves a known one as it is."""
     wanted = file.tests.filter(case__in={case for _, case in families})
     known = by_name(wanted)
@@ -87,11 +124,12 @@ def tests_named(file: TestFile, families: dict[Name, str]) -> dict[Name, Test]:
     Test.objects.bulk_create(
         changed, update_conflicts=True, unique_fields=unique, update_fields=["family"]
     )
-    return by_name(wanted.all()) if changed else known
+    return by_name(wanted) if changed else known
 
 
-def by_name(tests: Iterable[Test]) -> dict[Name, Test]:
-    return {(test.class_name, test.case): test for test in tests}
+def by_name(tests: QuerySet[Test]) -> dict[Name, Known]:
+    rows = tests.values_list("class_name", "case", "id", "family", "operator")
+    return {row[:2]: Known(*row[2:]) for row in rows}
 
 
 def without_nul(record: Record) -> Record:

@@ -24,12 +24,13 @@ def badness(comparison: Comparison) -> tuple[tuple[int, float], tuple[int, float
 def by_site(comparisons: Iterable[Comparison], test_passed: bool) -> dict[str, Comparison]:
     """The worst at each. A test that passes has expected any check that came out false."""
     counted = [each for each in comparisons if each.passed or not test_passed]
-    return {
-        name: max(same, key=badness).model_copy(
-            update={"zeros_pass": any(each.zeros_pass for each in same)}
-        )
-        for name, same in grouped(counted, lambda each: each.site or each.function).items()
-    }
+    sites = grouped(counted, lambda each: each.site or each.function)
+    return {name: same[0] if len(same) == 1 else _worst(same) for name, same in sites.items()}
+
+
+def _worst(same: list[Comparison]) -> Comparison:
+    zeros_pass = any(each.zeros_pass for each in same)
+    return max(same, key=badness).model_copy(update={"zeros_pass": zeros_pass})
 
 
 def rescue(now: Comparison, atol: float, rtol: float) -> str:

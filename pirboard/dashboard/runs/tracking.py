@@ -8,7 +8,7 @@ from django.utils import timezone
 from pirboard.dashboard.catalog.git import GitError
 from pirboard.dashboard.catalog.models import Commit, Repository, TestFile
 from pirboard.dashboard.catalog.registry import mark_registered
-from pirboard.dashboard.runs import cells, identity
+from pirboard.dashboard.runs import cells, identity, sites
 
 
 def serve(repository: Repository, rev: str) -> None:
@@ -49,3 +49,4 @@ def move_tip(repository: Repository, tip: Commit) -> None:
         mark_registered(repository, blobs)
         for file in TestFile.objects.filter(jobs__run__commit__in=flipped).distinct():
             cells.rebuild(file)
+            sites.rebuild(file)

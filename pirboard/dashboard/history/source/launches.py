@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from pirboard.dashboard.history.source.tree import Tree, is_list, is_test_file, stem
 from pirboard.dashboard.history.source.values import UNKNOWN
-from pirboard.runner.flags import Flags, flags_by_stem
+from pirboard.runner import Flags, flags_by_stem
 
 CMAKE = "CMakeLists.txt"
 WHITE_LIST = "_op_test_white_list"

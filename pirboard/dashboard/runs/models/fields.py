@@ -11,6 +11,10 @@ else:
     FloatField = models.FloatField
 
 
+def stored_figure(number: float | None) -> float | None:
+    return STORED_NAN if number is not None and math.isnan(number) else number
+
+
 class FigureField(FloatField):
     """A magnitude that may be NaN, infinite or not measured, each kept apart.
 
@@ -18,8 +22,7 @@ class FigureField(FloatField):
     """
 
     def get_prep_value(self, value: Any) -> float | None:
-        number: float | None = super().get_prep_value(value)
-        return STORED_NAN if number is not None and math.isnan(number) else number
+        return stored_figure(super().get_prep_value(value))
 
     def from_db_value(self, value: float | None, *context: object) -> float | None:
         return math.nan if value == STORED_NAN else value

@@ -35,10 +35,10 @@ class Cell(models.Model):
     platform = models.ForeignKey(Platform, models.CASCADE, related_name="+", db_index=False)
     mode = models.CharField(max_length=40)
     state = models.CharField(max_length=20, choices=State, default=State.NOT_RUN)
-    result = models.ForeignKey(Result, models.PROTECT, null=True, related_name="+")
+    result = models.ForeignKey(Result, models.PROTECT, null=True, related_name="+", db_index=False)
     cleared = models.CharField(max_length=20, choices=Cleared, blank=True)  # why it has no result
     # The result's commit, or the one at which it was cleared. Older ones do not count.
-    commit = models.ForeignKey(Commit, models.PROTECT, null=True, related_name="+")
+    commit = models.ForeignKey(Commit, models.PROTECT, null=True, related_name="+", db_index=False)
     # The test's and the result's, repeated so that totals need no join.
     file = models.ForeignKey(TestFile, models.CASCADE, related_name="cells", db_index=False)
     job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+", db_index=False)
@@ -52,3 +52,27 @@ class Cell(models.Model):
 
     def __str__(self) -> str:
         return f"{self.mode}: {self.state}"
+
+
+class Flip(models.Model):
+    """A change of a cell's state. A first state has one only if it is `migrated`."""
+
+    test = models.ForeignKey(Test, models.CASCADE, related_name="flips", db_index=False)
+    file = models.ForeignKey(TestFile, models.CASCADE, related_name="flips")
+    platform = models.ForeignKey(Platform, models.CASCADE, related_name="+", db_index=False)
+    mode = models.CharField(max_length=40)
+    commit = models.ForeignKey(Commit, models.PROTECT, related_name="+", db_index=False)
+    was = models.CharField(max_length=20, choices=State, blank=True)  # empty before the first
+    now = models.CharField(max_length=20, choices=State)
+    at = models.DateTimeField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["platform", "mode", "test"], name="flip_by_cell"),
+            models.Index(
+                fields=["platform", "at"], condition=~models.Q(was=""), name="flip_by_age"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.mode}: {self.was} → {self.now}"

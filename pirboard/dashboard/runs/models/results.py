@@ -112,15 +112,6 @@ class Result(models.Model):
         return reverse("result", args=[self.id])
 
     @classmethod
-    def from_record(cls, record: runner.Result, job: Job, test: Test) -> "Result":
-        fields = record.model_dump(mode="json", exclude={"kind", "file", "class_name", "case"})
-        fields |= {name: fields[name] or "" for name in ("proof", "cause", "signal")}
-        if across := record.across:
-            fields |= {"across_finding": cls.finding_of(across), "across_diff": across.max_abs_diff}
-        run = job.run
-        return cls(job=job, test=test, commit=run.commit, environment=run.environment, **fields)
-
-    @classmethod
     def finding_of(cls, across: runner.Across) -> str:
         if not across.repeats:
             return cls.Finding.UNREPEATABLE

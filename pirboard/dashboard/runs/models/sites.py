@@ -1,11 +1,15 @@
 """The latest figures of each call site on the tracked branch. Results can rebuild them."""
 
+from typing import Any
+
 from django.db import models
 
 from pirboard.dashboard.catalog.models import Commit, Test
-from pirboard.dashboard.runs.models.environments import Platform
+from pirboard.dashboard.runs.models.environments import Environment, Platform
 from pirboard.dashboard.runs.models.fields import FigureField
 from pirboard.dashboard.runs.models.results import Result
+
+UNINDEXED: dict[str, Any] = {"null": True, "related_name": "+", "db_index": False}
 
 
 class Site(models.Model):
@@ -15,7 +19,7 @@ class Site(models.Model):
     variant = models.CharField(max_length=40, blank=True)
     name = models.TextField()
 
-    result = models.ForeignKey(Result, models.CASCADE, related_name="+")
+    result = models.ForeignKey(Result, models.DO_NOTHING, related_name="+", db_index=False)
     commit = models.ForeignKey(Commit, models.PROTECT, related_name="+", db_index=False)
     file = models.TextField()
     line = models.PositiveIntegerField()
@@ -29,9 +33,11 @@ class Site(models.Model):
     zeros_pass = models.BooleanField()
 
     # Diffs under the default seed, since another seed's would differ by chance.
-    usual = models.ForeignKey(Result, models.CASCADE, null=True, related_name="+")
+    usual_commit = models.ForeignKey(Commit, models.PROTECT, **UNINDEXED)
+    usual_environment = models.ForeignKey(Environment, models.PROTECT, **UNINDEXED)
     usual_diff = models.FloatField(null=True)
-    lowest = models.ForeignKey(Result, models.CASCADE, null=True, related_name="+")
+    lowest_commit = models.ForeignKey(Commit, models.PROTECT, **UNINDEXED)
+    lowest_environment = models.ForeignKey(Environment, models.PROTECT, **UNINDEXED)
     lowest_diff = models.FloatField(null=True)
     growth = models.FloatField(null=True)  # from the lowest to the usual one
 
