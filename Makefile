@@ -7,7 +7,8 @@ demo: .venv/installed-cpu
 	$(BIN)/pirboard demo
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/python -m compileall -q pirboard  # for the many processes that tests start
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check .

@@ -56,6 +56,7 @@ CACHES = {
 INSTALLED_APPS = [
     "pirboard.dashboard.web",
     "pirboard.dashboard.pulls",
+    "pirboard.dashboard.campaigns",
     "pirboard.dashboard.runs",
     "pirboard.dashboard.history",
     "pirboard.dashboard.catalog",

@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import tempfile
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qs, urlsplit
@@ -15,18 +16,11 @@ from tests.system import need
 
 
 def compose_config(*given):
-    command = [
-        need("docker-compose"),
-        "--env-file",
-        os.devnull,
-        "-f",
-        COMPOSE,
-        "--profile",
-        "gpu",
-        "config",
-    ]
     variables = {"PATH": os.environ["PATH"]} | dict.fromkeys(given, "secret")
-    return subprocess.run(command, env=variables, capture_output=True, text=True)
+    with tempfile.NamedTemporaryFile() as empty:  # so that a developer's own .env is not read
+        command = [need("docker-compose"), "--env-file", empty.name, "-f", COMPOSE]
+        command += ["--profile", "gpu", "config"]
+        return subprocess.run(command, env=variables, capture_output=True, text=True)
 
 
 def test_compose_is_valid_and_opens_no_port_to_the_outside():

@@ -5,11 +5,20 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from difflib import get_close_matches
 
+from django.db.models import Q
+from django.utils.translation import gettext_lazy
 from wcmatch import glob
 
 from pirboard.runner import Selector, SetupError
 
 MAX_LENGTH = 2000
+FAMILIES = {
+    "dy2st": gettext_lazy("Dy2St"),
+    "op_test": "OpTest",
+    "pir_api": "test_with_pir_api",
+    "translator": gettext_lazy("translator"),
+    "plain": gettext_lazy("plain unittest"),
+}
 
 
 @dataclass(frozen=True)
@@ -62,6 +71,12 @@ def matching(pattern: str, paths: Collection[str]) -> list[str]:
     tests = [path for path in paths if posixpath.basename(path).startswith("test_")]
     inside = [path for path in tests if pattern == "." or path.startswith(f"{pattern}/")]
     return sorted(inside or glob.globfilter(tests, [pattern, f"{pattern}/**"], flags=glob.GLOBSTAR))
+
+
+def named_with(word: str, path: str = "file__path") -> Q:
+    """Tests whose file, class or method has this word."""
+    in_path = Q(**{f"{path}__icontains": word.replace("\\", "/").removeprefix("./")})
+    return in_path | Q(class_name__icontains=word) | Q(case__icontains=word)
 
 
 def hint(typed: str, paths: Collection[str]) -> str:

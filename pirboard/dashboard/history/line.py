@@ -20,6 +20,7 @@ class Commit:
     sha: str
     parents: list[str]
     timestamp: int
+    author: str
     subject: str
     folded: list["Commit"] = field(default_factory=list)  # PRs that a merge brings from the side
 
@@ -87,9 +88,11 @@ def _revision(git: Git, typed: str) -> str:
 def _log(git: Git, *args: str) -> dict[str, Commit]:
     """Parents come before their children."""
     options = ["--topo-order", "--reverse"] if "-1" not in args else []
-    options += ["--no-show-signature", "--encoding=UTF-8", "--format=%H%x00%P%x00%ct%x00%s"]
-    rows = (row.split("\0", 3) for row in git.call("log", *options, *args, "--").split("\n") if row)
-    return {sha: Commit(sha, up.split(), int(at or 0), subject) for sha, up, at, subject in rows}
+    options += ["--no-show-signature", "--encoding=UTF-8", "--format=%H%x00%P%x00%ct%x00%aN%x00%s"]
+    rows = (row.split("\0", 4) for row in git.call("log", *options, *args, "--").split("\n") if row)
+    return {
+        sha: Commit(sha, up.split(), int(at or 0), by, subject) for sha, up, at, by, subject in rows
+    }
 
 
 def _line(git: Git, tip: str, *limits: str, start: str = "") -> Line:

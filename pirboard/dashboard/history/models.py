@@ -43,6 +43,7 @@ class Step(models.Model):
     sha = models.CharField(max_length=64, db_index=True)
     committed_at = models.DateTimeField()
     title = models.TextField()
+    author = models.TextField(blank=True)
     pr = models.PositiveIntegerField(null=True, db_index=True)
     is_revert = models.BooleanField(default=False)
     reverts = models.PositiveIntegerField(null=True)  # a PR's number
@@ -97,7 +98,11 @@ class Test(Named):
     exists = models.BooleanField(default=True)
 
     class Meta:
-        indexes = [models.Index(fields=["history", "file"], name="history_test_by_file")]
+        indexes = [
+            models.Index(
+                fields=["history", "file", "class_name", "case"], name="history_test_by_name"
+            )
+        ]
 
 
 class Change(Named):

@@ -47,7 +47,7 @@ class Store:
         subject = Subject.parse(commit.subject)
         facts = {key: getattr(subject, key) for key in ("title", "pr", "is_revert", "reverts")}
         step = Step(history=self.history, position=self.history.read, is_start=is_start, **facts)
-        step.sha, step.committed_at = commit.sha, commit.committed_at
+        step.sha, step.committed_at, step.author = commit.sha, commit.committed_at, commit.author
         self.history.read += 1
         self._keep(step)
         self._keep(*(Tag(step=step, series=series_key(n), name=n) for n in subject.series))

@@ -2,13 +2,13 @@
 
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.db.models import Count, Sum
+from django.db.models import Count, QuerySet, Sum
 
-from pirboard.dashboard.history.models import History, Tally
+from pirboard.dashboard.history.models import Change, History, Tally, Test
 from pirboard.dashboard.history.selection import Selection
 from pirboard.dashboard.history.source.modes import Modes
 from pirboard.dashboard.progress.findings import Finding
@@ -38,16 +38,33 @@ class BurnUp:
 
     @classmethod
     def of(cls, history: History, mode: str, chosen: Selection, found: list[Finding]) -> "BurnUp":
+        tallies = chosen.of(Tally.objects.filter(step__history=history), "folder")
+        rows = tallies.values_list("step__position", "modes").annotate(sum=Sum("added"))
+        own = [finding for finding in found if chosen.has(finding.test.file, finding.test.family)]
+        return cls._summed(rows, mode, own)
+
+    @classmethod
+    def of_tests(cls, tests: QuerySet[Test], mode: str, found: list[Finding]) -> "BurnUp":
+        changes = Change.objects.filter(test__in=tests)
+        counted = changes.values_list("step__position", "kind", "old_modes", "modes")
+        rows = []
+        for position, kind, old, new, count in counted.annotate(Count("id")):
+            rows += [(position, old, -count)] if kind != Change.Kind.ADDED else []
+            rows += [(position, new, count)] if kind != Change.Kind.REMOVED else []
+        return cls._summed(rows, mode, found)
+
+    @classmethod
+    def _summed(
+        cls, rows: Iterable[tuple[int, str, int]], mode: str, found: list[Finding]
+    ) -> "BurnUp":
+        """A row says how many tests with some modes were added at a position."""
         changes: dict[bool | None, Counter[int]] = defaultdict(Counter)
         total: Counter[int] = Counter()
-        tallies = chosen.of(Tally.objects.filter(step__history=history), "folder")
-        for position, text, added in tallies.values_list("step__position", "modes").annotate(
-            sum=Sum("added")
-        ):
+        for position, text, added in rows:
             total[position] += added
             changes[Modes.parse(text).has(mode)][position] += added
         for finding in found:
-            if finding.mode == mode and chosen.has(finding.test.file, finding.test.family):
+            if finding.mode == mode:
                 changes[finding.test.enabled.has(mode)][finding.position] -= 1
                 changes[finding.enabled][finding.position] += 1
         lines = (accumulated(line) for line in (total, changes[True], changes[None]))

@@ -23,7 +23,12 @@ class FileStatus:
 
     @property
     def trouble(self) -> str:
-        return TROUBLES.get(self.status, "")
+        return str(TROUBLES.get(self.status, ""))
+
+    @property
+    def is_unknown(self) -> bool:
+        """Which tests it has."""
+        return self.status in ("import_error", "never_collected")
 
 
 def file_statuses(chosen: Filter) -> dict[str, FileStatus]:

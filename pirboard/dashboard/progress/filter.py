@@ -1,11 +1,19 @@
 from dataclasses import dataclass
+from functools import cached_property, reduce
+from operator import or_
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Left
 
 from pirboard.dashboard.catalog.models import Repository, Test, TestFile
+from pirboard.dashboard.catalog.names import named_with
+from pirboard.dashboard.history import models as history
+from pirboard.dashboard.progress import query, week
 from pirboard.dashboard.runs.models import Cell, Platform
 from pirboard.dashboard.runs.modes import all_modes
+from pirboard.dashboard.runs.states import FAILED, State
+
+OF_CELLS = ("error", "is")  # the other filters choose tests
 
 
 @dataclass(frozen=True)
@@ -23,6 +31,14 @@ class Filter:
     def picks_tests(self) -> bool:
         return bool(self.state or self.q)
 
+    @cached_property
+    def modes(self) -> list[str]:
+        return list(all_modes())
+
+    @cached_property
+    def terms(self) -> list[query.Term]:
+        return query.parse(self.q, self.modes)
+
     def files(self) -> QuerySet[TestFile]:
         files = self.repository.files.filter(registered=True)
         if self.path:
@@ -34,26 +50,73 @@ class Filter:
     def all_cells(self) -> QuerySet[Cell]:
         """Of those files, whatever the rest of the filter says."""
         return Cell.objects.filter(
-            platform=self.platform, file__in=self.files(), mode__in=all_modes()
+            platform=self.platform, file__in=self.files(), mode__in=self.modes
         )
 
+    def selected(self, cells: QuerySet[Cell]) -> QuerySet[Cell]:
+        """Among cells of its tests."""
+        return cells.filter(self._of_cells)
+
     def cells(self) -> QuerySet[Cell]:
-        cells = self.all_cells()
-        if self.mode:
-            cells = cells.filter(mode=self.mode)
-        if self.state:
-            cells = cells.filter(state=self.state)
-        for word in self.q.replace("::", " ").replace("\\", "/").split():
-            cells = cells.filter(
-                Q(file__path__icontains=word.removeprefix("./"))
-                | Q(test__class_name__icontains=word)
-                | Q(test__case__icontains=word)
-            )
+        cells = self.selected(self.all_cells())
+        if self._of_tests:
+            return cells.filter(test__in=Test.objects.filter(self._of_tests))
         return cells
 
     def tests(self) -> QuerySet[Test]:
-        tests = Test.objects.filter(id__in=self.cells().values("test")).select_related("file")
-        return tests.order_by("file__path", "class_name", "case")
+        cells = self.selected(self.all_cells())
+        if not self._of_cells:
+            cells = cells.filter(mode=self.modes[0])  # a test has one in every mode
+        tests = Test.objects.filter(self._of_tests, id__in=cells.values("test"))
+        return tests.select_related("file").order_by("file__path", "class_name", "case")
 
-    def matches(self, cell: Cell) -> bool:
-        return self.mode in ("", cell.mode) and self.state in ("", cell.state)
+    @cached_property
+    def _of_cells(self) -> Q:
+        fields = {name: value for name in ("mode", "state") if (value := getattr(self, name))}
+        return Q(*(self._holds(term) for term in self.terms if term.key in OF_CELLS), **fields)
+
+    @cached_property
+    def _of_tests(self) -> Q:
+        return Q(*(self._holds(term) for term in self.terms if term.key not in OF_CELLS))
+
+    def _holds(self, term: query.Term) -> Q:
+        either = reduce(or_, (self._condition(term.key, value) for value in term.values))
+        return ~either if term.negated else either
+
+    def _condition(self, key: str, value: str) -> Q:
+        match key:
+            case "":
+                return named_with(value) | Q(operator__iexact=value)
+            case "dir":
+                return in_folder(value)
+            case "op":
+                return Q(operator__iexact=value) | Q(file__path__iendswith=f"/test_{value}_op.py")
+            case "family":
+                return Q(family=value)
+            case "pr":
+                return changed_by(self.repository, int(value))
+            case "campaign":
+                campaign = self.repository.campaigns.filter(id=int(value)).first()
+                return campaign.holds() if campaign else Q(pk__in=[])
+            case "error":
+                return Q(state__in=[*FAILED, State.FLAKY], result__cause__icontains=value)
+            case "is":
+                return week.turned(self.platform, value) if value in week.Turn else Q(state=value)
+        cells = Cell.objects.filter(platform=self.platform, mode=key, state=value)
+        return Q(id__in=cells.values("test"))
+
+
+def in_folder(typed: str) -> Q:
+    """By its whole path, or by how that ends."""
+    folder = typed.replace("\\", "/").removeprefix("./").strip("/")
+    inside = Q(path__istartswith=f"{folder}/") | Q(path__icontains=f"/{folder}/")
+    return Q(file__in=TestFile.objects.filter(inside))
+
+
+def changed_by(repository: Repository, pr: int) -> Q:
+    changed = history.Test.objects.filter(
+        history__repository=repository, changes__step__pr=pr, changes__step__is_start=False
+    )
+    name = {"class_name": OuterRef("class_name"), "case": OuterRef("case")}
+    same = changed.filter(file=OuterRef("file__path"), **name)
+    return Q(Exists(same), file__path__in=changed.values("file"))

@@ -114,28 +114,29 @@ class Difference:
 
 
 def differences(test: Test, platform: Platform | None) -> Iterator[Difference]:
-    cells = test.cells.exclude(result=None).filter(mode__in=all_modes()).order_by("platform")
+    modes = all_modes()
+    cells = test.cells.exclude(result=None).filter(mode__in=modes).order_by("platform")
     by_mode = grouped(_with_origin(cells), lambda cell: cell.mode)
-    for mode in filter(by_mode.__contains__, all_modes()):
+    here = {c.mode: c for own in by_mode.values() for c in own if c.platform == platform}
+    results = Result.objects.brief().select_related("commit", "environment__platform")
+    results = results.filter(test=test, commit__in={cell.commit_id for cell in here.values()})
+    at = grouped(results.filter(environment__platform=platform), lambda result: result.commit_id)
+    for mode in filter(by_mode.__contains__, modes):
         standings = [Standing(cell.state, cell.result) for cell in by_mode[mode] if cell.result]
         if name := _name(standings):
             yield Difference(mode, name, standings)
-        for cell in (cell for cell in by_mode[mode] if cell.platform == platform):
-            if name := _name(builds := _builds(cell)):
-                yield Difference(mode, name, builds)
+        builds = _builds(mode, at.get(here[mode].commit_id or 0, [])) if mode in here else []
+        if name := _name(builds):
+            yield Difference(mode, name, builds)
 
 
 def _with_origin(cells: QuerySet[Cell]) -> QuerySet[Cell]:
     return cells.select_related("platform", "result__commit", "result__environment__platform")
 
 
-def _builds(cell: Cell) -> list[Standing]:
-    results = Result.objects.brief().select_related("commit", "environment__platform")
-    results = results.filter(
-        test=cell.test_id, commit=cell.commit_id, environment__platform=cell.platform_id
-    )
+def _builds(mode: str, results: list[Result]) -> list[Standing]:
     verdicts = (
-        decide(own).get(cell.mode) for own in grouped(results, lambda r: r.environment_id).values()
+        decide(own).get(mode) for own in grouped(results, lambda r: r.environment_id).values()
     )
     return [Standing(verdict.state, verdict.result) for verdict in verdicts if verdict]
 

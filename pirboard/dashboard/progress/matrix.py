@@ -11,7 +11,6 @@ from pirboard.dashboard.progress.filter import Filter
 from pirboard.dashboard.progress.totals import Tally
 from pirboard.dashboard.runs.models import Cell
 from pirboard.dashboard.runs.models.results import BULKY
-from pirboard.dashboard.runs.modes import all_modes
 
 
 @dataclass
@@ -37,14 +36,13 @@ class Entry:
 
 
 def entries(chosen: Filter, files: Iterable[FileStatus]) -> list[Entry]:
-    modes = list(all_modes())
     prefix = f"{chosen.path}/" if chosen.path else ""
     found: dict[str, Entry] = {}
     holder = {}
     for file in files:
         name = file.path.removeprefix(prefix).partition("/")[0]
         if name not in found:
-            found[name] = Entry(prefix + name, name, {mode: Tally(mode) for mode in modes})
+            found[name] = Entry(prefix + name, name, {mode: Tally(mode) for mode in chosen.modes})
         found[name].files.append(file)
         holder[file.path] = found[name]
     cells = chosen.all_cells()
@@ -65,10 +63,10 @@ class Row:
 def rows(chosen: Filter, tests: list[Test]) -> list[Row]:
     cells = Cell.objects.filter(platform=chosen.platform, test__in=tests).select_related("result")
     found = {(c.test_id, c.mode): c for c in cells.defer(*(f"result__{name}" for name in BULKY))}
-    modes = list(all_modes())
+    selected = set(chosen.selected(cells).values_list("id", flat=True))
 
     def row(test: Test) -> Row:
-        own = [found.get((test.id, mode)) or Cell(test=test, mode=mode) for mode in modes]
-        return Row(test, [(cell, chosen.matches(cell)) for cell in own])
+        own = [found.get((test.id, mode)) or Cell(test=test, mode=mode) for mode in chosen.modes]
+        return Row(test, [(cell, cell.id in selected) for cell in own])
 
     return [row(test) for test in tests]

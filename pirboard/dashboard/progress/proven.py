@@ -1,22 +1,27 @@
-"""The burn-up's second line: how many tests runs have shown to be migrated, commit by commit."""
+"""The burn-up's second line: how many tests runs have shown to be migrated, commit by commit.
 
+Flips give it for most tests. The few that a commit has moved, or taken a mode from, since the
+first run are followed result by result: they stop counting there, before any run says so.
+"""
+
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from django.core.cache import cache
-from django.db.models import Count, F, Max
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 
-from pirboard.dashboard.catalog import models as catalog
+from pirboard.dashboard.catalog.models import Test
 from pirboard.dashboard.grouping import grouped
 from pirboard.dashboard.history.models import Change, History
 from pirboard.dashboard.history.selection import Selection
 from pirboard.dashboard.history.source.modes import Modes
 from pirboard.dashboard.progress.burnup import Point, accumulated
-from pirboard.dashboard.runs.models import Job, Platform, Result
-from pirboard.dashboard.runs.states import State, decide
+from pirboard.dashboard.runs.models import Cell, Flip, Job, Platform, Result, Run
+from pirboard.dashboard.runs.states import DECIDING, State, decide
 
-DECIDING = ("mode", "variant", "enabled", "outcome", "proof", "assertions", "asked", "observed")
+NAME = ("test__file", "test__class_name", "test__case")
 
 
 class Event(NamedTuple):
@@ -26,87 +31,118 @@ class Event(NamedTuple):
     is_chosen: bool = False
 
 
-def proven(history: History, mode: str, chosen: Selection, platform: Platform) -> list[Point]:
+def proven(
+    history: History, mode: str, chosen: Selection, platform: Platform, among: Q | None = None
+) -> list[Point]:
     """A point at each commit at which a chosen test was run in the mode."""
-    runs: dict[int, list[Event]] = defaultdict(list)
-    for position, verdicts in _measured(history, mode, platform):
-        for test, is_migrated in verdicts.items():
-            runs[test].append(Event(position, True, is_migrated))
-    changes: Counter[int] = Counter()
-    measured: set[int] = set()
-    for test, commits in _commits(history, mode, chosen, set(runs)):
-        _follow(sorted(runs[test] + commits), changes, measured)
-    points = accumulated({position: changes[position] for position in {*changes, *measured}})
-    return [point for point in points if point.position in measured]
+    runs = Run.objects.filter(commit__repository=history.repository, commit__on_branch=True)
+    runs = runs.filter(environment__platform=platform)
+    steps = history.steps.filter(sha__in=runs.values("commit__sha"))
+    if not (positions := dict(steps.values_list("sha", "position"))):
+        return []
+    tests = Test.objects.filter(among or Q(), file__repository=history.repository)
+    line = Line(history, mode, platform, positions, Counter(), set())
+    followed = line.follow(tests, chosen.has)
+    line.add_flips(chosen.of(tests, "file__path").exclude(id__in=followed), runs)
+    points = accumulated({at: line.changes[at] for at in {*line.changes, *line.measured}})
+    return [point for point in points if point.position in line.measured]
 
 
-def _follow(events: list[Event], changes: Counter[int], measured: set[int]) -> None:
-    """A result counts until the next, or until a commit removes its test or the mode."""
-    is_migrated = is_chosen = False
-    for event in events:
-        changes[event.position] -= is_migrated and is_chosen
-        if event.is_run:
-            is_migrated = event.holds
-            measured.update([event.position] if is_chosen else [])
-        else:
-            is_migrated, is_chosen = is_migrated and event.holds, event.is_chosen
-        changes[event.position] += is_migrated and is_chosen
+@dataclass
+class Line:
+    history: History
+    mode: str
+    platform: Platform
+    positions: dict[str, int]  # of the commits that were run
+    changes: Counter[int]
+    measured: set[int]
 
+    def add_flips(self, tests: QuerySet[Test], runs: QuerySet[Run]) -> None:
+        own = {"platform": self.platform, "mode": self.mode, "test__in": tests}
+        rows = Flip.objects.filter(**own).values_list("commit__depth")
+        gained, lost = (Count("id", filter=Q(**{end: State.MIGRATED})) for end in ("now", "was"))
+        read = runs.filter(commit__sha__in=self.positions)
+        places = sorted(set(read.values_list("commit__depth", "commit__sha")))
+        nets = list(rows.annotate(net=gained - lost))
+        for depth, net in nets:
+            # One at a commit that the history lacks counts from the next that it has.
+            for _, sha in places[bisect_left(places, (depth, "")) :][:1]:
+                self.changes[self.positions[sha]] += net
+        idle = (State.NOT_RUN, State.UNAVAILABLE)
+        if nets or Cell.objects.filter(**own).exclude(state__in=idle).exists():
+            self.measured |= set(self.run_at(tests, runs))
 
-def _measured(
-    history: History, mode: str, platform: Platform
-) -> Iterator[tuple[int, dict[int, bool]]]:
-    jobs = Job.objects.filter(
-        run__commit__repository=history.repository,
-        run__environment__platform=platform,
-        status=Job.Status.DONE,  # so that no test is judged on some of its variants
-    )
-    commits = jobs.values_list("run__commit__sha").annotate(Count("id"), Max("finished_at"))
-    steps = history.steps.filter(sha__in=jobs.values("run__commit__sha"))
-    positions = dict(steps.values_list("sha", "position"))
-    for sha, count, last in commits:
-        if sha in positions:
-            results = Result.objects.filter(job__in=jobs.filter(run__commit__sha=sha), mode=mode)
-            key = f"proven.{history.id}.{sha}.{platform.id}.{mode}.{count}.{last.timestamp()}"
-            if (verdicts := cache.get(key)) is None:
-                cache.set(key, verdicts := _verdicts(results, mode), timeout=3600)
-            yield positions[sha], verdicts
+    def run_at(self, tests: QuerySet[Test], runs: QuerySet[Run]) -> Iterator[int]:
+        done = Job.objects.filter(run=OuterRef("id"), status=Job.Status.DONE)
+        rows = runs.filter(Exists(done.filter(file__in=tests.values("file"))))
+        for sha, modes in rows.values_list("commit__sha", "modes"):
+            if self.mode in modes and sha in self.positions:
+                yield self.positions[sha]
 
+    def follow(self, tests: QuerySet[Test], has: Callable[[str, str], bool]) -> list[int]:
+        """Return the ids of the tests that needed it."""
+        commits = self.disturbances()
+        known = tests.filter(file__path__in={name[0] for name in commits})
+        named = known.values_list("id", "file__path", "class_name", "case")
+        found = {row[0]: commits[row[1:]] for row in named if row[1:] in commits}
+        runs = self.verdicts(list(found))
+        for test, own in found.items():
+            self.add_events(sorted(runs[test] + [self.event(has, *row[3:]) for row in own]))
+        return list(found)
 
-def _verdicts(results: Any, mode: str) -> dict[int, bool]:
-    rows = results.values_list("test", "environment", *DECIDING, named=True)
-    states = {
-        test: decide([row for row in own if row.environment == own[-1].environment])[mode].state
-        for test, own in grouped(rows, lambda row: row.test).items()
-    }
-    return {test: s == State.MIGRATED for test, s in states.items() if s != State.UNAVAILABLE}
+    def disturbances(self) -> dict[tuple[str, ...], list[tuple[Any, ...]]]:
+        """All the changes of each such test, by its name."""
+        changes = Change.objects.filter(test__history=self.history)
+        changes = changes.exclude(kind=Change.Kind.CHANGED, modes=F("old_modes"), old_file="")
+        loses = Q(old_modes__contains=self.mode) & ~Q(modes__contains=self.mode)
+        steps = self.history.steps.filter(position__gt=min(self.positions.values()))
+        disturbing = Change.objects.filter(
+            loses | Q(kind=Change.Kind.REMOVED) | ~Q(old_file=""), step__in=steps
+        )
+        rows = changes.filter(test__in=disturbing.values("test")).values_list(
+            *NAME, "step__position", "file", "family", "kind", "old_modes", "modes"
+        )
+        return grouped(rows, lambda row: row[:3])
 
+    def verdicts(self, tests: list[int]) -> dict[int, list[Event]]:
+        results = Result.objects.filter(
+            test__in=tests,
+            mode=self.mode,
+            environment__platform=self.platform,
+            commit__on_branch=True,
+            job__status=Job.Status.DONE,  # so that no test is judged on some of its variants
+        )
+        rows: Any = results.values_list("test", "commit__sha", "environment", *DECIDING, named=True)
+        found: dict[int, list[Event]] = defaultdict(list)
+        for (test, sha), own in grouped(rows, lambda row: row[:2]).items():
+            latest = [row for row in own if row.environment == own[-1].environment]
+            state = decide(latest)[self.mode].state
+            if sha in self.positions and state != State.UNAVAILABLE:
+                found[test].append(Event(self.positions[sha], True, state == State.MIGRATED))
+        return found
 
-def _commits(
-    history: History, mode: str, chosen: Selection, tests: set[int]
-) -> Iterator[tuple[int, list[Event]]]:
-    """Where each test was at each step. One that only runs know stays where they found it."""
-    if not tests:
-        return
-    files = catalog.TestFile.objects.filter(repository=history.repository, jobs__isnull=False)
-    changes = Change.objects.filter(test__history=history, test__file__in=files.values("path"))
-    changes = changes.exclude(kind=Change.Kind.CHANGED, modes=F("old_modes"), old_file="")
-    name = ("test__file", "test__class_name", "test__case")
-    rows = changes.values_list(
-        *name, "step__position", "file", "family", "kind", "old_modes", "modes"
-    )
-    by_name = grouped(rows, lambda row: row[:3])
-    known = catalog.Test.objects.filter(file__repository=history.repository)
-    for test, family, *key in known.values_list("id", "family", "file__path", "class_name", "case"):
-        if test in tests:
-            events = [_event(mode, chosen, *row[3:]) for row in by_name.get(tuple(key), ())]
-            yield test, events or [Event(0, False, True, chosen.has(key[0], family))]
+    def event(
+        self,
+        has: Callable[[str, str], bool],
+        at: int,
+        file: str,
+        family: str,
+        kind: str,
+        *modes: str,
+    ) -> Event:
+        old, new = (Modes.parse(text).has(self.mode) for text in modes)
+        exists = kind != Change.Kind.REMOVED
+        keeps = exists and (new is not False or old is False)
+        return Event(at, False, keeps, exists and has(file, family))
 
-
-def _event(
-    mode: str, chosen: Selection, position: int, file: str, family: str, kind: str, *modes: str
-) -> Event:
-    old, new = (Modes.parse(text).has(mode) for text in modes)
-    exists = kind != Change.Kind.REMOVED
-    keeps = exists and (new is not False or old is False)
-    return Event(position, False, keeps, exists and chosen.has(file, family))
+    def add_events(self, events: list[Event]) -> None:
+        """A result counts until the next, or until a commit removes its test or the mode."""
+        is_migrated = is_chosen = False
+        for event in events:
+            self.changes[event.position] -= is_migrated and is_chosen
+            if event.is_run:
+                is_migrated = event.holds
+                self.measured.update([event.position] if is_chosen else [])
+            else:
+                is_migrated, is_chosen = is_migrated and event.holds, event.is_chosen
+            self.changes[event.position] += is_migrated and is_chosen

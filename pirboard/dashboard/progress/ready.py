@@ -1,7 +1,7 @@
 """Tests proven under a mode that they have not enabled, and the patch that enables them."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.db.models import Count, QuerySet
 
@@ -26,12 +26,12 @@ class ReadyTest:
 
 def counts(chosen: Filter) -> dict[str, int]:
     """By mode."""
-    ready = chosen.all_cells().filter(state=State.READY)
+    ready = replace(chosen, mode="", state=State.READY).cells()
     return dict(ready.values_list("mode").annotate(Count("id")))
 
 
 def ready_tests(chosen: Filter) -> QuerySet[Test]:
-    return Filter(chosen.repository, chosen.platform, chosen.path, chosen.mode, State.READY).tests()
+    return replace(chosen, state=State.READY).tests()
 
 
 def advise(chosen: Filter, tests: Iterable[Test]) -> Iterator[ReadyTest]:
@@ -45,8 +45,8 @@ def advise(chosen: Filter, tests: Iterable[Test]) -> Iterator[ReadyTest]:
 
 
 def patch_for(chosen: Filter) -> bytes:
-    """Against the tip."""
-    ready = chosen.all_cells().filter(mode=chosen.mode, state=State.READY)
+    """Against the tip. It has every ready test of each file in which the filter finds one."""
+    ready = replace(chosen, state=State.READY).cells()
     parts = []
     for file in chosen.files().filter(id__in=ready.values("file")).order_by("path"):
         try:

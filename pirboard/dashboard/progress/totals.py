@@ -35,6 +35,10 @@ class Tally:
         return self.counts.total() - self.counts[State.NOT_APPLICABLE]
 
     @property
+    def left(self) -> int:
+        return self.applicable - self.migrated
+
+    @property
     def percent(self) -> int | None:
         """None where nothing ran, which is not 0%. Rounded down, so that 100 means all."""
         if all(state in UNMEASURED for state, _ in self.present):

@@ -1,12 +1,15 @@
 """Keeps a test's results with it when its file moves. A TestFile has the path at the tip."""
 
 from django.db import transaction
+from django.dispatch import Signal
 
 from pirboard.dashboard.catalog.models import Commit, Registration, Repository, TestFile
 from pirboard.dashboard.catalog.moves import moves
 from pirboard.dashboard.grouping import grouped
 from pirboard.dashboard.runs import cells, sites
 from pirboard.dashboard.runs.models import Collection, Job
+
+merging = Signal()  # `stray` is about to be deleted, and `file` takes its place
 
 
 def moved_since_tip(repository: Repository, tip: Commit) -> dict[str, str]:
@@ -61,6 +64,7 @@ def merge(stray: TestFile, file: TestFile) -> None:
         _renumber(collection, ids)
     stray.tests.exclude(id__in=ids).update(file=file)
     stray.jobs.update(file=file)
+    merging.send(TestFile, stray=stray, file=file)
     stray.delete()
     cells.rebuild(file)
     sites.rebuild(file)

@@ -36,7 +36,7 @@ def apply_results(job: Job, results: list[Measured]) -> None:
     platform = run.environment.platform_id
     known = Site.objects.filter(platform=platform, test__in={result.test for result in measured})
     sites = {(s.test_id, s.mode, s.variant, s.name): s for s in known}
-    commits = {commit for s in known for commit in (s.commit_id, s.usual_commit_id)}
+    commits = {commit for s in known for commit in (s.commit_id, s.usual_commit_id) if commit}
     later = run.commit.repository.commits.filter(id__in=commits, depth__gt=run.commit.depth)
     trend = Trend(run, set(later.values_list("id", flat=True)))
     changed = []

@@ -4,14 +4,17 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.models import User
+from django.utils.translation import gettext_lazy as _
 
 from pirboard.dashboard.catalog.models import Repository
 from pirboard.dashboard.catalog.names import MAX_LENGTH, clean_path
+from pirboard.dashboard.progress import query
 from pirboard.dashboard.runs.models import Environment, Platform, Run, Schedule
 from pirboard.dashboard.runs.modes import all_modes, modes_named
 from pirboard.dashboard.runs.planning import specs_for_lines, start_run, title_for
 from pirboard.dashboard.runs.states import State
 from pirboard.dashboard.runs.tracking import chosen_commit
+from pirboard.dashboard.web.sentences import said
 from pirboard.runner import SetupError
 
 MAX_LINES = 5000
@@ -22,7 +25,7 @@ def blamed_on(form: forms.BaseForm, field: str | None) -> Iterator[None]:
     try:
         yield
     except SetupError as error:
-        form.add_error(field, str(error))
+        form.add_error(field, said(error))
 
 
 class LinesField(forms.Field):
@@ -45,22 +48,36 @@ class WordField(forms.ChoiceField):
         return (value or "").strip().lower().replace(" ", "_")
 
 
+class PathField(forms.CharField):
+    """Empty for the repository's root."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(label=_("Path"), required=False, max_length=MAX_LENGTH, **options)
+
+    def clean(self, value: str | None) -> str:
+        try:
+            path = clean_path(super().clean(value) or ".")
+        except SetupError as error:
+            raise forms.ValidationError(said(error)) from None
+        return "" if path == "." else path
+
+
 class FilterForm(forms.Form):
-    path = forms.CharField(required=False, widget=forms.HiddenInput)
+    path = PathField(widget=forms.HiddenInput)
     q = forms.CharField(
         label="Search",
         required=False,
-        max_length=200,
-        widget=forms.SearchInput(attrs={"placeholder": "file, class or method"}),
+        max_length=MAX_LENGTH,
+        widget=forms.SearchInput(attrs={"placeholder": _("name, or a filter such as pir:blocked")}),
     )
     state = WordField(required=False, choices=[("", "any state"), *State.choices])
     mode = WordField(required=False, choices=lambda: [("", "any mode"), *mode_choices()])
 
-    def clean_path(self) -> str:
-        with blamed_on(self, "path"):
-            path = clean_path(self.cleaned_data["path"] or ".")
-            return "" if path == "." else path
-        return ""
+    def clean_q(self) -> str:
+        typed = str(self.cleaned_data["q"])
+        with blamed_on(self, "q"):
+            query.parse(typed, all_modes())
+        return typed
 
 
 def mode_choices() -> list[tuple[str, str]]:

@@ -1,32 +1,19 @@
 """The filters of the History pages, which live in the URL."""
 
-from typing import Any
-
 from django import forms
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
-from pirboard.dashboard.catalog.names import MAX_LENGTH, clean_path
+from pirboard.dashboard.catalog.names import FAMILIES
 from pirboard.dashboard.history.selection import M, Selection
-from pirboard.runner import MODES, SetupError
+from pirboard.dashboard.web.forms import PathField, WordField
+from pirboard.runner import MODES
 
-FAMILIES = {
-    "dy2st": "Dy2St",
-    "op_test": "OpTest",
-    "pir_api": "test_with_pir_api",
-    "translator": "translator",
-    "plain": "plain unittest",
-}
 MAX_WORDS = 20
 
 
-class WordField(forms.ChoiceField):
-    def to_python(self, value: Any) -> str:
-        return str(super().to_python(value)).strip().lower()
-
-
 class HistoryFilter(forms.Form):
-    path = forms.CharField(required=False, max_length=MAX_LENGTH)
+    path = PathField()
     q = forms.CharField(required=False, max_length=200, label="Search")
     series = forms.CharField(required=False, max_length=200)
     mode = WordField(required=False, choices=[(mode, mode) for mode in MODES])
@@ -38,13 +25,6 @@ class HistoryFilter(forms.Form):
         form = cls(request.GET)
         form.is_valid()
         return form
-
-    def clean_path(self) -> str:
-        try:
-            path = clean_path(self.cleaned_data["path"] or ".")
-        except SetupError as error:
-            raise forms.ValidationError(str(error)) from None
-        return "" if path == "." else path
 
     def value(self, name: str) -> str:
         """A field that is wrong filters nothing, and the page says so."""

@@ -6,28 +6,25 @@ from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_safe
 
 from pirboard.dashboard.catalog.models import Repository
 from pirboard.dashboard.progress.filter import Filter
 from pirboard.dashboard.progress.provenance import Provenance
-from pirboard.dashboard.web.forms import FilterForm
+from pirboard.dashboard.web.forms import FilterForm, PathField
 from pirboard.dashboard.web.views.pages import View, chosen_platform, show, with_repository
 
 Context = dict[str, Any]
 
 
 class ListForm(FilterForm):
-    path = forms.CharField(
-        required=False, widget=forms.SearchInput(attrs={"placeholder": "directory or file"})
-    )
+    path = PathField(widget=forms.SearchInput(attrs={"placeholder": _("directory or file")}))
     state = None  # type: ignore[assignment]
 
 
 class OneModeForm(ListForm):
     """For a page that shows one mode at a time, and offers the choice itself."""
-
-    q = None  # type: ignore[assignment]
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)

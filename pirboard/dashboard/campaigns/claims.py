@@ -1,0 +1,76 @@
+"""Who works on which file. A claim lapses after two weeks with no pull request."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+
+from pirboard.dashboard.accounts.models import Role, record, role_of
+from pirboard.dashboard.campaigns.models import Campaign, Claim
+from pirboard.dashboard.catalog.models import Repository, TestFile
+from pirboard.dashboard.history.models import Step
+from pirboard.runner import SetupError
+
+LASTS = timedelta(weeks=2)
+
+
+@dataclass(frozen=True)
+class Held:
+    claim: Claim
+    pr: int | None  # that is open, as far as we know
+    lapses_at: datetime | None  # never, while there is one
+
+
+def held(campaign: Campaign) -> dict[int, Held]:
+    """By the file's id."""
+    claims = list(campaign.claims.select_related("user", "file"))
+    ended = ended_at(campaign.repository, {claim.pr for claim in claims if claim.pr})
+    opened = open_pulls(campaign.repository, {claim.file.path for claim in claims})
+    found = {}
+    for claim in claims:
+        pr = opened.get((claim.user.username.lower(), claim.file.path))
+        pr = claim.pr if claim.pr and claim.pr not in ended else pr
+        since = max(claim.claimed_at, ended.get(claim.pr, claim.claimed_at))
+        if pr or since + LASTS > timezone.now():
+            found[claim.file_id] = Held(claim, pr, None if pr else since + LASTS)
+    return found
+
+
+def ended_at(repository: Repository, numbers: set[int]) -> dict[int | None, datetime]:
+    closed = repository.pulls.filter(number__in=numbers, is_open=False)
+    merged = Step.objects.filter(history__repository=repository, pr__in=numbers)
+    rows = [*closed.values_list("number", "updated_at"), *merged.values_list("pr", "committed_at")]
+    return {number: at for number, at in rows if at}
+
+
+def open_pulls(repository: Repository, paths: set[str]) -> dict[tuple[str, str], int | None]:
+    """By their authors and the files that they affect."""
+    pulls = repository.pulls.filter(is_open=True, latest__picks__path__in=paths)
+    rows = pulls.values_list("author", "latest__picks__path", "number")
+    return {(author.lower(), path): number for author, path, number in rows}
+
+
+@transaction.atomic
+def claim(campaign: Campaign, file: TestFile, user: User, note: str, pr: int | None) -> None:
+    """Or change one's own claim, which does not make it last longer."""
+    list(Campaign.objects.select_for_update(no_key=True).filter(id=campaign.id).values("id"))
+    current = held(campaign).get(file.id)
+    if current and current.claim.user != user:
+        raise SetupError(f"{current.claim.user} has claimed this file.")
+    fields = {"user": user, "note": note, "pr": pr}
+    since = current.claim.claimed_at if current else timezone.now()
+    campaign.claims.update_or_create(file=file, defaults=fields | {"claimed_at": since})
+    record(user, "changed the claim on" if current else "claimed", f"{file} in {campaign}")
+    campaign.repository.touch()
+
+
+@transaction.atomic
+def release(campaign: Campaign, file: TestFile, user: User) -> None:
+    claims = campaign.claims.filter(file=file)
+    if role_of(user) < Role.MAINTAINER and claims.exclude(user=user).exists():
+        raise SetupError("Only a maintainer can release someone else's claim.")
+    if claims.delete()[0]:
+        record(user, "released", f"{file} in {campaign}")
+        campaign.repository.touch()

@@ -1,0 +1,51 @@
+from collections.abc import Collection
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from pirboard.dashboard.accounts.models import record
+from pirboard.dashboard.campaigns.lists import Listed, Name, read_list
+from pirboard.dashboard.campaigns.models import Campaign, Member
+from pirboard.dashboard.catalog import registry
+from pirboard.dashboard.catalog.models import Repository, Test
+
+
+def listed_in(repository: Repository, text: str) -> Listed:
+    """A class or a method can be checked only in a file that has been collected."""
+    listed = read_list(text, registry.files_at_tip(repository))
+    parts = {name for name in listed.names if name.class_name}
+    tests = Test.objects.filter(
+        file__repository=repository, file__path__in={name.path for name in parts}
+    )
+    rows = list(tests.values_list("file__path", "class_name", "case"))
+    known = {Name(*row[:length]) for row in rows for length in (1, 2, 3)}
+    missing = {name for name in parts - known if Name(name.path) in known}
+    listed.names -= missing
+    listed.unmatched += sorted(map(str, missing))
+    return listed
+
+
+@transaction.atomic
+def save(campaign: Campaign, names: Collection[Name], user: User) -> None:
+    """It registers the files too, since only those are followed from commit to commit."""
+    repository, verb = campaign.repository, "changed" if campaign.pk else "started"
+    blobs = registry.files_at_tip(repository)
+    covered = set(registry.registered_paths(repository, blobs))
+    registry.register(repository, sorted({name.path for name in names} - covered))
+    campaign.patterns = sorted(name.path for name in names if name.path not in blobs)
+    campaign.save()
+    named = sorted(name for name in names if name.path in blobs)
+    files = repository.files_named([name.path for name in named])
+    campaign.members.all().delete()
+    Member.objects.bulk_create(
+        Member(campaign=campaign, file=files[path], class_name=class_name, case=case)
+        for path, class_name, case in named
+    )
+    record(user, f"{verb} the campaign", campaign)
+
+
+@transaction.atomic
+def remove(campaign: Campaign, user: User) -> None:
+    record(user, "removed the campaign", campaign)
+    campaign.delete()
+    campaign.repository.touch()

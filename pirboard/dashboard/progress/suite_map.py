@@ -1,0 +1,60 @@
+"""Where the work is left in one mode: directories, and the files with most of it."""
+
+import posixpath
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.db.models import Count
+
+from pirboard.dashboard.grouping import grouped
+from pirboard.dashboard.progress.filter import Filter
+from pirboard.dashboard.progress.totals import Tally
+
+MOST_FILES = 24  # in a directory. The rest share one area
+
+
+@dataclass
+class Area:
+    path: str
+    parent: str
+    tally: Tally
+    files: int = 0  # that it stands for, if it is not a directory
+
+
+def areas(chosen: Filter) -> list[Area]:
+    """In the filter's one mode. Parents come before their children."""
+    paths = dict(chosen.files().values_list("id", "path"))
+    files: dict[str, Area] = {}
+    for file, state, count in chosen.cells().values_list("file", "state").annotate(Count("id")):
+        if path := paths.get(file):
+            area = files.get(path) or Area(path, posixpath.dirname(path), Tally(chosen.mode), 1)
+            files[path], area.tally.counts[state] = area, count
+    counted = [area for area in files.values() if area.tally.applicable]
+    inside = grouped(counted, lambda area: area.parent)
+    leaves = [area for folder, own in inside.items() for area in largest(folder, own)]
+    return [*folders(leaves, chosen.mode), *leaves]
+
+
+def largest(folder: str, files: list[Area]) -> Iterator[Area]:
+    files = sorted(files, key=lambda area: (-area.tally.left, -area.tally.applicable, area.path))
+    rest = files[MOST_FILES:] if len(files) > MOST_FILES + 1 else []
+    yield from files[: len(files) - len(rest)]
+    if rest:
+        tally = Tally(rest[0].tally.mode)
+        for area in rest:
+            tally.counts.update(area.tally.counts)
+        yield Area(f"{folder}/", folder, tally, len(rest))
+
+
+def folders(leaves: list[Area], mode: str) -> list[Area]:
+    top = posixpath.commonpath([area.parent for area in leaves] or [""])
+    found: dict[str, Area] = {}
+    for leaf in leaves:
+        path = leaf.parent
+        while True:
+            found.setdefault(path, Area(path, posixpath.dirname(path), Tally(mode)))
+            found[path].tally.counts.update(leaf.tally.counts)
+            if path == top:
+                break
+            path = posixpath.dirname(path)
+    return [found[path] for path in sorted(found)]
