@@ -1,5 +1,7 @@
 from urllib.parse import urlsplit
 
+MAX_SPAN = 300
+
 
 def printable(text: str) -> str:
     """One line that a terminal shows as it is: control characters become their escapes."""
@@ -12,3 +14,9 @@ def is_address(url: str, *schemes: str) -> bool:
         return parts.scheme in schemes and parts.port != 0 and not parts.fragment
     except ValueError:
         return False
+
+
+def code_span(text: object) -> str:
+    """Inert in Markdown. The joiner keeps a mention from the bots that read it unrendered."""
+    line = printable(str(text))[:MAX_SPAN].replace("`", "'").replace("@", "@\u2060")
+    return f"`{line}`" if line.strip() else ""

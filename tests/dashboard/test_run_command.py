@@ -84,7 +84,7 @@ def test_each_mistake_gets_one_line_and_exit_2(run, tmp_path):
         "no mode 'new'": ["--mode", "new", FILE],
         "'tests' names no test file": ["tests"],
         "no test 'TestScale::test_it'": ["--mode", "pir", f"{FILE}::TestScale::test_it"],
-        "Cannot write JSON": ["--json", "missing/out.json", FILE],
+        "Cannot write to": ["--json", "missing/out.json", FILE],
         "no-python": ["--python", "no-python", FILE],
         "bare/bin/python": ["--python", tmp_path / "bare/bin/python", FILE],
     }

@@ -39,6 +39,10 @@ class Listed:
     ambiguous: dict[str, list[str]] = field(default_factory=dict)
     passed_over: list[str] = field(default_factory=list)  # lines with no name, such as headings
 
+    @property
+    def is_doubtful(self) -> bool:
+        return bool(self.unmatched or self.ambiguous)
+
 
 def read_list(text: str, paths: Collection[str]) -> Listed:
     if "\0" in text:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from django.db.models import F, Q, QuerySet
 
 from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.history.models import Change, History, Move, Test, ToleranceChange
+from pirboard.dashboard.history.models import Change, Gap, History, Move, Test, ToleranceChange
 from pirboard.dashboard.history.source.tree import stem
 
 WARNING = "misspelt_fixture"
@@ -58,6 +58,11 @@ def changes_of(history: History) -> QuerySet[Change]:
 
 def mode_changes(history: History) -> QuerySet[Change]:
     return changes_of(history).exclude(modes=F("old_modes"))
+
+
+def gaps(history: History) -> QuerySet[Gap]:
+    rows = Gap.objects.filter(step__history=history).select_related("step")
+    return rows.order_by("-step__position", "id")
 
 
 class Idle(NamedTuple):

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+TYPED_NUMBER = re.compile(r"(?:https?://\S+/pull/|PR ?#?|#)?([1-9]\d{0,6})(?:[/?#]\S*)?", re.I)
 SQUASHED = re.compile(r"\(\s*#(\d{1,9})\s*\)\.?\s*$", re.ASCII)
 MERGED = re.compile(r"Merge pull request #(\d{1,9})\b", re.ASCII)
 MENTIONED = re.compile(r"(?:#|\bPR ?)(\d{1,9})\b", re.ASCII | re.I)
@@ -46,3 +47,8 @@ def _tags(text: str) -> tuple[list[str], str]:
 def series_key(name: str) -> str:
     """Equal for `[Dy2St]`, `dy2st` and `Dy2 St`."""
     return "".join(unicodedata.normalize("NFKC", name).casefold().split()).strip("[]【】")
+
+
+def pull_number(typed: str) -> int | None:
+    match = TYPED_NUMBER.fullmatch(unicodedata.normalize("NFKC", typed).strip())
+    return int(match[1]) if match else None

@@ -23,6 +23,10 @@ class Blocker:
     first_modes: dict[int, str] = field(default_factory=dict)  # by test, whatever the cause
 
     @property
+    def tests(self) -> int:
+        return len(self.failures)
+
+    @property
     def starts(self) -> list[tuple[str, int]]:
         return Counter(self.first_modes.values()).most_common()
 

@@ -107,6 +107,11 @@ class Standing:
             counts.update(task.tally.counts)
         return Tally(self.campaign.mode, counts)
 
+    def tasks_at(self, stage: str) -> list[Task]:
+        """A stage, `left` or, for anything else, all."""
+        wanted = LEFT if stage == "left" else [stage] if stage in Stage.values else list(Stage)
+        return [task for task in self.tasks if task.stage in wanted]
+
     @property
     def unknown_files(self) -> int:
         return sum(not task.tally.counts for task in self.tasks)

@@ -8,10 +8,19 @@ from typing import Any, NamedTuple
 
 from django.db.models import Q
 
+from pirboard.dashboard.catalog.models import Repository
 from pirboard.dashboard.grouping import grouped
 from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.progress.flakiness import PASSED
-from pirboard.dashboard.runs.models import Collection, FileState, Job, Result, Run
+from pirboard.dashboard.progress.flakiness import PASSED, name_of, what_differs
+from pirboard.dashboard.runs.models import (
+    Collection,
+    Environment,
+    FileState,
+    Job,
+    Platform,
+    Result,
+    Run,
+)
 from pirboard.dashboard.runs.states import FAILED, State, decide
 from pirboard.dashboard.runs.tolerances import rescue
 
@@ -195,3 +204,20 @@ def kind_of(before: Standing, after: Standing) -> str:
     if flipped and after.proof == "proven":
         return "fixed"
     return "enabled" if after.state == State.MIGRATED and not before.enabled else "changed"
+
+
+def side_of(repository: Repository, side: Run | Platform) -> Side:
+    if isinstance(side, Run):
+        return side_of_run(side)
+    return side_of_platform(Filter(repository, side))
+
+
+def nature(change: Change, environments: dict[int, Environment]) -> str:
+    """What else may explain it: a wider tolerance, another platform, another build."""
+    if not (change.before and change.after) or change.kind == "flaky":
+        return ""
+    if grown := rescued_by(change):
+        return f"only because {grown}"
+    (commit, one), (other_commit, other) = change.before.source, change.after.source
+    differing = what_differs(environments[one], environments[other], commit == other_commit)
+    return name_of(differing) if differing not in ([], ["commit"]) else ""

@@ -100,8 +100,14 @@ class Filter:
                 return campaign.holds() if campaign else Q(pk__in=[])
             case "error":
                 return Q(state__in=[*FAILED, State.FLAKY], result__cause__icontains=value)
+            case "is" if value == query.BEHIND:
+                return Q(result__isnull=False) & ~Q(commit=self.repository.tip_id)
             case "is":
-                return week.turned(self.platform, value) if value in week.Turn else Q(state=value)
+                return (
+                    week.turned(self.platform, value)
+                    if value in week.Turn.values
+                    else Q(state=value)
+                )
         cells = Cell.objects.filter(platform=self.platform, mode=key, state=value)
         return Q(id__in=cells.values("test"))
 

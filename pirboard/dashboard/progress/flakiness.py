@@ -9,7 +9,9 @@ from django.db.models import QuerySet
 
 from pirboard.dashboard.catalog.models import Test
 from pirboard.dashboard.grouping import grouped
+from pirboard.dashboard.progress.filter import Filter
 from pirboard.dashboard.runs.models import Cell, Environment, Platform, Result
+from pirboard.dashboard.runs.models.results import BULKY
 from pirboard.dashboard.runs.modes import all_modes
 from pirboard.dashboard.runs.states import FAILED, State, decide
 from pirboard.runner import FAILING
@@ -96,6 +98,12 @@ def repeats_behind(cells: list[Cell]) -> dict[int, list[Repeats]]:
     )
     groups = grouped(results, lambda r: (r.test_id, r.mode, r.commit_id, r.environment_id))
     return {cell: repeats_of(groups.get(key, [])) for key, cell in sources.items()}
+
+
+def flaky_cells(chosen: Filter) -> QuerySet[Cell]:
+    cells = chosen.cells().filter(state=State.FLAKY).select_related("test__file", "result")
+    brief = cells.defer(*(f"result__{name}" for name in BULKY))
+    return brief.order_by("file__path", "test", "id")
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,13 @@ from typing import NamedTuple
 from django.utils.translation import gettext as _
 
 from pirboard.dashboard.catalog.names import FAMILIES
+from pirboard.dashboard.history.subjects import pull_number
 from pirboard.dashboard.progress.week import Turn
 from pirboard.dashboard.runs.states import State
 from pirboard.runner import SetupError
 
 MAX_TERMS = 40
+BEHIND = "behind"  # measured before the tip
 KEYS = ("dir", "op", "error", "pr", "family", "is", "campaign")
 # Not `Class::method`, `file.py:12` or `ValueError:`, which people paste.
 TERM = re.compile(
@@ -30,6 +32,8 @@ class Term(NamedTuple):
 def parse(text: str, modes: Collection[str]) -> list[Term]:
     # A Chinese input method gives full-width colons and curly quotes.
     text = re.sub("[“”]", '"', unicodedata.normalize("NFKC", text))
+    if (pr := pull_number(text)) and "/" in text:  # a pasted address
+        return [Term("pr", (str(pr),), False)]
     terms = []
     for minus, key, value in TERM.findall(text):
         if key:
@@ -64,7 +68,7 @@ def number(key: str, typed: str) -> str:
 
 def one_of(key: str, typed: str) -> str:
     """By its name, or by its label in the reader's language."""
-    labels = dict(State.choices + Turn.choices if key == "is" else State.choices)
+    labels = dict(State.choices + ([*Turn.choices, (BEHIND, BEHIND)] if key == "is" else []))
     labels = FAMILIES if key == "family" else labels
     for name, label in labels.items():
         if squeezed(typed) in (squeezed(name), squeezed(str(label))):
@@ -81,3 +85,9 @@ def choices(typed: str, known: Iterable[str]) -> str:
     if close := get_close_matches(typed, list(known), n=1, cutoff=0.7):
         return _("Did you mean “%(word)s”?") % {"word": close[0]}
     return _("Choose from %(words)s.") % {"words": ", ".join(known)}
+
+
+def about_error(cause: str) -> str:
+    """A search that finds it. A term cannot hold a quote, so each part gets its own."""
+    parts = [part.strip() for part in re.split('["“”]', cause[:500])]
+    return " ".join([f'error:"{part}"' for part in parts if part][:MAX_TERMS])

@@ -1,26 +1,21 @@
 """A check that a person asks for on the site, by a pull request's number or by a branch."""
 
-import re
-import unicodedata
 from contextlib import suppress
 
 from django.contrib.auth.models import User
 
 from pirboard.dashboard.catalog.models import Repository
 from pirboard.dashboard.history.models import Step
+from pirboard.dashboard.history.subjects import pull_number
 from pirboard.dashboard.pulls import fetching, pushes
 from pirboard.dashboard.pulls.github import client, reading
 from pirboard.dashboard.pulls.models import Check, Pull
 from pirboard.runner import SetupError
 
-NUMBER = re.compile(r"(?:https?://\S+/pull/|PR ?#?|#)?([1-9]\d{0,6})(?:[/?#]\S*)?", re.I)
-
 
 def ask(repository: Repository, typed: str, more_tests: list[str], user: User) -> Check:
-    match = NUMBER.fullmatch(unicodedata.normalize("NFKC", typed).strip())
-    pull, base = (
-        by_number(repository, int(match[1])) if match else by_branch(repository, typed.strip())
-    )
+    number = pull_number(typed)
+    pull, base = by_number(repository, number) if number else by_branch(repository, typed.strip())
     return pushes.new_check(pull, base, more_tests, user)
 
 

@@ -8,6 +8,7 @@ from django.db.models import Count, F, Min, Q, QuerySet
 
 from pirboard.dashboard.catalog.models import Repository, Test
 from pirboard.dashboard.grouping import grouped
+from pirboard.dashboard.progress.search import MOST, Search
 from pirboard.dashboard.pulls.models import Check, Finding, Pull
 from pirboard.dashboard.pulls.words import Change, Verdict
 from pirboard.dashboard.runs.models import Environment
@@ -90,3 +91,12 @@ def open_pulls_touching(test: Test) -> list[tuple[Pull, list[Finding]]]:
     )
     changed = grouped(findings.exclude(change=Change.UNCHANGED).distinct(), lambda f: f.of_check_id)
     return [(pull, changed.get(pull.latest_id or 0, [])) for pull in pulls]
+
+
+def pulls_found(search: Search) -> list[Pull]:
+    """By number, or the open ones by their titles."""
+    pulls = search.chosen.repository.pulls.select_related("latest__head").defer("latest__reading")
+    if search.pr:
+        return list(pulls.filter(number=search.pr))
+    in_title = [Q(title__icontains=word) for word in search.words]
+    return list(pulls.filter(*in_title, is_open=True).order_by("-id")[:MOST]) if in_title else []

@@ -2,7 +2,7 @@
 
 from django.template.defaultfilters import pluralize
 
-from pirboard.dashboard.runs.models import Result
+from pirboard.dashboard.runs.models import Cell, Result
 from pirboard.dashboard.runs.states import State
 from pirboard.runner import FAILING
 
@@ -19,6 +19,12 @@ VERBS = {
 
 def outcome_words(outcome: str, proof: str | None) -> str:
     return f"{proof} pass" if proof else outcome.replace("_", " ")
+
+
+def reason(cell: Cell) -> str:
+    if cell.result:
+        return explain(cell.state, cell.result)
+    return cell.get_cleared_display() or "It has not been run in this mode."
 
 
 def explain(state: str, result: Result) -> str:

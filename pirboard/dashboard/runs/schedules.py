@@ -1,9 +1,13 @@
-"""Starts the runs that schedules call for."""
+"""Keeps schedules, and starts the runs that they call for."""
 
+from typing import Any
+
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from pirboard.dashboard.catalog.models import Commit
+from pirboard.dashboard.accounts.models import record
+from pirboard.dashboard.catalog.models import Commit, Repository
 from pirboard.dashboard.runs import leases
 from pirboard.dashboard.runs.builds import newest_build
 from pirboard.dashboard.runs.dispatch import best_environment
@@ -11,6 +15,12 @@ from pirboard.dashboard.runs.models import Environment, Run, Schedule
 from pirboard.dashboard.runs.modes import all_modes
 from pirboard.dashboard.runs.planning import specs_for_lines, start_run, title_for
 from pirboard.runner import SetupError
+
+ACTIONS = {
+    "pause": "paused the schedule",
+    "resume": "resumed the schedule",
+    "remove": "removed the schedule",
+}
 
 
 def start_due(tip: Commit) -> None:
@@ -55,3 +65,20 @@ def start(schedule: Schedule, tip: Commit) -> None:
             row.update(last_run=run)
     if last and not last.finished_at:
         leases.cancel(last, why="since its environment is gone")
+
+
+@transaction.atomic
+def add(repository: Repository, fields: dict[str, Any], user: User) -> Schedule:
+    schedule, created = repository.schedules.get_or_create(**fields)
+    if created:
+        record(user, "added the schedule", schedule)
+    return schedule
+
+
+@transaction.atomic
+def change(schedule: Schedule, action: str, user: User) -> None:
+    record(user, ACTIONS[action], schedule)
+    if action == "remove":
+        schedule.delete()
+    else:
+        Schedule.objects.filter(id=schedule.id).update(paused=action == "pause", problem="")

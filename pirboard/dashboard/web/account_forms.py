@@ -1,8 +1,13 @@
 from django import forms
 from django.contrib.auth.models import User
 from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.utils.translation import gettext
 
-from pirboard.dashboard.accounts.models import Role
+from pirboard.dashboard.accounts.models import Role, grant, record
+from pirboard.dashboard.runs import workers
+from pirboard.dashboard.runs.models import Worker
+from pirboard.dashboard.web.owner import OWNER
+from pirboard.runner import SetupError
 
 
 class TokenForm(forms.Form):
@@ -24,3 +29,22 @@ class InviteForm(RoleForm):
         if name.lower() == "owner" or User.objects.filter(username__iexact=name).exists():
             raise forms.ValidationError("That name is taken.")
         return name
+
+    def save(self, by: User) -> User:
+        user = User.objects.create_user(self.cleaned_data["name"])
+        record(by, "invited", user)
+        grant(user, self.cleaned_data["role"], by)
+        return user
+
+
+class WorkerForm(TokenForm):
+    def save(self, by: User) -> str:
+        name = self.cleaned_data["name"]
+        if Worker.objects.filter(revoked_at=None, name=name).exists():  # a reload, most likely
+            raise SetupError(gettext("That worker has a token. Revoke it first."))
+        return workers.issue_token(name, by)
+
+
+def is_fixed(user: User, by: User) -> bool:
+    """So that no click leaves the site without an administrator."""
+    return user == by or user.username == OWNER

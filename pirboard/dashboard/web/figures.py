@@ -4,6 +4,10 @@ import math
 from decimal import ROUND_CEILING, Context
 from typing import Protocol
 
+from django.utils.translation import gettext as _
+
+from pirboard.dashboard.progress.totals import Tally
+
 
 class Applied(Protocol):
     @property
@@ -40,3 +44,9 @@ def tolerance(applied: Applied) -> str:
     if not (applied.atol or applied.rtol):
         return "exact equality"
     return f"atol {figure(applied.atol)}, rtol {figure(applied.rtol)}"
+
+
+def percent(tally: Tally) -> str:
+    if tally.percent is None:
+        return _("not measured")
+    return "<1%" if tally.migrated and not tally.percent else f"{tally.percent}%"

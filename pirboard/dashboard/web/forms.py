@@ -6,14 +6,16 @@ from django import forms
 from django.contrib.auth.models import User
 from django.utils.translation import gettext_lazy as _
 
+from pirboard.dashboard.accounts.models import record
 from pirboard.dashboard.catalog.models import Repository
 from pirboard.dashboard.catalog.names import MAX_LENGTH, clean_path
+from pirboard.dashboard.catalog.registry import register
 from pirboard.dashboard.progress import query
 from pirboard.dashboard.runs.models import Environment, Platform, Run, Schedule
 from pirboard.dashboard.runs.modes import all_modes, modes_named
 from pirboard.dashboard.runs.planning import specs_for_lines, start_run, title_for
 from pirboard.dashboard.runs.states import State
-from pirboard.dashboard.runs.tracking import chosen_commit
+from pirboard.dashboard.runs.tracking import chosen_commit, follow
 from pirboard.dashboard.web.sentences import said
 from pirboard.runner import SetupError
 
@@ -26,6 +28,15 @@ def blamed_on(form: forms.BaseForm, field: str | None) -> Iterator[None]:
         yield
     except SetupError as error:
         form.add_error(field, said(error))
+
+
+def cleaned(form: forms.BaseForm) -> dict[str, Any]:
+    """Where there is no page to show its errors on."""
+    if form.is_valid():
+        return form.cleaned_data
+    named = ((name.replace("__all__", ""), errors) for name, errors in form.errors.items())
+    lines = (f"{name}: {error}".removeprefix(": ") for name, errors in named for error in errors)
+    raise SetupError(" ".join(lines))
 
 
 class LinesField(forms.Field):
@@ -89,6 +100,11 @@ class RegisterForm(forms.Form):
         label="Directories, globs or files",
         help_text="One on each line, such as test/dygraph_to_static or test/**/test_*_op.py",
     )
+
+    def save(self, repository: Repository, user: User) -> None:
+        follow(repository)
+        register(repository, self.cleaned_data["patterns"])
+        record(user, "registered", title_for(self.cleaned_data["patterns"]))
 
 
 class WorkForm(forms.Form):

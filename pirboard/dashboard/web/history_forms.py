@@ -1,15 +1,19 @@
 """The filters of the History pages, which live in the URL."""
 
 from django import forms
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.http import HttpRequest
 
 from pirboard.dashboard.catalog.names import FAMILIES
+from pirboard.dashboard.history.impact import narrowed
+from pirboard.dashboard.history.models import Change, History, Step, Test, ToleranceChange
 from pirboard.dashboard.history.selection import M, Selection
+from pirboard.dashboard.history.source.modes import Modes
 from pirboard.dashboard.web.forms import PathField, WordField
 from pirboard.runner import MODES
 
 MAX_WORDS = 20
+SHOWN = {"enabled": True, "off": False, "unknown": None}
 
 
 class HistoryFilter(forms.Form):
@@ -37,6 +41,39 @@ class HistoryFilter(forms.Form):
     @property
     def words(self) -> list[str]:
         return self.value("q").replace("::", " ").split()[:MAX_WORDS]
+
+    def tests(self, history: History, measured: dict[int, Modes]) -> QuerySet[Test]:
+        """`measured` has the modes of those on which a run and the source differ."""
+        found = self.selection.of(history.tests.filter(exists=True))
+        found = self.search(found, "file", "class_name", "case")
+        if mode := self.value("mode"):
+            wanted = SHOWN.get(self.value("show"), True)
+            texts = found.values_list("modes", flat=True).distinct()
+            written = Q(modes__in=[text for text in texts if Modes.parse(text).has(mode) is wanted])
+            run = Q(id__in=[test for test, modes in measured.items() if modes.has(mode) is wanted])
+            found = found.filter(written & ~Q(id__in=measured) | run)
+        return found.order_by("file", "class_name", "case")
+
+    def steps(self, history: History) -> QuerySet[Step]:
+        """Of any series. Without words, only those that changed a test or a tolerance."""
+        steps = self.search(history.steps.filter(is_start=False), "title", pr="pr")
+        touching = Q(Exists(Change.objects.filter(step=OuterRef("id"))))
+        touching |= Q(Exists(ToleranceChange.objects.filter(step=OuterRef("id"))))
+        return steps if self.words else steps.filter(touching)
+
+    def tolerance_changes(self, history: History) -> QuerySet[ToleranceChange]:
+        changes = ToleranceChange.objects.filter(step__history=history)
+        changes = Selection(self.value("path")).of(changes)
+        changes = self.search(
+            changes, "file", "function", "parameter", "step__title", pr="step__pr"
+        )
+        return changes.select_related("step").order_by("-loosened", "-step__position", "id")
+
+    def changes(self, steps: list[Step]) -> QuerySet[Change]:
+        changes = Change.objects.filter(step__in=steps, step__is_start=False)
+        changes = narrowed(changes, self.value("show"), self.value("mode"))
+        changes = changes.alias(is_same=Q(modes=F("old_modes")))
+        return changes.order_by("is_same", "file", "class_name", "case", "id")
 
     def search(self, rows: QuerySet[M], *fields: str, pr: str = "") -> QuerySet[M]:
         """Every word must be in one of the fields, or be the PR's number."""

@@ -1,5 +1,8 @@
 from django import forms
+from django.contrib.auth.models import User
+from django.utils import timezone
 
+from pirboard.dashboard.accounts.models import record
 from pirboard.dashboard.catalog.names import MAX_LENGTH
 from pirboard.dashboard.pulls.models import Options
 from pirboard.dashboard.runs.models import Platform
@@ -37,6 +40,14 @@ class OptionsForm(forms.Form):
     def initial_of(cls, options: Options) -> dict[str, object]:
         return {"platform": options.platform, "posting": bool(options.posting_since)}
 
+    def save(self, options: Options, by: User) -> None:
+        posting = self.cleaned_data["posting"]
+        if posting != bool(options.posting_since):
+            options.posting_since = timezone.now() if posting else None
+            record(by, "turned", f"posting to GitHub {'on' if posting else 'off'}")
+        options.platform = self.cleaned_data["platform"]
+        options.save(update_fields=["posting_since", "platform"])
+
 
 class TemplateField(forms.CharField):
     def __init__(self, *allowed: str, label: str, help_text: str) -> None:
@@ -69,3 +80,8 @@ class WheelsForm(forms.Form):
         label="Wheels of pull requests",
         help_text="If they are elsewhere. It may also hold {pr}.",
     )
+
+    def save(self, platform: Platform, by: User) -> None:
+        if self.has_changed():
+            Platform.objects.filter(id=platform.id).update(**self.cleaned_data)
+            record(by, "set the wheel addresses of", platform)

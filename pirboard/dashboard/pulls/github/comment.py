@@ -3,17 +3,9 @@
 from pirboard.dashboard.pulls.diffs import Reading
 from pirboard.dashboard.pulls.models import Check
 from pirboard.dashboard.pulls.words import Change
-from pirboard.text import printable
+from pirboard.text import MAX_SPAN, code_span
 
-# These keep it far below GitHub's 65,536 characters.
-MAX_LINES = 30
-MAX_TEXT = 300
-
-
-def code(text: object) -> str:
-    """The joiner keeps a mention from the bots that read comments unrendered."""
-    line = printable(str(text))[:MAX_TEXT].replace("`", "'").replace("@", "@\u2060")
-    return f"`{line}`" if line.strip() else ""
+MAX_LINES = 30  # which keeps it far below GitHub's 65,536 characters
 
 
 def summary(check: Check) -> str:
@@ -31,12 +23,14 @@ def markdown(check: Check, link: str, mark: str) -> str:
         "",
     ]
     if check.status == Check.Status.UNAPPROVED:
-        lines += [f"To approve it, comment {code(f'/pirboard rerun {check.head.sha}')}", ""]
-    lines += [f"- {words} {code(about)}" for words, about in check.gaps[:MAX_LINES]]
+        lines += [f"To approve it, comment {code_span(f'/pirboard rerun {check.head.sha}')}", ""]
+    lines += [f"- {words} {code_span(about)}" for words, about in check.gaps[:MAX_LINES]]
     changed = check.findings.exclude(change=Change.UNCHANGED)
     for finding in changed[:MAX_LINES]:
-        name, change = code(str(finding)[-MAX_TEXT:]), finding.get_change_display()
-        lines.append(f"- **{change}** in {code(finding.mode)}: {name} {code(finding.detail)}")
+        name, change = code_span(str(finding)[-MAX_SPAN:]), finding.get_change_display()
+        lines.append(
+            f"- **{change}** in {code_span(finding.mode)}: {name} {code_span(finding.detail)}"
+        )
     if (more := changed.count() - MAX_LINES) > 0:
         lines.append(f"- …and {more:,} more")
     if check.verdict:
@@ -44,9 +38,9 @@ def markdown(check: Check, link: str, mark: str) -> str:
             each for each in Reading.model_validate(check.reading).tolerances if each.is_loosened
         ]
         lines += [
-            f"- **tolerance** {code(each)} in {code(each.function)}"
+            f"- **tolerance** {code_span(each)} in {code_span(each.function)}"
             for each in loosened[:MAX_LINES]
         ]
-    where = f" on {code(check.platform)}" if check.platform else ""
+    where = f" on {code_span(check.platform)}" if check.platform else ""
     details = f" [Details]({link})" if link else ""
     return "\n".join([*lines, "", f"{check.head.sha} against {check.base.sha}{where}.{details}"])

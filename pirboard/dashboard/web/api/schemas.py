@@ -1,72 +1,98 @@
+"""The shapes that several parts of the API return."""
+
 from datetime import datetime
 
 from ninja import Field, Schema
 
-from pirboard.dashboard.progress.activity import activities
-from pirboard.dashboard.progress.fleet import WorkerStatus
-from pirboard.dashboard.runs.models import Run
-from pirboard.worker.protocol import Card
+from pirboard import runner
+from pirboard.dashboard.progress.matrix import Row
 
 
-class RunIn(Schema):
-    tests: list[str] = Field([], description="As on the command line. None means all registered.")
-    rev: str = Field("", description="Empty for the tracked tip.")
-    modes: list[str] = Field([], description="None means all.")
-    platform: str = Field("", description="Needed where several are online.")
-    enabled_only: bool = False
-
-
-class RunOut(Schema):
+class TestOut(Schema):
     id: int
-    title: str
-    commit: str = Field(validation_alias="commit.sha")
-    platform: str = Field(validation_alias="environment.platform.name")
-    modes: list[str]
-    started_by: str | None = Field(None, validation_alias="started_by.username")
-    cancelled_by: str | None = Field(None, validation_alias="cancelled_by.username")
+    file: str = Field(validation_alias="file.path")
+    class_name: str
+    case: str
+    family: str
+    operator: str
+
+
+class CellOut(Schema):
+    mode: str
+    state: str
+    result: int | None = Field(validation_alias="result_id")
+    measured_at: datetime | None
+
+
+class RowOut(Schema):
+    test: TestOut
+    cells: list[CellOut]
+
+    @staticmethod
+    def resolve_cells(row: Row) -> list[object]:
+        return [cell for cell, _ in row.cells]
+
+
+class TallyOut(Schema):
+    mode: str
+    percent: int | None = Field(description="Null where nothing was measured.")
+    migrated: int
+    applicable: int
+    counts: dict[str, int] = Field(description="By state.")
+
+
+class ResultOut(Schema):
+    id: int
+    test_id: int
+    job_id: int
+    mode: str
+    variant: str
+    enabled: bool
+    outcome: str
+    proof: str
+    cause: str
+    max_abs_diff: float | None
+    max_rel_diff: float | None
+    tolerance_used: float | None
+    passing_tolerance: dict[str, float | str | None] | None
+    across: runner.Across | None
+    order_dependent: bool
+    seed: int
+    seconds: float
     created_at: datetime
-    cancelled_at: datetime | None
-    finished_at: datetime | None
 
 
-class RunDetail(RunOut):
-    status: str
-    jobs: dict[str, int] = Field(description="By status.")
-
-    @staticmethod
-    def resolve_status(run: Run) -> str:
-        return activities([run])[0].status
-
-    @staticmethod
-    def resolve_jobs(run: Run) -> dict[str, int]:
-        return dict(activities([run])[0].jobs)
+class StepOut(Schema):
+    sha: str
+    pr: int | None
+    title: str
+    author: str
+    committed_at: datetime
+    is_revert: bool
+    reverts: int | None
 
 
-class SlotOut(Schema):
-    card: Card | None
-    cap_mb: int
-    job: int | None
+class ToleranceChangeOut(Schema):
+    step: StepOut
+    file: str
+    function: str
+    parameter: str
+    old: float | None = Field(description="Null is exact equality.")
+    new: float | None
+    direction: str
 
 
-class WorkerOut(Schema):
-    name: str = Field(validation_alias="worker.name")
-    status: str
-    problem: str = Field(validation_alias="worker.problem")
-    seen_at: datetime | None = Field(validation_alias="worker.seen_at")
-    platforms: list[str]
-    slots: list[SlotOut]
-
-    @staticmethod
-    def resolve_platforms(status: WorkerStatus) -> list[str]:
-        return sorted({offer.environment.platform.name for offer in status.offers})
-
-    @staticmethod
-    def resolve_slots(status: WorkerStatus) -> list[dict[str, object]]:
-        return [slot.model_dump() | {"job": job and job.id} for slot, job in status.slots]
+class PointOut(Schema):
+    commit: str
+    pr: int | None
+    committed_at: datetime
+    tests: int
 
 
-class ActionOut(Schema):
-    at: datetime
-    actor: str
-    verb: str
-    subject: str
+class BurnUpOut(Schema):
+    """A line has a point where it moves, and `proven` one at each commit that was run."""
+
+    total: list[PointOut]
+    enabled: list[PointOut]
+    unknown: list[PointOut]
+    proven: list[PointOut]

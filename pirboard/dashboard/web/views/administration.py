@@ -8,13 +8,20 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from pirboard.dashboard.accounts.models import Action, ApiToken, Role, grant, record, role_of
+from pirboard.dashboard.accounts.models import Action, ApiToken, Role, grant, role_of
 from pirboard.dashboard.runs import workers
 from pirboard.dashboard.runs.models import Worker
 from pirboard.dashboard.web.access import actor, needs
-from pirboard.dashboard.web.account_forms import InviteForm, RoleForm, TokenForm
+from pirboard.dashboard.web.account_forms import (
+    InviteForm,
+    RoleForm,
+    TokenForm,
+    WorkerForm,
+    is_fixed,
+)
 from pirboard.dashboard.web.forms import blamed_on
-from pirboard.dashboard.web.owner import OWNER, sign_in_link, site_address
+from pirboard.dashboard.web.owner import sign_in_link, site_address
+from pirboard.dashboard.web.sentences import said
 from pirboard.dashboard.web.views.pages import paged, show_still, submitted
 from pirboard.runner import SetupError
 
@@ -24,28 +31,21 @@ from pirboard.runner import SetupError
 def people(request: HttpRequest) -> HttpResponse:
     form, invited = InviteForm(submitted(request), label_suffix=""), {}
     if form.is_valid():
-        user = User.objects.create_user(form.cleaned_data["name"])
-        record(actor(request), "invited", user)
-        grant(user, form.cleaned_data["role"], actor(request))
+        user = form.save(actor(request))
         form, invited = InviteForm(label_suffix=""), {"user": user, "link": sign_in_link(user)}
     users = User.objects.select_related("membership").prefetch_related("socialaccount_set")
     page = paged(request, users.order_by(F("date_joined").desc()))
-    rows = [(user, role_of(user), is_fixed(user, request)) for user in page]
+    rows = [(user, role_of(user), is_fixed(user, actor(request))) for user in page]
     return show_still(
         request, "people", form=form, invited=invited, page=page, rows=rows, roles=Role.choices
     )
-
-
-def is_fixed(user: User, request: HttpRequest) -> bool:
-    """So that no click leaves the site without an administrator."""
-    return user == request.user or user.username == OWNER
 
 
 @needs(Role.ADMINISTRATOR)
 @require_POST
 def set_role(request: HttpRequest, pk: int) -> HttpResponse:
     user, form = get_object_or_404(User, id=pk), RoleForm(request.POST)
-    if form.is_valid() and not is_fixed(user, request):
+    if form.is_valid() and not is_fixed(user, actor(request)):
         grant(user, form.cleaned_data["role"], actor(request))
         messages.success(request, f"The role of {user} is now: {role_of(user).label}.")
     else:
@@ -56,14 +56,12 @@ def set_role(request: HttpRequest, pk: int) -> HttpResponse:
 @needs(Role.ADMINISTRATOR)
 @never_cache
 def tokens(request: HttpRequest) -> HttpResponse:
-    form, token = TokenForm(submitted(request), label_suffix=""), ""
+    form, token = WorkerForm(submitted(request), label_suffix=""), ""
     live = Worker.objects.filter(revoked_at=None)
     if form.is_valid():
         with blamed_on(form, "name"):
-            if live.filter(name=form.cleaned_data["name"]).exists():  # a reload, most likely
-                raise SetupError("That worker has a token. Revoke it first.")
-            token = workers.issue_token(form.cleaned_data["name"], actor(request))
-            form = TokenForm(label_suffix="")
+            token = form.save(actor(request))
+            form = WorkerForm(label_suffix="")
     return show_still(
         request,
         "tokens",
@@ -82,7 +80,7 @@ def revoke_worker(request: HttpRequest) -> HttpResponse:
     try:
         workers.revoke(form.cleaned_data["name"] if form.is_valid() else "", actor(request))
     except SetupError as error:
-        messages.error(request, str(error))
+        messages.error(request, said(error))
     return redirect("tokens")
 
 

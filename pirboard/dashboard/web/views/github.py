@@ -6,12 +6,11 @@ from django.contrib.auth.decorators import login_not_required
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
-from django.utils import timezone
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 from pydantic import ValidationError
 
-from pirboard.dashboard.accounts.models import Role, record
+from pirboard.dashboard.accounts.models import Role
 from pirboard.dashboard.catalog.models import Repository
 from pirboard.dashboard.pulls.github import webhooks
 from pirboard.dashboard.pulls.models import Options
@@ -51,7 +50,10 @@ def options(request: HttpRequest, repository: Repository) -> HttpResponse:
         for platform in Platform.objects.all()
     }
     if all(each.is_valid() for each in [form, *wheels.values()]):
-        save(request, chosen, form, wheels)
+        with transaction.atomic():
+            form.save(chosen, actor(request))
+            for platform, own in wheels.items():
+                own.save(platform, actor(request))
         messages.success(request, "Saved.")
         return redirect("check-options")
     github = {
@@ -63,19 +65,3 @@ def options(request: HttpRequest, repository: Repository) -> HttpResponse:
     return show_still(
         request, "pulls/options", form=form, wheels=wheels, github=github, address=site_address()
     )
-
-
-@transaction.atomic
-def save(
-    request: HttpRequest, chosen: Options, form: OptionsForm, wheels: dict[Platform, WheelsForm]
-) -> None:
-    posting = form.cleaned_data["posting"]
-    if "posting" in form.changed_data:
-        chosen.posting_since = timezone.now() if posting else None
-        record(actor(request), "turned", f"posting to GitHub {'on' if posting else 'off'}")
-    chosen.platform = form.cleaned_data["platform"]
-    chosen.save(update_fields=["posting_since", "platform"])
-    for platform, own in wheels.items():
-        if own.has_changed():
-            Platform.objects.filter(id=platform.id).update(**own.cleaned_data)
-            record(actor(request), "set the wheel addresses of", platform)

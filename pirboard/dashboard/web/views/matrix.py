@@ -11,7 +11,6 @@ from pirboard.dashboard.progress.filter import Filter
 from pirboard.dashboard.progress.matrix import entries, rows
 from pirboard.dashboard.progress.provenance import Provenance
 from pirboard.dashboard.runs.modes import all_modes
-from pirboard.dashboard.runs.states import State
 from pirboard.dashboard.web.forms import FilterForm
 from pirboard.dashboard.web.views.pages import chosen_platform, paged, show, with_repository
 
@@ -37,7 +36,7 @@ def contents(request: HttpRequest, chosen: Filter) -> dict[str, Any]:
     else:
         chosen = replace(chosen, path=chosen.path or common_directory(files))
         page = paged(request, entries(chosen, files))
-        listing = {"entries": page, "states": list(State)}
+        listing = {"entries": page}
     return listing | {
         "filter": chosen,
         "page": page,

@@ -10,12 +10,10 @@ from pirboard.dashboard.catalog.models import Repository, Test
 from pirboard.dashboard.progress import blockers as causes
 from pirboard.dashboard.progress import ready as readiness
 from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.progress.flakiness import repeats_behind
+from pirboard.dashboard.progress.flakiness import flaky_cells, repeats_behind
 from pirboard.dashboard.progress.matrix import rows
 from pirboard.dashboard.runs.models import Result
-from pirboard.dashboard.runs.models.results import BULKY
 from pirboard.dashboard.runs.modes import all_modes
-from pirboard.dashboard.runs.states import State
 from pirboard.dashboard.web.links import link
 from pirboard.dashboard.web.views.filtered import Context, OneModeForm, listing
 from pirboard.dashboard.web.views.pages import chosen_platform, paged, with_repository
@@ -74,8 +72,6 @@ def patch(request: HttpRequest, repository: Repository) -> HttpResponse:
 
 @listing("flaky")
 def flaky(request: HttpRequest, chosen: Filter) -> Context:
-    cells = chosen.cells().filter(state=State.FLAKY).select_related("test__file", "result")
-    brief = cells.defer(*(f"result__{name}" for name in BULKY))
-    page = paged(request, brief.order_by("file__path", "test", "id"))
+    page = paged(request, flaky_cells(chosen))
     repeats = repeats_behind(list(page))
     return {"page": page, "rows": [(cell, repeats[cell.id]) for cell in page]}

@@ -1,7 +1,6 @@
 """Diffs and tolerances: across the suite, and of one test over time."""
 
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
 from pirboard.dashboard.catalog.models import Repository, Test
@@ -12,9 +11,15 @@ from pirboard.dashboard.progress.precision import PRECISIONS, coverage
 from pirboard.dashboard.progress.tolerance_history import ToleranceHistory
 from pirboard.dashboard.progress.written import placed, written_changes
 from pirboard.dashboard.runs.modes import all_modes
-from pirboard.dashboard.web.tolerance_chart import MEASURES, Mark, ToleranceChart, fitting_measure
+from pirboard.dashboard.web.charts.tolerance import MEASURES, Mark, ToleranceChart, fitting_measure
 from pirboard.dashboard.web.views.filtered import Context, OneModeForm, listing
-from pirboard.dashboard.web.views.pages import chosen_platform, paged, show, with_repository
+from pirboard.dashboard.web.views.pages import (
+    chosen_platform,
+    paged,
+    show,
+    test_of,
+    with_repository,
+)
 
 
 @listing("numerics")
@@ -46,8 +51,7 @@ def precision(request: HttpRequest, chosen: Filter) -> Context:
 @require_safe
 @with_repository
 def tolerance(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
-    tests = Test.objects.select_related("file")
-    test = get_object_or_404(tests, id=pk, file__repository=repository)
+    test = test_of(repository, pk)
     platform, platforms = chosen_platform(request)
     history = ToleranceHistory.of(test, platform)
     context: Context = {

@@ -1,14 +1,24 @@
+from dataclasses import replace
+
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from pirboard.dashboard.catalog.models import Repository
+from pirboard.dashboard.progress import week
+from pirboard.dashboard.progress.blockers import blockers
 from pirboard.dashboard.progress.files import count_troubles, file_statuses, troubled
 from pirboard.dashboard.progress.filter import Filter
 from pirboard.dashboard.progress.provenance import Provenance
-from pirboard.dashboard.progress.totals import progress
+from pirboard.dashboard.progress.suite_map import areas
+from pirboard.dashboard.progress.totals import Progress, progress
 from pirboard.dashboard.runs.states import State
-from pirboard.dashboard.web.charts import states_chart
+from pirboard.dashboard.web.charts.states import states_chart
+from pirboard.dashboard.web.charts.suite_map import map_chart
+from pirboard.dashboard.web.views.filtered import Context
 from pirboard.dashboard.web.views.pages import chosen_platform, show, with_repository
+
+LISTED = 3
 
 
 @require_safe
@@ -27,6 +37,7 @@ def overview(request: HttpRequest, repository: Repository) -> HttpResponse:
         platform=platform,
         platforms=platforms,
         modes=modes,
+        mapped=mapped_mode(request, everything),
         tests=modes[0].counts.total(),
         states=[(state, [(mode, mode.counts[state]) for mode in modes]) for state in State],
         chart=states_chart(modes, platform),
@@ -36,4 +47,35 @@ def overview(request: HttpRequest, repository: Repository) -> HttpResponse:
         uncollected=sum(file.status == "never_collected" for file in in_trouble),
         warnings=provenance.warnings,
         builds=provenance.builds,
+        **news(everything, modes),
     )
+
+
+def news(everything: Filter, modes: list[Progress]) -> Context:
+    turns = week.counts(everything.all_cells(), everything.platform)
+    broke = replace(everything, q=f"is:{week.Turn.BROKE}")
+    cells = broke.cells().select_related("test__file").order_by("-measured_at", "-id")
+    return {
+        "cards": [(m, turns["gained"].get(m.mode), turns["lost"].get(m.mode)) for m in modes],
+        "broke": cells[:LISTED] if turns["broke"] else [],
+        "newly_broken": broke.tests().count() if turns["broke"] else 0,
+        "broken": replace(everything, state=State.BROKEN).tests().count(),
+        "blockers": blockers(everything)[:LISTED],
+        "ready": [(m.mode, m.counts[State.READY]) for m in modes if m.counts[State.READY]],
+    }
+
+
+def mapped_mode(request: HttpRequest, everything: Filter) -> str:
+    return asked if (asked := request.GET.get("mode", "")) in everything.modes else "pir"
+
+
+@require_safe
+@with_repository
+def suite_map(request: HttpRequest, repository: Repository) -> HttpResponse:
+    """The overview fetches it apart, and less often than its figures."""
+    everything = Filter(repository, chosen_platform(request)[0])
+    chosen = replace(everything, mode=mapped_mode(request, everything))
+    found = areas(chosen)
+    is_measured = found and found[0].tally.percent is not None
+    figure = map_chart(found, chosen) if is_measured else None
+    return render(request, "web/parts/map.html", {"chart": figure, "mode": chosen.mode})

@@ -8,9 +8,9 @@ from typing import Any
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
-from django.shortcuts import render
+from django.shortcuts import get_object_or_404, render
 
-from pirboard.dashboard.catalog.models import Repository
+from pirboard.dashboard.catalog.models import Repository, Test
 from pirboard.dashboard.progress.activity import activities
 from pirboard.dashboard.runs.models import Environment, Platform, Run
 
@@ -64,6 +64,12 @@ def runs_of(repository: Repository) -> QuerySet[Run]:
     return runs.select_related("commit", "environment__platform", "started_by", "cancelled_by")
 
 
+def test_of(repository: Repository, pk: int) -> Test:
+    return get_object_or_404(
+        Test.objects.select_related("file"), id=pk, file__repository=repository
+    )
+
+
 def chosen_platform(request: HttpRequest) -> tuple[Platform | None, list[Platform]]:
     """The one in the URL, or else one that can run tests now; and all that there are."""
     platforms = list(Platform.objects.all())
@@ -72,8 +78,12 @@ def chosen_platform(request: HttpRequest) -> tuple[Platform | None, list[Platfor
             if platform.name == name:
                 return platform, platforms
         raise Http404
+    return default_platform(platforms), platforms
+
+
+def default_platform(platforms: list[Platform]) -> Platform | None:
     online = {environment.platform for environment in Environment.objects.online()}
-    return min(platforms, key=lambda platform: platform not in online, default=None), platforms
+    return min(platforms, key=lambda platform: platform not in online, default=None)
 
 
 def paged(request: HttpRequest, items: Sequence[Any] | QuerySet[Any]) -> "Page[Any]":

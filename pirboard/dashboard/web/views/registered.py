@@ -6,11 +6,9 @@ from django.views.decorators.http import require_POST
 from pirboard.dashboard.accounts.models import record
 from pirboard.dashboard.catalog.models import Repository
 from pirboard.dashboard.catalog.names import matching
-from pirboard.dashboard.catalog.registry import register, unregister
+from pirboard.dashboard.catalog.registry import unregister
 from pirboard.dashboard.progress.files import file_statuses, troubled
 from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.runs.planning import title_for
-from pirboard.dashboard.runs.tracking import follow
 from pirboard.dashboard.web.access import actor
 from pirboard.dashboard.web.forms import RegisterForm, blamed_on
 from pirboard.dashboard.web.views.pages import (
@@ -28,9 +26,7 @@ def registered(request: HttpRequest, repository: Repository) -> HttpResponse:
     form = RegisterForm(submitted(request), label_suffix="")
     if form.is_valid():
         with blamed_on(form, "patterns"):
-            follow(repository)
-            register(repository, form.cleaned_data["patterns"])
-            record(actor(request), "registered", title_for(form.cleaned_data["patterns"]))
+            form.save(repository, actor(request))
             return redirect("registered")
     platform, platforms = chosen_platform(request)
     files = file_statuses(Filter(repository, platform))

@@ -1,37 +1,31 @@
 """Every way to start a run from the site."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 
-from django.db.models import Max
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
 from pirboard.dashboard.accounts.models import Role
-from pirboard.dashboard.catalog.models import Repository, Test
-from pirboard.dashboard.catalog.names import TestName
+from pirboard.dashboard.catalog.models import Repository
 from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.runs.dispatch import best_environment
-from pirboard.dashboard.runs.models import Platform, Run
-from pirboard.dashboard.runs.modes import modes_named
-from pirboard.dashboard.runs.planning import specs_for_cells, specs_for_names, start_run, with_seeds
-from pirboard.dashboard.runs.tracking import follow
+from pirboard.dashboard.runs.models import Platform
+from pirboard.dashboard.web import reruns
 from pirboard.dashboard.web.access import actor, needs
-from pirboard.dashboard.web.forms import FilterForm, RunForm, blamed_on
+from pirboard.dashboard.web.forms import FilterForm, RunForm, blamed_on, cleaned
+from pirboard.dashboard.web.reruns import Work
+from pirboard.dashboard.web.sentences import said
 from pirboard.dashboard.web.views.pages import (
     View,
     chosen_platform,
     show,
     submitted,
+    test_of,
     with_repository,
 )
-from pirboard.runner import MAX_SEED, JobSpec, SetupError
-
-REPEATS = 20
-
-Work = tuple[str, list[JobSpec]]  # a title and its jobs
+from pirboard.runner import SetupError
 
 
 @needs(Role.MAINTAINER)
@@ -52,14 +46,10 @@ def rerun(plan: Callable[..., Work]) -> View:
     @wraps(plan)
     def view(request: HttpRequest, repository: Repository, **kwargs: int) -> HttpResponse:
         try:
-            platform = best_environment(chosen_platform(request)[0], []).platform
-            tip = follow(repository)
-            title, specs = plan(request, repository, platform, **kwargs)
-            environment = best_environment(platform, {m.name for s in specs for m in s.modes})
-            user = actor(request)
-            run = start_run(tip, environment, specs, title=title, origin=Run.Origin.SITE, user=user)
+            own = partial(plan, request, repository, **kwargs)
+            run = reruns.start(repository, chosen_platform(request)[0], own, actor(request))
         except SetupError as error:
-            return render(request, "web/parts/notice.html", {"error": error})
+            return render(request, "web/parts/notice.html", {"error": said(error)})
         return trigger_client_event(
             render(request, "web/parts/notice.html", {"run": run}), "refresh"
         )
@@ -69,37 +59,21 @@ def rerun(plan: Callable[..., Work]) -> View:
 
 @rerun
 def rerun_test(request: HttpRequest, repository: Repository, platform: Platform, pk: int) -> Work:
-    return work_on(request, get_object_or_404(Test, id=pk, file__repository=repository), platform)
+    return reruns.of_test(test_of(repository, pk), request.GET.getlist("mode"), platform)
 
 
 @rerun
 def repeat_test(request: HttpRequest, repository: Repository, platform: Platform, pk: int) -> Work:
-    """With seeds that it has not had. A repeat under way does not count, so two clicks are one."""
-    test = get_object_or_404(Test, id=pk, file__repository=repository)
-    title, specs = work_on(request, test, platform)
-    ended = test.results.filter(environment__platform=platform).exclude(job__run__finished_at=None)
-    first = ended.aggregate(last=Max("seed", default=0))["last"] % MAX_SEED + 1
-    once = [spec.model_copy(update={"retries": 0}) for spec in specs]
-    return f"{title}, {REPEATS} times", with_seeds(once, first, REPEATS)
-
-
-def work_on(request: HttpRequest, test: Test, platform: Platform) -> Work:
-    modes = [mode.name for mode in modes_named(request.GET.getlist("mode"))]
-    cells = test.cells.filter(platform=platform, mode__in=modes)
-    return f"{test.file}::{test}", specs_for_cells(cells)
+    return reruns.repeats_of(test_of(repository, pk), request.GET.getlist("mode"), platform)
 
 
 @rerun
 def rerun_filter(request: HttpRequest, repository: Repository, platform: Platform) -> Work:
-    form = FilterForm(request.GET)
-    if not form.is_valid():
-        raise SetupError("This filter is not valid.")
-    chosen = Filter(repository, platform, **form.cleaned_data)
-    title = chosen.path or "All registered tests"
-    if chosen.picks_tests:
-        picked = [f"matching “{chosen.q}”" if chosen.q else "", chosen.state.replace("_", " ")]
-        return ", ".join(filter(None, [title, *picked])), specs_for_cells(chosen.cells())
-    # Whole files, so that tests that were never collected run too.
-    paths = set(chosen.files().values_list("path", flat=True))
-    names = [TestName(path) for path in paths]
-    return title, specs_for_names(names, paths, modes_named([chosen.mode] if chosen.mode else []))
+    return reruns.of_filter(Filter(repository, platform, **cleaned(FilterForm(request.GET))))
+
+
+@rerun
+def rerun_campaign(
+    request: HttpRequest, repository: Repository, platform: Platform, pk: int
+) -> Work:
+    return reruns.of_campaign(get_object_or_404(repository.campaigns, id=pk))

@@ -15,7 +15,7 @@ from pirboard.dashboard.runs.modes import modes_named
 from pirboard.dashboard.web import check_report, terminal
 from pirboard.dashboard.web.children import interrupt_on_stop_signals
 from pirboard.dashboard.web.management.base import PirboardCommand
-from pirboard.dashboard.web.run_json import check_writable, dump_json
+from pirboard.dashboard.web.outputs import check_writable, write_json
 from pirboard.dashboard.web.wheel_options import verify_wheel, wheel_source
 from pirboard.worker.host import Host
 from pirboard.worker.options import add_executor_options, seconds
@@ -56,7 +56,7 @@ class Command(PirboardCommand):
                 leases.cancel(run)
             concluding.conclude(check)
         if json:
-            dump_json(json, check_report.document(check))
+            write_json(json, check_report.document(check))
         check_report.show(check)
         sys.exit(int(check.verdict != Verdict.SUCCESS))
 

@@ -19,7 +19,7 @@ from pirboard.dashboard.progress.findings import current_modes
 from pirboard.dashboard.web.children import interrupt_on_stop_signals
 from pirboard.dashboard.web.history_json import document
 from pirboard.dashboard.web.management.base import PirboardCommand, add_repository_options
-from pirboard.dashboard.web.run_json import check_writable
+from pirboard.dashboard.web.outputs import check_writable
 from pirboard.runner import MODES, SetupError
 
 WAITING = "Another process is reading this repository's history. Waiting for it…"

@@ -14,10 +14,10 @@ from pirboard.dashboard.runs.models import Environment, Run
 from pirboard.dashboard.runs.modes import modes_named
 from pirboard.dashboard.runs.planning import specs_for_names, start_run, title_for, with_seeds
 from pirboard.dashboard.runs.tracking import chosen_commit
-from pirboard.dashboard.web import terminal
+from pirboard.dashboard.web import junit, run_json, terminal
 from pirboard.dashboard.web.children import interrupt_on_stop_signals
 from pirboard.dashboard.web.management.base import PirboardCommand, add_repository_options
-from pirboard.dashboard.web.run_json import check_writable, write_json
+from pirboard.dashboard.web.outputs import check_writable, write_json, write_text
 from pirboard.dashboard.web.wheel_options import verify_wheel, wheel_source
 from pirboard.runner import MAX_SEED, SetupError
 from pirboard.worker.host import Host
@@ -54,17 +54,20 @@ class Command(PirboardCommand):
         )
         option("--seed", type=within(0, MAX_SEED), default=0, help="the first seed (default: 0)")
         option("--json", type=Path, metavar="FILE", help="write the results there")
+        option("--junit", type=Path, metavar="FILE", help="write them there as JUnit XML")
 
     def handle(self, json: Path | None, **options: Any) -> None:
         interrupt_on_stop_signals()
-        if json:
-            check_writable(json)
+        for file in filter(None, [json, options["junit"]]):
+            check_writable(file)
         run, probed, slots = prepare(options)
         with suppress(KeyboardInterrupt), terminal.progress_bar(run) as tick:
             run_here(run, slots, tick)
         outcome = Summary.of(run)
         if json:
-            write_json(json, outcome, probed)
+            write_json(json, run_json.document(outcome, probed))
+        if options["junit"]:
+            write_text(options["junit"], junit.document(outcome))
         terminal.show(outcome)
         sys.exit(exit_status(outcome))
 

@@ -1,32 +1,54 @@
-// Draws the figure in #chart-figure, in the style sheet's colours, and again when it changes.
+// Draws each .chart in the style sheet's colours, and again when its figure or the theme changes.
 
-function drawChart() {
-  const chart = document.getElementById("chart");
-  const source = document.getElementById("chart-figure")?.textContent;
-  if (!source || chart.dataset.drawn === source) return;
-  const style = getComputedStyle(document.body);
-  const colour = (name) => style.getPropertyValue(`--${name}`).trim();
-  const { data, layout } = JSON.parse(source);
-  for (const trace of data) {
-    const color = colour(trace.meta);
-    const outline = trace.type === "bar" ? { color: colour("paper"), width: 1 } : { color, width: 1.5 };
-    trace.marker = { ...trace.marker, color, line: outline };
-    trace.line = { ...trace.line, color };
+const dark = matchMedia("(prefers-color-scheme: dark)");
+const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
+const options = { displayModeBar: false, showSendToCloud: false, showTips: false, responsive: true };
+
+function paint(trace) {
+  if (trace.type === "treemap") {
+    const colorscale = [[0, colour("map-done")], [1, colour("map-left")]];
+    trace.marker = { ...trace.marker, colorscale, line: { color: colour("paper"), width: 1 } };
+    trace.textfont = { color: colour("ink") };
+    return;
   }
-  layout.font = { family: style.fontFamily, color: colour("ink"), size: 13 };
-  layout.showlegend ??= chart.clientWidth > 600; // the table below explains the symbols too
-  layout.xaxis.gridcolor = layout.yaxis.gridcolor = colour("line");
-  Plotly.react(chart, data, layout, {
-    displayModeBar: false,
-    displaylogo: false,
-    showSendToCloud: false,
-    responsive: true,
-  });
-  if (!chart.dataset.drawn) {
-    chart.on("plotly_click", ({ points }) => points[0].customdata && location.assign(points[0].customdata));
-  }
-  chart.dataset.drawn = source;
+  const color = colour(trace.meta);
+  const outline = trace.type === "bar" ? { color: colour("paper"), width: 1 } : { color, width: 1.5 };
+  trace.marker = { ...trace.marker, color, line: outline };
+  trace.line = { ...trace.line, color };
 }
 
-drawChart();
-document.addEventListener("htmx:afterSettle", drawChart);
+function draw(chart) {
+  const source = document.getElementById(`${chart.id}-figure`)?.textContent;
+  if (!source || chart.drawn === source + dark.matches) return;
+  const { data, layout } = JSON.parse(source);
+  data.forEach(paint);
+  layout.font = { family: getComputedStyle(chart).fontFamily, color: colour("ink"), size: 13 };
+  layout.paper_bgcolor = layout.plot_bgcolor = colour("paper");
+  layout.showlegend ??= chart.clientWidth > 600; // the table below explains the symbols too
+  for (const axis of [layout.xaxis, layout.yaxis].filter(Boolean)) {
+    axis.gridcolor = axis.zerolinecolor = colour("line");
+  }
+  for (const shape of layout.shapes ?? []) shape.line.color = colour("ink");
+  Plotly.react(chart, data, layout, options);
+  if (!chart.drawn) for (const name of ["plotly_click", "plotly_treemapclick"]) chart.on(name, follow);
+  chart.drawn = source + dark.matches;
+}
+
+function follow({ points: [{ customdata }] }) {
+  if (customdata) location.assign(customdata);
+  return !customdata; // a directory of the map opens in place
+}
+
+// Plotly is large, so it is fetched only once a page really has a chart.
+const script = Object.assign(document.createElement("script"), { onload: drawAll });
+const plotly = document.currentScript.dataset.plotly;
+
+function drawAll() {
+  const charts = document.querySelectorAll(".chart");
+  if (window.Plotly) charts.forEach(draw);
+  else if (charts.length && !script.src) document.head.append(Object.assign(script, { src: plotly }));
+}
+
+drawAll();
+document.addEventListener("htmx:afterSettle", drawAll);
+dark.addEventListener("change", drawAll);

@@ -6,7 +6,7 @@ from pirboard.dashboard.history.models import History
 from pirboard.dashboard.progress.burnup import BurnUp, folders
 from pirboard.dashboard.progress.findings import findings
 from pirboard.dashboard.progress.proven import proven
-from pirboard.dashboard.web.burnup_chart import burnup_chart
+from pirboard.dashboard.web.charts.burnup import burnup_chart
 from pirboard.dashboard.web.history_forms import HistoryFilter
 from pirboard.dashboard.web.views.history.pages import Context, history_page
 from pirboard.dashboard.web.views.matrix import crumbs
@@ -16,7 +16,7 @@ from pirboard.runner import MODES
 LARGEST = 8
 
 
-@history_page("burnup", tab="burnup")
+@history_page("burnup")
 def burnup(request: HttpRequest, history: History, form: HistoryFilter) -> Context:
     platform, platforms = chosen_platform(request)
     mode, chosen, found = form.value("mode") or "pir", form.selection, findings(history)

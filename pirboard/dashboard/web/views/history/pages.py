@@ -15,7 +15,7 @@ from pirboard.dashboard.web.views.pages import View, show, with_repository
 Context = dict[str, Any]
 
 
-def history_page(template: str, tab: str) -> Callable[[Callable[..., Context]], View]:
+def history_page(template: str) -> Callable[[Callable[..., Context]], View]:
     """The view is called once something has been read, and gives the template's context."""
 
     def decorate(view: Callable[..., Context]) -> View:
@@ -24,7 +24,7 @@ def history_page(template: str, tab: str) -> Callable[[Callable[..., Context]], 
         @wraps(view)
         def page(request: HttpRequest, repository: Repository, **kwargs: Any) -> HttpResponse:
             history, form = History.objects.shown(repository), HistoryFilter.of(request)
-            shared = {"history": history, "form": form, "tab": tab}
+            shared = {"history": history, "form": form}
             if not history or not history.read:
                 return show(request, repository, "history/base", **shared)
             context = view(request, history, form, **kwargs)

@@ -1,8 +1,8 @@
-from django.db.models import Count, Exists, F, Min, OuterRef, Q, QuerySet
+from django.db.models import Count, Min, QuerySet
 from django.http import Http404, HttpRequest
 
-from pirboard.dashboard.history.impact import Impact, impacts, narrowed
-from pirboard.dashboard.history.models import Change, Gap, History, Step, Tag, ToleranceChange
+from pirboard.dashboard.history.impact import Impact, impacts
+from pirboard.dashboard.history.models import Gap, History, Step, Tag, ToleranceChange
 from pirboard.dashboard.history.subjects import series_key
 from pirboard.dashboard.web.history_forms import HistoryFilter
 from pirboard.dashboard.web.views.history.pages import Context, history_page
@@ -11,12 +11,9 @@ from pirboard.dashboard.web.views.pages import paged
 MOST_SERIES = 18
 
 
-@history_page("prs", tab="prs")
+@history_page("prs")
 def prs(request: HttpRequest, history: History, form: HistoryFilter) -> Context:
-    steps = form.search(history.steps.filter(is_start=False), "title", pr="pr")
-    touching = Q(Exists(Change.objects.filter(step=OuterRef("id"))))
-    touching |= Q(Exists(ToleranceChange.objects.filter(step=OuterRef("id"))))
-    steps = steps if form.words else steps.filter(touching)
+    steps = form.steps(history)
     tags = Tag.objects.filter(step__in=steps).values("series")
     series = tags.annotate(prs=Count("id"), label=Min("name")).order_by("-prs", "series")
     if chosen := series_key(form.value("series")):
@@ -32,14 +29,14 @@ def prs(request: HttpRequest, history: History, form: HistoryFilter) -> Context:
     }
 
 
-@history_page("pr", tab="prs")
+@history_page("pr")
 def pr(request: HttpRequest, history: History, form: HistoryFilter, number: int) -> Context:
     steps = history.steps.filter(pr=number)
     reverts = history.steps.filter(reverts=number)
     return {"reverted_by": reverts, **_of_steps(request, history, form, steps)}
 
 
-@history_page("pr", tab="prs")
+@history_page("pr")
 def commit(request: HttpRequest, history: History, form: HistoryFilter, sha: str) -> Context:
     return _of_steps(request, history, form, history.steps.filter(sha=sha.lower()))
 
@@ -50,16 +47,13 @@ def _of_steps(
     """A PR's number can be on several commits."""
     if not (steps := list(found.prefetch_related("tags"))):
         raise Http404
-    changes = Change.objects.filter(step__in=steps, step__is_start=False)
-    changes = narrowed(changes, form.value("show"), form.value("mode"))
-    changes = changes.alias(is_same=Q(modes=F("old_modes")))
     step = steps[-1]
     return {
         "step": step,
         "steps": steps,
         "reverted": history.steps.filter(pr=step.reverts).first() if step.reverts else None,
         "impact": sum(impacts(steps).values(), Impact()),
-        "page": paged(request, changes.order_by("is_same", "file", "class_name", "case", "id")),
+        "page": paged(request, form.changes(steps)),
         "tolerances": ToleranceChange.objects.filter(step__in=steps).order_by("-loosened", "id"),
         "gaps": Gap.objects.filter(step__in=steps).order_by("id"),
     }

@@ -1,15 +1,16 @@
-"""The burn-up for plotly.js. Colours come from the style sheet, by each trace's `meta`."""
+"""Tests that have a mode enabled, and proven, over time."""
 
 from dataclasses import dataclass
 from datetime import datetime
-from html import escape
 from itertools import accumulate
 from typing import Any
 
 from django.utils.text import Truncator
+from django.utils.translation import gettext as _
 
 from pirboard.dashboard.history.models import History, Step
 from pirboard.dashboard.progress.burnup import BurnUp, Point
+from pirboard.dashboard.web.charts.labels import text
 
 
 def burnup_chart(history: History, lines: BurnUp, proven: list[Point]) -> dict[str, Any]:
@@ -17,19 +18,20 @@ def burnup_chart(history: History, lines: BurnUp, proven: list[Point]) -> dict[s
     steps = history.steps.filter(position__in={0, history.read - 1, *wanted})
     axis = Axis({step.position: step for step in steps})
     traces = [
-        axis.line("all tests", "skipped", lines.total, mode="lines"),
-        axis.line("enabled (from git)", "ready", lines.enabled),
+        axis.line(_("all tests"), "skipped", lines.total, mode="lines"),
+        axis.line(_("enabled (from git)"), "ready", lines.enabled),
     ]
     if lines.unknown:
-        traces.append(axis.line("unknown", "unproven", lines.unknown, mode="lines"))
+        traces.append(axis.line(_("unknown"), "unproven", lines.unknown, mode="lines"))
     if proven:
-        traces.append(axis.trace("proven (from runs)", "migrated", proven, "lines+markers", 10))
+        traces.append(axis.trace(_("proven (from runs)"), "migrated", proven, "lines+markers", 10))
     return {"data": traces, "layout": layout(max((p.tests for p in lines.total), default=0))}
 
 
 def layout(highest: int) -> dict[str, Any]:
     return {
-        "height": 400,
+        "height": 380,
+        "uirevision": "kept",  # a refresh leaves the zoom alone
         "margin": {"l": 10, "r": 10, "t": 0, "b": 10},
         "hovermode": "closest",
         "hoverlabel": {"align": "left"},
@@ -37,7 +39,7 @@ def layout(highest: int) -> dict[str, Any]:
         "legend": {"orientation": "h", "y": 1, "yanchor": "bottom"},
         "xaxis": {"type": "date", "automargin": True, "showgrid": False},
         "yaxis": {
-            "title": {"text": "tests", "font": {"size": 13}, "standoff": 12},
+            "title": {"text": _("tests"), "font": {"size": 13}, "standoff": 12},
             "rangemode": "tozero",
             "tickformat": ",d",
             "dtick": 1 if highest < 10 else None,  # no half tests
@@ -78,15 +80,15 @@ class Axis:
             "marker": {"size": size},
             "x": [f"{self.dates[point.position]:%Y-%m-%d %H:%M:%S}" for point in points],
             "y": [point.tests for point in points],
-            "hovertext": [self._label(name, point) for point in points],
+            "hovertext": [self._label(name, point, colour != "migrated") for point in points],
             "hoverinfo": "text",
             "customdata": [self.steps[point.position].get_absolute_url() for point in points],
         }
 
-    def _label(self, name: str, point: Point) -> str:
+    def _label(self, name: str, point: Point, is_of_git: bool) -> str:
         step = self.steps[point.position]
-        is_step = point.change and not step.is_start and not name.startswith("proven")
+        is_step = point.change and not step.is_start and is_of_git
         change = f" ({point.change:+,})" if is_step else ""
-        title = escape(Truncator(step.title).chars(70), quote=False)  # plotly reads HTML
-        head = f"<b>{point.tests:,} {name.partition(' (')[0]}</b>{change}"
-        return f"{head}<br>{step} on {step.committed_at:%Y-%m-%d}<br>{title}"
+        title = text(Truncator(step.title).chars(70))
+        head = f"<b>{point.tests:,}</b>{change} {name}"
+        return f"{head}<br>{step} · {step.committed_at:%Y-%m-%d}<br>{title}"

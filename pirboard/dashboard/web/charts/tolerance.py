@@ -3,7 +3,6 @@
 A log axis has no place for 0, NaN or "not measured", so each gets a labelled row beyond its ends.
 """
 
-import html
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from typing import Any
 
 from pirboard.dashboard.history.models import ToleranceChange
 from pirboard.dashboard.progress.tolerance_history import Column, Point
+from pirboard.dashboard.web.charts.labels import text
 from pirboard.dashboard.web.figures import figure, share, tolerance
 from pirboard.runner import MODES, Comparison
 
@@ -255,8 +255,3 @@ def rule(mark: Mark) -> dict[str, Any]:
         "opacity": 0.4,
         "layer": "below",
     }
-
-
-def text(words: str) -> str:
-    """Plotly reads some HTML in a label, and does not decode &quot;."""
-    return html.escape(words, quote=False)

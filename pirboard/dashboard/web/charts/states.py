@@ -1,6 +1,8 @@
-"""Figures for plotly.js. Colours come from the style sheet, by each trace's `meta`."""
+"""Tests by state, in a bar for each mode."""
 
 from typing import Any
+
+from django.utils.translation import gettext as _
 
 from pirboard.dashboard.progress.totals import Progress
 from pirboard.dashboard.runs.models import Platform
@@ -18,7 +20,7 @@ def states_chart(modes: list[Progress], platform: Platform | None) -> dict[str, 
             "height": 40 * len(modes) + 80,
             "margin": {"l": 10, "r": 10, "t": 0, "b": 40},
             "xaxis": {
-                "title": {"text": "tests", "font": {"size": 13}},
+                "title": {"text": _("tests"), "font": {"size": 13}},
                 "fixedrange": True,
                 "dtick": 1 if modes[0].counts.total() < 10 else None,  # no half tests
                 "zeroline": False,
@@ -49,7 +51,7 @@ def bars(state: State, modes: list[Progress], platform: Platform | None) -> dict
         "textposition": "inside",
         "textangle": 0,
         "insidetextanchor": "middle",
-        "hovertemplate": f"%{{x:,}} {state.label} in %{{y}}<extra></extra>",
+        "hovertemplate": f"%{{y}}: %{{x:,}} {state.label}<extra></extra>",
         "customdata": [
             link("matrix", platform=platform, mode=mode.mode, state=state) for mode in modes
         ],

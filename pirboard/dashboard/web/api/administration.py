@@ -1,0 +1,158 @@
+from datetime import datetime
+from typing import Literal
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from ninja import Field, Query, Router, Schema
+
+from pirboard.dashboard.accounts.models import Action, ApiToken, Role, grant, role_of
+from pirboard.dashboard.pulls.models import Options
+from pirboard.dashboard.runs import workers
+from pirboard.dashboard.runs.models import Platform
+from pirboard.dashboard.web.access import actor
+from pirboard.dashboard.web.account_forms import InviteForm, WorkerForm, is_fixed
+from pirboard.dashboard.web.api.auth import Token
+from pirboard.dashboard.web.api.common import (
+    Fields,
+    Page,
+    Paged,
+    Text,
+    platform_named,
+    shown,
+)
+from pirboard.dashboard.web.forms import cleaned
+from pirboard.dashboard.web.owner import sign_in_link
+from pirboard.dashboard.web.pull_forms import OptionsForm, WheelsForm
+from pirboard.runner import SetupError
+
+router = Router(tags=["Administration"], auth=Token(Role.ADMINISTRATOR))
+
+
+class RoleIn(Schema):
+    role: Literal["none", "viewer", "maintainer", "administrator"]
+
+    def chosen(self) -> Role:
+        return Role[self.role.upper()]
+
+
+class PersonIn(RoleIn):
+    name: str
+
+
+class PersonOut(Schema):
+    id: int
+    username: str
+    role: str
+    last_login: datetime | None
+
+    @staticmethod
+    def resolve_role(user: User) -> str:
+        return role_of(user).name.lower()
+
+
+class InvitedOut(Schema):
+    person: PersonOut
+    link: str = Field(description="It signs them in once.")
+
+
+@router.get("/people", response=Page[PersonOut])
+def list_people(request: HttpRequest, asked: Query[Paged]) -> Fields:
+    return asked.of(User.objects.select_related("membership").order_by("id"))
+
+
+@router.post("/people", response=InvitedOut)
+def invite(request: HttpRequest, asked: PersonIn) -> Fields:
+    cleaned(form := InviteForm({"name": asked.name, "role": asked.chosen().value}))
+    user = form.save(actor(request))
+    return {"person": user, "link": sign_in_link(user)}
+
+
+@router.put("/people/{int:person}", response=PersonOut)
+def set_role(request: HttpRequest, person: int, asked: RoleIn) -> User:
+    user = get_object_or_404(User, id=person)
+    if is_fixed(user, actor(request)):
+        raise SetupError("Neither your own role nor the owner's can be changed.")
+    grant(user, asked.chosen(), actor(request))
+    return user
+
+
+class WorkerIn(Schema):
+    name: Text
+
+
+class SecretOut(Schema):
+    token: str
+
+
+@router.post("/worker-tokens", response=SecretOut)
+def make_worker_token(request: HttpRequest, asked: WorkerIn) -> Fields:
+    cleaned(form := WorkerForm(asked.model_dump()))
+    return {"token": form.save(actor(request))}
+
+
+@router.post("/worker-tokens/revoke", response={204: None})
+def revoke_worker_token(request: HttpRequest, asked: WorkerIn) -> None:
+    workers.revoke(asked.name, actor(request))
+
+
+class TokenOut(Schema):
+    id: int
+    name: str
+    user: str = Field(validation_alias="user.username")
+    created_at: datetime
+
+
+@router.get("/tokens", response=Page[TokenOut])
+def list_api_tokens(request: HttpRequest, asked: Query[Paged]) -> Fields:
+    return asked.of(ApiToken.objects.live().select_related("user"))
+
+
+@router.delete("/tokens/{int:token}", response={204: None})
+def revoke_api_token(request: HttpRequest, token: int) -> None:
+    get_object_or_404(ApiToken.objects.live(), id=token).revoke(actor(request))
+
+
+class Wheels(Schema):
+    wheel_template: str
+    pull_wheel_template: str
+
+
+class CheckOptions(Schema):
+    platform: str = Field(description="Empty for the best that is online.")
+    posting: bool
+    wheels: dict[str, Wheels] = Field({}, description="By platform. One left out stays as it is.")
+
+
+@router.get("/options", response=CheckOptions)
+def get_options(request: HttpRequest) -> Fields:
+    options = Options.of(shown())
+    wheels = {platform.name: platform for platform in Platform.objects.all()}
+    platform = options.platform.name if options.platform else ""
+    return {"platform": platform, "posting": bool(options.posting_since), "wheels": wheels}
+
+
+@router.put("/options", response=CheckOptions)
+def set_options(request: HttpRequest, asked: CheckOptions) -> Fields:
+    chosen = platform_named(asked.platform).id if asked.platform else None
+    cleaned(form := OptionsForm({"platform": chosen, "posting": asked.posting}))
+    with transaction.atomic():
+        form.save(Options.of(shown()), actor(request))
+        for name, wheels in asked.wheels.items():
+            platform = platform_named(name)
+            cleaned(own := WheelsForm(wheels.model_dump(), initial=vars(platform)))
+            own.save(platform, actor(request))
+    return get_options(request)
+
+
+class ActionOut(Schema):
+    at: datetime
+    actor: str
+    verb: str
+    subject: str
+
+
+@router.get("/record", response=Page[ActionOut])
+def list_actions(request: HttpRequest, asked: Query[Paged]) -> Fields:
+    return asked.of(Action.objects.all())

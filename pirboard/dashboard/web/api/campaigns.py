@@ -1,0 +1,190 @@
+from datetime import datetime
+from typing import Literal
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from ninja import Field, Query, Router, Schema, Status
+
+from pirboard.dashboard.accounts.models import Role
+from pirboard.dashboard.campaigns import claims, saving
+from pirboard.dashboard.campaigns.models import Campaign
+from pirboard.dashboard.progress.campaigns import Standing
+from pirboard.dashboard.web.access import actor
+from pirboard.dashboard.web.api.auth import Token
+from pirboard.dashboard.web.api.common import (
+    Fields,
+    OnPlatform,
+    Page,
+    Paged,
+    PagedOnPlatform,
+    shown,
+)
+from pirboard.dashboard.web.api.history import dated, read
+from pirboard.dashboard.web.api.schemas import (
+    BurnUpOut,
+    StepOut,
+    TallyOut,
+)
+from pirboard.dashboard.web.campaign_forms import CampaignForm, ClaimForm
+from pirboard.dashboard.web.forms import cleaned
+from pirboard.dashboard.web.views.campaigns import exported
+from pirboard.runner import SetupError
+
+router = Router(tags=["Campaigns"])
+
+
+def campaign_of(pk: int) -> Campaign:
+    return get_object_or_404(shown().campaigns, id=pk)
+
+
+class CampaignIn(Schema):
+    name: str
+    mode: str
+    tests: str = Field(description="A list, as it would be pasted.")
+    words: str = ""
+    family: str = ""
+    tag: str = ""
+    leave_out: bool = Field(False, description="Save it without unmatched and ambiguous names.")
+
+
+class CampaignOut(Schema):
+    id: int
+    name: str
+    mode: str
+    words: str
+    family: str
+    tag: str
+
+
+class StandingOfCampaign(Schema):
+    campaign: CampaignOut
+    tally: TallyOut
+    unknown_files: int
+    stages: dict[str, int] = Field(description="Files.")
+
+    @staticmethod
+    def resolve_stages(standing: Standing) -> dict[str, int]:
+        return {stage.value: count for stage, count in standing.stages}
+
+
+class CampaignDetail(StandingOfCampaign):
+    names: list[str] = Field(validation_alias="campaign.names")
+
+
+class SavedOut(Schema):
+    campaign: CampaignOut | None = None
+    detail: str = ""
+    unmatched: list[str]
+    ambiguous: dict[str, list[str]]
+    passed_over: list[str]
+
+
+@router.get("/campaigns", response=Page[StandingOfCampaign])
+def list_campaigns(request: HttpRequest, asked: Query[PagedOnPlatform]) -> Fields:
+    platform = asked.chosen_platform()
+    return asked.of(shown().campaigns.all(), lambda own: (Standing(c, platform) for c in own))
+
+
+@router.post("/campaigns", response={200: SavedOut, 400: SavedOut})
+def start_campaign(request: HttpRequest, asked: CampaignIn) -> Status[Fields]:
+    return save(request, Campaign(repository=shown()), asked)
+
+
+@router.put("/campaigns/{int:campaign}", response={200: SavedOut, 400: SavedOut})
+def change_campaign(request: HttpRequest, campaign: int, asked: CampaignIn) -> Status[Fields]:
+    return save(request, campaign_of(campaign), asked)
+
+
+def save(request: HttpRequest, campaign: Campaign, asked: CampaignIn) -> Status[Fields]:
+    form = CampaignForm(campaign, asked.model_dump())
+    try:
+        cleaned(form)
+        return Status(200, vars(form.listed) | {"campaign": form.save(actor(request))})
+    except SetupError as error:
+        return Status(400, vars(form.listed) | {"detail": str(error)})
+
+
+@router.get("/campaigns/{int:campaign}", response=CampaignDetail)
+def get_campaign(request: HttpRequest, campaign: int, asked: Query[OnPlatform]) -> Standing:
+    return Standing(campaign_of(campaign), asked.chosen_platform())
+
+
+@router.delete("/campaigns/{int:campaign}", response={204: None})
+def remove_campaign(request: HttpRequest, campaign: int) -> None:
+    saving.remove(campaign_of(campaign), actor(request))
+
+
+@router.get("/campaigns/{int:campaign}/burnup", response=BurnUpOut)
+def get_burnup_of_campaign(request: HttpRequest, campaign: int, asked: Query[OnPlatform]) -> Fields:
+    history = read()
+    return dated(history, *Standing(campaign_of(campaign), asked.chosen_platform()).burnup(history))
+
+
+class ContributorOut(Schema):
+    name: str
+    tests: int
+    steps: list[StepOut]
+
+
+@router.get("/campaigns/{int:campaign}/contributors", response=Page[ContributorOut])
+def list_contributors(request: HttpRequest, campaign: int, asked: Query[Paged]) -> Fields:
+    return asked.of(Standing(campaign_of(campaign), None).contributors())
+
+
+class AtStage(OnPlatform):
+    stage: Literal["all", "left", "open", "claimed", "in_review", "done", "not_applicable"] = "all"
+
+
+class AtStagePaged(AtStage, Paged):
+    pass
+
+
+class ClaimOut(Schema):
+    user: str = Field(validation_alias="claim.user.username")
+    note: str = Field(validation_alias="claim.note")
+    pr: int | None
+    lapses_at: datetime | None
+
+
+class TaskOut(Schema):
+    id: int
+    path: str = Field(validation_alias="file.path")
+    status: str = Field(validation_alias="file.status")
+    stage: str
+    tally: TallyOut
+    claim: ClaimOut | None = Field(validation_alias="held")
+
+
+@router.get("/campaigns/{int:campaign}/files", response=Page[TaskOut])
+def list_tasks(request: HttpRequest, campaign: int, asked: Query[AtStagePaged]) -> Fields:
+    return asked.of(Standing(campaign_of(campaign), asked.chosen_platform()).tasks_at(asked.stage))
+
+
+@router.get("/campaigns/{int:campaign}/export/{kind}")
+def export_campaign(
+    request: HttpRequest, campaign: int, kind: Literal["md", "csv"], asked: Query[AtStage]
+) -> HttpResponse:
+    return exported(Standing(campaign_of(campaign), asked.chosen_platform()), asked.stage, kind)
+
+
+class ClaimIn(Schema):
+    note: str = ""
+    pr: int | None = None
+
+
+CLAIM = "/campaigns/{int:campaign}/files/{int:file}/claim"
+
+
+@router.put(CLAIM, response=ClaimOut | None, auth=Token(Role.VIEWER))
+def claim_file(
+    request: HttpRequest, campaign: int, file: int, asked: ClaimIn
+) -> claims.Held | None:
+    found, fields = campaign_of(campaign), cleaned(ClaimForm(asked.model_dump()))
+    claims.claim(found, get_object_or_404(found.files(), id=file), actor(request), **fields)
+    return claims.held(found).get(file)
+
+
+@router.delete(CLAIM, response={204: None}, auth=Token(Role.VIEWER))
+def release_file(request: HttpRequest, campaign: int, file: int) -> None:
+    found = campaign_of(campaign)
+    claims.release(found, get_object_or_404(found.files(), id=file), actor(request))

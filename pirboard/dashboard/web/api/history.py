@@ -1,0 +1,192 @@
+from django.http import HttpRequest
+from django.shortcuts import get_list_or_404, get_object_or_404
+from ninja import Field, Query, Router, Schema
+from ninja.errors import HttpError
+
+from pirboard.dashboard.history import queries
+from pirboard.dashboard.history.impact import impacts
+from pirboard.dashboard.history.models import History, Step, Test
+from pirboard.dashboard.history.source.modes import Modes
+from pirboard.dashboard.history.subjects import series_key
+from pirboard.dashboard.progress.burnup import BurnUp, Point
+from pirboard.dashboard.progress.findings import current_modes, findings
+from pirboard.dashboard.progress.proven import proven
+from pirboard.dashboard.progress.timeline import Timeline
+from pirboard.dashboard.web.api.common import (
+    Fields,
+    OnPlatform,
+    Page,
+    Paged,
+    shown,
+)
+from pirboard.dashboard.web.api.schemas import (
+    BurnUpOut,
+    StepOut,
+    ToleranceChangeOut,
+)
+from pirboard.dashboard.web.forms import cleaned
+from pirboard.dashboard.web.history_forms import HistoryFilter
+
+router = Router(tags=["History"])
+
+
+def read() -> History:
+    if (history := History.objects.shown(shown())) and history.read:
+        return history
+    raise HttpError(404, "No history has been read yet.")
+
+
+class InGit(Schema):
+    path: str = ""
+    q: str = Field("", description="Words.")
+    mode: str = ""
+    family: str = ""
+    series: str = ""
+    show: str = Field("", description="With `mode`: `off` or `unknown`; of a PR, a count's word.")
+
+    def form(self) -> HistoryFilter:
+        cleaned(form := HistoryFilter(self.model_dump()))
+        return form
+
+
+class InGitPaged(InGit, Paged):
+    pass
+
+
+class InGitOnPlatform(InGit, OnPlatform):
+    pass
+
+
+class HistoryOut(Schema):
+    tip: str = Field(description="Empty while it is being read.")
+    read: int
+    total: int
+    problem: str
+
+
+@router.get("/history", response=HistoryOut)
+def get_history(request: HttpRequest) -> History:
+    return read()
+
+
+@router.get("/history/burnup", response=BurnUpOut)
+def get_burnup(request: HttpRequest, asked: Query[InGitOnPlatform]) -> Fields:
+    history, form, platform = read(), asked.form(), asked.chosen_platform()
+    mode = form.value("mode") or "pir"
+    lines = BurnUp.of(history, mode, form.selection, findings(history, mode=mode))
+    return dated(
+        history, lines, proven(history, mode, form.selection, platform) if platform else []
+    )
+
+
+def dated(history: History, lines: BurnUp, measured: list[Point]) -> Fields:
+    named = vars(lines) | {"proven": measured}
+    steps = history.steps.filter(position__in={p.position for own in named.values() for p in own})
+    rows = steps.values_list("position", "sha", "pr", "committed_at")
+    facts = {at: {"commit": sha, "pr": pr, "committed_at": when} for at, sha, pr, when in rows}
+    return {n: [facts[p.position] | {"tests": p.tests} for p in own] for n, own in named.items()}
+
+
+class WrittenTest(Schema):
+    id: int
+    file: str
+    class_name: str
+    case: str
+    family: str
+    enabled: list[str]
+    unknown: list[str]
+
+
+def written(test: Test, modes: Modes) -> Fields:
+    return vars(test) | {"enabled": sorted(modes.on), "unknown": sorted(modes.unknown)}
+
+
+@router.get("/history/tests", response=Page[WrittenTest])
+def list_tests_in_git(request: HttpRequest, asked: Query[InGitPaged]) -> Fields:
+    history = read()
+    measured = current_modes(history)
+    tests = asked.form().tests(history, measured)
+    return asked.of(tests, lambda own: (written(t, measured.get(t.id, t.enabled)) for t in own))
+
+
+class ChangeOut(Schema):
+    test_id: int
+    file: str
+    class_name: str
+    case: str
+    kind: str
+    switched: dict[str, bool | None] = Field(description="By mode. Null is unknown.")
+    cause: str
+    edited: bool
+    old_file: str
+    old_name: str
+
+
+class TimelineEntry(Schema):
+    step: StepOut = Field(validation_alias="change.step")
+    change: ChangeOut
+    tolerances: list[ToleranceChangeOut]
+    reverted_by: int | None
+
+
+@router.get("/history/tests/{int:test}", response=Page[TimelineEntry])
+def get_timeline(request: HttpRequest, test: int, asked: Query[Paged]) -> Fields:
+    return asked.of(Timeline.of(get_object_or_404(read().tests, id=test)).entries)
+
+
+class MergedOut(Schema):
+    step: StepOut
+    switches: list[tuple[str, str, int]] = Field(description="`gained` or `lost`, a mode, tests.")
+    tests: dict[str, int]
+    tolerances: dict[str, int]
+
+
+@router.get("/history/prs", response=Page[MergedOut])
+def list_merged(request: HttpRequest, asked: Query[InGitPaged]) -> Fields:
+    def fill(own: list[Step]) -> list[Fields]:
+        found = impacts(own)
+        return [vars(found[s.id]) | {"step": s, "switches": found[s.id].switches} for s in own]
+
+    steps = asked.form().steps(read())
+    if asked.series:
+        steps = steps.filter(tags__series=series_key(asked.series))
+    return asked.of(steps.reverse(), fill)
+
+
+@router.get("/history/prs/{int:number}", response=Page[ChangeOut])
+def list_changes_of_pr(request: HttpRequest, number: int, asked: Query[InGitPaged]) -> Fields:
+    return asked.of(asked.form().changes(get_list_or_404(read().steps.filter(pr=number))))
+
+
+@router.get("/history/commits/{slug:sha}", response=Page[ChangeOut])
+def list_changes_of_commit(request: HttpRequest, sha: str, asked: Query[InGitPaged]) -> Fields:
+    return asked.of(asked.form().changes(get_list_or_404(read().steps.filter(sha=sha.lower()))))
+
+
+@router.get("/history/tolerances", response=Page[ToleranceChangeOut])
+def list_tolerance_changes(request: HttpRequest, asked: Query[InGitPaged]) -> Fields:
+    return asked.of(asked.form().tolerance_changes(read()))
+
+
+class IdleOut(Schema):
+    file: str
+    class_name: str
+    kind: str
+    detail: str
+
+
+@router.get("/history/never-run", response=Page[IdleOut])
+def list_never_run(request: HttpRequest, asked: Query[Paged]) -> Fields:
+    """Classes that never run, and then those of the kind `misspelt_fixture`, which do."""
+    return asked.of([idle for part in queries.never_run(read()) for idle in part])
+
+
+class GapOut(Schema):
+    step: StepOut
+    path: str
+    reason: str
+
+
+@router.get("/history/unread", response=Page[GapOut])
+def list_unread(request: HttpRequest, asked: Query[Paged]) -> Fields:
+    return asked.of(queries.gaps(read()))

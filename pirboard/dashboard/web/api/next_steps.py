@@ -1,0 +1,112 @@
+from functools import partial
+
+from django.http import HttpRequest, HttpResponse
+from ninja import Field, Query, Router, Schema
+
+from pirboard.dashboard.catalog.models import Test
+from pirboard.dashboard.progress import compare, ready
+from pirboard.dashboard.progress.blockers import blockers
+from pirboard.dashboard.progress.flakiness import flaky_cells, repeats_behind
+from pirboard.dashboard.runs.models import Cell, Environment
+from pirboard.dashboard.web.api.common import (
+    Fields,
+    Filtered,
+    Listing,
+    Page,
+    Paged,
+    shown,
+)
+from pirboard.dashboard.web.api.schemas import (
+    CellOut,
+    TestOut,
+)
+from pirboard.dashboard.web.compare_form import CompareForm
+from pirboard.dashboard.web.forms import cleaned
+
+router = Router(tags=["Next steps"])
+
+
+class BlockerOut(Schema):
+    cause: str
+    tests: int
+    example: int = Field(description="A result.")
+    failures: dict[int, int] = Field(description="A result of each test, by the test's id.")
+    starts: list[tuple[str, int]] = Field(description="The modes in which they first fail.")
+
+
+@router.get("/blockers", response=Page[BlockerOut])
+def list_blockers(request: HttpRequest, asked: Query[Listing]) -> Fields:
+    return asked.of(blockers(asked.chosen()))
+
+
+class ReadyOut(Schema):
+    test: TestOut
+    needs: str = Field(validation_alias="advice.words")
+    held_back: str = Field(validation_alias="advice.held_back")
+
+
+@router.get("/ready", response=Page[ReadyOut])
+def list_ready(request: HttpRequest, asked: Query[Listing]) -> Fields:
+    chosen = asked.chosen("pir")
+    return asked.of(ready.ready_tests(chosen), partial(ready.advise, chosen))
+
+
+@router.get("/ready/patch")
+def get_patch(request: HttpRequest, asked: Query[Filtered]) -> HttpResponse:
+    """For `git apply` at the tip. It is empty if no test can be enabled by an edit."""
+    return HttpResponse(ready.patch_for(asked.chosen("pir")), "text/x-diff")
+
+
+class FlakyOut(Schema):
+    test: TestOut
+    cell: CellOut
+    seen: list[str]
+
+
+@router.get("/flaky", response=Page[FlakyOut])
+def list_flaky(request: HttpRequest, asked: Query[Listing]) -> Fields:
+    def fill(cells: list[Cell]) -> list[Fields]:
+        repeats = repeats_behind(cells)
+        return [{"test": c.test, "cell": c, "seen": list(map(str, repeats[c.id]))} for c in cells]
+
+    return asked.of(flaky_cells(asked.chosen()), fill)
+
+
+class Sides(Paged):
+    first: str = Field(description="`run:ID` or `platform:NAME`.")
+    second: str
+    change: str = ""
+
+
+class StandingOut(Schema):
+    state: str
+    result: int
+
+
+class DifferenceOut(Schema):
+    kind: str
+    test: TestOut
+    mode: str
+    before: StandingOut | None
+    after: StandingOut | None
+    nature: str
+
+
+class ComparedOut(Page[DifferenceOut]):
+    shared: int = Field(description="Tests in a mode that both ran.")
+    one_sided: int
+
+
+@router.get("/compare", response=ComparedOut)
+def compare_sides(request: HttpRequest, asked: Query[Sides]) -> Fields:
+    def fill(changes: list[compare.Change]) -> list[Fields]:
+        tests = Test.objects.select_related("file").in_bulk({each.test for each in changes})
+        known = Environment.objects.in_bulk()
+        return [
+            vars(c) | {"test": tests[c.test], "nature": compare.nature(c, known)} for c in changes
+        ]
+
+    repository = shown()
+    sides = cleaned(CompareForm(repository, asked.model_dump()))
+    found = compare.compare(*(compare.side_of(repository, sides[n]) for n in ("first", "second")))
+    return vars(found) | asked.of([c for c in found.changes if asked.change in ("", c.kind)], fill)

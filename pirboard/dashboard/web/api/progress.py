@@ -1,0 +1,196 @@
+from datetime import datetime
+from functools import partial
+
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from ninja import Field, Query, Router, Schema
+
+from pirboard.dashboard.progress import week
+from pirboard.dashboard.progress.files import file_statuses
+from pirboard.dashboard.progress.filter import Filter
+from pirboard.dashboard.progress.matrix import entries, rows
+from pirboard.dashboard.progress.provenance import Provenance
+from pirboard.dashboard.progress.search import Search
+from pirboard.dashboard.progress.sections import Section, in_full, sections
+from pirboard.dashboard.progress.suite_map import areas
+from pirboard.dashboard.progress.totals import progress
+from pirboard.dashboard.pulls.listing import open_pulls_touching, pulls_found
+from pirboard.dashboard.runs.models import Platform
+from pirboard.dashboard.runs.reasons import reason
+from pirboard.dashboard.web.api.common import (
+    Fields,
+    Listing,
+    OnPlatform,
+    Page,
+    PagedOnPlatform,
+    shown,
+)
+from pirboard.dashboard.web.api.schemas import (
+    CellOut,
+    ResultOut,
+    RowOut,
+    StepOut,
+    TallyOut,
+    TestOut,
+)
+from pirboard.dashboard.web.reproduce import command_for
+from pirboard.dashboard.web.views.pages import test_of
+
+router = Router(tags=["Progress"])
+
+
+class ProgressOut(TallyOut):
+    oldest: datetime | None
+    newest: datetime | None
+    behind: int = Field(description="Results from before the tip.")
+
+
+class OverviewOut(Schema):
+    repository: str
+    commit: str | None
+    platform: str | None
+    platforms: list[str]
+    modes: list[ProgressOut]
+    week: dict[str, dict[str, int]] = Field(description="`gained`, `lost` and `broke`, by mode.")
+    builds: list[str]
+    warnings: dict[str, int] = Field(description="With the number of files that each concerns.")
+
+
+@router.get("/overview", response=OverviewOut)
+def overview(request: HttpRequest, asked: Query[OnPlatform]) -> Fields:
+    repository, platform = shown(), asked.chosen_platform()
+    everything = Filter(repository, platform)
+    provenance = Provenance.of(everything)
+    return {
+        "repository": str(repository),
+        "commit": repository.tip and repository.tip.sha,
+        "platform": platform and platform.name,
+        "platforms": Platform.objects.values_list("name", flat=True),
+        "modes": progress(repository, platform),
+        "week": week.counts(everything.all_cells(), platform),
+        "builds": provenance.builds,
+        "warnings": dict(provenance.warnings),
+    }
+
+
+class EntryOut(Schema):
+    path: str
+    is_file: bool
+    tallies: dict[str, TallyOut]
+
+
+@router.get("/tree", response=Page[EntryOut])
+def list_entries(request: HttpRequest, asked: Query[Listing]) -> Fields:
+    """The directories and files one level below `path`, with all of their tests."""
+    chosen = asked.chosen()
+    return asked.of(entries(chosen, file_statuses(chosen).values()))
+
+
+class AreaOut(Schema):
+    path: str
+    parent: str
+    files: int = Field(description="That it stands for, or 0 for a directory.")
+    tally: TallyOut
+
+
+@router.get("/map", response=Page[AreaOut])
+def list_areas(request: HttpRequest, asked: Query[Listing]) -> Fields:
+    return asked.of(areas(asked.chosen("pir")))
+
+
+class FileOut(Schema):
+    path: str
+    status: str
+    cause: str
+    job: int | None
+
+
+@router.get("/files", response=Page[FileOut])
+def list_files(request: HttpRequest, asked: Query[Listing]) -> Fields:
+    """The registered files under `path`, and whether their tests are known."""
+    return asked.of(list(file_statuses(asked.chosen()).values()))
+
+
+@router.get("/tests", response=Page[RowOut])
+def list_tests(request: HttpRequest, asked: Query[Listing]) -> Fields:
+    chosen = asked.chosen()
+    return asked.of(chosen.tests(), partial(rows, chosen))
+
+
+class SectionOut(Schema):
+    cell: CellOut
+    reason: str
+    results: list[ResultOut]
+    repeats: list[str]
+    differences: list[str] = Field(description="From other platforms or builds.")
+
+    @staticmethod
+    def resolve_reason(section: Section) -> str:
+        return reason(section.cell)
+
+    @staticmethod
+    def resolve_repeats(section: Section) -> list[str]:
+        return list(map(str, section.repeats))
+
+    @staticmethod
+    def resolve_differences(section: Section) -> list[str]:
+        return [difference.name for difference in section.differences]
+
+
+class TestDetail(Schema):
+    test: TestOut
+    modes: list[SectionOut]
+    open_checks: list[int] = Field(description="Of the open pull requests that affect its file.")
+
+
+@router.get("/tests/{int:test}", response=TestDetail)
+def get_test(request: HttpRequest, test: int, asked: Query[OnPlatform]) -> Fields:
+    found = test_of(shown(), test)
+    checks = [pull.latest_id for pull, _ in open_pulls_touching(found)]
+    return {"test": found, "modes": sections(found, asked.chosen_platform()), "open_checks": checks}
+
+
+@router.get("/tests/{int:test}/results", response=Page[ResultOut])
+def list_results(request: HttpRequest, test: int, asked: Query[PagedOnPlatform]) -> Fields:
+    results = test_of(shown(), test).results.filter(environment__platform=asked.chosen_platform())
+    return asked.of(results.brief().order_by("-id"))
+
+
+class ResultDetail(Schema):
+    commit: str
+    environment: str
+    run: int
+    reproduce: str
+    record: Fields = Field(description="As `pirboard run --json` writes it.")
+
+
+@router.get("/results/{int:result}", response=ResultDetail)
+def get_result(request: HttpRequest, result: int) -> Fields:
+    found = get_object_or_404(in_full(), id=result, commit__repository=shown())
+    return {
+        "commit": found.commit.sha,
+        "environment": str(found.environment),
+        "run": found.job.run_id,
+        "reproduce": command_for(found),
+        "record": found.record().model_dump(mode="json", exclude={"kind"}),
+    }
+
+
+class FoundOut(Schema):
+    tests: Page[RowOut]
+    merged: list[StepOut]
+    pulls: list[int | None] = Field(description="Their numbers.")
+    causes: dict[str, int] = Field(description="With the number of tests that each explains.")
+    tests_in_git: int
+
+
+@router.get("/search", response=FoundOut)
+def search(request: HttpRequest, asked: Query[Listing]) -> Fields:
+    found = Search(asked.chosen())
+    return {
+        "tests": asked.of(found.tests.tests(), partial(rows, found.tests)),
+        "merged": found.steps(),
+        "pulls": [pull.number for pull in pulls_found(found)],
+        "causes": dict(found.causes()),
+        "tests_in_git": found.tests_in_git(),
+    }

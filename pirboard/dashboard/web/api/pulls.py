@@ -1,0 +1,149 @@
+from datetime import datetime
+
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from ninja import Field, Query, Router, Schema
+
+from pirboard.dashboard.pulls import asking, listing, pushes
+from pirboard.dashboard.pulls.diffs import Reading
+from pirboard.dashboard.pulls.models import Check, Pull
+from pirboard.dashboard.pulls.words import Change
+from pirboard.dashboard.web.access import actor
+from pirboard.dashboard.web.api.common import (
+    Fields,
+    Page,
+    Paged,
+    Text,
+    shown,
+)
+from pirboard.dashboard.web.forms import cleaned
+from pirboard.dashboard.web.pull_forms import CheckForm, MoreTestsForm
+
+router = Router(tags=["Pull requests"])
+
+
+def check_of(pk: int) -> Check:
+    return get_object_or_404(Check, id=pk, head__repository=shown())
+
+
+class CheckOut(Schema):
+    id: int
+    head: str = Field(validation_alias="head.sha")
+    status: str
+    verdict: str
+    sentence: str
+    problem: str
+    created_at: datetime
+    finished_at: datetime | None
+
+
+class CheckDetail(CheckOut):
+    base: str = Field(validation_alias="base.sha")
+    modes: list[str]
+    base_run_id: int | None
+    head_run_id: int | None
+    approved_by: str
+    gaps: list[tuple[str, str]] = Field(description="What was not tested, and what that is about.")
+    tolerances: list[Fields]
+
+    @staticmethod
+    def resolve_tolerances(check: Check) -> list[Fields]:
+        return [each.model_dump() for each in Reading.model_validate(check.reading).tolerances]
+
+
+class PullOut(Schema):
+    number: int | None
+    branch: str
+    title: str
+    author: str
+    is_open: bool
+    is_fork: bool
+    head_sha: str
+    problem: str
+    is_checked: bool = Field(description="Whether `latest` is of the latest push.")
+    latest: CheckOut | None
+
+
+class OpenOrClosed(Paged):
+    closed: bool = False
+
+
+@router.get("/pulls", response=Page[PullOut])
+def list_pulls(request: HttpRequest, asked: Query[OpenOrClosed]) -> Fields:
+    return asked.of(listing.pulls_of(shown(), is_open=not asked.closed))
+
+
+@router.get("/pulls/{int:number}", response=PullOut)
+def get_pull(request: HttpRequest, number: int) -> Pull:
+    return get_object_or_404(shown().pulls, number=number)
+
+
+@router.get("/pulls/{int:number}/checks", response=Page[CheckOut])
+def list_checks(request: HttpRequest, number: int, asked: Query[Paged]) -> Fields:
+    return asked.of(get_pull(request, number).checks.select_related("head").defer("reading"))
+
+
+class MoreTests(Schema):
+    tests: list[Text] = Field([], description="Beside those that are picked.")
+
+
+class CheckIn(MoreTests):
+    pull: str = Field(description="A number, an address or a branch.")
+
+
+@router.post("/checks", response=CheckDetail)
+def start_check(request: HttpRequest, asked: CheckIn) -> Check:
+    data = cleaned(CheckForm({"pull": asked.pull, "tests": "\n".join(asked.tests)}))
+    return asking.ask(shown(), data["pull"], data["tests"], actor(request))
+
+
+@router.get("/checks/{int:check}", response=CheckDetail)
+def get_check(request: HttpRequest, check: int) -> Check:
+    return check_of(check)
+
+
+@router.post("/checks/{int:check}/again", response=CheckDetail)
+def check_again(request: HttpRequest, check: int, asked: MoreTests) -> Check:
+    data = cleaned(MoreTestsForm({"tests": "\n".join(asked.tests)}))
+    return pushes.again(check_of(check), data["tests"], actor(request))
+
+
+@router.post("/checks/{int:check}/approve", response=CheckDetail)
+def approve_check(request: HttpRequest, check: int) -> Check:
+    """Let its exact commit run, though it may be a stranger's code."""
+    pushes.approve(check_of(check), actor(request).username)
+    return check_of(check)
+
+
+class FindingOut(Schema):
+    file: str
+    class_name: str
+    case: str
+    mode: str
+    change: str
+    verdict: str
+    detail: str
+    base_state: str
+    head_state: str
+    base_result_id: int | None
+    head_result_id: int | None
+
+
+class OfChange(Paged):
+    change: Change | None = None
+
+
+@router.get("/checks/{int:check}/findings", response=Page[FindingOut])
+def list_findings(request: HttpRequest, check: int, asked: Query[OfChange]) -> Fields:
+    findings = check_of(check).findings.all()
+    return asked.of(findings.filter(change=asked.change) if asked.change else findings)
+
+
+class PickOut(Schema):
+    path: str
+    reasons: list[str]
+
+
+@router.get("/checks/{int:check}/picks", response=Page[PickOut])
+def list_picks(request: HttpRequest, check: int, asked: Query[Paged]) -> Fields:
+    return asked.of(check_of(check).picks.all())

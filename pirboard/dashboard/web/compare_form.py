@@ -1,0 +1,50 @@
+from typing import Any
+
+from django import forms
+
+from pirboard.dashboard.catalog.models import Repository
+from pirboard.dashboard.progress import compare as sides
+from pirboard.dashboard.runs.models import Platform, Run
+from pirboard.dashboard.web.views.pages import runs_of
+
+RECENT_RUNS = 100
+
+
+class CompareForm(forms.Form):
+    first = forms.CharField(label="From", widget=forms.Select, max_length=300)
+    second = forms.CharField(label="to", widget=forms.Select, max_length=300)
+    change = forms.ChoiceField(
+        required=False, widget=forms.HiddenInput, choices=[(kind, kind) for kind in sides.CHANGES]
+    )
+
+    def __init__(self, repository: Repository, data: Any) -> None:
+        super().__init__(data or None, label_suffix="")
+        self.runs = runs_of(repository)
+        asked = [self.find(data.get(name, "")) for name in ("first", "second")]
+        runs = dict.fromkeys([*self.runs[:RECENT_RUNS], *(r for r in asked if isinstance(r, Run))])
+        choices = [
+            ("Runs", [(f"run:{run.id}", label_of(run)) for run in runs]),
+            ("Latest on a platform", [(f"platform:{p}", p.name) for p in Platform.objects.all()]),
+        ]
+        self.initial = dict(zip(("second", "first"), (f"run:{r.id}" for r in runs), strict=False))
+        for name in ("first", "second"):
+            self.fields[name].widget.choices = choices
+
+    def find(self, typed: str) -> Run | Platform | None:
+        """Any run can be named in the address, however old."""
+        kind, _, name = typed.partition(":")
+        if kind == "run" and name.isdecimal() and len(name) < 18:
+            return self.runs.filter(id=int(name)).first()
+        known = Platform.objects.all() if kind == "platform" else ()
+        return next((platform for platform in known if platform.name == name), None)
+
+    def clean(self) -> None:
+        for name in {"first", "second"} & self.cleaned_data.keys():
+            typed = self.cleaned_data[name]
+            self.cleaned_data[name] = self.find(typed)
+            if self.cleaned_data[name] is None:
+                self.add_error(name, f"There is no run or platform '{typed}'.")
+
+
+def label_of(run: Run) -> str:
+    return f"{run} at {run.commit.sha[:7]}, {run.environment}: {run.title[:60]}"

@@ -1,0 +1,123 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.http import content_disposition_header
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST, require_safe
+
+from pirboard.dashboard.accounts.models import Role
+from pirboard.dashboard.campaigns import claims, saving
+from pirboard.dashboard.campaigns.models import Campaign
+from pirboard.dashboard.catalog.models import Repository
+from pirboard.dashboard.progress.campaigns import Standing
+from pirboard.dashboard.web import campaign_exports
+from pirboard.dashboard.web.access import actor, needs
+from pirboard.dashboard.web.campaign_forms import CampaignForm, ClaimForm
+from pirboard.dashboard.web.charts.burnup import burnup_chart
+from pirboard.dashboard.web.forms import blamed_on
+from pirboard.dashboard.web.links import link
+from pirboard.dashboard.web.views.pages import (
+    chosen_platform,
+    paged,
+    show,
+    show_still,
+    submitted,
+    with_repository,
+)
+
+MOST_NAMED = 5  # of the lines that were passed over
+
+
+@require_safe
+@with_repository
+def campaigns(request: HttpRequest, repository: Repository) -> HttpResponse:
+    platform, platforms = chosen_platform(request)
+    page = paged(request, repository.campaigns.all())
+    context = {"platform": platform, "platforms": platforms, "page": page}
+    standings = [Standing(campaign, platform) for campaign in page]
+    return show(request, repository, "campaigns/list", standings=standings, **context)
+
+
+@require_safe
+@with_repository
+def campaign(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
+    platform, platforms = chosen_platform(request)
+    standing = Standing(get_object_or_404(repository.campaigns, id=pk), platform)
+    stage, merged = request.GET.get("stage") or "left", standing.merged_prs()
+    page = paged(request, standing.tasks_at(stage))
+    history = standing.history
+    lines, proven = standing.burnup(history) if history else (None, [])
+    return show(
+        request,
+        repository,
+        "campaigns/campaign",
+        platform=platform,
+        platforms=platforms,
+        standing=standing,
+        campaign=standing.campaign,
+        tally=standing.tally,
+        stage=stage,
+        left=len(standing.tasks_at("left")),
+        page=page,
+        rows=[(task, merged.get(task.file.path, [])) for task in page],
+        chart=burnup_chart(history, lines, proven) if history and lines and lines.total else None,
+        contributors=standing.contributors(),
+    )
+
+
+@needs(Role.MAINTAINER)
+@with_repository
+def edit(request: HttpRequest, repository: Repository, pk: int | None = None) -> HttpResponse:
+    found = (
+        get_object_or_404(repository.campaigns, id=pk) if pk else Campaign(repository=repository)
+    )
+    form = CampaignForm(found, submitted(request), request.FILES)
+    if form.is_valid():
+        with blamed_on(form, "tests"):
+            form.save(actor(request))
+            if lines := form.listed.passed_over:
+                named = " · ".join(line[:60] for line in lines[:MOST_NAMED])
+                words = _("Lines that name no test were passed over (%(count)s): %(lines)s")
+                messages.info(request, words % {"count": len(lines), "lines": named})
+            return redirect(found)
+    return show_still(request, "campaigns/edit", form=form, campaign=found, listed=form.listed)
+
+
+@require_POST
+@with_repository
+def remove(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
+    saving.remove(get_object_or_404(repository.campaigns, id=pk), actor(request))
+    return redirect("campaigns")
+
+
+@needs(Role.VIEWER)
+@with_repository
+def claim(request: HttpRequest, repository: Repository, pk: int, file: int) -> HttpResponse:
+    found = get_object_or_404(repository.campaigns, id=pk)
+    own, held = get_object_or_404(found.files(), id=file), claims.held(found).get(file)
+    form = ClaimForm(submitted(request), initial=vars(held.claim) if held else {}, label_suffix="")
+    if form.is_valid():
+        with blamed_on(form, None):
+            if "release" in request.POST:
+                claims.release(found, own, actor(request))
+            else:
+                claims.claim(found, own, actor(request), **form.cleaned_data)
+            back = {name: request.GET.get(name) for name in ("platform", "stage", "page")}
+            return redirect(f"{link('campaign', pk, **back)}#file-{file}")
+    return show_still(request, "campaigns/claim", form=form, campaign=found, file=own, held=held)
+
+
+@require_safe
+@with_repository
+def export(request: HttpRequest, repository: Repository, pk: int, kind: str) -> HttpResponse:
+    standing = Standing(get_object_or_404(repository.campaigns, id=pk), chosen_platform(request)[0])
+    return exported(standing, request.GET.get("stage", ""), kind)
+
+
+def exported(standing: Standing, stage: str, kind: str) -> HttpResponse:
+    tasks = standing.tasks_at(stage)
+    if kind == "md":  # shown, not saved, since it is there to be copied
+        return HttpResponse(campaign_exports.markdown(standing, tasks), "text/plain; charset=utf-8")
+    saved = content_disposition_header(True, f"campaign-{standing.campaign.id}.csv")
+    data = campaign_exports.spreadsheet(standing, tasks)
+    return HttpResponse(data, "text/csv; charset=utf-8", headers={"Content-Disposition": saved})
