@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install
+.PHONY: demo test lint install messages
 
 demo: .venv/installed-cpu
 	$(BIN)/pirboard demo
@@ -15,6 +15,10 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+messages: install
+	cd pirboard/dashboard && ../../$(BIN)/django-admin makemessages --all --no-location --no-obsolete --no-wrap
+	cd pirboard/dashboard && ../../$(BIN)/django-admin compilemessages
 
 install: .venv/installed-cpu .venv/installed-dev
 

@@ -52,7 +52,7 @@ def fix_and_rerun(page, site, checkout):
     expect(cell).to_contain_text("broken")
     checkout.commit({FILE: PROGRAM_TESTS.replace("[2, 5]", "[2, 4]")})
     page.evaluate("window.neverReloaded = true")
-    page.get_by_role("button", name="Re-run test_wrong in pir").dblclick()
+    page.get_by_role("button", name="Re-run test_wrong [pir]").dblclick()
     expect(cell).to_contain_text("migrated")
     assert page.evaluate("window.neverReloaded")
     cell.get_by_role("link").click()

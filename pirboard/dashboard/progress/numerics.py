@@ -2,15 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When
+from django.utils.translation import gettext_lazy as _
 
 from pirboard.dashboard.progress.current import current_sites, results_behind
 from pirboard.dashboard.progress.filter import Filter
 from pirboard.dashboard.runs.models import Result, Site
 from pirboard.dashboard.runs.models.results import BULKY
 from pirboard.dashboard.runs.states import FAILED
+
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
 
 NEAR = 0.5  # of the tolerance
 GROWN = 2  # times
@@ -79,43 +83,49 @@ def _brief(results: QuerySet[Result]) -> QuerySet[Result]:
 
 @dataclass(frozen=True)
 class Ranking:
-    title: str
-    meaning: str
+    title: "StrOrPromise"
+    meaning: "StrOrPromise"
     rows: Callable[[Filter], QuerySet[Any]]
 
 
 RANKINGS = {
     "near": Ranking(
-        "Near the limit",
-        f"Checks that pass on {NEAR:.0%} or more of their tolerance. They are the next to fail.",
+        _("Near the limit"),
+        _("Checks that pass on half or more of their tolerance. They are the next to fail."),
         near_limit,
     ),
     "failing": Ranking(
-        "Fail only on tolerance",
-        "These pass once their tolerance is wider. The smallest atol, or else rtol, that would do "
-        "is given as information: the diff may well be a fault.",
+        _("Fail only on tolerance"),
+        _(
+            "These pass once their tolerance is wider. The smallest atol, or else rtol, that "
+            "would do is given as information: the diff may well be a fault."
+        ),
         tolerance_failures,
     ),
     "grown": Ranking(
-        "Grown",
-        f"Diffs that are at least {GROWN} times the smallest seen at an earlier commit or build, "
-        "with the same seed.",
+        _("Grown"),
+        _(
+            "Diffs that are at least twice the smallest seen at an earlier commit or build, "
+            "with the same seed."
+        ),
         grown,
     ),
     "loosened": Ranking(
-        "Loosened to pass",
-        "Checks that pass, and would fail the tolerance that was applied before.",
+        _("Loosened to pass"),
+        _("Checks that pass, and would fail the tolerance that was applied before."),
         rescued,
     ),
     "loose": Ranking(
-        "Too loose",
-        f"Tolerances at least {LOOSE:,} times both the worst diff ever seen in any mode and one "
-        "rounding error of the dtype.",
+        _("Too loose"),
+        _(
+            "Tolerances at least 1,000 times both the worst diff ever seen in any mode and one "
+            "rounding error of the dtype."
+        ),
         loose,
     ),
     "zeros": Ranking(
-        "Zeros would pass",
-        "The values are smaller than the tolerance, so an all-zero output would pass too.",
+        _("Zeros would pass"),
+        _("The values are smaller than the tolerance, so an all-zero output would pass too."),
         zeros_pass,
     ),
 }

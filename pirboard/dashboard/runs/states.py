@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from django.db.models import TextChoices
+from django.utils.translation import gettext_lazy as _
 
 from pirboard.dashboard.grouping import grouped
 from pirboard.runner import FAILING
@@ -15,16 +16,16 @@ if TYPE_CHECKING:
 
 
 class State(TextChoices):
-    MIGRATED = "migrated", "migrated"
-    READY = "ready", "ready"
-    UNPROVEN = "unproven", "unproven"
-    FLAKY = "flaky", "flaky"
-    BLOCKED = "blocked", "blocked"
-    BROKEN = "broken", "broken"
-    SKIPPED = "skipped", "skipped"
-    UNAVAILABLE = "unavailable", "unavailable"
-    NOT_RUN = "not_run", "not run"
-    NOT_APPLICABLE = "not_applicable", "not applicable"
+    MIGRATED = "migrated", _("migrated")
+    READY = "ready", _("ready")
+    UNPROVEN = "unproven", _("unproven")
+    FLAKY = "flaky", _("flaky")
+    BLOCKED = "blocked", _("blocked")
+    BROKEN = "broken", _("broken")
+    SKIPPED = "skipped", _("skipped")
+    UNAVAILABLE = "unavailable", _("unavailable")
+    NOT_RUN = "not_run", _("not run")
+    NOT_APPLICABLE = "not_applicable", _("not applicable")
 
     @property
     def symbol(self) -> str:
@@ -32,21 +33,21 @@ class State(TextChoices):
 
     @property
     def meaning(self) -> str:
-        return MEANINGS[self]
+        return str(MEANINGS[self])
 
 
 SYMBOLS = dict(zip(State, "✓↑?~■✕»∅…○", strict=True))
 MEANINGS = {
-    State.MIGRATED: "Enabled, and passes with proof that the mode ran.",
-    State.READY: "Not enabled, but passes with proof when forced.",
-    State.UNPROVEN: "Passes, but the mode never ran or nothing was asserted.",
-    State.FLAKY: "Both passed and failed at one commit in one environment.",
-    State.BLOCKED: "Not enabled, and fails when forced.",
-    State.BROKEN: "Enabled, and fails.",
-    State.SKIPPED: "The test skipped itself.",
-    State.UNAVAILABLE: "The environment cannot run this mode.",
-    State.NOT_RUN: "No result.",
-    State.NOT_APPLICABLE: "The test cannot have this mode. It is left out of progress.",
+    State.MIGRATED: _("Enabled, and passes with proof that the mode ran."),
+    State.READY: _("Not enabled, but passes with proof when forced."),
+    State.UNPROVEN: _("Passes, but the mode never ran or nothing was asserted."),
+    State.FLAKY: _("Both passed and failed at one commit in one environment."),
+    State.BLOCKED: _("Not enabled, and fails when forced."),
+    State.BROKEN: _("Enabled, and fails."),
+    State.SKIPPED: _("The test skipped itself."),
+    State.UNAVAILABLE: _("The environment cannot run this mode."),
+    State.NOT_RUN: _("No result."),
+    State.NOT_APPLICABLE: _("The test cannot have this mode. It is left out of progress."),
 }
 WORST_FIRST = [
     State.BROKEN,

@@ -1,33 +1,37 @@
 from django import forms
 from django.contrib.auth.models import User
 from django.contrib.auth.validators import UnicodeUsernameValidator
-from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from pirboard.dashboard.accounts.models import Role, grant, record
 from pirboard.dashboard.runs import workers
 from pirboard.dashboard.runs.models import Worker
+from pirboard.dashboard.web.forms import said_choices
 from pirboard.dashboard.web.owner import OWNER
 from pirboard.runner import SetupError
 
 
 class TokenForm(forms.Form):
-    name = forms.CharField(max_length=100)
+    name = forms.CharField(label=_("Name"), max_length=100)
 
 
 class RoleForm(forms.Form):
     role = forms.TypedChoiceField(
-        choices=Role, coerce=lambda text: Role(int(text)), initial=Role.VIEWER
+        label=_("Role"),
+        choices=said_choices(Role),
+        coerce=lambda text: Role(int(text)),
+        initial=Role.VIEWER,
     )
 
 
 class InviteForm(RoleForm):
-    name = forms.CharField(max_length=150, validators=[UnicodeUsernameValidator()])
+    name = forms.CharField(label=_("Name"), max_length=150, validators=[UnicodeUsernameValidator()])
     field_order = ["name", "role"]
 
     def clean_name(self) -> str:
         name = User.normalize_username(str(self.cleaned_data["name"]))
         if name.lower() == "owner" or User.objects.filter(username__iexact=name).exists():
-            raise forms.ValidationError("That name is taken.")
+            raise forms.ValidationError(_("That name is taken."))
         return name
 
     def save(self, by: User) -> User:
@@ -41,7 +45,7 @@ class WorkerForm(TokenForm):
     def save(self, by: User) -> str:
         name = self.cleaned_data["name"]
         if Worker.objects.filter(revoked_at=None, name=name).exists():  # a reload, most likely
-            raise SetupError(gettext("That worker has a token. Revoke it first."))
+            raise SetupError(_("That worker has a token. Revoke it first."))
         return workers.issue_token(name, by)
 
 

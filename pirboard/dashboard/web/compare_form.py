@@ -1,18 +1,20 @@
 from typing import Any
 
 from django import forms
+from django.utils.translation import gettext_lazy as _
 
 from pirboard.dashboard.catalog.models import Repository
 from pirboard.dashboard.progress import compare as sides
 from pirboard.dashboard.runs.models import Platform, Run
+from pirboard.dashboard.web.sentences import said
 from pirboard.dashboard.web.views.pages import runs_of
 
 RECENT_RUNS = 100
 
 
 class CompareForm(forms.Form):
-    first = forms.CharField(label="From", widget=forms.Select, max_length=300)
-    second = forms.CharField(label="to", widget=forms.Select, max_length=300)
+    first = forms.CharField(label=_("From"), widget=forms.Select, max_length=300)
+    second = forms.CharField(label=_("to"), widget=forms.Select, max_length=300)
     change = forms.ChoiceField(
         required=False, widget=forms.HiddenInput, choices=[(kind, kind) for kind in sides.CHANGES]
     )
@@ -23,8 +25,11 @@ class CompareForm(forms.Form):
         asked = [self.find(data.get(name, "")) for name in ("first", "second")]
         runs = dict.fromkeys([*self.runs[:RECENT_RUNS], *(r for r in asked if isinstance(r, Run))])
         choices = [
-            ("Runs", [(f"run:{run.id}", label_of(run)) for run in runs]),
-            ("Latest on a platform", [(f"platform:{p}", p.name) for p in Platform.objects.all()]),
+            (_("Runs"), [(f"run:{run.id}", label_of(run)) for run in runs]),
+            (
+                _("Latest on a platform"),
+                [(f"platform:{p}", p.name) for p in Platform.objects.all()],
+            ),
         ]
         self.initial = dict(zip(("second", "first"), (f"run:{r.id}" for r in runs), strict=False))
         for name in ("first", "second"):
@@ -43,8 +48,8 @@ class CompareForm(forms.Form):
             typed = self.cleaned_data[name]
             self.cleaned_data[name] = self.find(typed)
             if self.cleaned_data[name] is None:
-                self.add_error(name, f"There is no run or platform '{typed}'.")
+                self.add_error(name, _("There is no run or platform '%(name)s'.") % {"name": typed})
 
 
 def label_of(run: Run) -> str:
-    return f"{run} at {run.commit.sha[:7]}, {run.environment}: {run.title[:60]}"
+    return f"{said(run)} · {run.commit.sha[:7]} · {said(run.environment)} · {run.title[:60]}"

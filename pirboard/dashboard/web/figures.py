@@ -19,7 +19,7 @@ class Applied(Protocol):
 
 def figure(number: float | None) -> str:
     if number is None:
-        return "not measured"
+        return _("not measured")
     if math.isfinite(number):
         return f"{number:.3g}"
     return "NaN" if math.isnan(number) else "Infinity"
@@ -30,7 +30,7 @@ def share(used: float | None) -> str:
     if used is None or not math.isfinite(used):
         return figure(used)
     if used > 1:
-        return f"{used:.3g}×" if used >= 1.01 else "just over 100%"
+        return f"{used:.3g}×" if used >= 1.01 else _("just over 100%")
     return f"{100 * used:.3g}%"
 
 
@@ -42,7 +42,7 @@ def at_least(tolerance: float) -> str:
 
 def tolerance(applied: Applied) -> str:
     if not (applied.atol or applied.rtol):
-        return "exact equality"
+        return _("exact equality")
     return f"atol {figure(applied.atol)}, rtol {figure(applied.rtol)}"
 
 

@@ -1,9 +1,10 @@
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 from django import forms
 from django.contrib.auth.models import User
+from django.db.models import Choices
 from django.utils.translation import gettext_lazy as _
 
 from pirboard.dashboard.accounts.models import record
@@ -45,7 +46,7 @@ class LinesField(forms.Field):
     def to_python(self, value: str | None) -> list[str]:
         lines = [line.strip() for line in (value or "").splitlines() if line.strip()]
         if len(lines) > MAX_LINES:
-            raise forms.ValidationError(f"Give at most {MAX_LINES:,} lines.")
+            raise forms.ValidationError(_("Give at most %(count)s lines.") % {"count": MAX_LINES})
         return lines
 
 
@@ -76,13 +77,17 @@ class PathField(forms.CharField):
 class FilterForm(forms.Form):
     path = PathField(widget=forms.HiddenInput)
     q = forms.CharField(
-        label="Search",
+        label=_("Search"),
         required=False,
         max_length=MAX_LENGTH,
         widget=forms.SearchInput(attrs={"placeholder": _("name, or a filter such as pir:blocked")}),
     )
-    state = WordField(required=False, choices=[("", "any state"), *State.choices])
-    mode = WordField(required=False, choices=lambda: [("", "any mode"), *mode_choices()])
+    state = WordField(
+        label=_("State"), required=False, choices=[("", _("any state")), *State.choices]
+    )
+    mode = WordField(
+        label=_("Mode"), required=False, choices=lambda: [("", _("any mode")), *mode_choices()]
+    )
 
     def clean_q(self) -> str:
         typed = str(self.cleaned_data["q"])
@@ -91,14 +96,18 @@ class FilterForm(forms.Form):
         return typed
 
 
+def said_choices(kind: type[Choices]) -> Callable[[], list[tuple[Any, str]]]:
+    return lambda: [(value, said(label)) for value, label in kind.choices]
+
+
 def mode_choices() -> list[tuple[str, str]]:
     return [(name, name) for name in all_modes()]
 
 
 class RegisterForm(forms.Form):
     patterns = LinesField(
-        label="Directories, globs or files",
-        help_text="One on each line, such as test/dygraph_to_static or test/**/test_*_op.py",
+        label=_("Directories, globs or files"),
+        help_text=_("One on each line, such as test/dygraph_to_static or test/**/test_*_op.py"),
     )
 
     def save(self, repository: Repository, user: User) -> None:
@@ -111,15 +120,21 @@ class WorkForm(forms.Form):
     """What a run and a schedule have in common."""
 
     tests = LinesField(
+        label=_("Tests"),
         required=False,
-        help_text="One on each line: a directory, a glob, a file, file::Class or "
-        "file::Class::method. Leave it empty for all registered tests.",
+        help_text=_(
+            "One on each line: a directory, a glob, a file, file::Class or "
+            "file::Class::method. Leave it empty for all registered tests."
+        ),
     )
     modes = forms.MultipleChoiceField(
-        choices=mode_choices, initial=lambda: list(all_modes()), widget=forms.CheckboxSelectMultiple
+        label=_("Modes"),
+        choices=mode_choices,
+        initial=lambda: list(all_modes()),
+        widget=forms.CheckboxSelectMultiple,
     )
     enabled_only = forms.BooleanField(
-        label="Only the modes that each test has enabled", required=False
+        label=_("Only the modes that each test has enabled"), required=False
     )
 
     def __init__(
@@ -143,12 +158,14 @@ class WorkForm(forms.Form):
 
 class RunForm(WorkForm):
     rev = forms.CharField(
-        label="Commit",
+        label=_("Commit"),
         required=False,
         max_length=MAX_LENGTH,
-        help_text="A branch, tag or hash. Leave it empty for the tracked tip.",
+        help_text=_("A branch, tag or hash. Leave it empty for the tracked tip."),
     )
-    environment = forms.ModelChoiceField(Environment.objects.none(), empty_label=None)
+    environment = forms.ModelChoiceField(
+        Environment.objects.none(), label=_("Environment"), empty_label=None
+    )
     field_order = ["tests", "rev", "modes", "environment"]
 
     def __init__(
@@ -169,19 +186,19 @@ class RunForm(WorkForm):
 
 class ScheduleForm(WorkForm):
     trigger = forms.ChoiceField(
-        label="When",
-        choices=Schedule.Trigger,
+        label=_("When"),
+        choices=said_choices(Schedule.Trigger),
         initial=Schedule.Trigger.NIGHTLY,
         widget=forms.RadioSelect,
     )
     at = forms.TimeField(
-        label="Nightly at (UTC)",
+        label=_("Nightly at (UTC)"),
         initial="18:00",
-        help_text="18:00 UTC is 02:00 in Beijing.",
+        help_text=_("18:00 UTC is 02:00 in Beijing."),
         widget=forms.TimeInput(attrs={"type": "time"}),
     )
-    platform = forms.ModelChoiceField(Platform.objects.all(), empty_label=None)
+    platform = forms.ModelChoiceField(Platform.objects.all(), label=_("Platform"), empty_label=None)
     follows_builds = forms.BooleanField(
-        label="Run the newest commit that has a wheel, with that wheel", required=False
+        label=_("Run the newest commit that has a wheel, with that wheel"), required=False
     )
     field_order = ["trigger", "at", "platform"]

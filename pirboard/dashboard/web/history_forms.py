@@ -3,6 +3,7 @@
 from django import forms
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
 
 from pirboard.dashboard.catalog.names import FAMILIES
 from pirboard.dashboard.history.impact import narrowed
@@ -18,10 +19,12 @@ SHOWN = {"enabled": True, "off": False, "unknown": None}
 
 class HistoryFilter(forms.Form):
     path = PathField()
-    q = forms.CharField(required=False, max_length=200, label="Search")
+    q = forms.CharField(required=False, max_length=200, label=_("Search"))
     series = forms.CharField(required=False, max_length=200)
-    mode = WordField(required=False, choices=[(mode, mode) for mode in MODES])
-    family = WordField(required=False, choices=[("", "All families"), *FAMILIES.items()])
+    mode = WordField(label=_("Mode"), required=False, choices=[(mode, mode) for mode in MODES])
+    family = WordField(
+        label=_("Family"), required=False, choices=[("", _("All families")), *FAMILIES.items()]
+    )
     show = forms.CharField(required=False, max_length=20)
 
     @classmethod

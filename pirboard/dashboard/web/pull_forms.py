@@ -1,6 +1,9 @@
+from typing import Any
+
 from django import forms
 from django.contrib.auth.models import User
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from pirboard.dashboard.accounts.models import record
 from pirboard.dashboard.catalog.names import MAX_LENGTH
@@ -12,17 +15,19 @@ from pirboard.text import is_address
 
 class MoreTestsForm(forms.Form):
     tests = LinesField(
-        label="More tests",
+        label=_("More tests"),
         required=False,
-        help_text="Beside those that are picked. One directory, glob, file or test on each line.",
+        help_text=_(
+            "Beside those that are picked. One directory, glob, file or test on each line."
+        ),
     )
 
 
 class CheckForm(MoreTestsForm):
     pull = forms.CharField(
-        label="Pull request or branch",
+        label=_("Pull request or branch"),
         max_length=MAX_LENGTH,
-        help_text="A number, its address on GitHub, or a branch of the repository.",
+        help_text=_("A number, its address on GitHub, or a branch of the repository."),
     )
     field_order = ["pull"]
 
@@ -31,10 +36,10 @@ class OptionsForm(forms.Form):
     platform = forms.ModelChoiceField(
         Platform.objects.all(),
         required=False,
-        label="Checks run on",
-        empty_label="the best platform that is online",
+        label=_("Checks run on"),
+        empty_label=_("the best platform that is online"),
     )
-    posting = forms.BooleanField(label="Post a status and a comment to GitHub", required=False)
+    posting = forms.BooleanField(label=_("Post a status and a comment to GitHub"), required=False)
 
     @classmethod
     def initial_of(cls, options: Options) -> dict[str, object]:
@@ -50,8 +55,8 @@ class OptionsForm(forms.Form):
 
 
 class TemplateField(forms.CharField):
-    def __init__(self, *allowed: str, label: str, help_text: str) -> None:
-        super().__init__(required=False, max_length=MAX_LENGTH, label=label, help_text=help_text)
+    def __init__(self, *allowed: str, **options: Any) -> None:
+        super().__init__(required=False, max_length=MAX_LENGTH, **options)
         self.allowed = allowed
 
     def validate(self, value: str) -> None:
@@ -60,25 +65,26 @@ class TemplateField(forms.CharField):
             filled = filled.replace(name, "1")
         if value and ("{sha}" not in value or "{" in filled):
             raise forms.ValidationError(
-                f"It needs {{sha}}, and can hold only {' and '.join(self.allowed)}."
+                _("It needs {sha}, and can hold only %(names)s.")
+                % {"names": ", ".join(self.allowed)}
             )
         if value and not (
             is_address(filled, "http", "https") and filled.isprintable() or value.startswith("/")
         ):
-            raise forms.ValidationError("Give an http or https address, or an absolute path.")
+            raise forms.ValidationError(_("Give an http or https address, or an absolute path."))
 
 
 class WheelsForm(forms.Form):
     wheel_template = TemplateField(
         "{sha}",
-        label="Wheels of the branch's commits",
-        help_text="Such as https://builds.example.org/{sha}/paddlepaddle_gpu.whl",
+        label=_("Wheels of the branch's commits"),
+        help_text=_("Such as https://builds.example.org/{sha}/paddlepaddle_gpu.whl"),
     )
     pull_wheel_template = TemplateField(
         "{sha}",
         "{pr}",
-        label="Wheels of pull requests",
-        help_text="If they are elsewhere. It may also hold {pr}.",
+        label=_("Wheels of pull requests"),
+        help_text=_("If they are elsewhere. It may also hold {pr}."),
     )
 
     def save(self, platform: Platform, by: User) -> None:

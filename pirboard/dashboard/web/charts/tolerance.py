@@ -8,10 +8,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
 from pirboard.dashboard.history.models import ToleranceChange
 from pirboard.dashboard.progress.tolerance_history import Column, Point
 from pirboard.dashboard.web.charts.labels import text
 from pirboard.dashboard.web.figures import figure, share, tolerance
+from pirboard.dashboard.web.sentences import said
 from pirboard.runner import MODES, Comparison
 
 Trace = dict[str, Any]
@@ -33,9 +37,9 @@ class Measure:
 
 
 MEASURES = {
-    "absolute": Measure("max abs diff", "max_abs_diff", "atol"),
-    "relative": Measure("max rel diff", "max_rel_diff", "rtol"),
-    "share": Measure("share of the tolerance used", "tolerance_used", ""),
+    "absolute": Measure(gettext_noop("max abs diff"), "max_abs_diff", "atol"),
+    "relative": Measure(gettext_noop("max rel diff"), "max_rel_diff", "rtol"),
+    "share": Measure(gettext_noop("share of the tolerance used"), "tolerance_used", ""),
 }
 
 
@@ -51,7 +55,7 @@ class Axis:
         self.low = max(min(math.floor(min(decades)), MAX_DECADE - 1), -MAX_DECADE)
         self.high = max(min(math.ceil(max(decades)), MAX_DECADE), self.low + 2)
         self.gap = (self.high - self.low) / 7
-        steps = {"not measured": -2, "0": -1, "∞": 1, "NaN": 2, "changed by": 3}
+        steps = {"not measured": -2, "0": -1, "∞": 1, "NaN": 2, gettext_noop("changed by"): 3}
         self.rows: dict[str, float] = {
             name: 10.0 ** ((self.low if step < 0 else self.high) + step * self.gap)
             for name, step in steps.items()
@@ -71,7 +75,7 @@ class Axis:
             "title": {"text": title, "font": {"size": 13}},
             "range": [self.low - 2.6 * self.gap, self.high + 3.9 * self.gap],
             "tickvals": list(ticks.values()),
-            "ticktext": [f"{label}  " for label in ticks],
+            "ticktext": [f"{_(label)}  " for label in ticks],
             "automargin": True,
             "fixedrange": True,
         }
@@ -105,11 +109,11 @@ class Mark:
     def of(cls, x: float, changes: list[ToleranceChange]) -> "Mark":
         """Those between the same two columns share one, which leads to the last."""
         steps = list(dict.fromkeys(change.step for change in changes))
-        label = f"{steps[-1]}" + (f" and {len(steps) - 1} more" if len(steps) > 1 else "")
+        label = f"{steps[-1]}" + (f" +{len(steps) - 1}" if len(steps) > 1 else "")
         lines = [
             f"{change.step} {change.step.title[:60]}: {change.parameter} "
             + " → ".join(
-                "exact" if value is None else figure(value) for value in (change.old, change.new)
+                _("exact") if value is None else figure(value) for value in (change.old, change.new)
             )
             for change in changes[-MAX_HOVERED:]
         ]
@@ -140,7 +144,7 @@ class ToleranceChart:
                 "height": 460,
                 "margin": {"l": 10, "r": 10, "t": 0, "b": 10},
                 "xaxis": self.commits(),
-                "yaxis": self.axis.layout(self.measure.title),
+                "yaxis": self.axis.layout(_(self.measure.title)),
                 "shapes": [*self.axis.bands(), *map(rule, marks)],
                 "hovermode": "closest",
                 "showlegend": True,
@@ -189,18 +193,20 @@ class ToleranceChart:
         commit, result, made = self.columns[index].commit, point.result, point.comparison
         lines = [
             f"{commit} {commit.subject[:70]}",
-            f"{result.mode} {result.variant}: {result.outcome}",
+            f"{result.mode} {result.variant}: {said(result.outcome)}",
         ]
         if made:
-            lines.append(
-                f"max abs {figure(made.max_abs_diff)}, max rel {figure(made.max_rel_diff)}"
-            )
-            lines.append(f"{tolerance(made)}; used: {share(made.tolerance_used)}")
-        return "<br>".join(map(text, lines if made else [*lines, "not measured at this site"]))
+            lines.append(_("max abs diff") + f" {figure(made.max_abs_diff)}")
+            lines.append(_("max rel diff") + f" {figure(made.max_rel_diff)}")
+            lines.append(f"{tolerance(made)}; " + _("Used") + f" {share(made.tolerance_used)}")
+        return "<br>".join(map(text, lines if made else [*lines, _("not measured at this site")]))
 
     def tolerances(self) -> Iterator[Trace]:
         """Modes mostly share one. A line breaks where there is none of this kind."""
-        for exact, name in ((False, self.measure.tolerance or "limit"), (True, "exact equality")):
+        for exact, name in (
+            (False, self.measure.tolerance or _("limit")),
+            (True, _("exact equality")),
+        ):
             lines: dict[tuple[tuple[int, float], ...], list[str]] = {}
             for mode, points in self.series.items():
                 if limits := tuple(self.limits(points, exact)):

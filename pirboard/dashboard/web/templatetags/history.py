@@ -1,5 +1,6 @@
 from django import template
 from django.utils.html import format_html, format_html_join
+from django.utils.translation import gettext as _
 
 from pirboard.dashboard.catalog import models as catalog
 from pirboard.dashboard.history.models import History
@@ -21,19 +22,20 @@ def timeline_of(test: catalog.Test) -> Timeline | None:
 @register.filter
 def mode_tags(modes: Modes) -> str:
     known = '<span class="tag enabled">{}</span>'
-    unknown = '<span class="tag unknown" title="The source does not tell">{}?</span>'
+    unknown = '<span class="tag unknown" title="{1}">{0}?</span>'
     tags = [
-        [format_html(known if mode in modes.on else unknown, mode)]
+        [format_html(known if mode in modes.on else unknown, mode, _("The source does not tell"))]
         for mode in MODES
         if modes.has(mode) is not False
     ]
-    return format_html_join(" ", "{}", tags) or "no mode"
+    return format_html_join(" ", "{}", tags) or _("no mode")
 
 
 @register.filter
 def tolerance(value: float | None) -> str:
     if value is None:
-        return "exact"
-    mantissa, _, exponent = f"{value:.5e}".partition("e")
-    short = f"{mantissa.rstrip('0').rstrip('.')}e{int(exponent)}"
-    return short if 0 < value < 0.1 else f"{value:g}"
+        return _("exact")
+    if not 0 < value < 0.1:
+        return f"{value:g}"
+    mantissa, exponent = f"{value:.5e}".split("e")
+    return f"{mantissa.rstrip('0').rstrip('.')}e{int(exponent)}"

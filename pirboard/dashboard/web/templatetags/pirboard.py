@@ -6,6 +6,7 @@ from django import template
 from django.utils import timezone
 from django.utils.html import format_html, format_html_join, json_script
 from django.utils.timesince import timesince
+from django.utils.translation import gettext as _
 
 from pirboard.dashboard.runs import reasons
 from pirboard.dashboard.runs.models import Result
@@ -19,11 +20,10 @@ from pirboard.runner import Attempt
 register = template.Library()
 register.simple_tag(link)
 register.filter(command_for)
-register.filter(reasons.describe)
-register.filter(reasons.reason)
+register.filter("describe", lambda result: said(reasons.describe(result)))
+register.filter("reason", lambda cell: said(reasons.reason(cell)))
 register.filter(figures.figure)
 register.filter(figures.share)
-register.filter(figures.at_least)
 register.filter(figures.tolerance)
 register.filter("basename", posixpath.basename)
 register.filter("dirname", posixpath.dirname)
@@ -45,13 +45,13 @@ def chip(name: str, count: int | None = None) -> str:
 
 @register.filter
 def outcome(attempt: Attempt | Result) -> str:
-    return reasons.outcome_words(attempt.outcome, attempt.proof)
+    return said(reasons.outcome_words(attempt.outcome, attempt.proof))
 
 
 @register.filter
 def with_code(text: str) -> str:
     """Set what stands between backticks as code."""
-    parts = [*text.split("`"), ""]
+    parts = [*said(text).split("`"), ""]
     pairs = zip(parts[::2], parts[1::2], strict=False)
     return format_html_join("", "{}<code>{}</code>", pairs)
 
@@ -59,7 +59,7 @@ def with_code(text: str) -> str:
 @register.filter
 def ago(moment: datetime) -> str:
     recent = (timezone.now() - moment).total_seconds() < 60
-    words = "just now" if recent else f"{timesince(moment, depth=1)} ago"
+    words = _("just now") if recent else _("%(age)s ago") % {"age": timesince(moment, depth=1)}
     exact = f"{moment:%Y-%m-%d %H:%M:%S} UTC"
     return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, words)
 
@@ -76,3 +76,11 @@ def chart(name: str, figure: dict[str, Any], label: str) -> str:
 @register.simple_tag
 def states() -> list[State]:
     return list(State)
+
+
+@register.filter
+def needs(passing: figures.Applied | dict[str, float]) -> str:
+    """A stored result has it as JSON."""
+    values = passing if isinstance(passing, dict) else vars(passing)
+    each = [(name, figures.at_least(values[name])) for name in ("atol", "rtol") if values[name]]
+    return format_html_join(_(" or "), "{} <b>{}</b>", each)

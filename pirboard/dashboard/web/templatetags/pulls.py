@@ -4,6 +4,7 @@ from django.utils.html import format_html
 from pirboard.dashboard.pulls import listing
 from pirboard.dashboard.pulls.models import Check, Finding
 from pirboard.dashboard.pulls.words import Change, Verdict
+from pirboard.dashboard.web.sentences import said
 
 register = template.Library()
 register.simple_tag(listing.open_pulls_touching)
@@ -21,7 +22,7 @@ CHIP = '<span class="chip {}"><i aria-hidden="true">{}</i>{}</span>'
 
 @register.simple_tag
 def verdict(check: Check) -> str:
-    return format_html(CHIP, *LOOKS.get(check.verdict, NEUTRAL), check.state_label)
+    return format_html(CHIP, *LOOKS.get(check.verdict, NEUTRAL), said(check.state_label))
 
 
 @register.simple_tag
@@ -31,4 +32,4 @@ def change_chip(finding: Finding) -> str:
         is_good and finding.head_state == "migrated"
     )
     look = ("skipped", "·") if is_plain else LOOKS[finding.verdict]
-    return format_html(CHIP, *look, finding.get_change_display())
+    return format_html(CHIP, *look, said(finding.get_change_display()))

@@ -5,6 +5,7 @@ from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.decorators import method_decorator
+from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 from sesame.views import LoginView
@@ -20,7 +21,7 @@ class LinkView(LoginView):  # type: ignore[misc]  # sesame has no types
     def login_failed(self) -> HttpResponse:
         if self.request.user.is_authenticated:
             return redirect("overview")
-        messages.error(self.request, "That link has been used already, or has expired.")
+        messages.error(self.request, _("That link has been used already, or has expired."))
         return redirect("sign-in")
 
 
@@ -42,7 +43,7 @@ def password(request: HttpRequest) -> HttpResponse:
     form = kind(user, submitted(request), label_suffix="")
     if form.is_valid():
         update_session_auth_hash(request, form.save())
-        messages.success(request, "Your password is set.")
+        messages.success(request, _("Your password is set."))
         return redirect("account")
     return show_still(request, "password", form=form)
 

@@ -5,6 +5,7 @@ from django.contrib.auth.models import User
 from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
@@ -47,9 +48,13 @@ def set_role(request: HttpRequest, pk: int) -> HttpResponse:
     user, form = get_object_or_404(User, id=pk), RoleForm(request.POST)
     if form.is_valid() and not is_fixed(user, actor(request)):
         grant(user, form.cleaned_data["role"], actor(request))
-        messages.success(request, f"The role of {user} is now: {role_of(user).label}.")
+        messages.success(
+            request,
+            _("The role of %(user)s is now: %(role)s.")
+            % {"user": user, "role": said(role_of(user).label)},
+        )
     else:
-        messages.error(request, f"The role of {user} cannot be set to that.")
+        messages.error(request, _("The role of %(user)s cannot be set to that.") % {"user": user})
     return redirect("people")
 
 

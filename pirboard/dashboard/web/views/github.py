@@ -6,6 +6,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
+from django.utils.translation import gettext as _
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 from pydantic import ValidationError
@@ -54,7 +55,7 @@ def options(request: HttpRequest, repository: Repository) -> HttpResponse:
             form.save(chosen, actor(request))
             for platform, own in wheels.items():
                 own.save(platform, actor(request))
-        messages.success(request, "Saved.")
+        messages.success(request, _("Saved."))
         return redirect("check-options")
     github = {
         "repo": settings.GITHUB_REPO,

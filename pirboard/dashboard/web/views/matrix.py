@@ -44,7 +44,7 @@ def contents(request: HttpRequest, chosen: Filter) -> dict[str, Any]:
         "crumbs": crumbs(chosen.path),
         "files": len(files),
         "warnings": Provenance.of(chosen).warnings,
-        "verb": "Re-run" if chosen.picks_tests or all(file.job for file in files) else "Run",
+        "has_run": chosen.picks_tests or all(file.job for file in files),
     }
 
 

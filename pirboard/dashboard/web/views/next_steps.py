@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.http import content_disposition_header
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
 from pirboard.dashboard.catalog.models import Repository, Test
@@ -64,7 +65,9 @@ def patch(request: HttpRequest, repository: Repository) -> HttpResponse:
         return HttpResponseBadRequest(form.errors.as_text(), content_type="text/plain")
     chosen = Filter(repository, chosen_platform(request)[0], **form.cleaned_data)
     if not (text := readiness.patch_for(chosen)):
-        messages.info(request, "There is no patch: none of these tests can be enabled by an edit.")
+        messages.info(
+            request, _("There is no patch: none of these tests can be enabled by an edit.")
+        )
         return redirect(link("ready", platform=chosen.platform, path=chosen.path, mode=chosen.mode))
     disposition = content_disposition_header(True, f"enable-{chosen.mode}-{repository.tip}.patch")
     return HttpResponse(text, "text/x-diff", headers={"Content-Disposition": disposition})

@@ -1,6 +1,7 @@
 """Diffs and tolerances: across the suite, and of one test over time."""
 
 from django.http import Http404, HttpRequest, HttpResponse
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
 from pirboard.dashboard.catalog.models import Repository, Test
@@ -80,6 +81,6 @@ def chart_of(request: HttpRequest, test: Test, history: ToleranceHistory) -> Con
         "site": site,
         "missing": asked not in ("", site),
         "measure": measure,
-        "measures": list(MEASURES),
+        "measures": [(name, _(each.title)) for name, each in MEASURES.items()],
         "chart": ToleranceChart(history.columns, site, MEASURES[measure]).figure(marks),
     }

@@ -11,6 +11,7 @@ from pirboard.dashboard.progress.files import file_statuses, troubled
 from pirboard.dashboard.progress.filter import Filter
 from pirboard.dashboard.web.access import actor
 from pirboard.dashboard.web.forms import RegisterForm, blamed_on
+from pirboard.dashboard.web.sentences import said
 from pirboard.dashboard.web.views.pages import (
     chosen_platform,
     paged,
@@ -50,5 +51,5 @@ def remove(request: HttpRequest, repository: Repository) -> HttpResponse:
         unregister(repository, [request.POST.get("pattern", "")])
         record(actor(request), "unregistered", request.POST["pattern"])
     except SetupError as error:
-        messages.error(request, str(error))
+        messages.error(request, said(error))
     return redirect("registered")
