@@ -187,6 +187,6 @@ class TestA(unittest.TestCase):
     assert "has not been read" in maintainer.get(address("test_x", "tolerance/")).text
     reading.read(world.repository, "main", "")
     marks = traces(maintainer)[0][None]
-    assert (marks["x"], marks["text"]) == ([0.5], ["#3 and 1 more"])
+    assert (marks["x"], marks["text"]) == ([0.5], ["#3 +1"])
     assert "<a " not in marks["hovertext"][0]
     assert maintainer.get(marks["customdata"][0]).context["step"].pr == 3

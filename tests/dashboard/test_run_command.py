@@ -4,6 +4,7 @@ import json
 import re
 import sys
 import venv
+from xml.etree import ElementTree
 
 import pytest
 
@@ -37,9 +38,10 @@ def read(file):
 
 def test_it_runs_a_directory_and_reports_every_file(run, checkout, tmp_path):
     checkout.commit({"test/test_empty.py": "", "test/test_name.py": AWKWARD_NAME})
-    done = run("--mode", "PIR", "--mode", "cinn", "--json", "out.json", ".\\test\\")
+    done = run("--mode", "PIR", "--mode", "cinn", "--json=out.json", "--junit=out.xml", ".\\test\\")
     assert done.returncode == 1, done.stderr
     document = read(tmp_path / "out.json")
+    assert ElementTree.parse(tmp_path / "out.xml").getroot().get("failures") == "1"
     found = {(each["case"], each["mode"]): each for each in document["results"]}
     assert {key: each["state"] for key, each in found.items() if key[1] == "pir"} == {
         ("test_right", "pir"): "migrated",

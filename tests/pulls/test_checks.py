@@ -158,7 +158,7 @@ def test_the_pages_show_names_as_text(world, ask, maintainer):
     for url in ("/pulls/", check.get_absolute_url(), f"/tests/{test.id}/"):
         page = maintainer.get(url).text
         assert "&lt;script&gt;" in page and "<img>" not in page and "::<b>" not in page
-        assert "newly fails in an enabled mode" in page or "new failure</span> in pir" in page
+        assert "newly fails in an enabled mode" in page or "new failure</span> pir" in page
 
 
 def test_leaving_out_a_picked_file_is_never_a_success(world, ask):

@@ -19,7 +19,7 @@ BEHIND = "behind"  # measured before the tip
 KEYS = ("dir", "op", "error", "pr", "family", "is", "campaign")
 # Not `Class::method`, `file.py:12` or `ValueError:`, which people paste.
 TERM = re.compile(
-    r'(-(?=[\w"]))?(?:([a-z][\w-]*)(?<!error)(?<!exception):(?!:) ?)?("[^"]*"?|\S+)?', re.I
+    r'(-(?=[\w"]))?(?:([a-z][\w-]*)(?<!\werror)(?<!exception):(?!:) ?)?("[^"]*"?|\S+)?', re.I
 )
 
 
@@ -31,7 +31,9 @@ class Term(NamedTuple):
 
 def parse(text: str, modes: Collection[str]) -> list[Term]:
     # A Chinese input method gives full-width colons and curly quotes.
-    text = re.sub("[“”]", '"', unicodedata.normalize("NFKC", text))
+    parts = re.split('["“”＂]', text)
+    parts[::2] = [unicodedata.normalize("NFKC", outside) for outside in parts[::2]]
+    text = '"'.join(parts)
     if (pr := pull_number(text)) and "/" in text:  # a pasted address
         return [Term("pr", (str(pr),), False)]
     terms = []
@@ -89,5 +91,5 @@ def choices(typed: str, known: Iterable[str]) -> str:
 
 def about_error(cause: str) -> str:
     """A search that finds it. A term cannot hold a quote, so each part gets its own."""
-    parts = [part.strip() for part in re.split('["“”]', cause[:500])]
+    parts = [part.strip() for part in re.split('["“”＂]', cause[:500])]
     return " ".join([f'error:"{part}"' for part in parts if part][:MAX_TERMS])

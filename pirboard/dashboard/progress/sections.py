@@ -24,7 +24,7 @@ class Section:
 
 
 def in_full() -> QuerySet[Result]:
-    related = ["test", "job__collection", "commit__repository", "environment__platform"]
+    related = ["test", "job__collection", "job__run", "commit__repository", "environment__platform"]
     return Result.objects.select_related(*related)
 
 

@@ -46,7 +46,9 @@ class LinesField(forms.Field):
     def to_python(self, value: str | None) -> list[str]:
         lines = [line.strip() for line in (value or "").splitlines() if line.strip()]
         if len(lines) > MAX_LINES:
-            raise forms.ValidationError(_("Give at most %(count)s lines.") % {"count": MAX_LINES})
+            raise forms.ValidationError(
+                _("Give at most %(count)s lines.") % {"count": f"{MAX_LINES:,}"}
+            )
         return lines
 
 

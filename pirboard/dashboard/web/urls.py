@@ -4,6 +4,7 @@ from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LogoutView
 from django.urls import URLPattern, URLResolver, include, path
+from django.views.generic import RedirectView
 from django.views.i18n import set_language
 
 from pirboard.dashboard.web.api import api
@@ -90,6 +91,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("history/tolerances/", lists.tolerances, name="history-tolerances"),
     path("history/never-run/", lists.never_run, name="history-never-run"),
     path("history/unread/", lists.unread, name="history-unread"),
+    path("favicon.ico", login_not_required(RedirectView.as_view(url="/static/web/icon.svg"))),
     path("language/", login_not_required(set_language), name="language"),
     path("account/", accounts.account, name="account"),
     path("account/password/", accounts.password, name="password"),

@@ -29,7 +29,7 @@ def _said(text: str, language: str) -> str:
         return text
     head, *rest = re.split(r"(?<=\.) (?=[A-Z])", text, maxsplit=1)
     if rest and (first := _matched(head)) and not _matched(text, whole=True):
-        return first + said(rest[0])
+        return f"{first} {said(rest[0])}".replace("。 ", "。")
     return _matched(text) or " ".join([head, *map(said, rest)])
 
 

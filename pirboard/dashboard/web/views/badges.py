@@ -4,11 +4,14 @@ from unicodedata import east_asian_width
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.utils.translation import ngettext
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from pirboard.dashboard.catalog.models import Repository
 from pirboard.dashboard.progress.campaigns import Standing
+from pirboard.dashboard.progress.files import file_statuses
+from pirboard.dashboard.progress.filter import Filter
 from pirboard.dashboard.progress.totals import Tally, progress
 from pirboard.dashboard.web.figures import percent
 from pirboard.dashboard.web.views.pages import chosen_platform, with_repository
@@ -19,9 +22,11 @@ from pirboard.text import printable
 @never_cache
 @with_repository
 def of_mode(request: HttpRequest, repository: Repository, mode: str) -> HttpResponse:
-    for tally in progress(repository, chosen_platform(request)[0]):
+    platform = chosen_platform(request)[0]
+    for tally in progress(repository, platform):
         if tally.mode == mode:
-            return badge(request, mode, tally)
+            files = file_statuses(Filter(repository, platform)).values()
+            return badge(request, mode, tally, sum(file.is_unknown for file in files))
     raise Http404
 
 
@@ -30,14 +35,18 @@ def of_mode(request: HttpRequest, repository: Repository, mode: str) -> HttpResp
 @with_repository
 def of_campaign(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
     campaign = get_object_or_404(repository.campaigns, id=pk)
-    return badge(request, campaign.name, Standing(campaign, chosen_platform(request)[0]).tally)
+    standing = Standing(campaign, chosen_platform(request)[0])
+    return badge(request, campaign.name, standing.tally, standing.unknown_files)
 
 
-def badge(request: HttpRequest, name: str, tally: Tally) -> HttpResponse:
+def badge(request: HttpRequest, name: str, tally: Tally, unknown: int) -> HttpResponse:
     label, figure, colour = printable(name), percent(tally), "#5b6575"
     if tally.percent is not None:
         figure += f" · {tally.migrated:,}/{tally.applicable:,}"
-        colour = "#2456c4" if tally.left else "#1f7a4d"
+        if unknown:
+            words = ngettext("%(count)s file unknown", "%(count)s files unknown", unknown)
+            figure += " · " + words % {"count": unknown}
+        colour = "#2456c4" if tally.left or unknown else "#1f7a4d"
     left, right = width(label), width(figure)
     context = {"label": label, "figure": figure, "colour": colour, "left": left, "right": right}
     return render(request, "web/badge.svg", context, "image/svg+xml; charset=utf-8")

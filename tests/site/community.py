@@ -1,0 +1,64 @@
+"""A small site with some of everything, in which all that users wrote is hostile."""
+
+from django.contrib.auth.models import User
+
+from pirboard.dashboard.campaigns import claims, saving
+from pirboard.dashboard.campaigns.lists import Name
+from pirboard.dashboard.campaigns.models import Campaign
+from pirboard.dashboard.history import reading
+from pirboard.dashboard.pulls import asking, pushes
+from tests.dashboard.world import FILE, result
+from tests.history.story import BASICS, method
+from tests.insights.records import measured
+from tests.pulls.driving import branch, report
+
+HOSTILE = "=1+1|<img src=x id=hostile>`@all"
+ODD_FILE = "test/odd/test_=<img id=hostile>.py"
+CAUSE = f"ValueError: no grad_name {HOSTILE}"
+
+
+def source(check_pir, atol):
+    return method(f"self.check_output(atol={atol}, check_pir={check_pir})", "OpTest")
+
+
+def failing(case, **fields):
+    return result(case, "error", cause=CAUSE, log=HOSTILE, traceback=HOSTILE, **fields)
+
+
+class Community:
+    """This week test_x was migrated and test_y broke. test_r is ready, and PR 9 breaks test_x."""
+
+    def __init__(self, world):
+        self.world, self.repository = world, world.repository
+        ready, blocked = result("test_r", enabled=False), failing(HOSTILE, enabled=False)
+        world.advance(BASICS | {FILE: source(False, 0.1), ODD_FILE: ""}, "Add (#1)")
+        world.run(result(enabled=False), result("test_y"), ready, blocked)
+        world.advance({FILE: source(True, 0.2)}, f"[PIR] Enable {HOSTILE} (#2)")
+        rest = [failing("test_y"), ready, blocked]
+        world.run(measured(diff=9e-7), *rest)
+        world.run(
+            result("test_odd", mode="legacy"), failing("test_odd", enabled=False), file=ODD_FILE
+        )
+        reading.read(self.repository, "main")
+        self.repository.refresh_from_db()
+        self.lead = User.objects.create_user("lead")
+        self.campaign = Campaign(repository=self.repository, name=HOSTILE, mode="pir", tag="[PIR]")
+        saving.save(self.campaign, [Name("test/unit"), Name(ODD_FILE)], self.lead)
+        self.odd = self.repository.files.get(path=ODD_FILE)
+        claims.claim(self.campaign, self.odd, self.lead, HOSTILE, None)
+        self.check = self.checked([measured(diff=9e-7), *rest], [failing("test_x"), *rest])
+        self.test = self.repository.files.get(path=FILE).tests.get(case="test_x")
+
+    def checked(self, base, head):
+        sha = branch(self.world, {FILE: source(True, 0.3)})
+        self.world.checkout.git("update-ref", "refs/pull/9/head", sha)
+        check = asking.ask(self.repository, "9", [], self.lead)
+        pushes.approve(check, "lead")
+        pushes.advance_all(self.repository)
+        check.refresh_from_db()
+        self.repository.pulls.update(title=HOSTILE)
+        report(self.world, check.base_run, base)
+        report(self.world, check.head_run, head)
+        pushes.advance_all(self.repository)
+        check.refresh_from_db()
+        return check

@@ -1,0 +1,144 @@
+import csv
+import io
+from datetime import timedelta
+from xml.etree import ElementTree
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
+
+from pirboard.dashboard.accounts.models import Role
+from pirboard.dashboard.campaigns.lists import read_list
+from pirboard.dashboard.campaigns.models import Campaign, Claim
+from tests.dashboard.world import FILE, collection, result
+from tests.site.community import HOSTILE, ODD_FILE
+
+OTHER = "test/unit/test_b.py"
+
+
+def start(client, tests, **fields):
+    return client.post("/campaigns/new/", {"name": "PIR", "mode": "pir", "tests": tests} | fields)
+
+
+def stages(client, campaign):
+    tasks = client.get(campaign.get_absolute_url()).context["standing"].tasks
+    return {task.file.path: task.stage for task in tasks}
+
+
+def claim_page(campaign, path=FILE):
+    return f"{campaign.get_absolute_url()}files/{campaign.repository.files.get(path=path).id}/"
+
+
+@pytest.fixture
+def campaign(world, maintainer):
+    world.advance({OTHER: ""})
+    start(maintainer, "unit")
+    return Campaign.objects.get()
+
+
+def test_doubtful_names_are_reported_and_the_upload_is_not_lost(world, maintainer):
+    world.advance({"test/other/test_a.py": "", OTHER: ""})
+    upload = SimpleUploadedFile(
+        "list.csv", "单测\r\ntest_b\r\ntest_a\r\ntest_c".encode("utf-8-sig")
+    )
+    page = start(maintainer, "", upload=upload)
+    assert (page.context["listed"].unmatched, list(page.context["listed"].ambiguous)) == (
+        ["test_c"],
+        ["test_a"],
+    )
+    assert not Campaign.objects.exists()
+    start(maintainer, page.context["form"]["tests"].value(), leave_out="on")
+    assert Campaign.objects.get().names() == [OTHER]
+
+
+def test_only_a_measurement_makes_a_file_done(world, maintainer, campaign):
+    maintainer.post(claim_page(campaign), {"pr": "https://github.com/a/b/pull/7"})
+    assert stages(maintainer, campaign) == {FILE: "in_review", OTHER: "open"}
+    assert "not measured" in maintainer.get(f"{campaign.get_absolute_url()}badge.svg").text
+    world.run(result(), result("test_y", proof="unchecked"))
+    assert stages(maintainer, campaign)[FILE] == "in_review"
+    world.advance()
+    world.run(result(), result("test_y"))
+    world.run(collection(status="import_error"), file=OTHER)
+    assert stages(maintainer, campaign) == {FILE: "done", OTHER: "open"}
+
+
+def test_a_badge_does_not_look_finished_while_files_are_unknown(world, maintainer, campaign):
+    world.run(result())
+    for url in (f"{campaign.get_absolute_url()}badge.svg", "/badges/pir.svg"):
+        assert "100% · 1/1 · 1 file unknown" in maintainer.get(url).text
+
+
+def test_words_and_classes_narrow_it(world, maintainer):
+    world.run(result("test_bf16"), result("test_fp32", "fail"))
+    start(maintainer, "test_a", words="BF16")
+    start(maintainer, "test_a::TestA::test_fp32", name="One")
+    tallies = [each.tally.counts for each in maintainer.get("/campaigns/").context["standings"]]
+    assert tallies == [{"broken": 1}, {"migrated": 1}]
+
+
+def test_a_claim_is_one_persons_until_it_lapses(maintainer, signed_in, campaign):
+    viewer, page = signed_in(Role.VIEWER), claim_page(campaign)
+    maintainer.post(page, {"note": "mine"})
+    assert "maintainer has claimed this file" in viewer.post(page).text
+    assert "Only a maintainer" in viewer.post(page, {"release": ""}).text
+    Claim.objects.update(claimed_at=timezone.now() - timedelta(days=13))
+    maintainer.post(page, {"note": "an edit does not renew it"})
+    Claim.objects.update(claimed_at=Claim.objects.get().claimed_at - timedelta(days=2))
+    assert stages(viewer, campaign)[FILE] == "open"
+    viewer.post(page, {"pr": "#5"})
+    Claim.objects.update(claimed_at=timezone.now() - timedelta(days=60))
+    assert stages(viewer, campaign)[FILE] == "in_review"
+    campaign.repository.pulls.create(
+        number=5, is_open=False, updated_at=timezone.now() - timedelta(days=15)
+    )
+    assert stages(viewer, campaign)[FILE] == "open"
+
+
+def test_who_may_do_what(client, signed_in, settings, campaign):
+    settings.PUBLIC = True
+    viewer, nobody = signed_in(Role.VIEWER), signed_in(Role.NONE)
+    assert client.post(claim_page(campaign)).url.startswith("/sign-in/")
+    assert nobody.post(claim_page(campaign)).status_code == 403
+    for action in ("edit/", "remove/", "rerun/"):
+        assert viewer.post(campaign.get_absolute_url() + action).status_code == 403
+    settings.PUBLIC = False
+    assert client.get("/badges/pir.svg").status_code == 302
+
+
+def test_it_runs_its_files_in_its_mode(maintainer, campaign):
+    maintainer.post(f"{campaign.get_absolute_url()}rerun/")
+    run = campaign.repository.tip.runs.get(title="PIR")
+    assert (run.modes, {job.path for job in run.jobs.all()}) == (["pir"], {FILE, OTHER})
+
+
+def test_its_contributors_and_burnup_come_from_git(community, maintainer):
+    context = maintainer.get(community.campaign.get_absolute_url()).context
+    (person,) = context["contributors"]
+    assert (person.name, person.tests, [step.pr for step in person.steps]) == ("Tester", 1, [2])
+    assert [trace["y"][-1] for trace in context["chart"]["data"]] == [1, 1, 1]
+
+
+def test_the_table_has_totals_is_inert_and_can_be_pasted_back(community, maintainer):
+    text = maintainer.get(f"{community.campaign.get_absolute_url()}table.md").text
+    assert "1 of 5 known tests are migrated to `pir` on `cpu`" in text
+    assert "| 1 | 1 | 0 | 0 | 0 | 2 |" in text
+    assert f"| 2 | `{FILE}` | 🔵 | 1/4 |  | #2 |  |" in text
+    assert "@all" not in text and "<" not in "".join(text.split("`")[::2])
+    assert {row.count("|") for row in text.splitlines()[-4:]} == {8}
+    assert FILE in map(str, read_list(text, {FILE}).names)
+
+
+@pytest.mark.parametrize("note", [HOSTILE, "+1", "-1", "@SUM(1)", "＝1", "a;=1", 'a;"=1', "认领"])
+def test_the_csv_holds_no_formula(community, maintainer, note):
+    Claim.objects.update(note=note)
+    data = maintainer.get(f"{community.campaign.get_absolute_url()}files.csv").content
+    assert data.startswith(b"\xef\xbb\xbf")
+    odd, plain = csv.DictReader(io.StringIO(data.decode("utf-8-sig")))
+    assert (odd["file"], odd["note"].replace("'", ""), plain["migrated"]) == (ODD_FILE, note, "1")
+    assert not any(part.lstrip('"')[0] in "=+-@＝" for part in odd["note"].split(";"))
+
+
+def test_a_badge_is_svg_whatever_the_name(community, maintainer):
+    badge = maintainer.get(f"{community.campaign.get_absolute_url()}badge.svg")
+    assert ElementTree.fromstring(badge.content)[0].text == f"{HOSTILE}: 20% · 1/5"

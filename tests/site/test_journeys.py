@@ -1,0 +1,137 @@
+"""A lead's, a contributor's and a reviewer's morning, in a real browser and both languages."""
+
+import re
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from django.utils import translation
+from playwright.sync_api import expect
+
+from pirboard.dashboard.accounts.models import Role
+from pirboard.dashboard.web.owner import sign_in_link
+from tests.site.community import HOSTILE
+
+PHONE = {"width": 375, "height": 700}
+
+
+class Visitor:
+    """Chinese comes with the dark theme and a phone, so that axe meets those too."""
+
+    def __init__(self, page, address, language):
+        self.page, self.address, self.language, self.requests = page, address, language, []
+        page.set_extra_http_headers({"Accept-Language": language})
+        page.on("request", lambda request: self.requests.append(request.url))
+        if language != "en":
+            page.emulate_media(color_scheme="dark")
+            page.set_viewport_size(PHONE)
+
+    def arrive(self, client):
+        self.page.goto(self.address + "/sign-in/" + sign_in_link(client.user).split("/sign-in/")[1])
+
+    def word(self, english):
+        with translation.override(self.language):
+            said = translation.gettext(english)
+        assert self.language == "en" or said != english
+        return said
+
+    def click(self, role, english):
+        self.page.get_by_role(role, name=self.word(english), exact=True).first.click()
+
+    def fill(self, english, text):
+        self.page.get_by_label(self.word(english), exact=True).fill(text)
+
+    def sees(self, selector, text):
+        expect(self.page.locator(selector).first).to_contain_text(text)
+        self.page.wait_for_load_state()
+        found = Axe().run(self.page).response["violations"]
+        serious = [v for v in found if v["impact"] in ("serious", "critical")]
+        assert [(v["id"], v["nodes"][0]["html"]) for v in serious] == []
+        assert self.page.locator("#hostile").count() == 0
+        assert self.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        assert all(url.startswith((self.address, "blob:")) for url in self.requests)
+
+    def search(self, text):
+        self.page.keyboard.press("/")
+        self.page.keyboard.type(text)
+        self.page.keyboard.press("Enter")
+
+
+@pytest.fixture(params=["en", "zh-hans"])
+def visitor(request, community, live_server, monkeypatch, page):
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")  # Playwright keeps an event loop running
+    yield Visitor(page, live_server.url, request.param)
+    page.close()
+
+
+def test_a_lead_reads_the_news_and_starts_a_campaign(visitor, maintainer):
+    page = visitor.page
+    visitor.arrive(maintainer)
+    visitor.sees("#suite-map", "unit")
+    expect(page.locator("#chart")).to_contain_text(visitor.word("tests"))
+    expect(page.locator("#broke")).to_contain_text("test_y")
+    page.locator("#blockers li a").first.click()
+    visitor.sees("h2", HOSTILE)
+    visitor.click("link", "Campaigns")
+    visitor.click("link", "New campaign")
+    visitor.fill("Name", "Dy2St under PIR")
+    visitor.fill("Tests", f"test_a\ntest_{HOSTILE}")
+    visitor.click("button", "Save")
+    visitor.sees("#doubts", "test_=1+1")
+    page.get_by_label(visitor.word("Leave out the names that are unmatched or ambiguous")).check()
+    visitor.click("button", "Save")
+    visitor.sees("#burnup", visitor.word("proven (from runs)"))
+    expect(page.locator("#share")).to_contain_text("25%")
+    visitor.click("link", "Markdown table")
+    expect(page.locator("pre")).to_contain_text(visitor.word("open to claim"))
+
+
+def test_a_contributor_claims_a_file_and_finds_what_to_do(visitor, signed_in, community):
+    page = visitor.page
+    visitor.arrive(signed_in(Role.VIEWER))
+    visitor.click("link", "Campaigns")
+    visitor.sees("main", HOSTILE)
+    page.get_by_role("link", name=HOSTILE).click()
+    page.get_by_role("link", name=f"{visitor.word('Claim')} test_a.py").click()
+    visitor.fill("Note", HOSTILE)
+    visitor.click("button", "Claim")
+    visitor.sees("tr:target", "viewer")
+    visitor.search("pir:blokced")
+    visitor.sees(".error", "blocked")
+    visitor.search("pir:blocked dir:unit")
+    visitor.sees(".matrix", HOSTILE)
+    page.locator("[data-mode=pir] a").click()
+    visitor.sees("#pir details[open] pre.log", HOSTILE)
+    visitor.click("link", "Next steps")
+    visitor.click("link", "Ready to enable")
+    visitor.sees(".findings", "test_r")
+
+
+def test_a_reviewer_checks_a_pull_request(visitor, maintainer):
+    page = visitor.page
+    visitor.arrive(maintainer)
+    visitor.click("link", "Pull requests")
+    visitor.sees("table", HOSTILE)
+    visitor.requests.clear()
+    visitor.search("#9")
+    page.locator("#found-prs a").click()
+    visitor.sees("#verdict", {"en": "1 test newly fails"}.get(visitor.language, "1 个单测"))
+    expect(page.locator("#tolerances")).to_contain_text(visitor.word("loosened"))
+    page.locator("#attention a").first.click()
+    visitor.sees("pre.log", HOSTILE)
+    page.locator("h1 a").click()
+    visitor.sees("#open-pulls", HOSTILE)
+    assert not any("plotly" in url for url in visitor.requests)
+    visitor.click("link", "Tolerance history")
+    visitor.sees("#chart", visitor.word("not measured"))
+    page.locator("h1 a").click()
+    page.locator("#open-pulls a").click()
+    visitor.click("button", "Re-run")
+    expect(page.locator("#others")).to_contain_text(visitor.word("failure"))
+
+
+def test_the_apis_docs_need_no_other_site(db, live_server, settings, page):
+    settings.PUBLIC = True
+    visitor = Visitor(page, live_server.url, "en")
+    page.goto(f"{live_server.url}/api/v1/docs")
+    expect(page.get_by_text(re.compile("^List Blockers"))).to_be_visible()
+    assert all(url.startswith((live_server.url, "data:")) for url in visitor.requests)
