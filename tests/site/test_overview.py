@@ -51,9 +51,9 @@ def test_the_map_adds_up_and_is_not_drawn_for_what_was_not_measured(world, maint
         world.run(result(), result("test_y", "fail" if file == files[1] else "pass"), file=file)
     (trace,) = maintainer.get("/map/").context["chart"]["data"]
     assert list(zip(trace["labels"], trace["values"], trace["marker"]["colors"], strict=True)) == [
-        ("test", 8, 1 / 8),
-        ("a", 6, 1 / 6),
-        ("b", 2, 0),
+        ("test/  1 of 8 left", 8, -1),
+        ("a/  1 of 6 left", 6, -1),
+        ("b/  0 of 2 left", 2, -1),
         ("2", 2, 1 / 2),
         ("2 more files", 4, 0),
         ("1", 2, 0),

@@ -37,7 +37,13 @@ def layout(highest: int) -> dict[str, Any]:
         "hoverlabel": {"align": "left"},
         "showlegend": True,
         "legend": {"orientation": "h", "y": 1, "yanchor": "bottom"},
-        "xaxis": {"type": "date", "automargin": True, "showgrid": False},
+        "xaxis": {
+            "type": "date",
+            "tickformat": "%Y-%m-%d",
+            "automargin": True,
+            "showgrid": False,
+            "ticksuffix": "  ",
+        },
         "yaxis": {
             "title": {"text": _("tests"), "font": {"size": 13}, "standoff": 12},
             "rangemode": "tozero",

@@ -6,8 +6,8 @@ const options = { displayModeBar: false, showSendToCloud: false, showTips: false
 
 function paint(trace) {
   if (trace.type === "treemap") {
-    const colorscale = [[0, colour("map-done")], [1, colour("map-left")]];
-    trace.marker = { ...trace.marker, colorscale, line: { color: colour("paper"), width: 1 } };
+    const colorscale = [[0, colour("page")], [0.5, colour("map-done")], [1, colour("map-left")]];
+    trace.marker = { ...trace.marker, colorscale, line: { color: colour("line"), width: 1 } };
     trace.textfont = { color: colour("ink") };
     return;
   }

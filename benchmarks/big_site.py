@@ -1,0 +1,108 @@
+"""A site that holds the made-up suite. Results go in through the workers' own endpoint."""
+
+import time
+import uuid
+from pathlib import Path
+
+from django.core.management import call_command
+from django.db import connection, transaction
+from django.test import Client
+
+from benchmarks import suite
+from pirboard import runner
+from pirboard.dashboard.campaigns import saving
+from pirboard.dashboard.campaigns.lists import Name
+from pirboard.dashboard.campaigns.models import Campaign
+from pirboard.dashboard.catalog.registry import register
+from pirboard.dashboard.catalog.sources import open_repository
+from pirboard.dashboard.history import reading
+from pirboard.dashboard.runs import leases, tracking, workers
+from pirboard.dashboard.runs.models import Collection, Environment, Job, Result, Run, Worker
+from pirboard.dashboard.runs.planning import start_run
+from pirboard.dashboard.web.owner import owner
+from pirboard.worker.protocol import Claim, Ending, Report
+from tests.dashboard.world import presence, probed
+
+PAGES = """/ /map/ /matrix/ /matrix/?path=test/legacy_test /matrix/?mode=pir&state=blocked
+/search/?q=op12 /search/?q=pir:blocked+legacy:migrated /campaigns/ /campaigns/1/ /blockers/ /ready/
+/flaky/ /numerics/ /numerics/grown/ /numerics/loose/ /numerics/across/ /numerics/precision/
+/history/ /history/tests/ /history/prs/ /pulls/ /runs/ /workers/ /registered/ /tests/1/
+/tests/1/tolerance/ /api/v1/overview /api/v1/tests /api/v1/tree /api/v1/files /api/v1/blockers
+/api/v1/ready /api/v1/numerics/near /api/v1/campaigns/1/files /api/v1/runs""".split()  # noqa: SIM905
+
+
+class Site:
+    def __init__(self, folder: Path, tests: int) -> None:
+        call_command("migrate", verbosity=0)
+        self.files = {file.path: file for file in suite.files(tests)}
+        self.checkout, self.runs = folder / "checkout", 0
+        suite.write_repository(self.checkout, list(self.files.values()))
+        self.repository = open_repository(str(self.checkout), "HEAD")
+        tracking.serve(self.repository, "HEAD")
+        register(self.repository, ["test"])
+        campaign = Campaign(repository=self.repository, name="Dy2St", mode="pir")
+        saving.save(campaign, [Name("test/dygraph_to_static")], owner())
+        self.token = workers.issue_token("worker")
+        self.client = Client(headers={"Host": "localhost"})
+        self.client.force_login(owner())
+
+    def pages(self) -> dict[str, str]:
+        return {url[:33]: url for url in PAGES} | {"a run": f"/runs/{self.runs}/"}
+
+    def start(self) -> Run:
+        self.runs += 1
+        suite.commit(self.checkout, self.runs)
+        tip = tracking.follow(self.repository)
+        workers.hear(Worker.objects.get(), presence(probed()))
+        specs = [
+            runner.JobSpec(file=path, modes=list(runner.MODES.values())) for path in self.files
+        ]
+        environment = Environment.objects.record(probed())
+        return start_run(tip, environment, specs, title="all", origin=Run.Origin.SCHEDULER)
+
+    def store_run(self) -> float:
+        """Results a second, over the time that the reports took. A file is one report."""
+        run, worker, seconds, stored = self.start(), Worker.objects.get(), 0.0, 0
+        client = Client(headers={"Host": "localhost", "Authorization": f"Bearer {self.token}"})
+        for job in run.jobs.all():
+            claim = Claim(ticket=uuid.uuid4().hex, slot=0)
+            leases.take(run.jobs.filter(id=job.id), claim, worker)
+            file = self.files[job.path]
+            events = [file.collection(), *file.results(self.runs)]
+            body = Report(attempt=1, events=events).model_dump_json()
+            start = time.perf_counter()
+            answer = client.post(f"/worker/jobs/{job.id}/report", body, "application/json")
+            seconds, stored = seconds + time.perf_counter() - start, stored + len(events) - 1
+            assert answer.json()["held"]
+            leases.finish(job.id, Ending(attempt=1, status="done"), worker)
+        reading.read(self.repository, "HEAD")
+        with connection.cursor() as cursor:
+            cursor.execute("VACUUM ANALYZE" if connection.vendor == "postgresql" else "SELECT 1")
+        return stored / seconds
+
+    def copy_last_run(self, times: int) -> None:
+        """In SQL, which is quicker. The next real run sets every cell anew."""
+        last = Run.objects.latest("id")
+        for _ in range(times):
+            run = self.start()
+            with transaction.atomic():
+                run.jobs.update(status=Job.Status.DONE)
+                Run.objects.filter(id=run.id).update(finished_at=run.created_at)
+                copy(Collection, last, run, {})
+                copy(Result, last, run, {"commit_id": run.commit_id})
+
+
+def copy(
+    model: type[Collection | Result], source: Run, target: Run, values: dict[str, int]
+) -> None:
+    table, jobs = model._meta.db_table, Job._meta.db_table
+    columns = [field.column for field in model._meta.concrete_fields if not field.primary_key]
+    picked = [str(({"job_id": "twin.id"} | values).get(name, f'own."{name}"')) for name in columns]
+    listed = ", ".join(f'"{name}"' for name in columns)
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"INSERT INTO {table} ({listed}) SELECT {', '.join(picked)} FROM {jobs} job "
+            f"JOIN {jobs} twin ON twin.file_id = job.file_id "
+            f"JOIN {table} own ON own.job_id = job.id "
+            f"WHERE job.run_id = {source.id} AND twin.run_id = {target.id}"
+        )
