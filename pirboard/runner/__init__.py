@@ -23,6 +23,7 @@ from pirboard.runner.records import (
     Mismatch,
     Origin,
     Outcome,
+    Part,
     Platform,
     Proof,
     Record,
@@ -34,6 +35,7 @@ from pirboard.runner.records import (
     strict_number,
 )
 from pirboard.runner.seat import Seat
+from pirboard.runner.stage import Spares
 from pirboard.runner.upstream import EXPORTED
 from pirboard.runner.workspace import is_full, remove_leftovers
 
@@ -61,6 +63,7 @@ __all__ = [
     "Mode",
     "Origin",
     "Outcome",
+    "Part",
     "Platform",
     "Proof",
     "Record",
@@ -69,6 +72,7 @@ __all__ = [
     "Seat",
     "Selector",
     "SetupError",
+    "Spares",
     "Tolerance",
     "execute",
     "flags_by_stem",

@@ -4,14 +4,15 @@ import os
 import shutil
 import sys
 from collections.abc import Iterable
-from contextlib import closing
-from functools import partial
+from contextlib import closing, suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from pirboard.runner import sandbox
-from pirboard.runner.executor import execute
-from pirboard.runner.modes import Mode
-from pirboard.runner.process import Message, Probe
+from pirboard.runner.executor import execute, overrides
+from pirboard.runner.modes import MODES, Mode
+from pirboard.runner.process import Message
 from pirboard.runner.records import (
     FAILING,
     Collection,
@@ -19,12 +20,17 @@ from pirboard.runner.records import (
     JobSpec,
     Result,
     Sandbox,
+    Selector,
     SetupError,
 )
 from pirboard.runner.seat import ANYWHERE, Seat
-from pirboard.runner.workspace import Workspace, workspace
+from pirboard.runner.stage import Recipe, Spares
+from pirboard.runner.workspace import workspace
 
-SELF_CHECK = Path(__file__).parent / "probe" / "selfcheck" / "test_modes.py"
+SELF_CHECK = Path(__file__).resolve().parent / "probe" / "selfcheck" / "test_modes.py"
+FORK_SECONDS = 30  # a fork that cannot use the card may hang instead of failing
+
+Results = dict[tuple[str, str], Result]  # by mode and case
 
 
 def probe_environment(python: str, modes: Iterable[Mode], seat: Seat = ANYWHERE) -> Environment:
@@ -32,54 +38,82 @@ def probe_environment(python: str, modes: Iterable[Mode], seat: Seat = ANYWHERE)
     if found is None:
         raise SetupError(f"{python} is not an interpreter that can be run.")
     interpreter = os.path.abspath(found)  # not resolved: a virtual environment's is a link
-    with workspace() as space:
-        space.reset()
-        facts = _facts_in_sandbox_if_possible(interpreter, space, seat)
-    return _checked(interpreter, facts, modes, seat)
+    with closing(Spares()) as spares:
+        check = _SelfCheck(interpreter, seat, spares)
+        return check.environment(_facts_in_sandbox_if_possible(check), list(modes))
 
 
 def probe_again(known: Environment, modes: Iterable[Mode], seat: Seat) -> Environment:
     """Never outside its sandbox, since the seat may bring a stranger's build."""
-    with workspace() as space:
-        space.reset()
-        facts = _facts(known.interpreter, space, seat, known.sandbox)
-    return _checked(known.interpreter, facts, modes, seat)
+    with closing(Spares()) as spares:
+        check = _SelfCheck(known.interpreter, seat, spares)
+        return check.environment(check.facts(known.sandbox), list(modes))
 
 
-def _checked(interpreter: str, facts: Message, modes: Iterable[Mode], seat: Seat) -> Environment:
-    # A process forked after CUDA has started cannot use the card.
-    can_fork = sys.platform == "linux" and facts["platform"]["device"] == "cpu"
-    environment = Environment(interpreter=interpreter, can_fork=can_fork, **facts)
-    modes = list(modes)
-    if no_cinn := _why_no_cinn(facts):
-        environment.unavailable = {mode.name: no_cinn for mode in modes if mode.base == "cinn"}
-    untried = [mode for mode in modes if mode.name not in environment.unavailable]
-    if built_in := [mode for mode in untried if not mode.flags]:
-        environment.unavailable |= _self_check(environment, built_in, seat)
-    for mode in (mode for mode in untried if mode.flags):
-        try:
-            environment.unavailable |= _self_check(environment, [mode], seat)
-        except SetupError as error:  # its flags keep Paddle from starting
-            environment.unavailable[mode.name] = str(error)
-    return environment
+@dataclass
+class _SelfCheck:
+    interpreter: str
+    seat: Seat
+    spares: Spares
+
+    def facts(self, box: Sandbox | None) -> Message:
+        """From a new interpreter, which then goes on to run the checks."""
+        self.spares.trim(0)
+        variables = overrides() | self.seat.variables()
+        recipe = Recipe(self.interpreter, box, SELF_CHECK.parent, ".", {}, variables)
+        stage = self.spares.take(recipe, bool)
+        self.spares.keep(stage)
+        return stage.facts | {"sandbox": box}
+
+    def environment(self, facts: Message, modes: list[Mode]) -> Environment:
+        environment = Environment(interpreter=self.interpreter, can_fork=True, **facts)
+        environment.can_fork = sys.platform == "linux" and self._works_in_a_fork(environment)
+        if no_cinn := _why_no_cinn(facts):
+            environment.unavailable = {mode.name: no_cinn for mode in modes if mode.base == "cinn"}
+        untried = [mode for mode in modes if mode.name not in environment.unavailable]
+        if built_in := [mode for mode in untried if not mode.flags]:
+            environment.unavailable |= _reasons(self._run(environment, built_in), built_in)
+        for mode in (mode for mode in untried if mode.flags):
+            try:
+                environment.unavailable |= _reasons(self._run(environment, [mode]), [mode])
+            except SetupError as error:  # its flags keep Paddle from starting
+                environment.unavailable[mode.name] = str(error)
+        return environment
+
+    def _works_in_a_fork(self, environment: Environment) -> bool:
+        """A process forked after CUDA has started cannot use the card."""
+        only = [Selector(class_name="SelfCheck", case="test_static")]
+        options = {"selectors": only, "timeout": FORK_SECONDS, "follow_ups": False}
+        with suppress(SetupError):
+            results = self._run(environment, [MODES[environment.default_mode]], **options)
+            return all(result.proof == "proven" for result in results.values())
+        return False
+
+    def _run(self, environment: Environment, modes: list[Mode], **options: Any) -> Results:
+        job = JobSpec(file=SELF_CHECK.name, modes=modes, **{"timeout": 120} | options)
+        results: Results = {}
+        for event in list(
+            execute(job, SELF_CHECK.parent, environment, bool, self.seat, self.spares)
+        ):
+            if isinstance(event, Result):
+                results[event.mode, event.case] = event
+            elif isinstance(event, Collection) and event.status != "ok":
+                version = environment.build.paddle
+                raise SetupError(f"Paddle {version} is not supported: {event.cause}")
+        return results
 
 
-def _facts(interpreter: str, space: Workspace, seat: Seat, box: Sandbox | None) -> Message:
-    variables = space.variables() | seat.variables()
-    with closing(Probe(interpreter, {}, space, box, variables, bool)) as probe:
-        return probe.wait_for_paddle() | {"sandbox": box}
-
-
-def _facts_in_sandbox_if_possible(interpreter: str, space: Workspace, seat: Seat) -> Message:
-    facts = partial(_facts, interpreter, space, seat)
+def _facts_in_sandbox_if_possible(check: _SelfCheck) -> Message:
     try:
-        inside = facts(sandbox.plan(interpreter, space))
+        with workspace() as space:
+            box = sandbox.plan(check.interpreter, space)
+        inside = check.facts(box)
     except SetupError as error:
-        return facts(None) | {"why_no_sandbox": str(error)}
+        return check.facts(None) | {"why_no_sandbox": str(error)}
     if inside["built_with_cuda"] and inside["platform"]["device"] == "cpu":
-        outside = facts(None)
+        outside = check.facts(None)
         # The first use of CUDA after a boot makes device files, which the sandbox cannot.
-        inside = facts(inside["sandbox"]) if outside["platform"] != inside["platform"] else inside
+        inside = check.facts(box) if outside["platform"] != inside["platform"] else inside
         if outside["platform"] != inside["platform"]:
             return outside | {"why_no_sandbox": "Paddle cannot use the card inside it."}
     return inside
@@ -91,14 +125,7 @@ def _why_no_cinn(facts: Message) -> str:
     return "" if facts["platform"]["cinn"] else "CINN needs a GPU, and none is in use."
 
 
-def _self_check(environment: Environment, modes: list[Mode], seat: Seat) -> dict[str, str]:
-    job = JobSpec(file=SELF_CHECK.name, modes=modes, timeout=120)
-    results: dict[tuple[str, str], Result] = {}
-    for event in execute(job, SELF_CHECK.parent, environment, seat=seat):
-        if isinstance(event, Result):
-            results[event.mode, event.case] = event
-        elif isinstance(event, Collection) and event.status != "ok":
-            raise SetupError(f"Paddle {environment.build.paddle} is not supported: {event.cause}")
+def _reasons(results: Results, modes: list[Mode]) -> dict[str, str]:
     reasons = {}
     for mode in modes:
         static, ast, sot = (results[mode.name, f"test_{way}"] for way in ("static", "ast", "sot"))

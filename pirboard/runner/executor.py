@@ -19,8 +19,8 @@ from pirboard.runner.records import (
 )
 from pirboard.runner.seat import ANYWHERE, Seat
 from pirboard.runner.session import Session, Step
+from pirboard.runner.stage import Recipe, Spares
 from pirboard.runner.trial import Trial
-from pirboard.runner.workspace import Workspace, workspace
 
 DEFAULT_TIMEOUT = 300
 
@@ -31,14 +31,21 @@ def execute(
     environment: Environment,
     cancelled: Callable[[], bool] = bool,
     seat: Seat = ANYWHERE,
+    spares: Spares | None = None,
 ) -> Generator[Event, None, None]:
     """Yield the file's Collection, then each Result as it is known. `tree` is only read."""
     tree = tree.resolve()
     path = tree / job.file
     if ".." in path.parts or not (path.resolve().is_relative_to(tree) and path.is_file()):
         raise SetupError(f"{job.file} is not a file of this commit.")
-    with suppress(Cancelled), workspace(tree, job.file) as space:
-        yield from _Job(job, tree, environment, space, cancelled, seat).events()
+    with suppress(Cancelled), closing(Spares()) as own:
+        yield from _Job(job, tree, environment, spares or own, cancelled, seat).events()
+
+
+def overrides(seed: int = 0, mode: Mode | None = None) -> dict[str, str]:
+    cinn = mode is not None and mode.base == "cinn"
+    flags = mode.flags if mode else {}
+    return {"PYTHONHASHSEED": str(seed), "ENABLE_CINN_IN_DY2ST": str(cinn), **flags}
 
 
 class _Job:
@@ -47,12 +54,12 @@ class _Job:
         spec: JobSpec,
         tree: Path,
         environment: Environment,
-        space: Workspace,
+        spares: Spares,
         cancelled: Callable[[], bool],
         seat: Seat,
     ) -> None:
         self.spec, self.tree, self.environment = spec, tree, environment
-        self.space, self.cancelled, self.seat = space, cancelled, seat
+        self.spares, self.cancelled, self.seat = spares, cancelled, seat
         self.launch = upstream.launch(tree, spec.file)
         self.call_sites = CallSites(tree, spec.file)
 
@@ -75,7 +82,6 @@ class _Job:
     def _session(self, mode: Mode | None) -> Session:
         cinn = mode is not None and mode.base == "cinn"
         config = {
-            "roots": [str(self.space.root), str(self.tree)],
             "file": self.spec.file,
             "seed": self.spec.seed,
             "static": self.launch.static,
@@ -83,22 +89,22 @@ class _Job:
             "cinn": cinn,
             "trace": self.spec.follow_ups and len(self.spec.modes) > 1,
         }
-        variables = {
-            **self.launch.variables,
-            **(self.launch.cinn_variables if cinn else {}),
-            **self.space.variables(),
-            "PYTHONHASHSEED": str(self.spec.seed),
-            "ENABLE_CINN_IN_DY2ST": str(cinn),
-            **(mode.flags if mode else {}),
-        }
+        recipe = Recipe(
+            self.environment.interpreter,
+            self.environment.sandbox,
+            self.tree,
+            folder=str(PurePosixPath(self.spec.file).parent),
+            variables=self.launch.variables | (self.launch.cinn_variables if cinn else {}),
+            overrides=overrides(self.spec.seed, mode),
+        )
         timeout = self.spec.timeout or max(DEFAULT_TIMEOUT, self.launch.timeout)
         fork = self.spec.fork and self.environment.can_fork
         return Session(
             self.environment,
             self.seat,
+            self.spares,
+            recipe,
             config,
-            variables,
-            self.space,
             timeout,
             fork,
             self.cancelled,
@@ -107,6 +113,10 @@ class _Job:
 
     def _cells(self, tests: list[Test]) -> list[Cell]:
         modes = sorted(self.spec.modes, key=lambda mode: list(MODES).index(mode.base))
+        # By name, since the order of generated tests need not be the same in each part's process.
+        named = sorted((test.class_name, test.case) for test in tests)
+        ours = set(named[self.spec.part.index :: self.spec.part.count])
+        tests = [test for test in tests if (test.class_name, test.case) in ours]
         cells = (Cell(t, variant, mode) for t in tests for mode in modes for variant in t.enabled)
         selectors = self.spec.selectors
         return [cell for cell in cells if not selectors or cell.is_among(selectors)]

@@ -48,7 +48,7 @@ class Traced:
 
     def repeats(self, open_now: Session) -> bool:
         if self.again is None:
-            if self.session is not open_now:  # they share one workspace
+            if self.session is not open_now:  # a slot holds one file on its card at a time
                 open_now.close()
             self.again = self.session.run_alone(self.step)
             if self.session is not open_now:

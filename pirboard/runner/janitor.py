@@ -9,15 +9,16 @@ import shutil
 import signal
 import subprocess
 import sys
+from collections.abc import Container
 from contextlib import suppress
 
 
-def end_processes(home: str) -> None:
+def end_processes(home: str, spared: Container[int] = ()) -> None:
     """The job's HOME gives away even those that left their process group."""
     mark = os.fsencode(f"HOME={home}")
     for pid in filter(str.isdecimal, os.listdir("/proc") if sys.platform == "linux" else []):
         with suppress(OSError), open(f"/proc/{pid}/environ", "rb") as variables:
-            if mark in variables.read().split(b"\0"):
+            if mark in variables.read().split(b"\0") and int(pid) not in spared:
                 os.kill(int(pid), signal.SIGKILL)
 
 

@@ -8,7 +8,7 @@ import signal
 import subprocess
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import Any
 
@@ -64,19 +64,18 @@ class Probe:
     def __init__(
         self,
         python: str,
-        config: Message,
         space: Workspace,
         box: Sandbox | None,
         variables: dict[str, str],
-        cancelled: Callable[[], bool],
     ) -> None:
-        self._python, self._cancelled = python, cancelled
+        self._python = python
+        self.cancelled: Callable[[], bool] = bool  # the job's that is using it
         self._log = Log()
         self._unread = b""
         self._messages: deque[Message] = deque()
         self._sandboxed = box is not None
         self._events, theirs = os.pipe()
-        config = config | {"events": theirs, "sandboxed": self._sandboxed}
+        config = {"events": theirs, "sandboxed": self._sandboxed}
         wrapper = sandbox.arguments(box, space) if box else []
         try:
             self._process = subprocess.Popen(
@@ -121,18 +120,19 @@ class Probe:
     def receive(self, deadline: float) -> Message:
         """The next event, "exit" if the process has gone, or "timeout"."""
         while True:
-            if self._cancelled():
+            if self.cancelled():
                 raise Cancelled
             if self._messages:
                 return self._messages.popleft()
-            if time.monotonic() > deadline:
-                return {"event": "timeout"}
             # Not by end of file: a process that the test started may hold the pipe open.
             status = self._process.poll()
-            self._read(POLL_SECONDS if status is None else 0)
+            late = time.monotonic() > deadline
+            self._read(POLL_SECONDS if status is None and not late else 0)
             if status is not None and not self._messages:
                 by_signal = self._sandboxed and status - 128 in signal.valid_signals()
                 return {"event": "exit", "status": 128 - status if by_signal else status}
+            if late and not self._messages:
+                return {"event": "timeout"}
 
     def take_log(self) -> str:
         self._read(0)
@@ -141,7 +141,7 @@ class Probe:
 
     def show_stack(self) -> None:
         """Have a process that hangs write where it is to its log."""
-        for process in self._family():
+        for process in self.family():
             with suppress(psutil.Error):
                 if process.cmdline()[1:2] == [LAUNCH]:
                     process.send_signal(signal.SIGUSR1)
@@ -149,17 +149,23 @@ class Probe:
         while time.monotonic() < deadline:
             self._read(POLL_SECONDS)
 
-    def close(self) -> None:
-        for process in reversed(self._family()):
+    def kill_all_but(self, spared: Collection[psutil.Process]) -> bool:
+        """Whether there were any others."""
+        others = [process for process in self.family() if process not in spared]
+        for process in reversed(others):
             with suppress(psutil.Error):
                 process.kill()
+        return bool(others)
+
+    def close(self) -> None:
+        self.kill_all_but([])
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self._process.pid, signal.SIGKILL)
         self._selector.close()
         os.close(self._events)
         self._process.__exit__(None, None, None)
 
-    def _family(self) -> list[psutil.Process]:
+    def family(self) -> list[psutil.Process]:
         """As the system lists them: an id that a test gave us could be anyone's."""
         with suppress(psutil.Error):
             if self.alive:

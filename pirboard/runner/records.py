@@ -83,11 +83,19 @@ class Selector(Record):
     modes: list[str] | None = None
 
 
+class Part(Record):
+    """Every `count`th test of a file, from the one at `index`."""
+
+    index: int = 0
+    count: int = 1
+
+
 class JobSpec(Record):
     """One file in some modes. With no modes, the file is only collected."""
 
     file: str
     selectors: list[Selector] = []  # none means the whole file
+    part: Part = Part()
     modes: list[Mode]
     enabled_only: bool = False
     timeout: float | None = None  # per case; by default upstream's for the file, at least 300 s

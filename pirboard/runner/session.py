@@ -3,15 +3,16 @@
 import signal
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from pirboard.runner import causes
 from pirboard.runner.call_sites import CallSites
-from pirboard.runner.process import Message, Probe
+from pirboard.runner.process import Message
 from pirboard.runner.records import FAILING, Attempt, Changed, Environment, Tolerance
 from pirboard.runner.seat import Seat
-from pirboard.runner.workspace import Workspace
+from pirboard.runner.stage import Recipe, Spares, Stage
+from pirboard.runner.workspace import Listing
 
 MIN_IMPORT_SECONDS = 30
 FROM_OUTSIDE = ("SIGKILL", "SIGTERM")  # as from the kernel, when the host is short of memory
@@ -41,20 +42,24 @@ class Report:
     trace: Message = field(default_factory=dict)  # what it computed
     needed: Tolerance | None = None  # by the checks that only missed their tolerance
     subject: dict[str, str] = field(default_factory=dict)  # an OpTest's operator and precision
+    is_suspect: bool = False  # it failed in a process that had run other cases
 
 
 @dataclass
 class Session:
     environment: Environment
     seat: Seat
+    spares: Spares
+    recipe: Recipe  # without the seat's variables, which can change
     config: Message
-    variables: dict[str, str]
-    workspace: Workspace
     timeout: float
     fork: bool
     cancelled: Callable[[], bool]
     call_sites: CallSites
-    _probe: Probe | None = None
+    _stage: Stage | None = None
+    _imported: Listing = field(default_factory=dict)  # the files just after the import
+    _used: bool = False  # its process has run a case itself, and undone it
+    _busy: bool = False
 
     def open(self) -> Message | Attempt:
         """The file's tests, or how its import failed."""
@@ -66,86 +71,110 @@ class Session:
         out_of_gpu_memory = causes.is_out_of_gpu_memory(attempt)
         if not out_of_gpu_memory and attempt.signal not in FROM_OUTSIDE:
             return False
-        self.close()
+        self._discard()
         if out_of_gpu_memory:
+            self.spares.trim(0)
             self.seat.take_card(self.cancelled)
         return True
 
+    def run(self, steps: list[Step]) -> Iterator[Report]:
+        """Run the steps in one clean process. If it dies, that step's report is the last."""
+        if self._used and steps[1:]:
+            self._discard()
+        if not self._is_loaded() and isinstance(failure := self.open(), Attempt):
+            yield Report(failure)
+            return
+        stage, self._busy = self._stage, True
+        assert stage
+        stage.probe.send({"steps": [asdict(step) for step in steps]})
+        for step in steps:
+            report, last = self._follow(stage, step)
+            yield report
+            if last["event"] != "end":
+                break
+        # A failure may have stopped halfway through anything, and a replay is there to leak.
+        if not self.fork and (steps[1:] or report.attempt.outcome in FAILING):
+            self._discard()
+        else:
+            self._finish(stage, last)
+
+    def run_alone(self, step: Step) -> Report:
+        earlier = []
+        (report,) = self.run([step])
+        if report.is_suspect:  # only a new process can say that a case fails
+            suspect, (report,) = report.attempt, self.run([step])
+            earlier = [suspect] if suspect.outcome != report.attempt.outcome else []
+        if self.make_room(report.attempt):
+            earlier.append(report.attempt)
+            (report,) = self.run([step])
+        report.earlier = earlier
+        return report
+
+    def close(self) -> None:
+        """A stage whose tests all ran in forks is as good as new, and serves the next file."""
+        if self._stage and self.fork and not self._busy and self._stage.clear():
+            self.spares.keep(self._stage)
+            self._stage = None
+        self._discard()
+
+    def _discard(self) -> None:
+        if self._stage:
+            self._stage.close()
+        self._stage, self._used, self._busy = None, False, False
+
+    def _is_loaded(self) -> bool:
+        stage = self._stage
+        if stage and self._used and not stage.loaded:
+            return not isinstance(self._load(stage), Attempt)
+        return bool(stage and stage.is_waiting())
+
     def _open(self) -> Message | Attempt:
         self.close()
-        self.workspace.reset()
-        self._probe = probe = Probe(
-            self.environment.interpreter,
-            self.config,
-            self.workspace,
-            self.environment.sandbox,
-            self.variables | self.seat.variables(),
-            self.cancelled,
-        )
-        self.started = probe.wait_for_paddle()
+        recipe = replace(self.recipe, overrides=self.recipe.overrides | self.seat.variables())
+        self._stage = stage = self.spares.take(recipe, self.cancelled)
+        self.started = stage.facts
         probed = self.environment.model_dump(include={"platform", "build"})
         if any(self.started[name] != probed[name] for name in probed):
+            self._discard()
             raise Changed("Its Paddle or its device has changed since the worker started.")
-        probe.take_log()
+        if not self.fork:
+            self.spares.start_next(recipe)
+        return self._load(stage)
+
+    def _load(self, stage: Stage) -> Message | Attempt:
+        self._busy = True
+        stage.load(self.config, self.fork)
         seconds = max(self.timeout, MIN_IMPORT_SECONDS)
-        message = probe.receive(time.monotonic() + seconds)
+        message = stage.receive(time.monotonic() + seconds)
         if message["event"] == "collected":
-            self.fork &= message["can_fork"]
-            self.workspace.remember()
-            probe.take_log()
+            self._imported, self._busy = stage.space.listing() if self.fork else {}, False
+            stage.probe.take_log()
             return message
         if message["event"] == "import_failed":
             # Its frames are left out of the cause, which the files with one fault should share.
             cause = causes.of_error(message["exception"], message["message"])
-            fields = {"outcome": "error", "cause": cause, "log": probe.take_log()}
-            failure = Attempt.model_validate(message | fields)
+            fields = {"outcome": "error", "cause": cause, "log": stage.probe.take_log()}
+            failure, self._busy = Attempt.model_validate(message | fields), False
         else:
-            failure = self._died(probe, message, seconds, "its import")
-        self.workspace.check_disk(failure.traceback + failure.log)
+            failure = self._died(stage, message, seconds, "its import")
+        stage.space.check_disk(failure.traceback + failure.log)
         self.close()
         return failure
 
-    def run(self, steps: list[Step]) -> Iterator[Report]:
-        """Run the steps in one clean process. If it dies, that step's report is the last."""
-        if not (self._probe and self._probe.alive) and isinstance(failure := self.open(), Attempt):
-            yield Report(failure)
-            return
-        probe = self._probe
-        assert probe
-        probe.send({"fork": self.fork, "steps": [asdict(step) for step in steps]})
-        for step in steps:
-            report, last = self._follow(probe, step)
-            yield report
-            if last["event"] != "end":
-                break
-        self._finish(probe, last["event"])
-
-    def run_alone(self, step: Step) -> Report:
-        (report,) = self.run([step])
-        if self.make_room(report.attempt):
-            first, (report,) = report, self.run([step])
-            report.earlier = [first.attempt]
-        return report
-
-    def close(self) -> None:
-        if self._probe:
-            self._probe.close()
-            self._probe = None
-
-    def _follow(self, probe: Probe, step: Step) -> tuple[Report, Message]:
+    def _follow(self, stage: Stage, step: Step) -> tuple[Report, Message]:
         start = time.monotonic()
         progress: dict[str, Any] = {}
-        while (message := probe.receive(start + self.timeout))["event"] in ("begin", "progress"):
+        while (message := stage.receive(start + self.timeout))["event"] in ("begin", "progress"):
             progress |= message
         ending = message.get("attempt", {})
         if ending:
-            attempt = self._ended(ending, probe.take_log())
+            attempt = self._ended(ending, stage.probe.take_log())
         else:
             seconds = time.monotonic() - start
-            attempt = self._died(probe, message, self.timeout, f"{step.class_name}::{step.case}")
+            attempt = self._died(stage, message, self.timeout, f"{step.class_name}::{step.case}")
             attempt.seconds = seconds
         if attempt.outcome in FAILING:
-            self.workspace.check_disk(attempt.traceback + attempt.log)
+            stage.space.check_disk(attempt.traceback + attempt.log)
         report = Report(
             attempt,
             declared=progress.get("declared"),
@@ -154,15 +183,17 @@ class Session:
             trace=ending.get("trace", {}),
             needed=ending.get("needed") and Tolerance(**ending["needed"]),
             subject=ending.get("subject", {}),
+            is_suspect=self._used and attempt.outcome in FAILING,
         )
         return report, message
 
-    def _finish(self, probe: Probe, event: str) -> None:
+    def _finish(self, stage: Stage, last: Message) -> None:
         deadline = time.monotonic() + MIN_IMPORT_SECONDS
-        while event not in ("exit", "timeout"):
-            event = probe.receive(deadline)["event"]
-        probe.take_log()
-        if event == "timeout" or not self.fork or not self.workspace.sweep():
+        while last["event"] not in ("exit", "timeout"):
+            last = stage.receive(deadline)
+        stage.probe.take_log()
+        self._used, self._busy = not self.fork, last["event"] == "timeout"
+        if self._busy or not (stage.space.sweep(self._imported) if self.fork else stage.sweep()):
             self.close()
 
     def _ended(self, fields: Message, log: str) -> Attempt:
@@ -179,17 +210,17 @@ class Session:
             )
         return attempt
 
-    def _died(self, probe: Probe, message: Message, timeout: float, test: str) -> Attempt:
+    def _died(self, stage: Stage, message: Message, timeout: float, test: str) -> Attempt:
         if message["event"] == "timeout":
-            probe.show_stack()
+            stage.probe.show_stack()
             note = f"It was stopped after {timeout:g} s."
             attempt, ending = Attempt(outcome="timeout", note=note), "timeout"
         else:
             status = message["status"]
             name = _signal_name(-status) if status < 0 else None
             attempt, ending = Attempt(outcome="crash", signal=name), name or f"exit status {status}"
-        attempt.log = log = probe.take_log()
-        for root in self.config["roots"]:
+        attempt.log = log = stage.probe.take_log()
+        for root in stage.roots:
             log = log.replace(f"{root}/", "")
         attempt.cause = causes.of_crash(ending, log, test, self.config["file"])
         return attempt

@@ -1,4 +1,4 @@
-"""A job's own HOME and working folder, and the environment that its tests see."""
+"""An interpreter's own HOME and working folder, and the environment that its tests see."""
 
 import fcntl
 import os
@@ -9,7 +9,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
@@ -28,28 +27,22 @@ INHERITED = (
 )
 
 Stamp = tuple[int, ...]  # the mode and, of a file, its time and size
+Listing = dict[str, Stamp]
 
 
 class Workspace:
-    def __init__(self, base: Path, tree: Path | None, file: str) -> None:
-        self.tree, self._file = tree, file
+    def __init__(self, base: Path, tree: Path | None, folder: PurePosixPath) -> None:
+        self.tree = tree
         self.home, self.temp, self.root = base / "home", base / "tmp", base / "tree"
         self.system_temp = base / "system-tmp"  # the sandbox's /tmp
         self._folders = [self.home, self.temp, self.root, self.system_temp]
-        self.cwd = (self.root / file).parent if file else self.root
-        self._clean: dict[str, Stamp] = {}
+        self.cwd = self.root / folder
 
-    def reset(self) -> None:
-        """Make it as new."""
-        janitor.end_processes(str(self.home))
+    def fill(self) -> None:
         for folder in self._folders:
-            # Moved away first: copying over a link that a test made would write to its target.
-            if folder.exists():
-                used = folder.rename(folder.with_name(f"used-{uuid.uuid4().hex}"))
-                janitor.remove(str(used))
             folder.mkdir()
         if self.tree:
-            _mirror(self.tree, self.root, PurePosixPath(self._file).parent.parts)
+            _mirror(self.tree, self.root, self.cwd.relative_to(self.root).parts)
 
     def variables(self) -> dict[str, str]:
         return {name: os.environ[name] for name in INHERITED if name in os.environ} | {
@@ -68,23 +61,22 @@ class Workspace:
         if any(words in output for words in DISK_FULL) or is_full(self.home.parent):
             raise SetupError("The worker's disk is full.")
 
-    def remember(self) -> None:
-        """Take the present files as the clean state."""
-        self._clean = {path: stamp for path, stamp, _ in self._files()}
+    def listing(self) -> Listing:
+        return {path: stamp for path, stamp, _ in self._files()}
 
-    def sweep(self) -> bool:
-        """Remove what a case added. Return False if it also changed or removed something."""
+    def sweep(self, clean: Listing) -> bool:
+        """Remove what was added since. Return False if anything was changed or removed."""
         kept = {}
         for path, stamp, folder in self._files():
             name = os.path.basename(path)
-            if path in self._clean:
+            if path in clean:
                 kept[path] = stamp
                 continue
             try:
                 (shutil.rmtree if stat.S_ISDIR(stamp[0]) else os.unlink)(name, dir_fd=folder)
             except OSError:
                 return False
-        return kept == self._clean and all(folder.exists() for folder in self._folders)
+        return kept == clean and all(folder.exists() for folder in self._folders)
 
     def _files(self) -> Iterator[tuple[str, Stamp, int]]:
         """With its folder's descriptor, so that no link that a test makes can lead outside."""
@@ -119,11 +111,12 @@ def remove_leftovers() -> None:
 
 
 @contextmanager
-def workspace(tree: Path | None = None, file: str = "") -> Iterator[Workspace]:
+def workspace(tree: Path | None = None, folder: str = "") -> Iterator[Workspace]:
     base = Path(tempfile.mkdtemp(prefix=PREFIX)).resolve()
-    space = Workspace(base, tree, file)
+    space = Workspace(base, tree, PurePosixPath(folder))
     command = [sys.executable, "-I", "-S", janitor.__file__, str(base), str(space.home)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True):
+        space.fill()
         yield space
 
 

@@ -24,6 +24,7 @@ logger = logging.getLogger(__name__)
 
 PRESENCE_SECONDS = 5
 REST_SECONDS = 5
+WARM_SECONDS = 3600  # for which an idle slot keeps a Paddle in memory
 
 
 def work(args: list[str]) -> None:
@@ -46,6 +47,7 @@ def work(args: list[str]) -> None:
     finally:
         executor.stopping.set()
         beating.join()
+        executor.close()
 
 
 def announce(host: Host) -> None:
@@ -71,6 +73,7 @@ def register(app: Celery, host: Host, executor: Executor) -> None:
 def stay_present(dashboard: HttpDashboard, host: Host, executor: Executor) -> None:
     while not executor.stopping.wait(PRESENCE_SECONDS):
         try:
+            executor.close(idle_for=WARM_SECONDS)
             dashboard.present(host.presence(executor.problem()))
             paths.heartbeat().touch()
         except (SetupError, OSError) as error:

@@ -11,7 +11,7 @@ from threading import Event
 from typing import cast
 
 from pirboard import paths
-from pirboard.runner import Changed, Seat, SetupError, execute, is_full, remove_leftovers
+from pirboard.runner import Changed, Seat, SetupError, Spares, execute, is_full, remove_leftovers
 from pirboard.worker.protocol import Assignment, Claim, Dashboard, Ending
 from pirboard.worker.reporter import Reporter
 from pirboard.worker.slots import Slot
@@ -31,6 +31,7 @@ class Executor:
     rest: float = 0  # seconds after a failure
     trees: TreeCache = field(default_factory=lambda: TreeCache(paths.trees()))
     wheels: WheelCache = field(default_factory=lambda: WheelCache(paths.wheels()))
+    idle: dict[int, tuple[float, Spares]] = field(default_factory=dict)  # since when, by slot
     changed: str = ""
     failed: set[int] = field(default_factory=set)  # jobs, since one last went well
     resting_until: float = 0
@@ -38,12 +39,27 @@ class Executor:
 
     def drain(self, slot: Slot) -> None:
         """Take jobs until the dashboard has none for this slot."""
+        _, spares = self.idle.pop(slot.number, (0, Spares(ahead=True)))
+        try:
+            self.take_jobs(slot, spares)
+        finally:  # one stays, for a re-run
+            spares.trim(0 if self.stopping.is_set() or self.problem() else 1)
+            self.idle[slot.number] = time.monotonic(), spares
+
+    def close(self, idle_for: float = 0) -> None:
+        """End the interpreters that slots without a job have kept ready."""
+        for number, (since, _) in self.idle.copy().items():
+            # Whoever pops them owns them, and the slot may have woken meanwhile.
+            if time.monotonic() - since >= idle_for and (kept := self.idle.pop(number, None)):
+                kept[1].close()
+
+    def take_jobs(self, slot: Slot, spares: Spares) -> None:
         while not self.stopping.is_set() and not self.problem():
             with slot.occupied(self.stopping.is_set):
                 claim = Claim(ticket=uuid.uuid4().hex, slot=slot.number)
                 if not (assignment := self.dashboard.claim(claim)):
                     return
-                ending = self.ending_of(assignment, slot)
+                ending = self.ending_of(assignment, slot, spares)
             self.dashboard.finish(assignment.lease.job, ending)
             if ending.status == "failed":
                 self.note_failure(assignment.lease.job, ending.error)
@@ -71,10 +87,10 @@ class Executor:
         full = [folder for folder in folders if is_full(folder, ROOM)]
         return f"Less than {ROOM // 2**20} MB of disk is free in {full[0]}." if full else ""
 
-    def ending_of(self, assignment: Assignment, slot: Slot) -> Ending:
+    def ending_of(self, assignment: Assignment, slot: Slot, spares: Spares) -> Ending:
         lease = assignment.lease
         try:
-            self.run(assignment, slot)
+            self.run(assignment, slot, spares)
         except BadWheel as error:
             return Ending(attempt=lease.attempt, status="refused", error=str(error))
         except Exception as error:
@@ -87,7 +103,7 @@ class Executor:
             attempt=lease.attempt, status="released" if self.stopping.is_set() else "done"
         )
 
-    def run(self, assignment: Assignment, slot: Slot) -> None:
+    def run(self, assignment: Assignment, slot: Slot, spares: Spares) -> None:
         lease, spec = assignment.lease, assignment.spec
         download = partial(self.dashboard.download_tree, lease)
         interpreter, seat = slot.interpreters[assignment.environment], cast(Seat, slot)
@@ -100,5 +116,5 @@ class Executor:
                 return self.stopping.is_set() or not reporter.held
 
             environment = interpreter.ready_for(spec.modes, seat)
-            for event in execute(spec, tree, environment, cancelled, seat):
+            for event in execute(spec, tree, environment, cancelled, seat, spares):
                 reporter.add(event)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from threading import Event
 from typing import BinaryIO
@@ -59,7 +59,7 @@ def run_here(
     stopping = Event()
     executor = Executor(LocalDashboard(run), stopping)
     try:
-        with ThreadPoolExecutor(len(slots)) as pool:
+        with closing(executor), ThreadPoolExecutor(len(slots)) as pool:
             try:
                 futures = [pool.submit(executor.drain, slot) for slot in slots]
                 while wait(futures, timeout=0.5).not_done:

@@ -21,7 +21,7 @@ def main() -> None:
     network_off = config["sandboxed"] or confine.turn_network_off()
     confine.die_with_parent()
     importlib.import_module(f"{PACKAGE}.channel").connect(config["events"])
-    importlib.import_module(f"{PACKAGE}.server").serve(config, network_off)
+    importlib.import_module(f"{PACKAGE}.server").serve(network_off)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,8 @@ from __future__ import annotations
 import ast
 import builtins
 import copy
+import functools
+import marshal
 import sys
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, ModuleType
@@ -67,14 +69,24 @@ def rewritten(source: bytes, filename: str) -> CodeType:
     return code
 
 
+@functools.lru_cache(maxsize=None)
+def _compiled(source: bytes, filename: str) -> bytes:
+    """Kept, since without a fork the file is imported again for each case.
+
+    As bytes, because SOT gives up for good on a code object that has ten times made no graph.
+    """
+    if tree.is_harness(filename):
+        return marshal.dumps(compile(source, filename, "exec", dont_inherit=True))
+    return marshal.dumps(rewritten(source, filename))
+
+
 def install(on_import: Callable[[ModuleType], None]) -> None:
     """Rewrite the tree's modules, and pass each to `on_import` once it has run."""
 
     class Loader(SourceFileLoader):
         def get_code(self, fullname: str) -> CodeType | None:
-            if tree.is_harness(self.path):
-                return super().get_code(fullname)
-            return rewritten(self.get_data(self.path), self.path)
+            code: CodeType = marshal.loads(_compiled(self.get_data(self.path), self.path))
+            return code
 
         def exec_module(self, module: ModuleType) -> None:
             super().exec_module(module)

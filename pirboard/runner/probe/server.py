@@ -1,8 +1,13 @@
-"""Import Paddle and one test file, then run the steps asked for, each batch in a fresh fork."""
+"""Import Paddle, then load test files and run the steps asked for, each batch from a clean state.
+
+Where Paddle can be forked, each file is loaded in a fork, and each batch runs in a fork of that.
+Elsewhere all of it happens in this process, which undoes a batch or else leaves.
+"""
 
 from __future__ import annotations
 
 import faulthandler
+import gc
 import os
 import signal
 import sys
@@ -13,7 +18,8 @@ from typing import Any, Callable, NoReturn
 from . import channel, confine, describe, evidence
 
 
-def serve(config: dict[str, Any], network_off: bool) -> None:
+def serve(network_off: bool) -> None:
+    gc.disable()  # an import makes little garbage, and looking for it takes a quarter of the time
     try:
         facts = describe.environment()
     except Exception as error:
@@ -23,23 +29,57 @@ def serve(config: dict[str, Any], network_off: bool) -> None:
     faulthandler.enable()
     faulthandler.register(signal.SIGUSR1)
     channel.send("started", network_off=network_off, **facts)
-    if not config.get("file"):
-        _leave()
+    with suppress(Exception):  # a build that we cannot hook says so when a file is loaded
+        from . import warm_up
 
+        warm_up.prepare()
+    gc.freeze()
+    gc.enable()
+    for command in channel.commands():
+        if "load" not in command:  # meant for a fork that has died
+            continue
+        if not command["fork"]:
+            _serve_in_place(command["load"])
+        channel.send("exit", status=_in_fork(_serve_file, command["load"]), unloaded=True)
+    _leave()
+
+
+def _serve_file(config: dict[str, Any]) -> None:
     from . import session  # imports Paddle at its top
 
     threads = _threads()
-    loaded = session.load(config)
+    loaded = session.Loader(config).load({})
     if loaded is None:
-        _leave()
+        return
     # Threads do not survive a fork, and a program run at import may have started some.
     can_fork = not evidence.current.ran and _threads() <= threads
-    channel.send("collected", can_fork=can_fork, **loaded.describe())
+    gc.freeze()  # or each fork would copy every page that the collector walks
+    channel.send("collected", **loaded.describe())
     for command in channel.commands():
-        if not command["fork"]:
+        if not can_fork:
             loaded.run(command["steps"])
-            _leave()
+            return
         channel.send("exit", status=_in_fork(loaded.run, command["steps"]))
+
+
+def _serve_in_place(config: dict[str, Any]) -> NoReturn:
+    from . import restore, session
+
+    loader = session.Loader(config)
+    clean = restore.CleanState(loader)
+    gc.freeze()
+    commands = channel.commands()
+    places: dict[session.Name, int] = {}
+    while loaded := loader.load(places):
+        clean.watch_new_modules()
+        channel.send("collected", **loaded.describe())
+        loaded.run(next(commands)["steps"])
+        del loaded
+        loader.unload()
+        if not clean.restore():
+            break
+        channel.send("exit", status=0, unloaded=True)
+        next(commands)  # to load it again, once the worker has removed what the case wrote
     _leave()
 
 
@@ -47,7 +87,7 @@ def _threads() -> int:
     return len(os.listdir("/proc/self/task")) if sys.platform == "linux" else 0
 
 
-def _in_fork(run: Callable[[Any], None], steps: Any) -> int:
+def _in_fork(run: Callable[[Any], None], argument: Any) -> int:
     """Return the child's exit code, or minus its signal."""
     faulthandler.unregister(signal.SIGUSR1)  # only the child's stack is of interest
     signal.signal(signal.SIGUSR1, signal.SIG_IGN)
@@ -58,7 +98,7 @@ def _in_fork(run: Callable[[Any], None], steps: Any) -> int:
             os.setpgid(0, 0)
             confine.die_with_parent()
             channel.take_over()
-            run(steps)
+            run(argument)
         except BaseException:
             traceback.print_exc()
             _leave(1)

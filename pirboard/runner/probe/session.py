@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import importlib
 import inspect
 import itertools
@@ -15,7 +14,7 @@ import unittest
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Iterator
+from typing import Any, Iterator, Tuple
 
 import numpy as np
 import paddle
@@ -38,34 +37,40 @@ from .verdicts import Verdict, describe_error
 
 MENTIONS_BF16 = re.compile(rb"bf16|bfloat16|float_to_uint16", re.IGNORECASE)
 
-_launch = ExitStack()  # never closed: the process ends inside it
+Name = Tuple[str, str]  # class and case
 
 
-def load(config: dict[str, Any]) -> Session | None:
-    """Import the file as upstream's tools/test_runner.py does. A failure is sent, not raised."""
-    tree.roots[:] = [os.path.realpath(root) for root in config["roots"]]
-    root, file = Path(tree.roots[0]), config["file"]
-    folders = ((root / file).parent, root / "test", root / "test/legacy_test", root / "tools")
-    sys.path[:0] = map(str, folders)
-    sys.argv[:] = [str(root / file)]
-    sys.dont_write_bytecode = True  # most of the tree is shared with other jobs
-    families = [family(file, config["upstream_modes"], config["seed"]) for family in FAMILIES]
-    _install(families, config)
-    _seed(config["seed"])
-    try:
-        if config["static"]:
-            paddle.enable_static()
-        _launch.enter_context(
-            paddle.base.program_guard(paddle.base.Program(), paddle.base.Program())
-        )
-        _launch.enter_context(paddle.base.scope_guard(paddle.base.core.Scope()))
-        _launch.enter_context(paddle.base.unique_name.guard())
-        session = Session(_import(root / file), families, config["seed"], config["trace"])
-    except BaseException as error:
-        channel.send("import_failed", **describe_error(error))
-        return None
-    gc.freeze()  # or each fork would copy every page that the collector walks
-    return session
+class Loader:
+    """Imports the file as upstream's tools/test_runner.py does, as often as asked."""
+
+    def __init__(self, config: dict[str, Any]) -> None:
+        tree.roots[:] = [os.path.realpath(root) for root in config["roots"]]
+        root, file = Path(tree.roots[0]), config["file"]
+        folders = ((root / file).parent, root / "test", root / "test/legacy_test", root / "tools")
+        sys.path[:0] = map(str, folders)
+        sys.argv[:] = [str(root / file)]
+        sys.dont_write_bytecode = True  # most of the tree is shared with other jobs
+        self.config, self.path, self.guards = config, root / file, ExitStack()
+        self.families = [kind(file, config["upstream_modes"], config["seed"]) for kind in FAMILIES]
+        _install(self.families, config)
+
+    def load(self, places: dict[Name, int]) -> Session | None:
+        """A failure is sent, not raised. `places` is filled in by the first load."""
+        seed, base = self.config["seed"], paddle.base
+        _seed(seed)
+        try:
+            if self.config["static"]:
+                paddle.enable_static()
+            self.guards.enter_context(base.program_guard(base.Program(), base.Program()))
+            self.guards.enter_context(base.scope_guard(base.core.Scope()))
+            self.guards.enter_context(base.unique_name.guard())
+            return Session(_import(self.path), self.families, seed, self.config["trace"], places)
+        except BaseException as error:
+            channel.send("import_failed", **describe_error(error))
+            return None
+
+    def unload(self) -> None:
+        self.guards.close()
 
 
 def _install(families: list[Family], config: dict[str, Any]) -> None:
@@ -101,47 +106,76 @@ def _flatten(suite: Any) -> Iterator[unittest.TestCase]:
         yield from _flatten(item) if isinstance(item, unittest.TestSuite) else [item]
 
 
+def _classes(module: ModuleType) -> dict[type, str]:
+    """Generated classes often share a __name__, so the module's name for each one wins."""
+    names: dict[type, str] = {}
+    for name, value in vars(module).items():
+        is_case = inspect.isclass(value) and issubclass(value, unittest.TestCase)
+        if is_case and (value not in names or name == value.__name__):
+            names[value] = name
+    return names
+
+
 class Session:
-    def __init__(self, module: ModuleType, families: list[Family], seed: int, trace: bool) -> None:
+    def __init__(
+        self,
+        module: ModuleType,
+        families: list[Family],
+        seed: int,
+        trace: bool,
+        places: dict[Name, int],
+    ) -> None:
         self.families, self.seed, self.trace = families, seed, trace
         source = Path(str(module.__file__)).read_bytes()
         self.bf16, self.seeds_itself = bool(MENTIONS_BF16.search(source)), b"seed(" in source
         # The import may have set seeds of its own, and upstream would keep those.
         self.python_random, self.numpy_random = random.getstate(), np.random.get_state()
-        self.tests: dict[tuple[str, str], Test] = {}
+        self.tests: dict[Name, Test] = {}
         self.order: list[dict[str, str | None]] = []  # as upstream runs them
-        self._collect(module)
-
-    def _collect(self, module: ModuleType) -> None:
-        # Generated classes often share a __name__, so the module's name for each one wins.
-        names: dict[type, str] = {}
-        for name, value in vars(module).items():
-            is_case = inspect.isclass(value) and issubclass(value, unittest.TestCase)
-            if is_case and (value not in names or name == value.__name__):
-                names[value] = name
+        self.classes, self.places = _classes(module), places
         loader = unittest.TestLoader()
-        instances = list(_flatten(loader.loadTestsFromModule(module)))
+        self.instances = list(_flatten(loader.loadTestsFromModule(module)))
         if loader.errors:
             raise ImportError(loader.errors[0])
-        for instance in instances:
-            cls = type(instance)
-            test = self._add(names.get(cls, cls.__name__), instance, hasattr(module, "load_tests"))
+        # Reading every test again for each case would take longer than the cases.
+        if not places:
+            self._collect(repeats=hasattr(module, "load_tests"))
+
+    def _collect(self, repeats: bool) -> None:
+        for place, instance in enumerate(self.instances):
+            test = self._add(instance, repeats)
+            self.places.setdefault((test.class_name, test.case), place)
             variant, mode = test.family.place_of(instance)
             self.order.append(
                 {"class_name": test.class_name, "case": test.case, "variant": variant, "mode": mode}
             )
-        for (cls, name), family in itertools.product(names.items(), self.families):
-            for instance in family.ungenerated(cls):
-                self._add(name, instance, repeats=False)
+        self._add_ungenerated()
 
-    def _add(self, class_name: str, instance: unittest.TestCase, repeats: bool) -> Test:
-        claims = (family.claim(class_name, instance) for family in self.families)
-        test = next(filter(None, claims))
+    def _add_ungenerated(self) -> None:
+        for cls, family in itertools.product(self.classes, self.families):
+            for instance in family.ungenerated(cls):
+                self._add(instance, repeats=False)
+
+    def _claim(self, instance: unittest.TestCase) -> Test:
+        class_name = self.classes.get(type(instance), type(instance).__name__)
+        return next(filter(None, (family.claim(class_name, instance) for family in self.families)))
+
+    def _add(self, instance: unittest.TestCase, repeats: bool) -> Test:
+        test = self._claim(instance)
         if repeats and test.case == instance._testMethodName:
             # load_tests can add one method many times, with other arguments.
             names = itertools.chain([test.case], (f"{test.case}[{n}]" for n in itertools.count(2)))
-            test.case = next(name for name in names if (class_name, name) not in self.tests)
-        return self.tests.setdefault((class_name, test.case), test)
+            test.case = next(name for name in names if (test.class_name, name) not in self.tests)
+        return self.tests.setdefault((test.class_name, test.case), test)
+
+    def _find(self, name: Name) -> Test:
+        if name not in self.tests and name in self.places:
+            test = self._claim(self.instances[self.places[name]])
+            if test.class_name == name[0] and test.case in (name[1], name[1].rpartition("[")[0]):
+                self.tests[name] = test
+        elif name not in self.tests:
+            self._add_ungenerated()
+        return self.tests[name]
 
     def describe(self) -> dict[str, Any]:
         tests = [
@@ -164,7 +198,7 @@ class Session:
         random.setstate(self.python_random)  # Python seeds itself anew in a fork
         for index, order in enumerate(orders):
             channel.send("begin", index=index)
-            test = self.tests[order.pop("class_name"), order.pop("case")]
+            test = self._find((order.pop("class_name"), order.pop("case")))
             step = Step(test, **order)
             if index and not (self.seeds_itself or test.family.seeds_itself):
                 self._rewind()

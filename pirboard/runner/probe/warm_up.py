@@ -1,0 +1,48 @@
+"""Work that every case would repeat, done once before the first. None of it changes an answer."""
+
+from __future__ import annotations
+
+import builtins
+import importlib
+import inspect
+import sys
+from contextlib import suppress
+from typing import Any
+
+from . import session  # noqa: F401 (our hooks, and the parts of Paddle that they go into)
+from .hooks import Function, wrap
+
+# Paddle imports these only when it first needs them.
+LATE_IMPORTS = (
+    "asyncio",
+    "paddle.jit.pir_dy2static.parameter_recorder",
+    "paddle.jit.sot.opcode_translator.executor.opcode_inline_executor",
+)
+
+_builtins: dict[str, Any] = {}
+_members: list[tuple[str, Any]] = []
+
+
+def prepare() -> None:
+    for name in LATE_IMPORTS:
+        with suppress(ImportError):
+            importlib.import_module(name)
+    inspect.getmodule(sys._getframe())  # its first call resolves the path of every module
+    wrap(inspect, "getmembers", _getmembers)
+
+
+def _getmembers(original: Function, *args: Any, **kwargs: Any) -> Any:
+    """SOT lists the builtins once for each of them, in every frame that it translates."""
+    if kwargs or len(args) != 1 or args[0] is not builtins:
+        return original(*args, **kwargs)
+    if not _is_unchanged():
+        _builtins.clear()
+        _builtins.update(vars(builtins))
+        _members[:] = original(builtins)
+    return list(_members)
+
+
+def _is_unchanged() -> bool:
+    with suppress(Exception):  # a new value may not compare
+        return vars(builtins) == _builtins
+    return False
