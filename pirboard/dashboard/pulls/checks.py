@@ -178,4 +178,4 @@ def is_whole(spec: JobSpec, usual: JobSpec) -> bool:
     is_usual = (
         not (spec.selectors or spec.enabled_only or spec.seed) and spec.timeout == usual.timeout
     )
-    return is_usual and all(mode in spec.modes for mode in usual.modes)
+    return is_usual and spec.part.count == 1 and all(mode in spec.modes for mode in usual.modes)
