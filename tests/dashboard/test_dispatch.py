@@ -8,16 +8,18 @@ from django.utils import timezone
 
 from pirboard.dashboard.accounts.models import Action
 from pirboard.dashboard.progress.fleet import waiting
+from pirboard.dashboard.pulls.checks import is_whole
 from pirboard.dashboard.runs import leases, planning, workers
 from pirboard.dashboard.runs.dispatch import best_environment
 from pirboard.dashboard.runs.local import LocalDashboard
 from pirboard.dashboard.runs.models import Environment, Job, Run, Worker
-from pirboard.runner import MODES, JobSpec, SetupError
+from pirboard.dashboard.runs.storing import store
+from pirboard.runner import MODES, JobSpec, Part, SetupError
 from pirboard.worker.executor import Executor
 from pirboard.worker.interpreter import Interpreter
 from pirboard.worker.protocol import Card
 from pirboard.worker.slots import Slot
-from tests.dashboard.world import World, joined, new_claim, presence, probed
+from tests.dashboard.world import World, collection, joined, new_claim, presence, probed
 
 FILES = [f"test/test_{number}.py" for number in range(4)]
 NO_CINN = {"cinn": "It was built without CINN."}
@@ -176,3 +178,33 @@ def test_a_host_on_which_job_after_job_fails_stands_aside(transactional_db, chec
     executor.drain(Slot(0, interpreters={run.environment.key: gone}))
     assert list(run.jobs.values_list("status", flat=True)) == ["lost"] * 3 + ["queued"]
     assert "Its last jobs all failed: Cannot start /gone" in executor.problem()
+
+
+def took(run, seconds):
+    now = timezone.now()
+    for job, each in zip(run.jobs.all(), seconds, strict=True):
+        store(job, [collection("test_x", expected=1)])
+        ended = {"started_at": now - timedelta(seconds=each), "finished_at": now}
+        Job.objects.filter(id=job.id).update(status="done", **ended)
+    leases.settle(Run.objects.all())
+
+
+def parts(run):
+    return [(FILES.index(job.path), *job.spec["part"].values()) for job in run.jobs.all()]
+
+
+def test_the_longest_go_first_and_a_slow_file_is_split_among_the_slots(world, start):
+    took(start(FILES[:3]), [1, 8, 200])
+    run = start(FILES)  # the last has no record
+    assert parts(run) == [(2, 0, 2), (2, 1, 2), (3, 0, 1), (1, 0, 1), (0, 0, 1)]
+    assert leases.claim(new_claim(), world.worker).spec.part == Part(index=0, count=2)
+    took(run, [1, 1, 1, 5, 2])
+    assert parts(start(FILES[:3])) == [(1, 0, 1), (0, 0, 1), (2, 0, 1)]
+
+
+def test_a_check_has_one_job_for_each_file_and_takes_no_part_for_its_baseline(world, start):
+    took(start(FILES[:2]), [1, 200])
+    assert parts(start(FILES[:2], "check")) == [(1, 0, 1), (0, 0, 1)]
+    usual = JobSpec(file="", modes=[MODES["pir"]])
+    specs = [job.job_spec() for job in start(FILES[1:3]).jobs.all()]
+    assert [spec.file for spec in specs if is_whole(spec, usual)] == [FILES[2]]

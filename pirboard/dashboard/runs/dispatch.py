@@ -44,9 +44,11 @@ class Fleet:
     def fitting(self, run: Run) -> list[Offer]:
         return [offer for offer in self.offers_for(run) if not self.misfit(offer, run)]
 
+    def slots(self, run: Run) -> set[tuple[int, int]]:
+        return {(offer.worker_id, slot) for offer in self.fitting(run) for slot in offer.slots()}
+
     def free_slots(self, run: Run) -> int:
-        slots = {(offer.worker_id, slot) for offer in self.fitting(run) for slot in offer.slots()}
-        return len(slots - self.busy)
+        return len(self.slots(run) - self.busy)
 
     def in_turn(self, runs: Iterable[Run]) -> list[Run]:
         """Runs of one priority share the slots, so that a big one does not hold up a small one."""

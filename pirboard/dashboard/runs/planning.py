@@ -1,4 +1,4 @@
-"""Turns a request into a run with one job for each file."""
+"""Turns a request into a run with one job for each file, or several for a slow one."""
 
 import hashlib
 from collections.abc import Collection, Iterable
@@ -14,6 +14,8 @@ from pirboard.dashboard.catalog.names import TestName
 from pirboard.dashboard.catalog.registry import registered_paths
 from pirboard.dashboard.grouping import grouped
 from pirboard.dashboard.runs import queue
+from pirboard.dashboard.runs.balancing import balanced, recorded_seconds
+from pirboard.dashboard.runs.dispatch import Fleet
 from pirboard.dashboard.runs.models import Cell, Environment, Job, Run
 from pirboard.dashboard.runs.modes import all_modes, modes_named
 from pirboard.runner import JobSpec, Mode, Selector, SetupError
@@ -95,8 +97,12 @@ def start_run(
     user: User | None = None,
     wheel: str = "",
     untrusted: bool = False,
+    slots: int = 1,
 ) -> Run:
-    """If the same work is already under way on the workers, return that run."""
+    """If the same work is already under way on the workers, return that run.
+
+    `slots` are a command's own. A check gives none, since it needs one job for each file.
+    """
     blobs = commit.repository.git.python_files(commit.sha)
     specs = [spec for spec in specs if spec.file in blobs]
     if not specs:
@@ -124,7 +130,7 @@ def start_run(
     with transaction.atomic():
         run, created = open_run(hashlib.sha256(work.encode()).hexdigest(), fields)
         if created:
-            add_jobs(run, specs, blobs)
+            add_jobs(run, specs, blobs, slots)
         hurried = Run.objects.filter(id=run.id, priority__gt=PRIORITIES[origin])
         if hurried.update(priority=PRIORITIES[origin]):
             record(user, "moved up", f"run {run.id}: {run.title}")
@@ -154,14 +160,19 @@ def open_run(fingerprint: str, fields: dict[str, Any]) -> tuple[Run, bool]:
     return on_workers.get_or_create(fingerprint=fingerprint, finished_at=None, defaults=fields)
 
 
-def add_jobs(run: Run, specs: list[JobSpec], blobs: dict[str, str]) -> None:
+def add_jobs(run: Run, specs: list[JobSpec], blobs: dict[str, str], slots: int) -> None:
+    """In the order in which they are taken."""
     repository = run.commit.repository
     files = repository.files_named([spec.file for spec in specs])
+    if run.origin in (Run.Origin.SITE, Run.Origin.SCHEDULER):
+        slots = max(len(Fleet.now().slots(run)), 1)
+    by_id = recorded_seconds(files.values(), run.environment.platform)
+    recorded = {path: by_id[file.id] for path, file in files.items() if file.id in by_id}
     Job.objects.bulk_create(
         Job(
             run=run, file=files[spec.file], blob=blobs[spec.file], spec=spec.model_dump(mode="json")
         )
-        for spec in specs
+        for spec in balanced(specs, recorded, slots)
     )
     repository.touch()
     transaction.on_commit(lambda: queue.wake_for(run))
