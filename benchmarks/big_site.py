@@ -16,6 +16,7 @@ from pirboard.dashboard.campaigns.models import Campaign
 from pirboard.dashboard.catalog.registry import register
 from pirboard.dashboard.catalog.sources import open_repository
 from pirboard.dashboard.history import reading
+from pirboard.dashboard.progress import findings
 from pirboard.dashboard.runs import leases, tracking, workers
 from pirboard.dashboard.runs.models import Collection, Environment, Job, Result, Run, Worker
 from pirboard.dashboard.runs.planning import start_run
@@ -76,6 +77,7 @@ class Site:
             assert answer.json()["held"]
             leases.finish(job.id, Ending(attempt=1, status="done"), worker)
         reading.read(self.repository, "HEAD")
+        findings.settle()  # as the scheduler does
         with connection.cursor() as cursor:
             cursor.execute("VACUUM ANALYZE" if connection.vendor == "postgresql" else "SELECT 1")
         return stored / seconds

@@ -148,7 +148,7 @@ def test_cards_and_waits_are_shown(world, start, maintainer):
     taken(world.worker)
     page = maintainer.get("/workers/").text
     assert all(words in page for words in ["GPU 3: A100, 19,880 of 40,960 MB", "7 min", FILES[0]])
-    (slot,) = maintainer.get("/api/v1/workers").json()[0]["slots"]
+    (slot,) = maintainer.get("/api/v1/workers").json()["items"][0]["slots"]
     assert (slot["card"]["index"], slot["job"]) == (3, Job.objects.get().id)
 
 

@@ -8,10 +8,13 @@ from django.db import connection
 from django.utils import timezone
 
 from pirboard.dashboard import backups
+from pirboard.dashboard.history import reading
+from pirboard.dashboard.history.models import ToleranceChange
 from pirboard.dashboard.runs import retention, scheduler
 from pirboard.dashboard.runs.models import Job, Result
 from pirboard.runner import Attempt, SetupError
 from tests.dashboard.world import World, result
+from tests.history.story import BASICS, FILE, method
 
 
 def test_health_names_the_part_that_is_down(client, db):
@@ -50,6 +53,9 @@ def saved(transactional_db, checkout, maintainer, tmp_path):
     world = World(checkout)
     figures = {"max_abs_diff": math.nan, "max_rel_diff": math.inf, "tolerance_used": 0.1 + 0.2}
     world.run(result("test_单测", "fail", log="\n\u2028'\\", **figures), result())
+    for atol in (0.1, 0.2):  # for a row in a table that Django makes by itself
+        world.advance(BASICS | {FILE: method(f"self.check_output(atol={atol})", "OpTest")})
+    reading.read(world.repository, "main")
     backups.back_up(tmp_path / "backup.gz")
     return world
 
@@ -67,6 +73,7 @@ def test_a_backup_restores_every_row_as_it_was(saved, tmp_path):
     empty()
     backups.restore(tmp_path / "backup.gz")
     assert everything() == before
+    assert ToleranceChange.objects.get().tests.exists()
     saved.run(result("test_after"))
     assert saved.states() == {"test_after": "migrated"}
 

@@ -1,6 +1,7 @@
 """A git repository and a worker's side of the protocol, for tests that need no Paddle."""
 
 import uuid
+from collections import Counter
 
 from pirboard import runner
 from pirboard.dashboard.catalog.registry import register
@@ -116,7 +117,11 @@ class World:
         return job
 
     def states(self, mode="pir", platform="cpu"):
-        cells = Filter(self.repository, Platform.objects.get(name=platform)).cells()
+        chosen = Filter(self.repository, Platform.objects.get(name=platform))
+        cells, alike = chosen.cells(), ("file", "mode", "state", "commit", "job")
+        assert {row[:-1]: row[-1] for row in chosen.counts(*alike)} == Counter(
+            cells.values_list(*alike)
+        )
         return dict(cells.filter(mode=mode).values_list("test__case", "state"))
 
     def progress(self, mode="pir", platform="cpu"):

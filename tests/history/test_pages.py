@@ -7,6 +7,8 @@ from django.utils.html import strip_tags
 from pirboard.dashboard.catalog.models import Test as RunTest
 from pirboard.dashboard.history import reading
 from pirboard.dashboard.history.models import History
+from pirboard.dashboard.progress import findings
+from pirboard.dashboard.runs.models import Subtotal
 from pirboard.dashboard.web.history_json import document
 from tests.dashboard.world import result
 from tests.history.story import BASICS, FILE, method
@@ -89,6 +91,20 @@ def test_a_runs_finding_wins_until_the_test_changes(site):
     assert "found pir not enabled" in site.words(f"/tests/{RunTest.objects.get(case='test_x').id}/")
     site.advance({FILE: text(True, 0.3)})
     assert modes() == [(["legacy", "pir"], []), (["legacy", "pir"], [])]
+
+
+def test_a_file_that_agreed_is_read_again_once_it_has_new_results(site):
+    site.run(result())
+    findings.settle()
+    assert Subtotal.objects.filter(agrees=True).exists()
+    site.advance()
+    site.run(result(enabled=False))
+    findings.settle()  # before that commit has been read
+    history = site.read()
+    findings.settle()
+    assert [(each.test.case, each.enabled) for each in findings.findings(history)] == [
+        ("test_x", False)
+    ]
 
 
 def test_a_prs_page_and_its_revert(site):

@@ -1,14 +1,14 @@
 """Failures grouped by cause, and ranked by the tests that they block."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import Any
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
+from django.db.models.lookups import Exact
 
-from pirboard.dashboard.progress.current import results_behind
 from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.runs.modes import all_modes
+from pirboard.dashboard.runs.models import Result
 from pirboard.dashboard.runs.states import FAILED, State
 from pirboard.runner import FAILING
 
@@ -31,31 +31,36 @@ class Blocker:
         return Counter(self.first_modes.values()).most_common()
 
 
+def failures(chosen: Filter) -> QuerySet[Result]:
+    own = chosen.cells().filter(test=OuterRef("test"), mode=OuterRef("mode"), job=OuterRef("job"))
+    # Under a broken cell, a forced variant's failure is not what broke it.
+    counted = Q(state=State.BLOCKED) | Q(Exact(OuterRef("enabled"), True), state=State.BROKEN)
+    jobs = chosen.subtotals().filter(state__in=FAILED).values("job")
+    failing = Result.objects.filter(job__in=jobs, outcome__in=FAILING)
+    return failing.filter(Exists(own.filter(counted))).order_by()
+
+
+def ranked(chosen: Filter) -> QuerySet[Any]:
+    """Each `cause`, with its number of `tests` and an `example`. Enough for the overview."""
+    causes = failures(chosen).values("cause")
+    counted = causes.annotate(tests=Count("test", distinct=True), example=Min("id"))
+    return counted.order_by("-tests", "cause")
+
+
 def blockers(chosen: Filter, cause: str | None = None) -> list[Blocker]:
-    order = {mode: place for place, mode in enumerate(all_modes())}
+    order = {mode: place for place, mode in enumerate(chosen.modes)}
     first = first_failing_modes(chosen, order)
+    results = failures(chosen) if cause is None else failures(chosen).filter(cause=cause)
+    rows = results.values_list("mode", "id", "cause", "test", "job__file", "enabled")
     found: dict[str, Blocker] = {}
-    for _, result, text, test, file, enabled in sorted(_failures(chosen, cause, order)):
-        blocker = found.setdefault(text, Blocker(text, result))
+    for _, result, text, test, file, enabled in sorted(rows, key=lambda r: (order[r[0]], r[1])):
+        blocker = found.get(text) or found.setdefault(text, Blocker(text, result))
         blocker.failures.setdefault(test, result)
         blocker.files.add(file)
         blocker.first_modes[test] = first.get(test, "")
         if enabled:
             blocker.broken.add(test)
-    return sorted(found.values(), key=lambda blocker: (-len(blocker.failures), blocker.cause))
-
-
-def _failures(
-    chosen: Filter, cause: str | None, order: dict[str, int]
-) -> Iterator[tuple[int, int, str, int, int, bool]]:
-    cells = chosen.cells().filter(state__in=FAILED)
-    # Under a broken cell, a forced variant's failure is not what broke it.
-    blocked = cells.filter(test=OuterRef("test"), mode=OuterRef("mode"), state=State.BLOCKED)
-    results = results_behind(cells).filter(Q(enabled=True) | Exists(blocked), outcome__in=FAILING)
-    results = results if cause is None else results.filter(cause=cause)
-    fields = ("mode", "id", "cause", "test", "job__file", "enabled")
-    for mode, result, text, test, file, enabled in results.values_list(*fields):
-        yield order[mode], result, text, test, file, enabled
+    return sorted(found.values(), key=lambda blocker: (-blocker.tests, blocker.cause))
 
 
 def first_failing_modes(chosen: Filter, order: dict[str, int]) -> dict[int, str]:

@@ -94,8 +94,7 @@ class Standing:
             for file, path in self.campaign.files().order_by("path").values_list("id", "path")
             if path in statuses
         }
-        counts = self.chosen.cells().values_list("file", "state").annotate(Count("id"))
-        for file, state, count in counts:
+        for file, state, count in self.chosen.counts("file", "state"):
             if file in tasks:
                 tasks[file].tally.counts[state] = count
         return [task for task in tasks.values() if task.tally.counts or task.file.is_unknown]

@@ -6,10 +6,10 @@ from pirboard.dashboard.progress.filter import Filter
 from pirboard.dashboard.runs.models import Cell, Result, Site
 
 
-def results_behind(cells: QuerySet[Cell]) -> QuerySet[Result]:
-    """Every variant's, where a cell itself names only the worst."""
+def results_behind(chosen: Filter, cells: QuerySet[Cell]) -> QuerySet[Result]:
+    """Of some of the filter's cells: every variant's, where a cell names only the worst."""
     own = cells.filter(test=OuterRef("test"), mode=OuterRef("mode"), job=OuterRef("job"))
-    return Result.objects.filter(Exists(own), job__in=cells.values("job")).order_by()
+    return Result.objects.filter(Exists(own), job__in=chosen.subtotals().values("job")).order_by()
 
 
 def current_sites(chosen: Filter) -> QuerySet[Site]:

@@ -1,15 +1,16 @@
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import or_
+from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
 from django.db.models.functions import Left
 
 from pirboard.dashboard.catalog.models import Repository, Test, TestFile
 from pirboard.dashboard.catalog.names import named_with
 from pirboard.dashboard.history import models as history
 from pirboard.dashboard.progress import query, week
-from pirboard.dashboard.runs.models import Cell, Platform
+from pirboard.dashboard.runs.models import Cell, Platform, Subtotal
 from pirboard.dashboard.runs.modes import all_modes
 from pirboard.dashboard.runs.states import FAILED, State
 
@@ -47,26 +48,36 @@ class Filter:
             return files.filter(head__in=[self.path, f"{self.path}/"])
         return files
 
-    def all_cells(self) -> QuerySet[Cell]:
+    def all_cells(self, mode: str = "") -> QuerySet[Cell]:
         """Of those files, whatever the rest of the filter says."""
         return Cell.objects.filter(
-            platform=self.platform, file__in=self.files(), mode__in=self.modes
+            platform=self.platform, file__in=self.files(), mode__in=[mode] if mode else self.modes
         )
+
+    def subtotals(self) -> QuerySet[Subtotal]:
+        """Of `all_cells`."""
+        own = Subtotal.objects.filter(platform=self.platform, mode__in=self.modes)
+        return own.filter(file__in=self.files())
+
+    def counts(self, *fields: str) -> QuerySet[Any]:
+        """Its cells, counted by some of file, mode and state."""
+        if self.q:
+            return self.cells().values_list(*fields).annotate(Count("id"))
+        return self.subtotals().filter(self._of_cells).values_list(*fields).annotate(Sum("tests"))
 
     def selected(self, cells: QuerySet[Cell]) -> QuerySet[Cell]:
         """Among cells of its tests."""
         return cells.filter(self._of_cells)
 
     def cells(self) -> QuerySet[Cell]:
-        cells = self.selected(self.all_cells())
+        cells = self.selected(self.all_cells(self.mode))
         if self._of_tests:
             return cells.filter(test__in=Test.objects.filter(self._of_tests))
         return cells
 
     def tests(self) -> QuerySet[Test]:
-        cells = self.selected(self.all_cells())
-        if not self._of_cells:
-            cells = cells.filter(mode=self.modes[0])  # a test has one in every mode
+        # A test has a cell in every mode, so with nothing to select one mode will do.
+        cells = self.selected(self.all_cells(self.mode if self._of_cells else self.modes[0]))
         tests = Test.objects.filter(self._of_tests, id__in=cells.values("test"))
         return tests.select_related("file").order_by("file__path", "class_name", "case")
 
@@ -102,14 +113,11 @@ class Filter:
                 return Q(state__in=[*FAILED, State.FLAKY], result__cause__icontains=value)
             case "is" if value == query.BEHIND:
                 return Q(result__isnull=False) & ~Q(commit=self.repository.tip_id)
+            case "is" if value in week.Turn.values:
+                return Q(id__in=week.turns(self.platform, value).values("cell"))
             case "is":
-                return (
-                    week.turned(self.platform, value)
-                    if value in week.Turn.values
-                    else Q(state=value)
-                )
-        cells = Cell.objects.filter(platform=self.platform, mode=key, state=value)
-        return Q(id__in=cells.values("test"))
+                return Q(state=value)
+        return Q(id__in=self.all_cells(key).filter(state=value).values("test"))
 
 
 def in_folder(typed: str) -> Q:

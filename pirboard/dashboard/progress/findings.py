@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 
+from pirboard.dashboard.catalog.models import Repository
 from pirboard.dashboard.grouping import grouped
 from pirboard.dashboard.history.models import Change, History, Test
 from pirboard.dashboard.history.source.modes import Modes
-from pirboard.dashboard.runs.models import Cell
+from pirboard.dashboard.runs.models import Cell, Subtotal
 from pirboard.dashboard.runs.states import State
 from pirboard.runner import MODES
 
@@ -36,8 +37,30 @@ def current_modes(history: History, only: Test | None = None) -> dict[int, Modes
     }
 
 
+def settle() -> None:
+    """A chore. It marks the files that have no finding, so that pages need not read them again.
+
+    New results bring new subtotals, and a later commit can only end a finding.
+    """
+    repository = Repository.objects.shown()
+    if not repository or not (history := History.objects.shown(repository)):
+        return
+    rows = list(_unsettled(history).values_list("id", "file__path", "commit__sha"))
+    read = set(history.steps.filter(sha__in={row[2] for row in rows}).values_list("sha", flat=True))
+    open_files = {path for _, path, sha in rows if sha not in read}
+    if len(open_files) < len({row[1] for row in rows}):
+        open_files |= {finding.test.file for finding in findings(history)}
+        agreeing = [subtotal for subtotal, path, _ in rows if path not in open_files]
+        Subtotal.objects.filter(id__in=agreeing).update(agrees=True)
+
+
+def _unsettled(history: History) -> QuerySet[Subtotal]:
+    own = Subtotal.objects.filter(file__repository=history.repository)
+    return own.filter(agrees=False, job__isnull=False)
+
+
 def _differing(history: History, only: Test | None, mode: str) -> list[Finding]:
-    cells = Cell.objects.filter(file__repository=history.repository, result__isnull=False)
+    cells = Cell.objects.filter(file__in=_unsettled(history).values("file"), result__isnull=False)
     cells = cells.filter(mode__in=[mode] if mode else MODES).exclude(state=State.UNAVAILABLE)
     tests = history.tests.filter(exists=True)
     if only:

@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from django.db.models import Count
-
 from pirboard.dashboard.catalog.models import Test
 from pirboard.dashboard.progress.files import FileStatus, count_troubles
 from pirboard.dashboard.progress.filter import Filter
@@ -45,12 +43,12 @@ def entries(chosen: Filter, files: Iterable[FileStatus]) -> list[Entry]:
             found[name] = Entry(prefix + name, name, {mode: Tally(mode) for mode in chosen.modes})
         found[name].files.append(file)
         holder[file.path] = found[name]
-    cells = chosen.all_cells()
-    for path, mode, state, tests in cells.values_list("file__path", "mode", "state").annotate(
-        Count("id")
+    by_id = {file: holder.get(path) for file, path in chosen.files().values_list("id", "path")}
+    for file_id, mode, state, tests in chosen.subtotals().values_list(
+        "file", "mode", "state", "tests"
     ):
-        if path in holder:
-            holder[path].tallies[mode].counts[state] += tests
+        if entry := by_id.get(file_id):
+            entry.tallies[mode].counts[state] += tests
     return sorted(found.values(), key=lambda entry: (entry.is_file, entry.name))
 
 

@@ -12,6 +12,7 @@ from pirboard.dashboard.progress.filter import Filter
 from pirboard.dashboard.runs.models import Result, Site
 from pirboard.dashboard.runs.models.results import BULKY
 from pirboard.dashboard.runs.states import FAILED
+from pirboard.runner import FAILING
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -43,8 +44,9 @@ def loose(chosen: Filter) -> QuerySet[Site]:
     if not chosen.mode:
         ahead = Q(slack__lt=OuterRef("slack")) | Q(slack=OuterRef("slack"), id__lt=OuterRef("id"))
         tighter |= ahead & Q(commit=OuterRef("commit"), slack__gt=0)
-    sites = current_sites(chosen).filter(passed=True, slack__gte=LOOSE)
-    return _in_order(sites.exclude(Exists(others.filter(tighter))), "-slack")
+    sites = Site.objects.filter(passed=True, slack__gte=LOOSE)
+    standing = sites.exclude(Exists(others.filter(tighter)))  # first, since it leaves few
+    return _in_order(standing & current_sites(chosen), "-slack")
 
 
 def zeros_pass(chosen: Filter) -> QuerySet[Site]:
@@ -61,13 +63,13 @@ def _in_order(sites: QuerySet[Site], *first: str) -> QuerySet[Site]:
 
 
 def tolerance_failures(chosen: Filter) -> QuerySet[Result]:
-    results = results_behind(chosen.cells().filter(state__in=FAILED))
-    near_misses = results.filter(passing_tolerance__isnull=False)
+    results = results_behind(chosen, chosen.cells().filter(state__in=FAILED))
+    near_misses = results.filter(outcome__in=FAILING, passing_tolerance__isnull=False)
     return _brief(near_misses).order_by("max_rel_diff", "test", "id")
 
 
 def across_modes(chosen: Filter) -> QuerySet[Result]:
-    found = results_behind(chosen.cells()).filter(across_finding__in=Result.Finding.values)
+    found = results_behind(chosen, chosen.cells()).filter(across_finding__in=Result.Finding.values)
     rank = Case(
         *(When(across_finding=kind, then=n) for n, kind in enumerate(Result.Finding.values))
     )

@@ -51,16 +51,18 @@ def coverage(chosen: Filter) -> list[Operator]:
     cells = chosen.cells().filter(test__family="op_test", result__operator__gt="")
     fields = [
         "result__operator",
-        "file__path",
+        "file",
         "state",
         "result__precision",
         "result__tested_precision",
     ]
+    paths = dict(chosen.files().values_list("id", "path"))
     found: dict[str, Operator] = {}
-    for name, path, state, meant, tested, count in cells.values_list(*fields).annotate(Count("id")):
+    for name, file, state, meant, tested, count in cells.values_list(*fields).annotate(Count("id")):
         for precision, fate in fates(state, meant, tested):
-            found.setdefault(name, Operator(name)).fates[precision][fate] += count
-            found[name].files.add(path)
+            operator = found.get(name) or found.setdefault(name, Operator(name))
+            operator.fates[precision][fate] += count
+            operator.files.add(paths.get(file, ""))
     return sorted(found.values(), key=lambda each: (-each.gaps, each.name))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 
 from pirboard.dashboard.catalog.models import Test, TestFile
 from pirboard.dashboard.grouping import grouped
@@ -26,8 +26,7 @@ class ReadyTest:
 
 def counts(chosen: Filter) -> dict[str, int]:
     """By mode."""
-    ready = replace(chosen, mode="", state=State.READY).cells()
-    return dict(ready.values_list("mode").annotate(Count("id")))
+    return dict(replace(chosen, mode="", state=State.READY).counts("mode"))
 
 
 def ready_tests(chosen: Filter) -> QuerySet[Test]:

@@ -4,8 +4,6 @@ import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from django.db.models import Count
-
 from pirboard.dashboard.grouping import grouped
 from pirboard.dashboard.progress.filter import Filter
 from pirboard.dashboard.progress.totals import Tally
@@ -25,7 +23,7 @@ def areas(chosen: Filter) -> list[Area]:
     """In the filter's one mode. Parents come before their children."""
     paths = dict(chosen.files().values_list("id", "path"))
     files: dict[str, Area] = {}
-    for file, state, count in chosen.cells().values_list("file", "state").annotate(Count("id")):
+    for file, state, count in chosen.counts("file", "state"):
         if path := paths.get(file):
             area = files.get(path) or Area(path, posixpath.dirname(path), Tally(chosen.mode), 1)
             files[path], area.tally.counts[state] = area, count

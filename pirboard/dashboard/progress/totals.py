@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from django.db.models import Count, Max, Min, Q
+from django.db.models import Max, Min, Q, Sum
 
 from pirboard.dashboard.catalog.models import Repository
 from pirboard.dashboard.progress.filter import Filter
@@ -62,12 +62,13 @@ class Progress(Tally):
 
 def progress(repository: Repository, platform: Platform | None) -> list[Progress]:
     modes = {mode: Progress(mode) for mode in all_modes()}
-    cells = Filter(repository, platform).all_cells()
-    rows = cells.values_list("mode", "state").annotate(
-        tests=Count("id"),
-        oldest=Min("measured_at"),
-        newest=Max("measured_at"),
-        behind=Count("result", filter=~Q(commit=repository.tip_id)),
+    is_behind = Q(job__isnull=False) & ~Q(commit=repository.tip_id)
+    subtotals = Filter(repository, platform).subtotals().values_list("mode", "state")
+    rows = subtotals.annotate(
+        total=Sum("tests"),
+        first=Min("oldest"),
+        last=Max("newest"),
+        behind=Sum("tests", filter=is_behind, default=0),
     )
     for mode, state, tests, oldest, newest, behind in rows:
         modes[mode].counts[state] = tests

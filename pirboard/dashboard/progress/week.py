@@ -1,12 +1,15 @@
 """What changed in the last seven days. A test's first result is no change."""
 
 from datetime import timedelta
+from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet, TextChoices
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery, TextChoices
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from pirboard.dashboard.catalog.models import Repository
 from pirboard.dashboard.runs.models import Cell, Flip, Platform
+from pirboard.dashboard.runs.modes import all_modes
 from pirboard.dashboard.runs.states import State
 
 WEEK = timedelta(days=7)
@@ -18,28 +21,21 @@ class Turn(TextChoices):
     BROKE = "broke", _("newly broken")
 
 
-def turned(platform: Platform | None, turn: str) -> Q:
-    """The cells whose state now, against that of a week ago, is such a turn."""
+def turns(platform: Platform | None, turn: str) -> QuerySet[Any]:
+    """The week's first flip of each `cell` whose state now, against that before, is this turn."""
     state = State.BROKEN if turn == Turn.BROKE else State.MIGRATED
-    was, now = (
-        (Q(was=state), ~Q(state=state)) if turn == Turn.LOST else (~Q(was=state), Q(state=state))
-    )
-    flips = first_flips(platform).filter(was)
-    own = flips.filter(test=OuterRef("test"), mode=OuterRef("mode"))
-    return Q(now, Exists(own), test__in=flips.values("test"))
+    was, now = Q(was=state), ~Q(state=state)
+    was, now = (was, now) if turn == Turn.LOST else (~was, ~now)
+    same = {"platform": platform, "test": OuterRef("test"), "mode": OuterRef("mode")}
+    recent = Flip.objects.filter(at__gte=timezone.now() - WEEK).exclude(was="")
+    earlier = recent.filter(**same, id__lt=OuterRef("id"))
+    first = recent.filter(was, platform=platform).exclude(Exists(earlier))
+    cell = Subquery(Cell.objects.filter(now, **same).values("id"))
+    return first.annotate(cell=cell).filter(cell__isnull=False)
 
 
-def first_flips(platform: Platform | None) -> QuerySet[Flip]:
-    recent = Flip.objects.filter(platform=platform, at__gte=timezone.now() - WEEK).exclude(was="")
-    earlier = recent.filter(test=OuterRef("test"), mode=OuterRef("mode"), id__lt=OuterRef("id"))
-    return recent.exclude(Exists(earlier))
-
-
-def counts(cells: QuerySet[Cell], platform: Platform | None) -> dict[str, dict[str, int]]:
+def counts(repository: Repository, platform: Platform | None) -> dict[str, dict[str, int]]:
     """By turn and mode."""
-    return {
-        turn.value: dict(
-            cells.filter(turned(platform, turn)).values_list("mode").annotate(Count("id"))
-        )
-        for turn in Turn
-    }
+    registered = Q(file__repository=repository, file__registered=True, mode__in=list(all_modes()))
+    rows = {turn.value: turns(platform, turn).filter(registered) for turn in Turn}
+    return {turn: dict(own.values_list("mode").annotate(Count("id"))) for turn, own in rows.items()}

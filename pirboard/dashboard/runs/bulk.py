@@ -1,7 +1,7 @@
 """Writes many rows at once. `bulk_create` spends longer on a row than all the rest of storing."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from django.db import connection, models
@@ -46,6 +46,6 @@ def _adapters(model: type[models.Model]) -> list[tuple[str, Callable[[Any], Any]
     kinds: dict[type, Callable[[Any], Any]] = {FigureField: stored_figure}
     if connection.vendor == "sqlite":
         kinds[models.JSONField] = lambda value: None if value is None else to_json(value).decode()
-        kinds[models.DateTimeField] = connection.ops.adapt_datetimefield_value
+        kinds[models.DateTimeField] = lru_cache(16)(connection.ops.adapt_datetimefield_value)
     fields = model._meta.concrete_fields
     return [(field.attname, kinds[type(field)]) for field in fields if type(field) in kinds]

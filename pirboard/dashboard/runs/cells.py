@@ -11,7 +11,8 @@ from django.utils import timezone
 
 from pirboard.dashboard.catalog.models import TestFile
 from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.runs import bulk
+from pirboard.dashboard.runs import bulk, subtotals
+from pirboard.dashboard.runs.locks import lock
 from pirboard.dashboard.runs.models import Cell, Collection, FileState, Flip, Job, Result
 from pirboard.dashboard.runs.modes import all_modes
 from pirboard.dashboard.runs.states import DECIDING, State, decide
@@ -30,11 +31,6 @@ class Shown(NamedTuple):
     commit: int | None
     depth: int | None
     environment: int | None
-
-
-def lock(file_id: int) -> None:
-    """Jobs on one file take turns. SQLite ignores this, having one writer anyway."""
-    list(TestFile.objects.select_for_update(no_key=True).filter(id=file_id).values("id"))
 
 
 def apply_collection(collection: Collection) -> None:
@@ -179,7 +175,9 @@ def showing(result: Any) -> bulk.Row:
 def finish(job: Job) -> None:
     places = all_places(job)
     # Under --enabled-only, some cells never get all of their variants.
-    apply_results(job, places - complete_places(job, places))
+    if partial := places - complete_places(job, places):
+        apply_results(job, partial)
+        subtotals.recount(job.file_id)
     later = job.file.cells.filter(
         platform=job.run.environment.platform_id, commit__depth__gt=job.run.commit.depth
     )
@@ -203,3 +201,4 @@ def rebuild(file: TestFile) -> None:
         apply_results(
             job, places if job.status == Job.Status.DONE else complete_places(job, places)
         )
+    subtotals.recount(file.id)

@@ -7,6 +7,7 @@ from pirboard.dashboard.catalog.models import Commit, Registration, Repository, 
 from pirboard.dashboard.catalog.moves import moves
 from pirboard.dashboard.grouping import grouped
 from pirboard.dashboard.runs import cells, sites
+from pirboard.dashboard.runs.locks import lock
 from pirboard.dashboard.runs.models import Collection, Job
 
 merging = Signal()  # `stray` is about to be deleted, and `file` takes its place
@@ -51,7 +52,7 @@ def place_strays(repository: Repository, tip: Commit) -> None:
 
 def merge(stray: TestFile, file: TestFile) -> None:
     for file_id in sorted([stray.id, file.id]):
-        cells.lock(file_id)
+        lock(file_id)
     stray.cells.all().delete()
     stray.states.all().delete()
     known = {(test.class_name, test.case): test for test in file.tests.all()}

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from pirboard.dashboard.accounts.models import record
 from pirboard.dashboard.runs import cells, dispatch
+from pirboard.dashboard.runs.locks import lock
 from pirboard.dashboard.runs.models import Job, Run, Worker
 from pirboard.dashboard.runs.specs import spec_for
 from pirboard.dashboard.runs.storing import store
@@ -27,7 +28,7 @@ def load(job: int) -> Job:
 
 def load_locked(job: int) -> Job:
     """Loaded after the lock, since whoever held it may have moved the branch."""
-    cells.lock(Job.objects.values_list("file", flat=True).get(id=job))
+    lock(Job.objects.values_list("file", flat=True).get(id=job))
     return load(job)
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 from django.db import transaction
 
+from pirboard.dashboard.runs import subtotals
+from pirboard.dashboard.runs.locks import lock
 from pirboard.dashboard.runs.models import Cell, CustomMode, Run
 from pirboard.runner import MODES, Mode, SetupError
 
@@ -45,8 +47,11 @@ def define_mode(mode: Mode) -> None:
     fields = {"base": mode.base, "flags": mode.flags, "removed": False}
     CustomMode.objects.update_or_create(name=mode.name, defaults=fields)
     places = Cell.objects.values("file_id", "test_id", "platform_id").distinct()
-    cells = [Cell(**place, mode=mode.name) for place in places]
-    Cell.objects.bulk_create(cells, ignore_conflicts=True, batch_size=2000)
+    for file in Cell.objects.order_by("file_id").values_list("file_id", flat=True).distinct():
+        lock(file)
+        new = [Cell(**place, mode=mode.name) for place in places.filter(file=file)]
+        Cell.objects.bulk_create(new, ignore_conflicts=True)
+        subtotals.recount(file)
 
 
 def remove_mode(name: str) -> None:

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from pirboard.dashboard.runs.models import Cell, Collection, FileState, Job, Result
+from pirboard.dashboard.runs.models import Collection, FileState, Job, Result, Subtotal
 
 REMOVED = "[This log was old, and has been removed.]"
 
@@ -20,7 +20,7 @@ def remove_old_logs() -> None:
         Job.objects.filter(finished_at__lt=cutoff, logs_removed=False).values_list("id", flat=True)
     )
     if old:
-        old -= set(Cell.objects.values_list("job", flat=True).distinct())
+        old -= set(Subtotal.objects.values_list("job", flat=True).distinct())
         old -= set(FileState.objects.values_list("collection__job", flat=True))
     for job in sorted(old):
         remove_logs(job)

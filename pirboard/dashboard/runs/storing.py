@@ -12,7 +12,7 @@ from pirboard import runner
 from pirboard.dashboard.catalog.models import Test, TestFile
 from pirboard.dashboard.catalog.names import selector_name
 from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.runs import bulk, cells, sites
+from pirboard.dashboard.runs import bulk, cells, sites, subtotals
 from pirboard.dashboard.runs.models import Collection, Job, Result
 from pirboard.dashboard.runs.tolerances import by_site
 
@@ -30,8 +30,7 @@ class Known(NamedTuple):
 
 
 def store(job: Job, events: list[runner.Event]) -> None:
-    """The caller holds a transaction."""
-    cells.lock(job.file_id)
+    """The caller holds a transaction, and the lock of the job's file."""
     for event in events:
         if isinstance(event, runner.Collection):
             store_collection(job, without_nul(event))
@@ -39,6 +38,7 @@ def store(job: Job, events: list[runner.Event]) -> None:
         store_doubts(job, doubts)
     if results := [without_nul(event) for event in events if isinstance(event, runner.Result)]:
         store_results(job, results)
+    subtotals.recount(job.file_id)
 
 
 def store_collection(job: Job, record: runner.Collection) -> None:

@@ -655,6 +655,77 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Subtotal",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("mode", models.CharField(max_length=40)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("migrated", "migrated"),
+                            ("ready", "ready"),
+                            ("unproven", "unproven"),
+                            ("flaky", "flaky"),
+                            ("blocked", "blocked"),
+                            ("broken", "broken"),
+                            ("skipped", "skipped"),
+                            ("unavailable", "unavailable"),
+                            ("not_run", "not run"),
+                            ("not_applicable", "not applicable"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("tests", models.PositiveIntegerField()),
+                ("oldest", models.DateTimeField(null=True)),
+                ("newest", models.DateTimeField(null=True)),
+                ("agrees", models.BooleanField(db_default=False)),
+                (
+                    "commit",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="catalog.commit",
+                    ),
+                ),
+                (
+                    "file",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="subtotals",
+                        to="catalog.testfile",
+                    ),
+                ),
+                (
+                    "job",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="runs.job",
+                    ),
+                ),
+                (
+                    "platform",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="runs.platform",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Offer",
             fields=[
                 (
@@ -845,6 +916,10 @@ class Migration(migrations.Migration):
             model_name="result",
             index=models.Index(fields=["job", "across_finding"], name="result_by_finding"),
         ),
+        migrations.AddIndex(
+            model_name="result",
+            index=models.Index(fields=["job", "outcome"], name="result_by_outcome"),
+        ),
         migrations.AddConstraint(
             model_name="result",
             constraint=models.UniqueConstraint(
@@ -853,7 +928,9 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="cell",
-            index=models.Index(fields=["file", "platform", "mode", "state"], name="cell_by_file"),
+            index=models.Index(
+                fields=["file", "platform", "mode", "state", "test"], name="cell_by_file"
+            ),
         ),
         migrations.AddConstraint(
             model_name="cell",

@@ -1,6 +1,6 @@
 from pirboard.dashboard.runs.models.environments import CustomMode, Environment, Platform
 from pirboard.dashboard.runs.models.jobs import Job, Run
-from pirboard.dashboard.runs.models.latest import Cell, FileState, Flip
+from pirboard.dashboard.runs.models.latest import Cell, FileState, Flip, Subtotal
 from pirboard.dashboard.runs.models.results import Collection, Result
 from pirboard.dashboard.runs.models.schedules import Schedule
 from pirboard.dashboard.runs.models.sites import Site
@@ -20,5 +20,6 @@ __all__ = [
     "Run",
     "Schedule",
     "Site",
+    "Subtotal",
     "Worker",
 ]

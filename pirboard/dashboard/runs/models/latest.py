@@ -45,13 +45,34 @@ class Cell(models.Model):
     measured_at = models.DateTimeField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["file", "platform", "mode", "state"], name="cell_by_file")]
+        indexes = [
+            models.Index(fields=["file", "platform", "mode", "state", "test"], name="cell_by_file")
+        ]
         constraints = [
             models.UniqueConstraint(fields=["test", "platform", "mode"], name="one_cell")
         ]
 
     def __str__(self) -> str:
         return f"{self.mode}: {self.state}"
+
+
+class Subtotal(models.Model):
+    """A file's like cells, counted. Pages add these up, since they are far fewer."""
+
+    file = models.ForeignKey(TestFile, models.CASCADE, related_name="subtotals")
+    platform = models.ForeignKey(Platform, models.CASCADE, related_name="+", db_index=False)
+    mode = models.CharField(max_length=40)
+    state = models.CharField(max_length=20, choices=State)
+    commit = models.ForeignKey(Commit, models.PROTECT, null=True, related_name="+", db_index=False)
+    job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+", db_index=False)
+    tests = models.PositiveIntegerField()
+    oldest = models.DateTimeField(null=True)
+    newest = models.DateTimeField(null=True)
+    # Set once its cells were found to enable what git's history says that they do.
+    agrees = models.BooleanField(db_default=False)
+
+    def __str__(self) -> str:
+        return f"{self.mode}: {self.tests} {self.state}"
 
 
 class Flip(models.Model):

@@ -99,6 +99,7 @@ class Result(models.Model):
         indexes = [
             models.Index(fields=["test", "commit"], name="result_by_test"),
             models.Index(fields=["job", "across_finding"], name="result_by_finding"),
+            models.Index(fields=["job", "outcome"], name="result_by_outcome"),
         ]
         constraints = [
             # A report may arrive twice, and a job may be attempted again.

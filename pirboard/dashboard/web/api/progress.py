@@ -5,11 +5,10 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
-from pirboard.dashboard.progress import week
+from pirboard.dashboard.progress import provenance, week
 from pirboard.dashboard.progress.files import file_statuses
 from pirboard.dashboard.progress.filter import Filter
 from pirboard.dashboard.progress.matrix import entries, rows
-from pirboard.dashboard.progress.provenance import Provenance
 from pirboard.dashboard.progress.search import Search
 from pirboard.dashboard.progress.sections import Section, in_full, sections
 from pirboard.dashboard.progress.suite_map import areas
@@ -60,16 +59,15 @@ class OverviewOut(Schema):
 def overview(request: HttpRequest, asked: Query[OnPlatform]) -> Fields:
     repository, platform = shown(), asked.chosen_platform()
     everything = Filter(repository, platform)
-    provenance = Provenance.of(everything)
     return {
         "repository": str(repository),
         "commit": repository.tip and repository.tip.sha,
         "platform": platform and platform.name,
         "platforms": Platform.objects.values_list("name", flat=True),
         "modes": progress(repository, platform),
-        "week": week.counts(everything.all_cells(), platform),
-        "builds": provenance.builds,
-        "warnings": dict(provenance.warnings),
+        "week": week.counts(repository, platform),
+        "builds": provenance.builds(everything),
+        "warnings": dict(provenance.warnings(everything)),
     }
 
 

@@ -1,11 +1,13 @@
 import posixpath
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from django import template
 from django.utils import timezone
 from django.utils.html import format_html, format_html_join, json_script
 from django.utils.timesince import timesince
+from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from pirboard.dashboard.runs import reasons
@@ -34,7 +36,11 @@ register.filter(said)
 @register.simple_tag
 def chip(name: str, count: int | None = None) -> str:
     """A state's colour never comes without its symbol, and its word or a count."""
-    state = State(name)
+    return _chip(State(name), count, get_language())
+
+
+@lru_cache(maxsize=4096)
+def _chip(state: State, count: int | None, language: str) -> str:
     if count is None:
         markup = '<span class="chip {}"><i aria-hidden="true">{}</i>{}</span>'
         return format_html(markup, state.value, state.symbol, state.label)
@@ -84,3 +90,15 @@ def needs(passing: figures.Applied | dict[str, float]) -> str:
     values = passing if isinstance(passing, dict) else vars(passing)
     each = [(name, figures.at_least(values[name])) for name in ("atol", "rtol") if values[name]]
     return format_html_join(_(" or "), "{} <b>{}</b>", each)
+
+
+@register.simple_tag(takes_context=True)
+def rerun(context: template.Context, url: str, key: object, label: str = "", what: str = "") -> str:
+    """A button for those who may. Without a label it is an icon. `key` keeps its focus."""
+    if not context["can"]["run"]:
+        return ""
+    start = format_html('<button id="rerun-{}" hx-post="{}" hx-target="#notice"', key, url)
+    if label:
+        return format_html("{}>{}</button>", start, label)
+    name = _("Re-run %(what)s") % {"what": what}
+    return format_html('{0} class="icon" title="{1}" aria-label="{1}">↻</button>', start, name)

@@ -5,13 +5,13 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.progress import week
-from pirboard.dashboard.progress.blockers import blockers
+from pirboard.dashboard.progress import provenance, week
+from pirboard.dashboard.progress.blockers import ranked
 from pirboard.dashboard.progress.files import count_troubles, file_statuses, troubled
 from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.progress.provenance import Provenance
 from pirboard.dashboard.progress.suite_map import areas
 from pirboard.dashboard.progress.totals import Progress, progress
+from pirboard.dashboard.runs.models import Cell
 from pirboard.dashboard.runs.states import State
 from pirboard.dashboard.web.charts.states import states_chart
 from pirboard.dashboard.web.charts.suite_map import map_chart
@@ -29,7 +29,6 @@ def overview(request: HttpRequest, repository: Repository) -> HttpResponse:
     modes = progress(repository, platform)
     files = file_statuses(everything)
     in_trouble = troubled(files)
-    provenance = Provenance.of(everything)
     return show(
         request,
         repository,
@@ -45,22 +44,28 @@ def overview(request: HttpRequest, repository: Repository) -> HttpResponse:
         troubled=in_trouble,
         troubles=count_troubles(in_trouble),
         uncollected=sum(file.status == "never_collected" for file in in_trouble),
-        warnings=provenance.warnings,
-        builds=provenance.builds,
+        warnings=provenance.warnings(everything),
+        builds=provenance.builds(everything),
         **news(everything, modes),
     )
 
 
 def news(everything: Filter, modes: list[Progress]) -> Context:
-    turns = week.counts(everything.all_cells(), everything.platform)
+    turns = week.counts(everything.repository, everything.platform)
     broke = replace(everything, q=f"is:{week.Turn.BROKE}")
-    cells = broke.cells().select_related("test__file").order_by("-measured_at", "-id")
+    newly = (
+        list(broke.cells().order_by("-measured_at").values_list("id", "test"))
+        if turns["broke"]
+        else []
+    )
+    cells = Cell.objects.filter(id__in=[cell for cell, _ in newly[:LISTED]])
+    broken = replace(everything, state=State.BROKEN).cells()
     return {
         "cards": [(m, turns["gained"].get(m.mode), turns["lost"].get(m.mode)) for m in modes],
-        "broke": cells[:LISTED] if turns["broke"] else [],
-        "newly_broken": broke.tests().count() if turns["broke"] else 0,
-        "broken": replace(everything, state=State.BROKEN).tests().count(),
-        "blockers": blockers(everything)[:LISTED],
+        "broke": cells.select_related("test__file").order_by("-measured_at"),
+        "newly_broken": len({test for _, test in newly}),
+        "broken": broken.values("test").distinct().count(),
+        "blockers": ranked(everything)[:LISTED],
         "ready": [(m.mode, m.counts[State.READY]) for m in modes if m.counts[State.READY]],
     }
 

@@ -1,0 +1,19 @@
+"""Keeps subtotals in step with cells. Whoever changes a file's cells calls this, under its lock."""
+
+from django.db import connection
+
+from pirboard.dashboard.runs.models import Cell, Subtotal
+
+LIKE = "file_id, platform_id, mode, state, commit_id, job_id"
+CLEAR = f"DELETE FROM {Subtotal._meta.db_table} WHERE file_id = %s"
+COUNT = f"""
+    INSERT INTO {Subtotal._meta.db_table} ({LIKE}, tests, oldest, newest)
+    SELECT {LIKE}, COUNT(*), MIN(measured_at), MAX(measured_at)
+    FROM {Cell._meta.db_table} WHERE file_id = %s GROUP BY {LIKE}
+"""
+
+
+def recount(file_id: int) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(CLEAR, [file_id])
+        cursor.execute(COUNT, [file_id])
