@@ -96,9 +96,9 @@ class _Job:
             folder=str(PurePosixPath(self.spec.file).parent),
             variables=self.launch.variables | (self.launch.cinn_variables if cinn else {}),
             overrides=overrides(self.spec.seed, mode),
+            fork=self.spec.fork and self.environment.can_fork,
         )
         timeout = self.spec.timeout or max(DEFAULT_TIMEOUT, self.launch.timeout)
-        fork = self.spec.fork and self.environment.can_fork
         return Session(
             self.environment,
             self.seat,
@@ -106,7 +106,6 @@ class _Job:
             recipe,
             config,
             timeout,
-            fork,
             self.cancelled,
             self.call_sites,
         )

@@ -53,12 +53,11 @@ class Session:
     recipe: Recipe  # without the seat's variables, which can change
     config: Message
     timeout: float
-    fork: bool
     cancelled: Callable[[], bool]
     call_sites: CallSites
     _stage: Stage | None = None
     _imported: Listing = field(default_factory=dict)  # the files just after the import
-    _used: bool = False  # its process has run a case itself, and undone it
+    _in_place: bool = False  # its cases are not forked, but undone
     _busy: bool = False
 
     def open(self) -> Message | Attempt:
@@ -79,8 +78,8 @@ class Session:
 
     def run(self, steps: list[Step]) -> Iterator[Report]:
         """Run the steps in one clean process. If it dies, that step's report is the last."""
-        if self._used and steps[1:]:
-            self._discard()
+        if self._stage and self._stage.used and steps[1:]:
+            self._end_process()
         if not self._is_loaded() and isinstance(failure := self.open(), Attempt):
             yield Report(failure)
             return
@@ -93,8 +92,8 @@ class Session:
             if last["event"] != "end":
                 break
         # A failure may have stopped halfway through anything, and a replay is there to leak.
-        if not self.fork and (steps[1:] or report.attempt.outcome in FAILING):
-            self._discard()
+        if self._in_place and (steps[1:] or report.attempt.outcome in FAILING):
+            self._end_process()
         else:
             self._finish(stage, last)
 
@@ -111,22 +110,27 @@ class Session:
         return report
 
     def close(self) -> None:
-        """A stage whose tests all ran in forks is as good as new, and serves the next file."""
-        if self._stage and self.fork and not self._busy and self._stage.clear():
+        """A stage that is as good as new serves the next file."""
+        if self._stage and not self._busy and self._stage.clear():
             self.spares.keep(self._stage)
             self._stage = None
         self._discard()
 
+    def _end_process(self) -> None:
+        """The file's, which without a fork is all of the stage."""
+        self._busy = not self.recipe.fork
+        self.close()
+
     def _discard(self) -> None:
         if self._stage:
             self._stage.close()
-        self._stage, self._used, self._busy = None, False, False
+        self._stage, self._busy = None, False
 
     def _is_loaded(self) -> bool:
         stage = self._stage
-        if stage and self._used and not stage.loaded:
-            return not isinstance(self._load(stage), Attempt)
-        return bool(stage and stage.is_waiting())
+        if not (stage and stage.is_waiting()):
+            return False
+        return not (stage.undone and isinstance(self._load(stage, None), Attempt))
 
     def _open(self) -> Message | Attempt:
         self.close()
@@ -137,17 +141,20 @@ class Session:
         if any(self.started[name] != probed[name] for name in probed):
             self._discard()
             raise Changed("Its Paddle or its device has changed since the worker started.")
-        if not self.fork:
+        if not recipe.fork:
             self.spares.start_next(recipe)
-        return self._load(stage)
+        was_used, found = stage.used, self._load(stage, self.config)
+        # Only a new process can say that a file does not import.
+        return self._open() if was_used and isinstance(found, Attempt) else found
 
-    def _load(self, stage: Stage) -> Message | Attempt:
+    def _load(self, stage: Stage, config: Message | None) -> Message | Attempt:
         self._busy = True
-        stage.load(self.config, self.fork)
+        stage.load(config)
         seconds = max(self.timeout, MIN_IMPORT_SECONDS)
         message = stage.receive(time.monotonic() + seconds)
         if message["event"] == "collected":
-            self._imported, self._busy = stage.space.listing() if self.fork else {}, False
+            self._in_place, self._busy = message["in_place"], False
+            self._imported = {} if self._in_place else stage.space.listing()
             stage.probe.take_log()
             return message
         if message["event"] == "import_failed":
@@ -162,7 +169,7 @@ class Session:
         return failure
 
     def _follow(self, stage: Stage, step: Step) -> tuple[Report, Message]:
-        start = time.monotonic()
+        start, was_used = time.monotonic(), stage.used
         progress: dict[str, Any] = {}
         while (message := stage.receive(start + self.timeout))["event"] in ("begin", "progress"):
             progress |= message
@@ -183,7 +190,7 @@ class Session:
             trace=ending.get("trace", {}),
             needed=ending.get("needed") and Tolerance(**ending["needed"]),
             subject=ending.get("subject", {}),
-            is_suspect=self._used and attempt.outcome in FAILING,
+            is_suspect=was_used and attempt.outcome in FAILING,
         )
         return report, message
 
@@ -192,8 +199,10 @@ class Session:
         while last["event"] not in ("exit", "timeout"):
             last = stage.receive(deadline)
         stage.probe.take_log()
-        self._used, self._busy = not self.fork, last["event"] == "timeout"
-        if self._busy or not (stage.space.sweep(self._imported) if self.fork else stage.sweep()):
+        self._busy = last["event"] == "timeout"
+        if self._busy or not (
+            stage.undone and stage.sweep() if self._in_place else stage.space.sweep(self._imported)
+        ):
             self.close()
 
     def _ended(self, fields: Message, log: str) -> Attempt:

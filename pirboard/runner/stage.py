@@ -28,13 +28,16 @@ class Recipe:
     folder: str  # the test's, within the tree
     variables: dict[str, str]  # the tree's, which yield to the workspace's own
     overrides: dict[str, str]  # the job's, the mode's and the seat's
+    fork: bool = True
 
 
 class Stage:
     def __init__(self, recipe: Recipe) -> None:
         """Returns at once, while Paddle is being imported."""
         self.recipe, self.facts = recipe, Message()
-        self.loaded = False  # a test file
+        self.loaded = False  # it has a process for a test file
+        self.used = False  # which has run a case itself
+        self.undone = Message()  # what that said once it had undone the case, until its next load
         self._born, self._tree = time.time_ns(), recipe.tree.stat().st_ino
         self._bare: Listing = {}
         self._own: list[psutil.Process] = []
@@ -52,25 +55,33 @@ class Stage:
             self._bare, self._own = self.space.listing(), self.probe.family()
         return self.facts
 
-    def load(self, config: Message, fork: bool) -> None:
+    def load(self, config: Message | None) -> None:
+        """With None, the same file again."""
         self.probe.take_log()
-        self.probe.send({"load": config | {"roots": self.roots}, "fork": fork})
-        self.loaded = True
+        command = config and {"load": config | {"roots": self.roots}, "fork": self.recipe.fork}
+        self.probe.send(command or {})
+        self.loaded, self.undone = True, {}
 
     def receive(self, deadline: float) -> Message:
         message = self.probe.receive(deadline)
-        self.loaded &= not message.get("unloaded")
+        if message.get("undone"):
+            self.used, self.undone = True, message
+        elif message.get("unloaded"):
+            self.loaded, self.used, self.undone = False, False, {}
         return message
 
     def is_waiting(self) -> bool:
-        """For steps. Its file's process has nothing to say by now, unless it has died."""
+        """For a command. Its file's process has nothing to say by now, unless it has died."""
         return self.loaded and self.receive(0)["event"] == "timeout"
 
     def clear(self) -> bool:
-        """End the forks and remove their files. Whether it is then as Paddle's import left it."""
+        """End a file's processes and remove its files. Whether it can then serve another."""
         deadline = time.monotonic() + UNLOAD_SECONDS
         self.probe.cancelled = bool
         janitor.end_processes(str(self.space.home), {process.pid for process in self._own})
+        if not self.recipe.fork:
+            suits = bool(self.undone.get("suits_any_file"))
+            return suits and not self.probe.kill_all_but(self._own) and self.sweep()
         while self.probe.kill_all_but(self._own) or self.loaded:
             if time.monotonic() > deadline or not self.probe.alive:
                 return False
@@ -79,7 +90,7 @@ class Stage:
         return self.sweep()
 
     def sweep(self) -> bool:
-        return self.probe.alive and not self.loaded and self.space.sweep(self._bare)
+        return self.probe.alive and self.space.sweep(self._bare)
 
     def is_current(self) -> bool:
         """While it waited, the tree may have been fetched anew, or a package installed."""
@@ -99,7 +110,7 @@ class Spares:
 
     def take(self, recipe: Recipe, cancelled: Callable[[], bool]) -> Stage:
         """Its Paddle has been imported."""
-        while waiting := next((stage for stage in self._idle if stage.recipe == recipe), None):
+        for waiting in [stage for stage in reversed(self._idle) if stage.recipe == recipe]:
             self._idle.remove(waiting)
             if waiting.is_current() and _started(waiting, cancelled).is_current():
                 return waiting

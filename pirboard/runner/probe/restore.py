@@ -6,6 +6,7 @@ Python's side of Paddle is put back wholesale. Of its C++ side, only what is nam
 from __future__ import annotations
 
 import gc
+import logging
 import os
 import signal
 import sys
@@ -34,6 +35,7 @@ FOR_GOOD = (
     *("set_printoptions", "enable_autotune", "enable_layout_autotune", "disable_layout_autotune"),
     *("set_checked_op_list", "set_skipped_op_list"),
 )
+MAX_CASES = 300  # for one process, whose allocators never give all memory back
 SIGNALS = (signal.SIGALRM, signal.SIGCHLD, signal.SIGINT, signal.SIGPIPE, signal.SIGTERM)
 
 
@@ -43,8 +45,8 @@ class Setting(NamedTuple):
 
 
 class CleanState:
-    def __init__(self, *roots: object) -> None:
-        self._spoilt = False
+    def __init__(self) -> None:
+        self._spoilt, self._cases = False, 0
         for name in FOR_GOOD:
             wrap(core, name, self._spoil)
         self._traced: dict[int, CodeType] = {}
@@ -57,8 +59,9 @@ class CleanState:
         self._threads = threading.active_count()
         self._snapshot = Snapshot()
         own = [vars(module) for name, module in self._modules.items() if _is_restored(name)]
-        self._snapshot.add(holders([*own, *roots], _is_ours))
+        self._snapshot.add(holders(own, _is_ours))
         self._snapshot.add([unittest.TestCase, sys.path, sys.meta_path, warnings.filters])
+        self._snapshot.add([vars(logging.root), logging.root.handlers, vars(logging.root.manager)])
         self._watch(self._modules)
         paddle.disable_static()
 
@@ -71,7 +74,10 @@ class CleanState:
 
     def restore(self) -> bool:
         """Whether this process is fit for another case."""
-        if self._spoilt or threading.active_count() != self._threads or _has_children():
+        self._cases += 1
+        if self._spoilt or self._cases >= MAX_CASES:
+            return False
+        if threading.active_count() != self._threads or _has_children():
             return False
         try:
             paddle.enable_static()
@@ -80,6 +86,11 @@ class CleanState:
             return all(setting.read() == value for setting, value in self._settings)
         except Exception:
             return False
+
+    def suits_any_file(self) -> bool:
+        """Not with a library imported, which another file might use and forget to import."""
+        files = (vars(m).get("__file__") for m in self._late.values() if type(m) is ModuleType)
+        return not any("-packages" in file for file in files if isinstance(file, str))
 
     def _spoil(self, original: Function, *args: Any, **kwargs: Any) -> Any:
         self._spoilt = True
@@ -103,9 +114,9 @@ class CleanState:
         for name in self._new():
             del sys.modules[name]
         sys.modules.update(self._modules)
-        self._snapshot.restore()
+        changed = self._snapshot.restore()
         gc.collect()
-        self._snapshot.restore()  # what the garbage changed as it went
+        changed.restore()  # a guard that was left open closes as it is collected
         for name, module in self._late.items():  # its package's snapshot may be older than it
             package, _, own = name.rpartition(".")
             if type(sys.modules.get(package)) is ModuleType:

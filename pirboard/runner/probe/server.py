@@ -1,7 +1,7 @@
 """Import Paddle, then load test files and run the steps asked for, each batch from a clean state.
 
-Where Paddle can be forked, each file is loaded in a fork, and each batch runs in a fork of that.
-Elsewhere all of it happens in this process, which undoes a batch or else leaves.
+Where Paddle can be forked, each file is loaded in a fork. A batch then either runs in a fork of
+that, or runs in place and is undone, after which the file is loaded again.
 """
 
 from __future__ import annotations
@@ -13,9 +13,16 @@ import signal
 import sys
 import traceback
 from contextlib import suppress
-from typing import Any, Callable, NoReturn
+from functools import partial
+from typing import TYPE_CHECKING, Any, Callable, NoReturn
 
-from . import channel, confine, describe, evidence
+from . import channel, confine, describe, evidence, tree
+
+if TYPE_CHECKING:
+    from .restore import CleanState
+    from .session import File
+
+LIGHT_BYTES = 128 * 2**10  # of the tree's code; importing that again costs less than a fork
 
 
 def serve(network_off: bool) -> None:
@@ -29,58 +36,64 @@ def serve(network_off: bool) -> None:
     faulthandler.enable()
     faulthandler.register(signal.SIGUSR1)
     channel.send("started", network_off=network_off, **facts)
-    with suppress(Exception):  # a build that we cannot hook says so when a file is loaded
-        from . import warm_up
-
-        warm_up.prepare()
+    clean = _prepare()
     gc.freeze()
     gc.enable()
     for command in channel.commands():
         if "load" not in command:  # meant for a fork that has died
             continue
+        serve_file = partial(_serve_file, clean, command["fork"])
         if not command["fork"]:
-            _serve_in_place(command["load"])
-        channel.send("exit", status=_in_fork(_serve_file, command["load"]), unloaded=True)
+            serve_file(command["load"])
+            break
+        channel.send("exit", status=_in_fork(serve_file, command["load"]), unloaded=True)
     _leave()
 
 
-def _serve_file(config: dict[str, Any]) -> None:
+def _prepare() -> CleanState | None:
+    """On a build that we do not know, nothing is undone: each batch gets a new process."""
+    with suppress(Exception):
+        from . import restore, warm_up
+
+        warm_up.prepare()
+        return restore.CleanState()
+    return None
+
+
+def _serve_file(clean: CleanState | None, fork: bool, config: dict[str, Any]) -> None:
     from . import session  # imports Paddle at its top
 
-    threads = _threads()
-    loaded = session.Loader(config).load({})
-    if loaded is None:
+    threads, file = _threads(), session.File(config)
+    if not file.load():
         return
     # Threads do not survive a fork, and a program run at import may have started some.
-    can_fork = not evidence.current.ran and _threads() <= threads
+    can_fork = fork and not evidence.current.ran and _threads() <= threads
+    in_place = not can_fork or (clean is not None and tree.imported_bytes() <= LIGHT_BYTES)
+    channel.send("collected", in_place=in_place, **file.describe())
+    if in_place:
+        _serve_in_place(clean, file)
+        return
     gc.freeze()  # or each fork would copy every page that the collector walks
-    channel.send("collected", **loaded.describe())
     for command in channel.commands():
-        if not can_fork:
-            loaded.run(command["steps"])
-            return
-        channel.send("exit", status=_in_fork(loaded.run, command["steps"]))
+        channel.send("exit", status=_in_fork(file.run, command["steps"]))
 
 
-def _serve_in_place(config: dict[str, Any]) -> NoReturn:
-    from . import restore, session
-
-    loader = session.Loader(config)
-    clean = restore.CleanState(loader)
-    gc.freeze()
+def _serve_in_place(clean: CleanState | None, file: File) -> None:
+    """Until something cannot be undone."""
     commands = channel.commands()
-    places: dict[session.Name, int] = {}
-    while loaded := loader.load(places):
-        clean.watch_new_modules()
-        channel.send("collected", **loaded.describe())
-        loaded.run(next(commands)["steps"])
-        del loaded
-        loader.unload()
-        if not clean.restore():
-            break
-        channel.send("exit", status=0, unloaded=True)
-        next(commands)  # to load it again, once the worker has removed what the case wrote
-    _leave()
+    for command in commands:
+        if clean:
+            clean.watch_new_modules()
+        file.run(command["steps"])
+        file.unload()
+        if not (clean and clean.restore()):
+            return
+        channel.send("exit", status=0, undone=True, suits_any_file=clean.suits_any_file())
+        config = next(commands).get("load")  # once the worker has removed what the case wrote
+        file = type(file)(config) if config else file
+        if not file.load():
+            return
+        channel.send("collected", in_place=True, **(file.describe() if config else {}))
 
 
 def _threads() -> int:

@@ -40,37 +40,51 @@ MENTIONS_BF16 = re.compile(rb"bf16|bfloat16|float_to_uint16", re.IGNORECASE)
 Name = Tuple[str, str]  # class and case
 
 
-class Loader:
-    """Imports the file as upstream's tools/test_runner.py does, as often as asked."""
+class File:
+    """Imported as upstream's tools/test_runner.py imports it, as often as asked."""
 
     def __init__(self, config: dict[str, Any]) -> None:
-        tree.roots[:] = [os.path.realpath(root) for root in config["roots"]]
-        root, file = Path(tree.roots[0]), config["file"]
-        folders = ((root / file).parent, root / "test", root / "test/legacy_test", root / "tools")
-        sys.path[:0] = map(str, folders)
-        sys.argv[:] = [str(root / file)]
-        sys.dont_write_bytecode = True  # most of the tree is shared with other jobs
-        self.config, self.path, self.guards = config, root / file, ExitStack()
-        self.families = [kind(file, config["upstream_modes"], config["seed"]) for kind in FAMILIES]
-        _install(self.families, config)
+        self.config, self.guards = config, ExitStack()
+        self.places: dict[Name, int] = {}  # filled in by the first load
 
-    def load(self, places: dict[Name, int]) -> Session | None:
-        """A failure is sent, not raised. `places` is filled in by the first load."""
-        seed, base = self.config["seed"], paddle.base
+    def load(self) -> bool:
+        """A failure is sent, not raised."""
+        config, base = self.config, paddle.base
+        path, seed = _enter(config), config["seed"]
+        families = [kind(config["file"], config["upstream_modes"], seed) for kind in FAMILIES]
+        _install(families, config)
         _seed(seed)
         try:
-            if self.config["static"]:
+            if config["static"]:
                 paddle.enable_static()
             self.guards.enter_context(base.program_guard(base.Program(), base.Program()))
             self.guards.enter_context(base.scope_guard(base.core.Scope()))
             self.guards.enter_context(base.unique_name.guard())
-            return Session(_import(self.path), self.families, seed, self.config["trace"], places)
+            self.session = Session(_import(path), families, seed, config["trace"], self.places)
         except BaseException as error:
             channel.send("import_failed", **describe_error(error))
-            return None
+            return False
+        return True
+
+    def describe(self) -> dict[str, Any]:
+        return self.session.describe()
+
+    def run(self, orders: list[dict[str, Any]]) -> None:
+        self.session.run(orders)
 
     def unload(self) -> None:
+        del self.session
         self.guards.close()
+
+
+def _enter(config: dict[str, Any]) -> Path:
+    tree.roots[:] = [os.path.realpath(root) for root in config["roots"]]
+    root = Path(tree.roots[0])
+    path: Path = root / config["file"]
+    sys.path[:0] = map(str, (path.parent, root / "test", root / "test/legacy_test", root / "tools"))
+    sys.argv[:] = [str(path)]
+    sys.dont_write_bytecode = True  # most of the tree is shared with other jobs
+    return path
 
 
 def _install(families: list[Family], config: dict[str, Any]) -> None:

@@ -27,9 +27,11 @@ class Snapshot:
         new = [_Saved(holder) for holder in holders if self._is_new(holder)]
         self._chunks += [_Chunk(new[start : start + CHUNK]) for start in range(0, len(new), CHUNK)]
 
-    def restore(self) -> None:
-        for chunk in self._chunks:
-            chunk.restore()
+    def restore(self) -> Snapshot:
+        """Return the part that had changed."""
+        changed = Snapshot()
+        changed._chunks = [chunk for chunk in self._chunks if chunk.restore()]
+        return changed
 
     def _is_new(self, holder: Any) -> bool:
         known = id(holder) in self._seen
@@ -45,11 +47,13 @@ class _Chunk:
         self.storage = [each.storage for each in saved]
         self.held = gc.get_referents(*self.storage)
 
-    def restore(self) -> None:
-        if not _same(gc.get_referents(*self.storage), self.held):
-            for each in self.saved:
-                each.restore()
-            self.held = gc.get_referents(*self.storage)
+    def restore(self) -> bool:
+        if _same(gc.get_referents(*self.storage), self.held):
+            return False
+        for each in self.saved:
+            each.restore()
+        self.held = gc.get_referents(*self.storage)
+        return True
 
 
 class _Saved:

@@ -12,9 +12,9 @@ from typing import Any
 from . import session  # noqa: F401 (our hooks, and the parts of Paddle that they go into)
 from .hooks import Function, wrap
 
-# Paddle imports these only when it first needs them.
+# Paddle and numpy import these only when they first need them.
 LATE_IMPORTS = (
-    "asyncio",
+    *("asyncio", "numpy.random", "numpy.testing"),
     "paddle.jit.pir_dy2static.parameter_recorder",
     "paddle.jit.sot.opcode_translator.executor.opcode_inline_executor",
 )
