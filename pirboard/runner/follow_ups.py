@@ -9,9 +9,12 @@ from pirboard.runner.records import FAILING, PASSING, Across, Attempt, Tolerance
 from pirboard.runner.session import Report, Session, Step
 
 
-def retry(session: Session, cell: Cell, step: Step, times: int) -> list[Report]:
-    """With the same seed, until one does not fail."""
+def retry(session: Session, cell: Cell, step: Step, first: Report, times: int) -> list[Report]:
+    """With the same seed, until one does not fail. A failure in a used process counts as one."""
     reports: list[Report] = []
+    if first.suspect and (times or first.suspect.attempt.outcome != first.attempt.outcome):
+        reports.append(first.suspect)
+        keep(cell, first.suspect)
     while len(reports) < times and all(report.attempt.outcome in FAILING for report in reports):
         reports.append(session.run_alone(step))
         keep(cell, reports[-1])

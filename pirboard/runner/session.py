@@ -11,7 +11,7 @@ from pirboard.runner.call_sites import CallSites
 from pirboard.runner.process import Message
 from pirboard.runner.records import FAILING, Attempt, Changed, Environment, Tolerance
 from pirboard.runner.seat import Seat
-from pirboard.runner.stage import Recipe, Spares, Stage
+from pirboard.runner.stage import UNLOAD_SECONDS, Recipe, Spares, Stage
 from pirboard.runner.workspace import Listing
 
 MIN_IMPORT_SECONDS = 30
@@ -43,6 +43,7 @@ class Report:
     needed: Tolerance | None = None  # by the checks that only missed their tolerance
     subject: dict[str, str] = field(default_factory=dict)  # an OpTest's operator and precision
     is_suspect: bool = False  # it failed in a process that had run other cases
+    suspect: "Report | None" = None  # such a failure, just before this attempt in a new process
 
 
 @dataclass
@@ -67,12 +68,11 @@ class Session:
 
     def make_room(self, attempt: Attempt) -> bool:
         """Whether the host may be to blame. If so, the next attempt starts afresh."""
-        out_of_gpu_memory = causes.is_out_of_gpu_memory(attempt)
-        if not out_of_gpu_memory and attempt.signal not in FROM_OUTSIDE:
+        if not _may_be_the_hosts(attempt):
             return False
         self._discard()
-        if out_of_gpu_memory:
-            self.spares.trim(0)
+        self.spares.trim(0)
+        if causes.is_out_of_gpu_memory(attempt):
             self.seat.take_card(self.cancelled)
         return True
 
@@ -98,23 +98,31 @@ class Session:
             self._finish(stage, last)
 
     def run_alone(self, step: Step) -> Report:
-        earlier = []
         (report,) = self.run([step])
-        if report.is_suspect:  # only a new process can say that a case fails
-            suspect, (report,) = report.attempt, self.run([step])
-            earlier = [suspect] if suspect.outcome != report.attempt.outcome else []
+        if report.is_suspect and not _may_be_the_hosts(report.attempt):
+            # Only a new process can say that a case fails.
+            suspect, (report,) = report, self.run([step])
+            report.suspect = suspect
         if self.make_room(report.attempt):
-            earlier.append(report.attempt)
-            (report,) = self.run([step])
-        report.earlier = earlier
+            first, (report,) = report, self.run([step])
+            report.earlier, report.suspect = [first.attempt], first.suspect
         return report
 
     def close(self) -> None:
         """A stage that is as good as new serves the next file."""
+        stage = self._stage
+        if stage and not (self._busy or self.recipe.fork or stage.undone) and stage.is_waiting():
+            self._unload(stage)
         if self._stage and not self._busy and self._stage.clear():
             self.spares.keep(self._stage)
             self._stage = None
         self._discard()
+
+    def _unload(self, stage: Stage) -> None:
+        """A file that ran no case has still to be undone."""
+        stage.probe.cancelled = bool
+        stage.probe.send({"steps": []})
+        self._busy = not stage.receive(time.monotonic() + UNLOAD_SECONDS).get("undone")
 
     def _end_process(self) -> None:
         """The file's, which without a fork is all of the stage."""
@@ -200,10 +208,13 @@ class Session:
             last = stage.receive(deadline)
         stage.probe.take_log()
         self._busy = last["event"] == "timeout"
-        if self._busy or not (
-            stage.undone and stage.sweep() if self._in_place else stage.space.sweep(self._imported)
-        ):
+        if self._busy or not self._sweep(stage):
             self.close()
+
+    def _sweep(self, stage: Stage) -> bool:
+        if self._in_place:  # its next import makes its own files again
+            return bool(stage.undone) and stage.sweep()
+        return stage.space.sweep(self._imported)
 
     def _ended(self, fields: Message, log: str) -> Attempt:
         attempt = Attempt.model_validate(fields | {"log": log})
@@ -233,6 +244,10 @@ class Session:
             log = log.replace(f"{root}/", "")
         attempt.cause = causes.of_crash(ending, log, test, self.config["file"])
         return attempt
+
+
+def _may_be_the_hosts(attempt: Attempt) -> bool:
+    return causes.is_out_of_gpu_memory(attempt) or attempt.signal in FROM_OUTSIDE
 
 
 def _signal_name(number: int) -> str:

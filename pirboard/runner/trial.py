@@ -49,7 +49,8 @@ class Trial:
     def _follow_up(self, session: Session, cell: Cell, step: Step, report: Report) -> None:
         attempt = report.attempt
         is_news = attempt.outcome in FAILING and not cell.is_among(self.spec.known_failures)
-        retried = follow_ups.retry(session, cell, step, self.spec.retries if is_news else 0)
+        times = self.spec.retries if is_news else 0
+        retried = follow_ups.retry(session, cell, step, report, times)
         traced = follow_ups.Traced(session, step, report, again=retried[-1] if retried else None)
         attempt.across = self.modes.compare(cell, traced)
         attempt.takes_decorator = follow_ups.takes_decorator(session, cell, attempt)

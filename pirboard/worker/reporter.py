@@ -8,7 +8,7 @@ from threading import Thread
 from pirboard.runner import Event
 from pirboard.worker.protocol import Dashboard, Lease, Report
 
-GATHER_SECONDS = 0.2
+GATHER_SECONDS = 1  # as often as a page asks; the last report does not wait
 RENEW_SECONDS = 2  # also how soon a worker hears of a cancellation
 BATCH = 50
 

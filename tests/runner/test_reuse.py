@@ -6,10 +6,25 @@ from contextlib import closing
 import pytest
 
 from pirboard.runner import MODES, JobSpec, Part, Seat, Spares, execute, probe_environment
+from pirboard.runner.probe.server import LIGHT_BYTES
 from tests.runner.trees import FILE, Results, make_tree, sample
 
 VANDAL = "test/legacy_test/test_vandal.py"
-OTHERS = {"test/legacy_test/helper.py": "SHARED = []", VANDAL: "from test_sample import *\nleak()"}
+HEAVY = "test/legacy_test/test_heavy.py"  # too long to import again for each case
+BEYOND = "test/legacy_test/test_beyond.py"
+OTHERS = {
+    BEYOND: """
+import faulthandler, unittest
+class Beyond(unittest.TestCase):
+    def test_1_leaks_what_is_not_undone(self):
+        faulthandler.disable()
+    def test_2_minds(self):
+        assert faulthandler.is_enabled()
+""",
+    "test/legacy_test/helper.py": "SHARED = []",
+    VANDAL: "from test_sample import *\nleak()",
+    HEAVY: "from test_sample import Leaks\n" + "#" * LIGHT_BYTES,
+}
 
 
 @pytest.fixture(scope="module")
@@ -24,17 +39,29 @@ def run(tmp_path_factory, paddle):
         yield run
 
 
-def homes_and_states(results):
+@pytest.fixture(scope="module")
+def clean(run):
+    """What a case sees in a fork of its own."""
+    processes, states = seen(run(HEAVY))
+    assert len(set(processes)) == 3 and len(states) == 1
+    return states
+
+
+def seen(results):
     assert [result.outcome for result in results.values()] == ["pass"] * 3
-    homes, states = zip(*(result.log.splitlines()[:2] for result in results.values()), strict=True)
-    return homes, set(states)
+    lines = [result.log.splitlines() for result in results.values()]
+    return [tuple(own[0].split()) for own in lines], {own[1] for own in lines}
 
 
-def test_a_file_leaves_nothing_to_the_next_that_its_paddle_serves(run):
-    homes, states = homes_and_states(run())
-    assert run(VANDAL, modes=[]).collection.status == "ok"
-    assert homes_and_states(run()) == (homes, states)
-    assert len(set(homes)) == len(states) == 1
+@pytest.mark.parametrize("fork", [True, False])
+def test_a_case_is_undone_or_else_its_process_ends(run, clean, fork):
+    (first, second, third), states = seen(run(fork=fork))
+    assert states == clean
+    assert first == second != third
+    assert run(VANDAL, modes=[], fork=fork).collection.status == "ok"
+    (last,) = run(fork=fork, part=Part(index=2, count=3)).values()
+    assert last.log.splitlines()[1] in clean
+    assert last.log.startswith(third[0])  # the same interpreter
 
 
 def test_parts_share_out_a_files_tests(run):
@@ -44,11 +71,10 @@ def test_parts_share_out_a_files_tests(run):
     assert counts == [(3, 2), (3, 1)]
 
 
-def test_without_fork_a_case_is_undone_or_else_its_interpreter_ends(run):
-    _, forked = homes_and_states(run())
-    (first, second, third), states = homes_and_states(run(fork=False))
-    assert states == forked
-    assert first == second != third
+def test_a_failure_in_a_used_process_is_tried_in_a_new_one_and_neither_is_hidden(run):
+    _, result = run(BEYOND).values()
+    assert result.flaky
+    assert [result.outcome, *(other.outcome for other in result.other_attempts)] == ["fail", "pass"]
 
 
 def test_the_self_check_forks_where_it_can(paddle):

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import ctypes
 import gc
 import operator
+import sys
 import threading
 import weakref
 from collections import deque
@@ -12,6 +14,8 @@ from types import CellType, FunctionType, MethodType, ModuleType
 from typing import Any, Callable, Iterable, Iterator
 
 CHUNK = 32  # objects that are compared in one call
+# From 3.13 on, setting an attribute can go past the version of its object's dictionary.
+COUNTS_WRITES = sys.implementation.name == "cpython" and sys.version_info < (3, 13)
 CONTAINERS = (dict, list, set, deque, CellType)
 HOLDERS = (threading.local, weakref.WeakKeyDictionary, weakref.WeakValueDictionary, weakref.WeakSet)
 
@@ -25,7 +29,10 @@ class Snapshot:
 
     def add(self, holders: Iterable[Any]) -> None:
         new = [_Saved(holder) for holder in holders if self._is_new(holder)]
-        self._chunks += [_Chunk(new[start : start + CHUNK]) for start in range(0, len(new), CHUNK)]
+        counted = [each for each in new if COUNTS_WRITES and type(each.storage) is dict]
+        others = [each for each in new if not (COUNTS_WRITES and type(each.storage) is dict)]
+        for kind, saved in ((_Dictionaries, counted), (_Chunk, others)):
+            self._chunks += [kind(saved[at : at + CHUNK]) for at in range(0, len(saved), CHUNK)]
 
     def restore(self) -> Snapshot:
         """Return the part that had changed."""
@@ -54,6 +61,34 @@ class _Chunk:
             each.restore()
         self.held = gc.get_referents(*self.storage)
         return True
+
+
+class _Dictionaries(_Chunk):
+    """Far faster still, since only a dictionary that was written to need be read."""
+
+    def __init__(self, saved: list[_Saved]) -> None:
+        self.saved = saved
+        self.counters = [_counter(each.storage) for each in saved]
+        self.held = self._counts()
+
+    def restore(self) -> bool:
+        counts = self._counts()
+        if counts == self.held:
+            return False
+        for each, now, before in zip(self.saved, counts, self.held):
+            if now != before:
+                each.restore()
+        self.held = self._counts()
+        return True
+
+    def _counts(self) -> list[int]:
+        return [counter.value for counter in self.counters]
+
+
+def _counter(dictionary: dict[Any, Any]) -> ctypes.c_uint64:
+    """PEP 509's version, which follows the object's header and its length."""
+    offset = object.__basicsize__ + ctypes.sizeof(ctypes.c_ssize_t)
+    return ctypes.c_uint64.from_address(id(dictionary) + offset)
 
 
 class _Saved:

@@ -46,7 +46,8 @@ def leak():
 
 class Leaks(unittest.TestCase):
     def setUp(self):
-        print(Path.home(), state(), sep="\n")
+        print(Path.home(), os.getpid())
+        print(state())
 
     def test_1_leaks(self):
         leak()

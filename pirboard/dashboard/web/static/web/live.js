@@ -42,6 +42,15 @@ on("htmx:afterRequest", (event) => {
   if (status === 403) location.reload(); // signing in again elsewhere changed the CSRF token
 });
 
+// Whoever has just started a re-run is watching, so for a while the page asks more often.
+let hurry;
+on("htmx:afterRequest", (event) => {
+  if (event.detail.requestConfig?.verb !== "post") return;
+  let left = 20;
+  clearInterval(hurry);
+  hurry = setInterval(() => (left-- ? htmx.trigger(document.body, "refresh") : clearInterval(hurry)), 250);
+});
+
 // Whoever clicked a cell of the matrix wants to know why it is so.
 const linked = location.hash && document.getElementById(location.hash.slice(1));
 if (linked) linked.querySelector("[data-deciding]")?.setAttribute("open", "");
