@@ -59,7 +59,8 @@ class Summary:
     @classmethod
     def of(cls, run: Run) -> "Summary":
         run.refresh_from_db()
-        jobs = grouped(run.jobs.select_related("collection"), lambda job: job.file_id)
+        by_path = run.jobs.select_related("collection").order_by("file__path", "id")
+        jobs = grouped(by_path, lambda job: job.file_id)
         files = [FileSummary.of(own) for own in jobs.values()]
         return cls(run, files, run_warnings(run))
 

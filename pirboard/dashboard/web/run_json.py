@@ -23,6 +23,6 @@ def document(summary: Summary, environment: Environment) -> dict[str, Any]:
         "results": [
             result.record().model_dump(mode="json", exclude={"kind"})
             | {"state": states.get((result.test_id, result.mode))}
-            for result in results.order_by("job", "id").iterator()
+            for result in results.order_by("job__file__path", "job", "id").iterator()
         ],
     }

@@ -96,7 +96,15 @@ def prepare(options: dict[str, Any]) -> tuple[Run, runner.Environment, list[Slot
         probed = verify_wheel(wheel, commit.sha, slots[0])
         environment = environment.with_wheel(commit.sha)
     title = title_for(options["tests"])
-    run = start_run(commit, environment, specs, title=title, origin=Run.Origin.COMMAND, wheel=wheel)
+    run = start_run(
+        commit,
+        environment,
+        specs,
+        title=title,
+        origin=Run.Origin.COMMAND,
+        wheel=wheel,
+        slots=len(slots),
+    )
     return run, probed, slots
 
 
