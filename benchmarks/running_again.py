@@ -18,12 +18,15 @@ from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.running import Figure, report
 from tests.checkout import Checkout
-from tests.dashboard.conftest import OFFLINE
 from tests.dashboard.processes import Pirboard
 from tests.fleet.deployment import api_client
 from tests.system import eventually
 
 SECONDS, CLICKS = 1, 20
+OFFLINE = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update"),
+]
 SOURCE = f"""
 import time, unittest
 import numpy as np

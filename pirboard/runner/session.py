@@ -93,6 +93,7 @@ class Session:
                 break
         # A failure may have stopped halfway through anything, and a replay is there to leak.
         if self._in_place and (steps[1:] or report.attempt.outcome in FAILING):
+            self.config["fork_each"] = True  # or each further failure would be run twice
             self._end_process()
         else:
             self._finish(stage, last)

@@ -68,7 +68,8 @@ def _serve_file(clean: CleanState | None, fork: bool, config: dict[str, Any]) ->
         return
     # Threads do not survive a fork, and a program run at import may have started some.
     can_fork = fork and not evidence.current.ran and _threads() <= threads
-    in_place = not can_fork or (clean is not None and tree.imported_bytes() <= LIGHT_BYTES)
+    is_light = not config["fork_each"] and tree.imported_bytes() <= LIGHT_BYTES
+    in_place = not can_fork or (is_light and clean is not None)
     channel.send("collected", in_place=in_place, **file.describe())
     if in_place:
         _serve_in_place(clean, file)
