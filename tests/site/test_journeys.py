@@ -96,7 +96,7 @@ def test_a_contributor_claims_a_file_and_finds_what_to_do(visitor, signed_in, co
     visitor.click("button", "Claim")
     visitor.sees("tr:target", "viewer")
     visitor.search("pir:blokced")
-    visitor.sees(".error", "blocked")
+    visitor.sees(".error:visible", "blocked")
     visitor.search("pir:blocked dir:unit")
     visitor.sees(".matrix", HOSTILE)
     page.locator("[data-mode=pir] a").click()
