@@ -190,7 +190,7 @@ def took(run, seconds):
 
 
 def parts(run):
-    return [(FILES.index(job.path), *job.spec["part"].values()) for job in run.jobs.all()]
+    return [(FILES.index(job.path), *dict(job.job_spec().part).values()) for job in run.jobs.all()]
 
 
 def test_the_longest_go_first_and_a_slow_file_is_split_among_the_slots(world, start):

@@ -41,7 +41,7 @@ def test_it_runs_a_directory_and_reports_every_file(run, checkout, tmp_path):
     done = run("--mode", "PIR", "--mode", "cinn", "--json=out.json", "--junit=out.xml", ".\\test\\")
     assert done.returncode == 1, done.stderr
     document = read(tmp_path / "out.json")
-    assert ElementTree.parse(tmp_path / "out.xml").getroot().get("failures") == "1"
+    assert ElementTree.parse(tmp_path / "out.xml").getroot().get("failures") == "2"
     found = {(each["case"], each["mode"]): each for each in document["results"]}
     assert {key: each["state"] for key, each in found.items() if key[1] == "pir"} == {
         ("test_right", "pir"): "migrated",

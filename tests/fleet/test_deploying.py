@@ -121,5 +121,5 @@ def test_an_account_from_github_has_no_rights_whatever_its_name(pirboard, github
         forged = browser.get("/sign-in/github/login/callback/", params=back | {"state": "x"})
         assert forged.status_code == 401
         page = browser.get("/sign-in/github/login/callback/", params=back, follow_redirects=True)
-        assert (page.status_code, "has no rights" in page.text) == (403, True)
-        assert "owner has" not in page.text
+        assert (page.status_code, "is: no rights" in page.text) == (403, True)
+        assert "of owner is" not in page.text
