@@ -1,6 +1,5 @@
 """Why a commit is linked to a test."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -10,8 +9,6 @@ from pirboard.dashboard.history.source.launches import Launch
 from pirboard.dashboard.history.source.modes import Modes
 from pirboard.dashboard.history.source.modules import Type
 from pirboard.dashboard.history.source.reach import is_harness
-
-CHECK = re.compile(r"^[^#\n]*\b(?:assert\w*[ (]|check_(?:output|grad)\w*\()", re.M)
 
 Cause = Literal["", "edit", "list", "list_edit", "cmake", "harness", "default", "unread"]
 
@@ -94,7 +91,7 @@ def _state(name: Name, test: Declared) -> State:
 
 
 def _checks(test: Declared) -> int:
-    return sum(len(CHECK.findall(method.function.code.text)) for method in test.reached)
+    return sum(method.function.code.lines_that_check for method in test.reached)
 
 
 def _marks(test: Declared) -> list[int]:

@@ -3,6 +3,7 @@
 import ast
 import operator
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import Any, Final
 
 UNKNOWN: Final = object()
@@ -137,6 +138,7 @@ def bind(
     return given, defaults_of(parameters)
 
 
+@lru_cache(maxsize=256)  # OpTest's few signatures are asked about all the time
 def defaults_of(parameters: ast.arguments) -> dict[str, ast.expr]:
     positional = reversed(parameters.posonlyargs + parameters.args)
     pairs = [
