@@ -1,5 +1,6 @@
 """The `pirboard` command. It imports late, so that `worker` never sets Django up."""
 
+import gc
 import os
 import sys
 from importlib.metadata import version
@@ -68,7 +69,10 @@ def manage(args: list[str]) -> None:
         home.switch_to_demo()
     home.create()
     os.environ["DJANGO_SETTINGS_MODULE"] = "pirboard.dashboard.settings"
+    gc.disable()  # an import makes little garbage, and none of it need be looked at again
     django.setup()
+    gc.freeze()
+    gc.enable()
     if args[0] not in {*get_commands(), "help"}:
         raise SetupError(f"There is no command '{args[0]}'. `pirboard --help` lists them.")
     if args[0] == "check" and "--deploy" not in args:  # which is Django's own

@@ -81,7 +81,8 @@ class Modes:
             return None
         found.partial |= bool({attempt.outcome, theirs.report.attempt.outcome} & FAILING)
         was_retried = ours.again is not None
-        repeats = not found.differs or all(side.repeats(ours.session) for side in (ours, theirs))
+        sides = sorted((ours, theirs), key=lambda side: side.again is None)  # known ones first
+        repeats = not found.differs or all(side.repeats(ours.session) for side in sides)
         if not was_retried and ours.again and ours.again.attempt.outcome != attempt.outcome:
             keep(cell, ours.again)
         return found if repeats else Across(mode=mode, repeats=False)

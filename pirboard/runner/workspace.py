@@ -68,10 +68,10 @@ class Workspace:
         """Remove what was added since. Return False if anything was changed or removed."""
         kept = {}
         for path, stamp, folder in self._files():
-            name = os.path.basename(path)
             if path in clean:
                 kept[path] = stamp
                 continue
+            name = os.path.basename(path)
             try:
                 (shutil.rmtree if stat.S_ISDIR(stamp[0]) else os.unlink)(name, dir_fd=folder)
             except OSError:
@@ -79,14 +79,23 @@ class Workspace:
         return kept == clean and all(folder.exists() for folder in self._folders)
 
     def _files(self) -> Iterator[tuple[str, Stamp, int]]:
-        """With its folder's descriptor, so that no link that a test makes can lead outside."""
         for top in self._folders:
-            with suppress(OSError):
-                for parent, folders, files, descriptor in os.fwalk(top):
-                    for name in folders + files:
-                        with suppress(OSError):
-                            status = os.stat(name, dir_fd=descriptor, follow_symlinks=False)
-                            yield f"{parent}/{name}", _stamp(status), descriptor
+            yield from _walk(str(top), str(top), None)
+
+
+def _walk(path: str, name: str, parent: int | None) -> Iterator[tuple[str, Stamp, int]]:
+    """With each folder's descriptor, so that no link that a test makes can lead outside."""
+    with suppress(OSError), ExitStack() as stack:
+        folder = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_DIRECTORY, dir_fd=parent)
+        stack.callback(os.close, folder)
+        for entry in list(os.scandir(folder)):
+            try:
+                stamp = _stamp(entry.stat(follow_symlinks=False))
+            except OSError:
+                continue
+            yield f"{path}/{entry.name}", stamp, folder
+            if stat.S_ISDIR(stamp[0]):
+                yield from _walk(f"{path}/{entry.name}", entry.name, folder)
 
 
 def _stamp(status: os.stat_result) -> Stamp:

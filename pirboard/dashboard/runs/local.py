@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from threading import Event
 from typing import BinaryIO
@@ -11,10 +11,11 @@ from django.db import connection
 
 from pirboard import paths
 from pirboard.dashboard.catalog.export import Export
-from pirboard.dashboard.catalog.models import Commit
+from pirboard.dashboard.catalog.models import Commit, Repository
 from pirboard.dashboard.catalog.names import TestName, selector_name
 from pirboard.dashboard.runs import leases
 from pirboard.dashboard.runs.models import Run
+from pirboard.dashboard.runs.tracking import chosen_commit
 from pirboard.runner import Collection, Environment, JobSpec, SetupError, execute
 from pirboard.worker.executor import Executor
 from pirboard.worker.protocol import Assignment, Claim, Ending, Lease, Renewal, Report
@@ -73,6 +74,16 @@ def run_here(
         leases.cancel(run)
     for future in futures:
         future.result()
+
+
+@own_connection()
+def unpacked_commit(repository: Repository, rev: str, file: str) -> Commit:
+    commit = chosen_commit(repository, rev)
+    export = Export(commit, file)
+    # After a failure the job tries again, and knows what to do about it.
+    with suppress(SetupError, OSError), TreeCache(paths.trees()).use(export.name, export.write):
+        pass
+    return commit
 
 
 def check_names(names: list[TestName], commit: Commit, environment: Environment) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import gc
 import importlib
 import inspect
 import itertools
@@ -87,14 +89,20 @@ def _enter(config: dict[str, Any]) -> Path:
     return path
 
 
+@functools.lru_cache(maxsize=None)
+def install_common() -> None:
+    """The hooks that are the same for every file, and so are never undone."""
+    switches.install()
+    assertions.install()
+    witness.install()
+
+
 def _install(families: list[Family], config: dict[str, Any]) -> None:
     def on_import(module: ModuleType) -> None:
         for family in families:
             family.on_import(module)
 
-    switches.install()
-    assertions.install()
-    witness.install()
+    install_common()
     compiler.install(config["cinn"], force_cinn="cinn" not in config["upstream_modes"])
     tracing.install()
     rewrite.install(on_import)
@@ -217,6 +225,9 @@ class Session:
             if index and not (self.seeds_itself or test.family.seeds_itself):
                 self._rewind()
             channel.send("end", attempt=self._attempt(step, verdict))
+            if not verdict.alone:  # or SOT's many collections would each walk all that is left
+                gc.collect()
+                gc.freeze()
 
     def _rewind(self) -> None:
         """The same numbers as from a clean state, so that luck does not pass for order."""

@@ -10,12 +10,16 @@ import threading
 import weakref
 from collections import deque
 from contextlib import suppress
-from types import CellType, FunctionType, MethodType, ModuleType
+from types import CellType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any, Callable, Iterable, Iterator
 
-CHUNK = 32  # objects that are compared in one call
+import numpy as np
+
+CHUNK = 64  # objects that are compared in one call
+# Where a cell has its contents, and a dictionary its version (PEP 509), after its length.
+MARKS = {CellType: object.__basicsize__, dict: object.__basicsize__ + 8}
 # From 3.13 on, setting an attribute can go past the version of its object's dictionary.
-COUNTS_WRITES = sys.implementation.name == "cpython" and sys.version_info < (3, 13)
+HAS_MARKS = sys.implementation.name == "cpython" and sys.version_info < (3, 13)
 CONTAINERS = (dict, list, set, deque, CellType)
 HOLDERS = (threading.local, weakref.WeakKeyDictionary, weakref.WeakValueDictionary, weakref.WeakSet)
 
@@ -25,14 +29,14 @@ class Snapshot:
 
     def __init__(self) -> None:
         self._seen: dict[int, Any] = {}
-        self._chunks: list[_Chunk] = []
+        self._chunks: list[_Chunk | _Marked] = []
 
     def add(self, holders: Iterable[Any]) -> None:
         new = [_Saved(holder) for holder in holders if self._is_new(holder)]
-        counted = [each for each in new if COUNTS_WRITES and type(each.storage) is dict]
-        others = [each for each in new if not (COUNTS_WRITES and type(each.storage) is dict)]
-        for kind, saved in ((_Dictionaries, counted), (_Chunk, others)):
-            self._chunks += [kind(saved[at : at + CHUNK]) for at in range(0, len(saved), CHUNK)]
+        marked = [each for each in new if HAS_MARKS and type(each.storage) in MARKS]
+        others = [each for each in new if not (HAS_MARKS and type(each.storage) in MARKS)]
+        self._chunks += [_Marked(marked)] if marked else []
+        self._chunks += [_Chunk(others[at : at + CHUNK]) for at in range(0, len(others), CHUNK)]
 
     def restore(self) -> Snapshot:
         """Return the part that had changed."""
@@ -63,32 +67,28 @@ class _Chunk:
         return True
 
 
-class _Dictionaries(_Chunk):
-    """Far faster still, since only a dictionary that was written to need be read."""
+class _Marked:
+    """Far faster still: one word of each object tells whether it was written to."""
 
     def __init__(self, saved: list[_Saved]) -> None:
         self.saved = saved
-        self.counters = [_counter(each.storage) for each in saved]
-        self.held = self._counts()
+        self.addresses = np.array([id(each.storage) + MARKS[type(each.storage)] for each in saved])
+        self.marks = _words_at(self.addresses)
 
     def restore(self) -> bool:
-        counts = self._counts()
-        if counts == self.held:
-            return False
-        for each, now, before in zip(self.saved, counts, self.held):
-            if now != before:
-                each.restore()
-        self.held = self._counts()
-        return True
-
-    def _counts(self) -> list[int]:
-        return [counter.value for counter in self.counters]
+        written = np.flatnonzero(_words_at(self.addresses) != self.marks)
+        for index in written:
+            self.saved[index].restore()
+            self.marks[index] = ctypes.c_uint64.from_address(int(self.addresses[index])).value
+        return bool(len(written))
 
 
-def _counter(dictionary: dict[Any, Any]) -> ctypes.c_uint64:
-    """PEP 509's version, which follows the object's header and its length."""
-    offset = object.__basicsize__ + ctypes.sizeof(ctypes.c_ssize_t)
-    return ctypes.c_uint64.from_address(id(dictionary) + offset)
+def _words_at(addresses: Any) -> Any:
+    """In one call. The array spans memory that is not ours, so it must not get out."""
+    lowest = int(addresses.min())
+    places = (addresses - lowest) // 8
+    span = {"data": (lowest, True), "shape": (int(places.max()) + 1,), "typestr": "u8"}
+    return np.asarray(SimpleNamespace(__array_interface__=span))[places]
 
 
 class _Saved:
@@ -130,9 +130,12 @@ def _contents(holder: Any) -> Any:
 
 def _restore_dict(holder: dict[Any, Any], items: dict[Any, Any]) -> None:
     """Never empty on the way: it may be the globals of the code that is running."""
-    for key in [key for key in holder if key not in items]:
+    for key in holder.keys() - items.keys():
         del holder[key]
-    for key, value in items.items():
+    if type(holder) is dict:
+        holder.update(items)
+        return
+    for key, value in items.items():  # a Counter's `update` would add
         holder[key] = value
 
 

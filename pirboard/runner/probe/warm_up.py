@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import builtins
+import functools
 import importlib
 import inspect
+import marshal
 import sys
 from contextlib import suppress
+from importlib.machinery import SourceFileLoader
 from typing import Any
 
-from . import session  # noqa: F401 (our hooks, and the parts of Paddle that they go into)
+from . import session
 from .hooks import Function, wrap
 
 # Paddle and numpy import these only when they first need them.
@@ -27,8 +30,10 @@ def prepare() -> None:
     for name in LATE_IMPORTS:
         with suppress(ImportError):
             importlib.import_module(name)
+    session.install_common()
     inspect.getmodule(sys._getframe())  # its first call resolves the path of every module
     wrap(inspect, "getmembers", _getmembers)
+    wrap(SourceFileLoader, "source_to_code", _source_to_code)
 
 
 def _getmembers(original: Function, *args: Any, **kwargs: Any) -> Any:
@@ -46,3 +51,15 @@ def _is_unchanged() -> bool:
     with suppress(Exception):  # a new value may not compare
         return vars(builtins) == _builtins
     return False
+
+
+def _source_to_code(original: Function, loader: Any, *args: Any, **kwargs: Any) -> Any:
+    """For a file that is imported by its path, as Dy2St's harness does, for each case."""
+    if kwargs or list(map(type, args)) != [bytes, str]:
+        return original(loader, *args, **kwargs)
+    return marshal.loads(_compiled(*args))
+
+
+@functools.lru_cache(maxsize=256)
+def _compiled(source: bytes, path: str) -> bytes:
+    return marshal.dumps(compile(source, path, "exec", dont_inherit=True))

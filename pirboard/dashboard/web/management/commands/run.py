@@ -1,6 +1,7 @@
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,10 @@ from pirboard import runner
 from pirboard.dashboard.catalog.names import TestName
 from pirboard.dashboard.catalog.sources import open_repository
 from pirboard.dashboard.progress.summary import Summary
-from pirboard.dashboard.runs.local import check_names, run_here
+from pirboard.dashboard.runs.local import check_names, run_here, unpacked_commit
 from pirboard.dashboard.runs.models import Environment, Run
 from pirboard.dashboard.runs.modes import modes_named
 from pirboard.dashboard.runs.planning import specs_for_names, start_run, title_for, with_seeds
-from pirboard.dashboard.runs.tracking import chosen_commit
 from pirboard.dashboard.web import junit, run_json, terminal
 from pirboard.dashboard.web.children import interrupt_on_stop_signals
 from pirboard.dashboard.web.management.base import PirboardCommand, add_repository_options
@@ -77,10 +77,10 @@ def prepare(options: dict[str, Any]) -> tuple[Run, runner.Environment, list[Slot
     modes = modes_named(options["mode"])
     names = [TestName.parse(typed) for typed in options["tests"]]
     repository = open_repository(options["repo"], options["rev"])
-    commit = chosen_commit(repository, options["rev"])
+    sha = repository.git.resolve(options["rev"])
     specs = specs_for_names(
         names,
-        repository.git.python_files(commit.sha),
+        repository.git.python_files(sha),
         modes,
         enabled_only=options["enabled_only"],
         timeout=options["timeout"],
@@ -89,7 +89,10 @@ def prepare(options: dict[str, Any]) -> tuple[Run, runner.Environment, list[Slot
     )
     specs = with_seeds(specs, options["seed"], options["repeat"])
     wheel = wheel_source(options["wheel"])
-    probed, slots = Host.probe([options["python"]], modes, options["jobs"]).of_one_kind()
+    with ThreadPoolExecutor(1) as pool:  # git's work takes about as long as the self-check
+        unpacking = pool.submit(unpacked_commit, repository, sha, specs[0].file)
+        probed, slots = Host.probe([options["python"]], modes, options["jobs"]).of_one_kind()
+    commit = unpacking.result()
     check_names(names, commit, probed)
     environment = Environment.objects.record(probed)
     if wheel:
