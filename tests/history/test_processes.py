@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.history.story import BASICS, FILE, method
+from tests.system import eventually
 
 HERE = Path(__file__).parent
 MARKED = method("pass", above="@test_with_pir_api")
@@ -48,8 +49,14 @@ def test_the_burn_up_refreshes_and_a_click_opens_the_pr(site, story, page):
     story.read()
     expect(page.locator("#enabled strong")).to_have_text("1")
     step = page.locator("#burnup .scatterlayer .point").nth(1)
-    step.hover(force=True)
-    expect(page.locator("#burnup .hovertext")).to_contain_text("<a href='/x'>it</a>")
+
+    def label():  # again and again, since the chart is drawn after the text has changed
+        page.mouse.move(0, 0)
+        step.hover(force=True)
+        page.wait_for_timeout(100)
+        return "".join(page.locator("#burnup .hovertext").all_text_contents())
+
+    eventually(lambda: "<a href='/x'>it</a>" in label())
     step.click(force=True)
     expect(page.locator("#gained-pir strong")).to_have_text("1")
 
