@@ -79,7 +79,8 @@ class Site:
         reading.read(self.repository, "HEAD")
         findings.settle()  # as the scheduler does
         with connection.cursor() as cursor:
-            cursor.execute("VACUUM ANALYZE" if connection.vendor == "postgresql" else "SELECT 1")
+            for chore in ("VACUUM ANALYZE", "CHECKPOINT") * (connection.vendor == "postgresql"):
+                cursor.execute(chore)  # as it would between nightly runs
         return stored / seconds
 
     def copy_last_run(self, times: int) -> None:

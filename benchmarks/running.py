@@ -167,6 +167,7 @@ class Bench:
     def workers(self) -> Iterator[Figure]:
         """Both by the run's own clock, which leaves out the start of the command or the site."""
         assert self.warm
+        self.pirboard("history", *self.source[:4])  # or `up` would read it during the run
         with self.pirboard.started("up", *self.source, "--port=0", "--jobs=1") as site:
             api = api_client(site.address, site.link)
             direct = duration(api.get("/runs/2").json())  # the warm one
@@ -192,7 +193,7 @@ def duration(run: dict[str, str]) -> float:
 
 def peak(site: Running, word: str) -> float:
     """The most resident memory that any one such process has had."""
-    own = [p for p in site.descendants() if word in (Path(each).name for each in p.cmdline()[:4])]
+    own = [p for p in site.descendants() if word in (Path(each).name for each in p.cmdline()[:5])]
     statuses = (Path(f"/proc/{process.pid}/status").read_text() for process in own)
     return max(int(status.partition("VmHWM:")[2].split()[0]) for status in statuses) / 1024
 

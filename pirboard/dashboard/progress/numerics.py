@@ -45,8 +45,9 @@ def loose(chosen: Filter) -> QuerySet[Site]:
         ahead = Q(slack__lt=OuterRef("slack")) | Q(slack=OuterRef("slack"), id__lt=OuterRef("id"))
         tighter |= ahead & Q(commit=OuterRef("commit"), slack__gt=0)
     sites = Site.objects.filter(passed=True, slack__gte=LOOSE)
-    standing = sites.exclude(Exists(others.filter(tighter)))  # first, since it leaves few
-    return _in_order(standing & current_sites(chosen), "-slack")
+    # This leaves few. With `distinct`, PostgreSQL does it before the sorting.
+    standing = sites.exclude(Exists(others.filter(tighter))).values("id").distinct()
+    return _in_order(current_sites(chosen).filter(id__in=standing), "-slack")
 
 
 def zeros_pass(chosen: Filter) -> QuerySet[Site]:
