@@ -45,9 +45,8 @@ def loose(chosen: Filter) -> QuerySet[Site]:
         ahead = Q(slack__lt=OuterRef("slack")) | Q(slack=OuterRef("slack"), id__lt=OuterRef("id"))
         tighter |= ahead & Q(commit=OuterRef("commit"), slack__gt=0)
     sites = Site.objects.filter(passed=True, slack__gte=LOOSE)
-    # This leaves few. With `distinct`, PostgreSQL does it before the sorting.
-    standing = sites.exclude(Exists(others.filter(tighter))).values("id").distinct()
-    return _in_order(current_sites(chosen).filter(id__in=standing), "-slack")
+    standing = sites.exclude(Exists(others.filter(tighter)))  # first, since it leaves few
+    return _in_order(standing & current_sites(chosen), "-slack")
 
 
 def zeros_pass(chosen: Filter) -> QuerySet[Site]:
@@ -64,13 +63,13 @@ def _in_order(sites: QuerySet[Site], *first: str) -> QuerySet[Site]:
 
 
 def tolerance_failures(chosen: Filter) -> QuerySet[Result]:
-    results = results_behind(chosen, chosen.cells().filter(state__in=FAILED))
+    results = results_behind(chosen, FAILED)
     near_misses = results.filter(outcome__in=FAILING, passing_tolerance__isnull=False)
     return _brief(near_misses).order_by("max_rel_diff", "test", "id")
 
 
 def across_modes(chosen: Filter) -> QuerySet[Result]:
-    found = results_behind(chosen, chosen.cells()).filter(across_finding__in=Result.Finding.values)
+    found = results_behind(chosen).filter(across_finding__in=Result.Finding.values)
     rank = Case(
         *(When(across_finding=kind, then=n) for n, kind in enumerate(Result.Finding.values))
     )
