@@ -71,6 +71,10 @@ def test_every_pattern_still_has_its_sentence():
             "Checking got weaker: 2 tests now skipped, 1 test loosened.",
             "检查变弱了：2 个单测被跳过，1 个单测放宽。",
         ),
+        (
+            "The edit would also enable A::b, which is held back, and 4 more.",
+            "这处修改还会开启 A::b（暂缓）和另外 4 个单测。",
+        ),
         ("Nobody wrote this.", "Nobody wrote this."),
     ],
 )

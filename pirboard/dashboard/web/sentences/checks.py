@@ -6,6 +6,7 @@ PATTERNS = (
     _("failure"),
     _("incomplete"),
     _("needs review"),
+    _("%(names)s and %(n)s more"),
     _("success"),
     _("needs approval"),
     _("waiting"),
