@@ -3,6 +3,7 @@
 import time
 import uuid
 from pathlib import Path
+from statistics import mean
 
 from django.core.management import call_command
 from django.db import connection, transaction
@@ -44,7 +45,8 @@ class Site:
         register(self.repository, ["test"])
         campaign = Campaign(repository=self.repository, name="Dy2St", mode="pir")
         saving.save(campaign, [Name("test/dygraph_to_static")], owner())
-        self.token = workers.issue_token("worker")
+        token = workers.issue_token("worker")
+        self.worker = Client(headers={"Host": "localhost", "Authorization": f"Bearer {token}"})
         self.client = Client(headers={"Host": "localhost"})
         self.client.force_login(owner())
 
@@ -62,21 +64,29 @@ class Site:
         environment = Environment.objects.record(probed())
         return start_run(tip, environment, specs, title="all", origin=Run.Origin.SCHEDULER)
 
-    def store_run(self) -> float:
-        """Results a second, over the time that the reports took. A file is one report."""
-        run, worker, seconds, stored = self.start(), Worker.objects.get(), 0.0, 0
-        client = Client(headers={"Host": "localhost", "Authorization": f"Bearer {self.token}"})
-        for job in run.jobs.all():
-            claim = Claim(ticket=uuid.uuid4().hex, slot=0)
-            leases.take(run.jobs.filter(id=job.id), claim, worker)
-            file = self.files[job.path]
-            events = [file.collection(), *file.results(self.runs)]
-            body = Report(attempt=1, events=events).model_dump_json()
+    def report(self, job: Job, size: int | None = None) -> list[float]:
+        """The seconds that each report took. With no `size`, the file is one report."""
+        worker, file, seconds = Worker.objects.get(), self.files[job.path], []
+        leases.take(Job.objects.filter(id=job.id), Claim(ticket=uuid.uuid4().hex, slot=0), worker)
+        events = [file.collection(), *file.results(self.runs)]
+        for first in range(0, len(events), size or len(events)):
+            body = Report(attempt=1, events=events[first:][:size]).model_dump_json()
             start = time.perf_counter()
-            answer = client.post(f"/worker/jobs/{job.id}/report", body, "application/json")
-            seconds, stored = seconds + time.perf_counter() - start, stored + len(events) - 1
+            answer = self.worker.post(f"/worker/jobs/{job.id}/report", body, "application/json")
+            seconds.append(time.perf_counter() - start)
             assert answer.json()["held"]
-            leases.finish(job.id, Ending(attempt=1, status="done"), worker)
+        leases.finish(job.id, Ending(attempt=1, status="done"), worker)
+        return seconds
+
+    def small_report_seconds(self, size: int) -> float:
+        return mean(
+            each for job in self.start().jobs.all()[:100] for each in self.report(job, size)
+        )
+
+    def store_run(self) -> float:
+        """Results a second, over the time that the reports took."""
+        seconds = sum(sum(self.report(job)) for job in self.start().jobs.all())
+        stored = sum(file.tests for file in self.files.values()) * len(runner.MODES)
         reading.read(self.repository, "HEAD")
         findings.settle()  # as the scheduler does
         with connection.cursor() as cursor:

@@ -23,6 +23,7 @@ from django.test.utils import CaptureQueriesContext
 from tests.dashboard.processes import postgresql_server
 
 REQUESTS = 20
+SMALL = 6  # about what a slot has to report each second
 
 
 class Timing(NamedTuple):
@@ -58,6 +59,19 @@ def keep_reading(client: Client, done: Event) -> None:
     print(f"  meanwhile, the overview's p95 is {p95(times):.0f} ms")
 
 
+def visit(pages: dict[str, str]) -> None:
+    """In a process of its own, since this one has also read the history, as a scheduler does."""
+    django.setup()
+    from pirboard.dashboard.web.owner import owner
+
+    client = Client(headers={"Host": "localhost"})
+    client.force_login(owner())
+    for url in pages.values():
+        milliseconds(client, url)
+    peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
+    print(f"\nA process that serves all of these peaks at {int(peak) >> 10} MB")
+
+
 def measure(folder: Path, tests: int) -> None:
     from benchmarks.big_site import Site
 
@@ -82,7 +96,10 @@ def measure(folder: Path, tests: int) -> None:
         a, b = few[name], timed(site.client, url)
         times = f"{a.p95:5.0f} ms{b.p95:5.0f} ms{b.median / a.median:18.2f}"
         print(f"{name:34}{times}  {a.queries:3} {b.queries:3}")
-    print(f"\nMemory at the end: {psutil.Process().memory_info().rss >> 20} MB")
+    fresh = multiprocessing.get_context("spawn").Process(target=visit, args=(site.pages(),))
+    fresh.start()
+    fresh.join()
+    print(f"A report of {SMALL} results takes {1000 * site.small_report_seconds(SMALL):.1f} ms")
 
 
 def main() -> None:
