@@ -50,6 +50,7 @@ class Soak:
     def __init__(self, fleet: Deployment, dice: random.Random) -> None:
         self.fleet, self.dice = fleet, dice
         self.recoveries: list[float] = []
+        self.runs: list[int] = []
         self.killers: list[Gated] = []
         self.faults: dict[str, Callable[[], None]] = {
             "worker killed": self.kill_worker,
@@ -75,7 +76,7 @@ class Soak:
 
     def busy_worker(self) -> tuple[str, tuple[int, int]]:
         name = self.dice.choice(WORKERS)
-        return name, eventually(lambda: self.fleet.rows(HELD, name), pause=0.5)[0]
+        return name, eventually(lambda: self.fleet.rows(HELD, name) or self.top_up(), pause=0.5)[0]
 
     def kill_worker(self) -> None:
         name, held = self.busy_worker()
@@ -114,29 +115,32 @@ class Soak:
         for _ in range(10):
             app.send_task(WAKE, [key], queue=job_queue(key))
 
-    def add_jobs(self, count: int) -> int:
+    def add_jobs(self, count: int) -> None:
         folder = f"test/soak_{self.dice.getrandbits(32):x}"
         self.fleet.checkout.commit({f"{folder}/test_{n}.py": SOURCE for n in range(count)})
         started = self.fleet.api.post("/runs", json={"tests": [folder], "modes": ["pir"]})
-        return int(started.raise_for_status().json()["id"])
+        self.runs.append(started.raise_for_status().json()["id"])
+
+    def top_up(self) -> None:
+        if self.waiting() < 30:
+            self.add_jobs(100)
 
     def waiting(self) -> int:
         return int(self.fleet.rows("SELECT count(*) FROM runs_job WHERE finished_at IS NULL")[0][0])
 
-    def strike(self, jobs: int, faults: int) -> tuple[list[int], list[str]]:
+    def strike(self, jobs: int, faults: int) -> list[str]:
         """Every kind once, and the rest by lot. Jobs are added if they run out first."""
         plan = [*self.faults, *self.dice.choices(list(self.faults), k=faults)][:faults]
         self.dice.shuffle(plan)
-        runs = [self.add_jobs(jobs)]
+        self.add_jobs(jobs)
         for name in plan:
-            if self.waiting() < 30:
-                runs.append(self.add_jobs(50))
             time.sleep(self.dice.uniform(2, 10))
+            self.top_up()
             print(f"{self.waiting():5} jobs left: {name}", flush=True)
             self.faults[name]()
         while self.waiting():
             time.sleep(2)
-        return runs, plan
+        return plan
 
     def count(self, runs: list[int]) -> dict[str, Any]:
         jobs = self.fleet.rows(
@@ -169,8 +173,8 @@ def main() -> None:
     options, start = parser.parse_args(), time.monotonic()
     with tempfile.TemporaryDirectory() as folder, Deployment(Path(folder)) as fleet:
         soak = Soak(fleet, random.Random(options.seed))
-        runs, plan = soak.strike(options.jobs, options.faults)
-        figures = {"faults": dict(Counter(plan)), **soak.count(runs)}
+        plan = soak.strike(options.jobs, options.faults)
+        figures = {"faults": dict(Counter(plan)), **soak.count(soak.runs)}
         figures["tracebacks logged"] = {
             name: fleet.log(name).count("Traceback") for name in fleet.processes
         }
