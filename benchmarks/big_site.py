@@ -89,9 +89,10 @@ class Site:
         stored = sum(file.tests for file in self.files.values()) * len(runner.MODES)
         reading.read(self.repository, "HEAD")
         findings.settle()  # as the scheduler does
-        with connection.cursor() as cursor:
-            for chore in ("VACUUM ANALYZE", "CHECKPOINT") * (connection.vendor == "postgresql"):
-                cursor.execute(chore)  # as it would between nightly runs
+        if connection.vendor == "postgresql":  # as it would between nightly runs
+            with connection.cursor() as cursor:
+                cursor.execute("VACUUM ANALYZE")
+                cursor.execute("CHECKPOINT")
         return stored / seconds
 
     def copy_last_run(self, times: int) -> None:

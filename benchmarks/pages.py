@@ -20,6 +20,7 @@ from django.db import connection, connections
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
+from benchmarks.memory import peak_megabytes
 from tests.dashboard.processes import postgresql_server
 
 REQUESTS = 20
@@ -68,8 +69,7 @@ def visit(pages: dict[str, str]) -> None:
     client.force_login(owner())
     for url in pages.values():
         milliseconds(client, url)
-    peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
-    print(f"\nA process that serves all of these peaks at {int(peak) >> 10} MB")
+    print(f"\nA process that serves all of these peaks at {peak_megabytes(os.getpid()):.0f} MB")
 
 
 def measure(folder: Path, tests: int) -> None:

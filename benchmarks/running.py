@@ -22,6 +22,7 @@ from typing import NamedTuple
 
 import psutil
 
+from benchmarks.memory import peak_megabytes
 from tests.dashboard.processes import Pirboard, Running
 from tests.fleet.deployment import api_client
 
@@ -194,8 +195,7 @@ def duration(run: dict[str, str]) -> float:
 def peak(site: Running, word: str) -> float:
     """The most resident memory that any one such process has had."""
     own = [p for p in site.descendants() if word in (Path(each).name for each in p.cmdline()[:5])]
-    statuses = (Path(f"/proc/{process.pid}/status").read_text() for process in own)
-    return max(int(status.partition("VmHWM:")[2].split()[0]) for status in statuses) / 1024
+    return max(peak_megabytes(process.pid) for process in own)
 
 
 def report(figures: list[Figure]) -> None:

@@ -142,11 +142,11 @@ class Soak:
             time.sleep(2)
         return plan
 
-    def count(self, runs: list[int]) -> dict[str, Any]:
+    def count(self) -> dict[str, Any]:
         jobs = self.fleet.rows(
-            "SELECT id, status, attempt FROM runs_job WHERE run_id = ANY(%s)", runs
+            "SELECT id, status, attempt FROM runs_job WHERE run_id = ANY(%s)", self.runs
         )
-        stored = Counter(row for run in runs for row in self.fleet.rows(RESULTS, run))
+        stored = Counter(row for run in self.runs for row in self.fleet.rows(RESULTS, run))
         wanted = Counter((job, *result) for job, *_ in jobs for result in EXPECTED)
         killers = [(killer.job["status"], killer.results()) for killer in self.killers]
         return {
@@ -174,7 +174,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Deployment(Path(folder)) as fleet:
         soak = Soak(fleet, random.Random(options.seed))
         plan = soak.strike(options.jobs, options.faults)
-        figures = {"faults": dict(Counter(plan)), **soak.count(soak.runs)}
+        figures = {"faults": dict(Counter(plan)), **soak.count()}
         figures["tracebacks logged"] = {
             name: fleet.log(name).count("Traceback") for name in fleet.processes
         }

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from threading import Event
 from typing import BinaryIO
 
@@ -76,12 +77,16 @@ def run_here(
         future.result()
 
 
+def tree_of(commit: Commit, file: str) -> AbstractContextManager[Path]:
+    export = Export(commit, file)
+    return TreeCache(paths.trees()).use(export.name, export.write)
+
+
 @own_connection()
 def unpacked_commit(repository: Repository, rev: str, file: str) -> Commit:
     commit = chosen_commit(repository, rev)
-    export = Export(commit, file)
     # After a failure the job tries again, and knows what to do about it.
-    with suppress(SetupError, OSError), TreeCache(paths.trees()).use(export.name, export.write):
+    with suppress(SetupError, OSError), tree_of(commit, file):
         pass
     return commit
 
@@ -90,8 +95,7 @@ def check_names(names: list[TestName], commit: Commit, environment: Environment)
     """Only importing a file can tell whether it has a class or a method."""
     for path in sorted({name.path for name in names if name.selector}):
         selectors = [name.selector for name in names if name.selector and name.path == path]
-        export = Export(commit, path)
-        with TreeCache(paths.trees()).use(export.name, export.write) as tree:
+        with tree_of(commit, path) as tree:
             events = list(
                 execute(JobSpec(file=path, selectors=selectors, modes=[]), tree, environment)
             )

@@ -69,13 +69,16 @@ def rewritten(source: bytes, filename: str) -> CodeType:
     return code
 
 
-@functools.lru_cache(maxsize=None)
-def _compiled(source: bytes, filename: str) -> bytes:
-    """Kept, since without a fork the file is imported again for each case.
+def compiled(source: bytes, filename: str, as_written: bool) -> CodeType:
+    """Kept, since without a fork the file is imported again for each case."""
+    code: CodeType = marshal.loads(_marshalled(source, filename, as_written))
+    return code
 
-    As bytes, because SOT gives up for good on a code object that has ten times made no graph.
-    """
-    if tree.is_harness(filename):
+
+@functools.lru_cache(maxsize=256)
+def _marshalled(source: bytes, filename: str, as_written: bool) -> bytes:
+    """As bytes, because SOT gives up for good on a code object that has ten times made no graph."""
+    if as_written:
         return marshal.dumps(compile(source, filename, "exec", dont_inherit=True))
     return marshal.dumps(rewritten(source, filename))
 
@@ -85,8 +88,7 @@ def install(on_import: Callable[[ModuleType], None]) -> None:
 
     class Loader(SourceFileLoader):
         def get_code(self, fullname: str) -> CodeType | None:
-            code: CodeType = marshal.loads(_compiled(self.get_data(self.path), self.path))
-            return code
+            return compiled(self.get_data(self.path), self.path, tree.is_harness(self.path))
 
         def exec_module(self, module: ModuleType) -> None:
             super().exec_module(module)

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import builtins
-import functools
 import importlib
 import inspect
-import marshal
 import sys
 from contextlib import suppress
 from importlib.machinery import SourceFileLoader
 from typing import Any
 
-from . import session
+from . import rewrite, session
 from .hooks import Function, wrap
 
 # Paddle and numpy import these only when they first need them.
@@ -57,9 +55,4 @@ def _source_to_code(original: Function, loader: Any, *args: Any, **kwargs: Any) 
     """For a file that is imported by its path, as Dy2St's harness does, for each case."""
     if kwargs or list(map(type, args)) != [bytes, str]:
         return original(loader, *args, **kwargs)
-    return marshal.loads(_compiled(*args))
-
-
-@functools.lru_cache(maxsize=256)
-def _compiled(source: bytes, path: str) -> bytes:
-    return marshal.dumps(compile(source, path, "exec", dont_inherit=True))
+    return rewrite.compiled(args[0], args[1], as_written=True)

@@ -5,10 +5,11 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
-from pirboard.dashboard.progress import provenance, week
+from pirboard.dashboard.progress import week
 from pirboard.dashboard.progress.files import file_statuses
 from pirboard.dashboard.progress.filter import Filter
 from pirboard.dashboard.progress.matrix import entries, rows
+from pirboard.dashboard.progress.provenance import Provenance
 from pirboard.dashboard.progress.search import Search
 from pirboard.dashboard.progress.sections import Section, in_full, sections
 from pirboard.dashboard.progress.suite_map import areas
@@ -59,6 +60,7 @@ class OverviewOut(Schema):
 def overview(request: HttpRequest, asked: Query[OnPlatform]) -> Fields:
     repository, platform = shown(), asked.chosen_platform()
     everything = Filter(repository, platform)
+    source = Provenance.of(everything)
     return {
         "repository": str(repository),
         "commit": repository.tip and repository.tip.sha,
@@ -66,8 +68,8 @@ def overview(request: HttpRequest, asked: Query[OnPlatform]) -> Fields:
         "platforms": Platform.objects.values_list("name", flat=True),
         "modes": progress(repository, platform),
         "week": week.counts(repository, platform),
-        "builds": provenance.builds(everything),
-        "warnings": dict(provenance.warnings(everything)),
+        "builds": source.builds,
+        "warnings": dict(source.warnings),
     }
 
 

@@ -10,8 +10,8 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_safe
 
 from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.progress import provenance
 from pirboard.dashboard.progress.filter import Filter
+from pirboard.dashboard.progress.provenance import Provenance
 from pirboard.dashboard.web.forms import FilterForm, PathField
 from pirboard.dashboard.web.views.pages import View, chosen_platform, show, with_repository
 
@@ -49,7 +49,7 @@ def listing(
             context: Context = {"form": form, "platform": platform, "platforms": platforms}
             if form.is_valid():
                 chosen = Filter(repository, platform, **form.cleaned_data)
-                context |= {"filter": chosen, "warnings": provenance.warnings(chosen)}
+                context |= {"filter": chosen, "warnings": Provenance.of(chosen).warnings}
                 context |= contents(request, chosen, **kwargs)
             return show(request, repository, template, **context)
 

@@ -6,10 +6,10 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
 from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.progress import provenance
 from pirboard.dashboard.progress.files import FileStatus, file_statuses
 from pirboard.dashboard.progress.filter import Filter
 from pirboard.dashboard.progress.matrix import entries, rows
+from pirboard.dashboard.progress.provenance import Provenance
 from pirboard.dashboard.runs.modes import all_modes
 from pirboard.dashboard.web.forms import FilterForm
 from pirboard.dashboard.web.views.pages import chosen_platform, paged, show, with_repository
@@ -43,7 +43,7 @@ def contents(request: HttpRequest, chosen: Filter) -> dict[str, Any]:
         "modes": list(all_modes()),
         "crumbs": crumbs(chosen.path),
         "files": len(files),
-        "warnings": provenance.warnings(chosen),
+        "warnings": Provenance.of(chosen).warnings,
         "has_run": chosen.picks_tests or all(file.job for file in files),
     }
 

@@ -5,10 +5,11 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.progress import provenance, week
+from pirboard.dashboard.progress import week
 from pirboard.dashboard.progress.blockers import ranked
 from pirboard.dashboard.progress.files import count_troubles, file_statuses, troubled
 from pirboard.dashboard.progress.filter import Filter
+from pirboard.dashboard.progress.provenance import Provenance
 from pirboard.dashboard.progress.suite_map import areas
 from pirboard.dashboard.progress.totals import Progress, progress
 from pirboard.dashboard.runs.models import Cell
@@ -29,6 +30,7 @@ def overview(request: HttpRequest, repository: Repository) -> HttpResponse:
     modes = progress(repository, platform)
     files = file_statuses(everything)
     in_trouble = troubled(files)
+    source = Provenance.of(everything)
     return show(
         request,
         repository,
@@ -44,8 +46,8 @@ def overview(request: HttpRequest, repository: Repository) -> HttpResponse:
         troubled=in_trouble,
         troubles=count_troubles(in_trouble),
         uncollected=sum(file.status == "never_collected" for file in in_trouble),
-        warnings=provenance.warnings(everything),
-        builds=provenance.builds(everything),
+        warnings=source.warnings,
+        builds=source.builds,
         **news(everything, modes),
     )
 
