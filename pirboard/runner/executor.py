@@ -87,7 +87,6 @@ class _Job:
             "static": self.launch.static,
             "upstream_modes": self.launch.modes,
             "cinn": cinn,
-            "fork_each": False,
             "trace": self.spec.follow_ups and len(self.spec.modes) > 1,
         }
         recipe = Recipe(

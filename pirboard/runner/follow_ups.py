@@ -1,5 +1,6 @@
 """Further executions of a case, which explain its first attempt and never replace it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from pirboard.runner import across
@@ -7,6 +8,8 @@ from pirboard.runner.cells import Cell
 from pirboard.runner.modes import MODES, Mode
 from pirboard.runner.records import FAILING, PASSING, Across, Attempt, Tolerance
 from pirboard.runner.session import Report, Session, Step
+
+Pair = tuple[str, str]
 
 
 def retry(session: Session, cell: Cell, step: Step, first: Report, times: int) -> list[Report]:
@@ -49,8 +52,12 @@ class Traced:
     report: Report
     again: Report | None = None
 
-    def repeats(self, open_now: Session) -> bool:
+    def repeats(self, open_now: Session, others: Iterable["Traced"]) -> bool:
+        """Another variant or mode that computed the very same has shown it already."""
         if self.again is None:
+            calls = self.report.trace["calls"]
+            if any(other is not self and other.report.trace["calls"] == calls for other in others):
+                return True
             if self.session is not open_now:  # a slot holds one file on its card at a time
                 open_now.close()
             self.again = self.session.run_alone(self.step)
@@ -66,23 +73,27 @@ class Traced:
 class Modes:
     """What each test computed in the modes that have run so far."""
 
-    _traced: dict[tuple[str, str, str, str], Traced] = field(default_factory=dict)
+    # By class and case, then by variant and mode.
+    _traced: dict[Pair, dict[Pair, Traced]] = field(default_factory=dict)
 
     def compare(self, cell: Cell, ours: Traced) -> Across | None:
         """With the nearest earlier mode that was seen at work."""
-        attempt, key = ours.report.attempt, (cell.test.class_name, cell.test.case, cell.variant)
+        attempt = ours.report.attempt
         if not (ours.report.trace and cell.mode.base in attempt.observed):
             return None
-        self._traced[*key, cell.mode.name] = ours
-        mode = next((m for m in _before(cell.mode) if (*key, m) in self._traced), "")
-        theirs = self._traced.get((*key, mode))
+        traced = self._traced.setdefault((cell.test.class_name, cell.test.case), {})
+        traced[cell.variant, cell.mode.name] = ours
+        mode = next((name for name in _before(cell.mode) if (cell.variant, name) in traced), "")
+        theirs = traced.get((cell.variant, mode))
         found = theirs and across.compare(theirs.report.trace, ours.report.trace, mode)
         if not (theirs and found):
             return None
         found.partial |= bool({attempt.outcome, theirs.report.attempt.outcome} & FAILING)
         was_retried = ours.again is not None
         sides = sorted((ours, theirs), key=lambda side: side.again is None)  # known ones first
-        repeats = not found.differs or all(side.repeats(ours.session) for side in sides)
+        repeats = not found.differs or all(
+            side.repeats(ours.session, traced.values()) for side in sides
+        )
         if not was_retried and ours.again and ours.again.attempt.outcome != attempt.outcome:
             keep(cell, ours.again)
         return found if repeats else Across(mode=mode, repeats=False)

@@ -15,6 +15,7 @@ from pirboard.runner.stage import UNLOAD_SECONDS, Recipe, Spares, Stage
 from pirboard.runner.workspace import Listing
 
 MIN_IMPORT_SECONDS = 30
+FORKS_AFTER_FAILURE = 5  # failures come in runs, and one in a used process has to be run again
 FROM_OUTSIDE = ("SIGKILL", "SIGTERM")  # as from the kernel, when the host is short of memory
 
 
@@ -57,8 +58,10 @@ class Session:
     cancelled: Callable[[], bool]
     call_sites: CallSites
     _stage: Stage | None = None
-    _imported: Listing = field(default_factory=dict)  # the files just after the import
-    _in_place: bool = False  # its cases are not forked, but undone
+    _imported: Listing = field(default_factory=dict)  # the files before the first fork
+    _can_fork: bool = False
+    _is_light: bool = False  # undoing a case and importing it again costs less than a fork
+    _forks_due: int = 0
     _busy: bool = False
 
     def open(self) -> Message | Attempt:
@@ -85,18 +88,22 @@ class Session:
             return
         stage, self._busy = self._stage, True
         assert stage
-        stage.probe.send({"steps": [asdict(step) for step in steps]})
+        fork = self._can_fork and bool(self._forks_due or steps[1:] or not self._is_light)
+        if fork and not self._imported:
+            self._imported = stage.space.listing()
+        stage.probe.send({"steps": [asdict(step) for step in steps], "fork": fork})
         for step in steps:
             report, last = self._follow(stage, step)
             yield report
             if last["event"] != "end":
                 break
+        failed = report.attempt.outcome in FAILING
+        self._forks_due = FORKS_AFTER_FAILURE if failed else max(self._forks_due - 1, 0)
         # A failure may have stopped halfway through anything, and a replay is there to leak.
-        if self._in_place and (steps[1:] or report.attempt.outcome in FAILING):
-            self.config["fork_each"] = True  # or each further failure would be run twice
+        if not fork and (failed or steps[1:]):
             self._end_process()
         else:
-            self._finish(stage, last)
+            self._finish(stage, last, fork)
 
     def run_alone(self, step: Step) -> Report:
         (report,) = self.run([step])
@@ -122,7 +129,7 @@ class Session:
     def _unload(self, stage: Stage) -> None:
         """A file that ran no case has still to be undone."""
         stage.probe.cancelled = bool
-        stage.probe.send({"steps": []})
+        stage.probe.send({"steps": [], "fork": False})
         self._busy = not stage.receive(time.monotonic() + UNLOAD_SECONDS).get("undone")
 
     def _end_process(self) -> None:
@@ -162,8 +169,8 @@ class Session:
         seconds = max(self.timeout, MIN_IMPORT_SECONDS)
         message = stage.receive(time.monotonic() + seconds)
         if message["event"] == "collected":
-            self._in_place, self._busy = message["in_place"], False
-            self._imported = {} if self._in_place else stage.space.listing()
+            self._can_fork, self._is_light = message["can_fork"], message["is_light"]
+            self._imported, self._busy = {}, False
             stage.probe.take_log()
             return message
         if message["event"] == "import_failed":
@@ -203,19 +210,19 @@ class Session:
         )
         return report, message
 
-    def _finish(self, stage: Stage, last: Message) -> None:
+    def _finish(self, stage: Stage, last: Message, forked: bool) -> None:
         deadline = time.monotonic() + MIN_IMPORT_SECONDS
         while last["event"] not in ("exit", "timeout"):
             last = stage.receive(deadline)
         stage.probe.take_log()
         self._busy = last["event"] == "timeout"
-        if self._busy or not self._sweep(stage):
+        if self._busy or not self._sweep(stage, forked):
             self.close()
 
-    def _sweep(self, stage: Stage) -> bool:
-        if self._in_place:  # its next import makes its own files again
-            return bool(stage.undone) and stage.sweep()
-        return stage.space.sweep(self._imported)
+    def _sweep(self, stage: Stage, forked: bool) -> bool:
+        if forked:
+            return stage.space.sweep(self._imported)
+        return bool(stage.undone) and stage.sweep()  # its next import makes its own files again
 
     def _ended(self, fields: Message, log: str) -> Attempt:
         attempt = Attempt.model_validate(fields | {"log": log})

@@ -46,10 +46,11 @@ class Host:
     def environments(self) -> dict[str, Environment]:
         return {key: each.environment for s in self.slots for key, each in s.interpreters.items()}
 
-    def of_one_kind(self) -> tuple[Environment, list[Slot]]:
+    def of_one_kind(self, modes: list[Mode]) -> tuple[Environment, list[Slot]]:
         """For a run in the terminal, which never mixes kinds of card."""
-        key, environment = next(iter(self.environments.items()))
-        return environment, [slot for slot in self.slots if key in slot.interpreters]
+        key = next(iter(self.environments))
+        slots = [slot for slot in self.slots if key in slot.interpreters]
+        return slots[0].interpreters[key].ready_for(modes, slots[0]), slots
 
     def presence(self, problem: str) -> Presence:
         return Presence(

@@ -82,7 +82,6 @@ def tree_of(commit: Commit, file: str) -> AbstractContextManager[Path]:
     return TreeCache(paths.trees()).use(export.name, export.write)
 
 
-@own_connection()
 def unpacked_commit(repository: Repository, rev: str, file: str) -> Commit:
     commit = chosen_commit(repository, rev)
     # After a failure the job tries again, and knows what to do about it.

@@ -18,9 +18,22 @@ def all_modes() -> dict[str, Mode]:
 def modes_named(typed: Iterable[str]) -> list[Mode]:
     """In their usual order. No name means all of them."""
     known = all_modes()
-    wanted = {name.strip().lower() for name in typed}
+    wanted = _names(typed)
     if unknown := wanted - known.keys():
         raise SetupError(f"There is no mode '{min(unknown)}'. Choose from {', '.join(known)}.")
+    return _among(known, wanted)
+
+
+def built_in_among(typed: Iterable[str]) -> list[Mode]:
+    """Those that are known without the database."""
+    return _among(MODES, _names(typed))
+
+
+def _names(typed: Iterable[str]) -> set[str]:
+    return {name.strip().lower() for name in typed}
+
+
+def _among(known: dict[str, Mode], wanted: set[str]) -> list[Mode]:
     return [mode for name, mode in known.items() if name in wanted or not wanted]
 
 

@@ -56,6 +56,7 @@ class CleanState:
         paddle.enable_static()
         self._modules = dict(sys.modules)
         self._late: dict[str, Any] = {}
+        self._frozen = 0  # of those
         self._threads = threading.active_count()
         self._snapshot = Snapshot()
         own = [vars(module) for name, module in self._modules.items() if _is_restored(name)]
@@ -83,6 +84,7 @@ class CleanState:
             paddle.enable_static()
             self._restore_python()
             self._restore_paddle()
+            self._freeze_new_modules()
             return all(setting.read() == value for setting, value in self._settings)
         except Exception:
             return False
@@ -136,6 +138,13 @@ class CleanState:
         for setting, value in self._settings:
             if setting.read() != value:
                 setting.write(value)
+
+    def _freeze_new_modules(self) -> None:
+        """They stay, so no collection need walk them again."""
+        if len(self._late) > self._frozen:
+            self._frozen = len(self._late)
+            gc.collect()
+            gc.freeze()
 
 
 def _is_restored(name: str) -> bool:

@@ -68,33 +68,33 @@ def _serve_file(clean: CleanState | None, fork: bool, config: dict[str, Any]) ->
         return
     # Threads do not survive a fork, and a program run at import may have started some.
     can_fork = fork and not evidence.current.ran and _threads() <= threads
-    is_light = not config["fork_each"] and tree.imported_bytes() <= LIGHT_BYTES
-    in_place = not can_fork or (is_light and clean is not None)
-    channel.send("collected", in_place=in_place, **file.describe())
-    if in_place:
-        _serve_in_place(clean, file)
-        return
-    gc.freeze()  # or each fork would copy every page that the collector walks
-    for command in channel.commands():
-        channel.send("exit", status=_in_fork(file.run, command["steps"]))
-
-
-def _serve_in_place(clean: CleanState | None, file: File) -> None:
-    """Until something cannot be undone."""
+    is_light = clean is not None and tree.imported_bytes() <= LIGHT_BYTES
+    channel.send("collected", can_fork=can_fork, is_light=is_light, **file.describe())
     commands = channel.commands()
     for command in commands:
-        if clean:
-            clean.watch_new_modules()
-        file.run(command["steps"])
-        file.unload()
-        if not (clean and clean.restore()):
+        if command["fork"]:
+            channel.send("exit", status=_in_fork(file.run, command["steps"]))
+            continue
+        if not _run_and_undo(clean, file, command["steps"]):
             return
-        channel.send("exit", status=0, undone=True, suits_any_file=clean.suits_any_file())
-        config = next(commands).get("load")  # once the worker has removed what the case wrote
-        file = type(file)(config) if config else file
+        other = next(commands).get("load")  # once the worker has removed what the case wrote
+        file = session.File(other) if other else file
         if not file.load():
             return
-        channel.send("collected", in_place=True, **(file.describe() if config else {}))
+        channel.send(
+            "collected", can_fork=False, is_light=True, **(file.describe() if other else {})
+        )
+
+
+def _run_and_undo(clean: CleanState | None, file: File, steps: list[dict[str, Any]]) -> bool:
+    if clean:
+        clean.watch_new_modules()
+    file.run(steps)
+    file.unload()
+    if not (clean and clean.restore()):
+        return False
+    channel.send("exit", status=0, undone=True, suits_any_file=clean.suits_any_file())
+    return True
 
 
 def _threads() -> int:
@@ -108,6 +108,7 @@ def _in_fork(run: Callable[[Any], None], argument: Any) -> int:
     pid = os.fork()
     if pid == 0:
         try:
+            gc.freeze()  # or it would copy every page that the collector walks
             faulthandler.register(signal.SIGUSR1)
             os.setpgid(0, 0)
             confine.die_with_parent()
@@ -118,6 +119,7 @@ def _in_fork(run: Callable[[Any], None], argument: Any) -> int:
             _leave(1)
         _leave()
     status = os.waitpid(pid, 0)[1]
+    faulthandler.register(signal.SIGUSR1)
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(pid, signal.SIGKILL)  # whatever the case left running
     return -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)

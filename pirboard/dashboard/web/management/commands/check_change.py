@@ -13,16 +13,14 @@ from pirboard.dashboard.runs.local import check_names, run_here
 from pirboard.dashboard.runs.models import Environment, Run
 from pirboard.dashboard.runs.modes import modes_named
 from pirboard.dashboard.web import check_report, terminal
-from pirboard.dashboard.web.children import interrupt_on_stop_signals
-from pirboard.dashboard.web.management.base import PirboardCommand
+from pirboard.dashboard.web.management.on_this_host import CheckedHost, HostCommand
 from pirboard.dashboard.web.outputs import check_writable, write_json
 from pirboard.dashboard.web.wheel_options import verify_wheel, wheel_source
-from pirboard.worker.host import Host
 from pirboard.worker.options import add_executor_options, seconds
 from pirboard.worker.slots import Slot
 
 
-class Command(PirboardCommand):
+class Command(HostCommand):
     help = "Run the tests that a change affects, at its head and its base, and say what it did."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -42,10 +40,9 @@ class Command(PirboardCommand):
         option("--json", type=Path, metavar="FILE", help="write the findings there")
 
     def handle(self, json: Path | None, **options: Any) -> None:
-        interrupt_on_stop_signals()
         if json:
             check_writable(json)
-        check, slots = prepare(options)
+        check, slots = prepare(options, self.checked_host)
         check_report.show_picks(check)
         try:
             for run in check.runs:
@@ -61,7 +58,7 @@ class Command(PirboardCommand):
         sys.exit(int(check.verdict != Verdict.SUCCESS))
 
 
-def prepare(options: dict[str, Any]) -> tuple[Check, list[Slot]]:
+def prepare(options: dict[str, Any], checked_host: CheckedHost) -> tuple[Check, list[Slot]]:
     modes = modes_named(options["mode"])
     base_wheel, head_wheel = (wheel_source(options[f"{side}_wheel"]) for side in ("base", "head"))
     repository = open_repository(options["repo"], options["head"])
@@ -69,7 +66,7 @@ def prepare(options: dict[str, Any]) -> tuple[Check, list[Slot]]:
         repository, options["base"], options["head"], modes, options["tests"]
     )
     picks = checks.only_named(check, picks) if options["only"] else picks
-    probed, slots = Host.probe([options["python"]], modes, options["jobs"]).of_one_kind()
+    probed, slots = checked_host(modes)
     check_names(list(map(TestName.parse, options["tests"])), check.head, probed)
     for wheel, commit in ((base_wheel, check.base), (head_wheel, check.head)):
         if wheel:

@@ -1,7 +1,6 @@
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,12 +14,11 @@ from pirboard.dashboard.runs.models import Environment, Run
 from pirboard.dashboard.runs.modes import modes_named
 from pirboard.dashboard.runs.planning import specs_for_names, start_run, title_for, with_seeds
 from pirboard.dashboard.web import junit, run_json, terminal
-from pirboard.dashboard.web.children import interrupt_on_stop_signals
-from pirboard.dashboard.web.management.base import PirboardCommand, add_repository_options
+from pirboard.dashboard.web.management.base import add_repository_options
+from pirboard.dashboard.web.management.on_this_host import CheckedHost, HostCommand
 from pirboard.dashboard.web.outputs import check_writable, write_json, write_text
 from pirboard.dashboard.web.wheel_options import verify_wheel, wheel_source
 from pirboard.runner import MAX_SEED, SetupError
-from pirboard.worker.host import Host
 from pirboard.worker.options import add_executor_options, seconds
 from pirboard.worker.slots import Slot
 
@@ -28,7 +26,7 @@ MAX_RETRIES = 10
 MAX_REPEATS = 1000
 
 
-class Command(PirboardCommand):
+class Command(HostCommand):
     help = "Run tests here, show their states, and store the results."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -57,10 +55,9 @@ class Command(PirboardCommand):
         option("--junit", type=Path, metavar="FILE", help="write them there as JUnit XML")
 
     def handle(self, json: Path | None, **options: Any) -> None:
-        interrupt_on_stop_signals()
         for file in filter(None, [json, options["junit"]]):
             check_writable(file)
-        run, probed, slots = prepare(options)
+        run, probed, slots = prepare(options, self.checked_host)
         with suppress(KeyboardInterrupt), terminal.progress_bar(run) as tick:
             run_here(run, slots, tick)
         outcome = Summary.of(run)
@@ -72,7 +69,9 @@ class Command(PirboardCommand):
         sys.exit(exit_status(outcome))
 
 
-def prepare(options: dict[str, Any]) -> tuple[Run, runner.Environment, list[Slot]]:
+def prepare(
+    options: dict[str, Any], checked_host: CheckedHost
+) -> tuple[Run, runner.Environment, list[Slot]]:
     """Check all that was typed before any test runs, the quickest checks first."""
     modes = modes_named(options["mode"])
     names = [TestName.parse(typed) for typed in options["tests"]]
@@ -89,10 +88,8 @@ def prepare(options: dict[str, Any]) -> tuple[Run, runner.Environment, list[Slot
     )
     specs = with_seeds(specs, options["seed"], options["repeat"])
     wheel = wheel_source(options["wheel"])
-    with ThreadPoolExecutor(1) as pool:  # git's work takes about as long as the self-check
-        unpacking = pool.submit(unpacked_commit, repository, sha, specs[0].file)
-        probed, slots = Host.probe([options["python"]], modes, options["jobs"]).of_one_kind()
-    commit = unpacking.result()
+    commit = unpacked_commit(repository, sha, specs[0].file)
+    probed, slots = checked_host(modes)
     check_names(names, commit, probed)
     environment = Environment.objects.record(probed)
     if wheel:

@@ -1,0 +1,36 @@
+"""What the commands that run tests themselves have in common."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from threading import Thread
+from typing import Any
+
+from pirboard.dashboard.runs.modes import built_in_among
+from pirboard.dashboard.web.children import interrupt_on_stop_signals
+from pirboard.dashboard.web.management.base import PirboardCommand
+from pirboard.runner import Environment, Mode
+from pirboard.worker.host import Host
+from pirboard.worker.slots import Slot
+
+CheckedHost = Callable[[list[Mode]], tuple[Environment, list[Slot]]]
+
+
+class HostCommand(PirboardCommand):
+    """Begins the self-check first, which takes about as long as all other preparing."""
+
+    def execute(self, *args: Any, **options: Any) -> None:
+        interrupt_on_stop_signals()
+        self._host: Future[Host] = Future()
+        # A daemon, so that a mistyped name is refused without waiting for Paddle.
+        Thread(target=self._probe, args=[options], daemon=True).start()
+        super().execute(*args, **options)
+
+    def checked_host(self, modes: list[Mode]) -> tuple[Environment, list[Slot]]:
+        return self._host.result().of_one_kind(modes)
+
+    def _probe(self, options: dict[str, Any]) -> None:
+        try:
+            modes = built_in_among(options["mode"])
+            self._host.set_result(Host.probe([options["python"]], modes, options["jobs"]))
+        except Exception as error:
+            self._host.set_exception(error)
