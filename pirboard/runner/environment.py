@@ -83,14 +83,16 @@ class _SelfCheck:
     def _works_in_a_fork(self, environment: Environment) -> bool:
         """A process forked after CUDA has started cannot use the card."""
         only = [Selector(class_name="SelfCheck", case="test_static")]
-        options = {"selectors": only, "timeout": FORK_SECONDS, "follow_ups": False}
+        options = {"selectors": only, "timeout": FORK_SECONDS}
         with suppress(SetupError):
             results = self._run(environment, [MODES[environment.default_mode]], **options)
             return all(result.proof == "proven" for result in results.values())
         return False
 
     def _run(self, environment: Environment, modes: list[Mode], **options: Any) -> Results:
-        job = JobSpec(file=SELF_CHECK.name, modes=modes, **{"timeout": 120} | options)
+        job = JobSpec(
+            file=SELF_CHECK.name, modes=modes, follow_ups=False, **{"timeout": 120} | options
+        )
         results: Results = {}
         for event in list(
             execute(job, SELF_CHECK.parent, environment, bool, self.seat, self.spares)

@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import builtins
+import functools
 import importlib
 import inspect
+import os
 import sys
+import traceback
 from contextlib import suppress
 from importlib.machinery import SourceFileLoader
 from typing import Any
+
+import paddle
 
 from . import rewrite, session
 from .hooks import Function, wrap
@@ -19,6 +24,8 @@ LATE_IMPORTS = (
     "paddle.jit.pir_dy2static.parameter_recorder",
     "paddle.jit.sot.opcode_translator.executor.opcode_inline_executor",
 )
+# Files that no test changes: the standard library's, Paddle's and ours.
+INSTALLED = tuple(os.path.dirname(m.__file__ or "") + os.sep for m in (os, paddle, session))
 
 _builtins: dict[str, Any] = {}
 _members: list[tuple[str, Any]] = []
@@ -31,6 +38,8 @@ def prepare() -> None:
     session.install_common()
     inspect.getmodule(sys._getframe())  # its first call resolves the path of every module
     wrap(inspect, "getmembers", _getmembers)
+    wrap(inspect, "getblock", _getblock)
+    wrap(traceback, "extract_stack", _extract_stack)
     wrap(SourceFileLoader, "source_to_code", _source_to_code)
 
 
@@ -49,6 +58,35 @@ def _is_unchanged() -> bool:
     with suppress(Exception):  # a new value may not compare
         return vars(builtins) == _builtins
     return False
+
+
+def _getblock(original: Function, lines: list[str]) -> list[str]:
+    """to_static asks for a function's source four times, and each time it is tokenized."""
+    return list(_block(original, tuple(lines)))
+
+
+@functools.lru_cache(maxsize=256)
+def _block(getblock: Function, lines: tuple[str, ...]) -> Any:
+    return getblock(list(lines))
+
+
+def _extract_stack(original: Function, f: Any = None, limit: int | None = None) -> Any:
+    """Each operator of the old IR notes its whole stack, and every file on it is looked up anew."""
+    innermost = f or sys._getframe(2)
+    if limit is not None or hasattr(sys, "tracebacklimit"):
+        return original(innermost, limit)
+    stack = traceback.StackSummary()
+    for frame, line in traceback.walk_stack(innermost):
+        code = frame.f_code
+        if code.co_filename.startswith(INSTALLED):
+            stack.append(_installed_frame(code.co_filename, line, code.co_name))
+        else:
+            stack += original(frame, 1)
+    stack.reverse()
+    return stack
+
+
+_installed_frame = functools.lru_cache(maxsize=None)(traceback.FrameSummary)
 
 
 def _source_to_code(original: Function, loader: Any, *args: Any, **kwargs: Any) -> Any:
