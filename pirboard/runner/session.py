@@ -120,13 +120,16 @@ class Session:
         """A stage that is as good as new serves the next file."""
         stage = self._stage
         if stage and not (self._busy or self.recipe.fork or stage.undone) and stage.is_waiting():
-            self._unload(stage)
-        if self._stage and not self._busy and self._stage.clear():
+            self._undo(stage)
+        self._give_back(Stage.clear)
+
+    def _give_back(self, make_fit: Callable[[Stage], bool]) -> None:
+        if self._stage and not self._busy and make_fit(self._stage):
             self.spares.keep(self._stage)
             self._stage = None
         self._discard()
 
-    def _unload(self, stage: Stage) -> None:
+    def _undo(self, stage: Stage) -> None:
         """A file that ran no case has still to be undone."""
         stage.probe.cancelled = bool
         stage.probe.send({"steps": [], "fork": False})
@@ -134,8 +137,8 @@ class Session:
 
     def _end_process(self) -> None:
         """The file's, which without a fork is all of the stage."""
-        self._busy = not self.recipe.fork
-        self.close()
+        self._busy = False
+        self._give_back(Stage.unload)
 
     def _discard(self) -> None:
         if self._stage:
@@ -161,7 +164,12 @@ class Session:
             self.spares.start_next(recipe)
         was_used, found = stage.used, self._load(stage, self.config)
         # Only a new process can say that a file does not import.
-        return self._open() if was_used and isinstance(found, Attempt) else found
+        if was_used and isinstance(found, Attempt):
+            return self._open()
+        if was_used and recipe.fork and not self._is_light:  # nor can a used one be forked
+            self._end_process()
+            return self._open()
+        return found
 
     def _load(self, stage: Stage, config: Message | None) -> Message | Attempt:
         self._busy = True
@@ -169,7 +177,8 @@ class Session:
         seconds = max(self.timeout, MIN_IMPORT_SECONDS)
         message = stage.receive(time.monotonic() + seconds)
         if message["event"] == "collected":
-            self._can_fork, self._is_light = message["can_fork"], message["is_light"]
+            self._can_fork = message["can_fork"]
+            self._is_light = message.get("is_light", self._is_light)
             self._imported, self._busy = {}, False
             stage.probe.take_log()
             return message

@@ -75,13 +75,27 @@ class Stage:
         return self.loaded and self.receive(0)["event"] == "timeout"
 
     def clear(self) -> bool:
-        """End a file's processes and remove its files. Whether it can then serve another."""
+        """End what a file left running and remove its files. Whether it can then serve another."""
+        self.probe.cancelled = bool
+        if self.undone.get("suits_any_file") and not self._end_strays() and self.sweep():
+            return True
+        return self.unload()
+
+    def _end_strays(self) -> bool:
+        """Whether there were any. The file's process has no children, or it was not undone."""
+        spared = list(self._own)
+        with suppress(psutil.Error):
+            spared += self._own[-1].children() if self.recipe.fork else []
+        janitor.end_processes(str(self.space.home), {process.pid for process in spared})
+        return self.probe.kill_all_but(spared)
+
+    def unload(self) -> bool:
+        """End the file's process too. Whether a new one can be forked."""
+        if not self.recipe.fork:
+            return False
         deadline = time.monotonic() + UNLOAD_SECONDS
         self.probe.cancelled = bool
         janitor.end_processes(str(self.space.home), {process.pid for process in self._own})
-        if not self.recipe.fork:
-            suits = bool(self.undone.get("suits_any_file"))
-            return suits and not self.probe.kill_all_but(self._own) and self.sweep()
         while self.probe.kill_all_but(self._own) or self.loaded:
             if time.monotonic() > deadline or not self.probe.alive:
                 return False

@@ -82,12 +82,17 @@ def tree_of(commit: Commit, file: str) -> AbstractContextManager[Path]:
     return TreeCache(paths.trees()).use(export.name, export.write)
 
 
-def unpacked_commit(repository: Repository, rev: str, file: str) -> Commit:
-    commit = chosen_commit(repository, rev)
+def unpacked_commit(repository: Repository, sha: str, file: str) -> Commit:
+    """Finding its place in a long history takes about as long as unpacking its tests."""
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(unpack, Commit(repository=repository, sha=sha), file)
+        return chosen_commit(repository, sha)
+
+
+def unpack(commit: Commit, file: str) -> None:
     # After a failure the job tries again, and knows what to do about it.
     with suppress(SetupError, OSError), tree_of(commit, file):
         pass
-    return commit
 
 
 def check_names(names: list[TestName], commit: Commit, environment: Environment) -> None:

@@ -31,9 +31,11 @@ def chosen_commit(repository: Repository, rev: str) -> Commit:
     """With no `rev`, the tracked tip."""
     if not rev:
         return follow(repository)
+    commit = repository.commit_at(rev)  # first, so that moving the tip places it too
     with suppress(GitError):  # the tracked branch may be gone, which need not stop this
         follow(repository)
-    return repository.commit_at(rev)
+    commit.refresh_from_db(fields=["depth", "on_branch"])
+    return commit
 
 
 def move_tip(repository: Repository, tip: Commit) -> None:

@@ -28,7 +28,9 @@ from .snapshot import Snapshot, holders
 core, _tracer = paddle.base.core, framework._dygraph_tracer
 OURS = ("paddle", __name__.partition(".")[0])
 # These keep the process going, and must not go back in time.
-MACHINERY = (__name__, *(f"{OURS[1]}.{name}" for name in ("snapshot", "channel", "server")))
+MACHINERY = [
+    f"{OURS[1]}.{name}" for name in ("restore", "snapshot", "channel", "server", "warm_up")
+]
 # What these set cannot be read back.
 FOR_GOOD = (
     *("_set_prim_backward_blacklist", "load_op_meta_info_and_register_op", "set_num_threads"),
@@ -85,7 +87,7 @@ class CleanState:
             self._restore_python()
             self._restore_paddle()
             self._freeze_new_modules()
-            return all(setting.read() == value for setting, value in self._settings)
+            return self._restore_settings()
         except Exception:
             return False
 
@@ -135,9 +137,15 @@ class CleanState:
         _new_default_programs()
         paddle.disable_static()
         signal.alarm(0)
+
+    def _restore_settings(self) -> bool:
+        """Writing one may change another, so all are then read again."""
+        is_written = False
         for setting, value in self._settings:
             if setting.read() != value:
                 setting.write(value)
+                is_written = True
+        return not is_written or all(setting.read() == value for setting, value in self._settings)
 
     def _freeze_new_modules(self) -> None:
         """They stay, so no collection need walk them again."""

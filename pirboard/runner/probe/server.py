@@ -68,8 +68,7 @@ def _serve_file(clean: CleanState | None, fork: bool, config: dict[str, Any]) ->
         return
     # Threads do not survive a fork, and a program run at import may have started some.
     can_fork = fork and not evidence.current.ran and _threads() <= threads
-    is_light = clean is not None and tree.imported_bytes() <= LIGHT_BYTES
-    channel.send("collected", can_fork=can_fork, is_light=is_light, **file.describe())
+    channel.send("collected", can_fork=can_fork, **_described(clean, file))
     commands = channel.commands()
     for command in commands:
         if command["fork"]:
@@ -81,9 +80,12 @@ def _serve_file(clean: CleanState | None, fork: bool, config: dict[str, Any]) ->
         file = session.File(other) if other else file
         if not file.load():
             return
-        channel.send(
-            "collected", can_fork=False, is_light=True, **(file.describe() if other else {})
-        )
+        channel.send("collected", can_fork=False, **(_described(clean, file) if other else {}))
+
+
+def _described(clean: CleanState | None, file: File) -> dict[str, Any]:
+    is_light = clean is not None and tree.imported_bytes() <= LIGHT_BYTES
+    return {"is_light": is_light, **file.describe()}
 
 
 def _run_and_undo(clean: CleanState | None, file: File, steps: list[dict[str, Any]]) -> bool:

@@ -14,9 +14,10 @@ import sys
 import time
 import unittest
 from contextlib import ExitStack, nullcontext
+from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Iterator, Tuple
+from typing import Any, Iterator, Sequence, Tuple
 
 import numpy as np
 import paddle
@@ -42,12 +43,20 @@ MENTIONS_BF16 = re.compile(rb"bf16|bfloat16|float_to_uint16", re.IGNORECASE)
 Name = Tuple[str, str]  # class and case
 
 
+@dataclass
+class Known:
+    """From a file's first load. Reading its tests again would take longer than running one."""
+
+    places: dict[Name, int] = field(default_factory=dict)
+    methods: dict[str, Sequence[str]] = field(default_factory=dict)  # by class
+
+
 class File:
     """Imported as upstream's tools/test_runner.py imports it, as often as asked."""
 
     def __init__(self, config: dict[str, Any]) -> None:
         self.config, self.guards = config, ExitStack()
-        self.places: dict[Name, int] = {}  # filled in by the first load
+        self.known = Known()
 
     def load(self) -> bool:
         """A failure is sent, not raised."""
@@ -62,7 +71,7 @@ class File:
             self.guards.enter_context(base.program_guard(base.Program(), base.Program()))
             self.guards.enter_context(base.scope_guard(base.core.Scope()))
             self.guards.enter_context(base.unique_name.guard())
-            self.session = Session(_import(path), families, seed, config["trace"], self.places)
+            self.session = Session(_import(path), families, seed, config["trace"], self.known)
         except BaseException as error:
             channel.send("import_failed", **describe_error(error))
             return False
@@ -138,6 +147,19 @@ def _classes(module: ModuleType) -> dict[type, str]:
     return names
 
 
+class _Loader(unittest.TestLoader):
+    def __init__(self, classes: dict[type, str], methods: dict[str, Sequence[str]]) -> None:
+        super().__init__()
+        self._classes, self._methods = classes, methods
+
+    def getTestCaseNames(self, cls: Any) -> Sequence[str]:
+        if cls not in self._classes:
+            return super().getTestCaseNames(cls)
+        if self._classes[cls] not in self._methods:
+            self._methods[self._classes[cls]] = super().getTestCaseNames(cls)
+        return self._methods[self._classes[cls]]
+
+
 class Session:
     def __init__(
         self,
@@ -145,7 +167,7 @@ class Session:
         families: list[Family],
         seed: int,
         trace: bool,
-        places: dict[Name, int],
+        known: Known,
     ) -> None:
         self.families, self.seed, self.trace = families, seed, trace
         source = Path(str(module.__file__)).read_bytes()
@@ -154,13 +176,12 @@ class Session:
         self.python_random, self.numpy_random = random.getstate(), np.random.get_state()
         self.tests: dict[Name, Test] = {}
         self.order: list[dict[str, str | None]] = []  # as upstream runs them
-        self.classes, self.places = _classes(module), places
-        loader = unittest.TestLoader()
+        self.classes, self.places = _classes(module), known.places
+        loader = _Loader(self.classes, known.methods)
         self.instances = list(_flatten(loader.loadTestsFromModule(module)))
         if loader.errors:
             raise ImportError(loader.errors[0])
-        # Reading every test again for each case would take longer than the cases.
-        if not places:
+        if not self.places:
             self._collect(repeats=hasattr(module, "load_tests"))
 
     def _collect(self, repeats: bool) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import gc
 import operator
 import sys
@@ -72,23 +71,24 @@ class _Marked:
 
     def __init__(self, saved: list[_Saved]) -> None:
         self.saved = saved
-        self.addresses = np.array([id(each.storage) + MARKS[type(each.storage)] for each in saved])
-        self.marks = _words_at(self.addresses)
+        addresses = np.array([id(each.storage) + MARKS[type(each.storage)] for each in saved])
+        self._lowest = int(addresses.min())
+        self._places = (addresses - self._lowest) // 8
+        self._span = int(self._places.max()) + 1
+        self._marks = self._memory()[self._places]
 
     def restore(self) -> bool:
-        written = np.flatnonzero(_words_at(self.addresses) != self.marks)
-        for index in written:
+        memory = self._memory()
+        written = np.flatnonzero(memory[self._places] != self._marks)
+        for index in written:  # one at a time, since a finalizer may write to an earlier one
             self.saved[index].restore()
-            self.marks[index] = ctypes.c_uint64.from_address(int(self.addresses[index])).value
+            self._marks[index] = memory[self._places[index]]
         return bool(len(written))
 
-
-def _words_at(addresses: Any) -> Any:
-    """In one call. The array spans memory that is not ours, so it must not get out."""
-    lowest = int(addresses.min())
-    places = (addresses - lowest) // 8
-    span = {"data": (lowest, True), "shape": (int(places.max()) + 1,), "typestr": "u8"}
-    return np.asarray(SimpleNamespace(__array_interface__=span))[places]
+    def _memory(self) -> Any:
+        """Most of it is not ours, so it must not be kept, or read anywhere but at the places."""
+        span = {"data": (self._lowest, True), "shape": (self._span,), "typestr": "u8"}
+        return np.asarray(SimpleNamespace(__array_interface__=span))
 
 
 class _Saved:
