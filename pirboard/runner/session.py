@@ -12,7 +12,7 @@ from pirboard.runner.process import Message
 from pirboard.runner.records import FAILING, Attempt, Changed, Environment, Tolerance
 from pirboard.runner.seat import Seat
 from pirboard.runner.stage import UNLOAD_SECONDS, Recipe, Spares, Stage
-from pirboard.runner.workspace import Listing
+from pirboard.runner.workspace import Listing, is_intact
 
 MIN_IMPORT_SECONDS = 30
 FORKS_AFTER_FAILURE = 5  # failures come in runs, and one in a used process has to be run again
@@ -149,7 +149,11 @@ class Session:
         stage = self._stage
         if not (stage and stage.is_waiting()):
             return False
-        return not (stage.undone and isinstance(self._load(stage, None), Attempt))
+        if not stage.undone:
+            return True
+        stage.load(None)
+        intact = is_intact(stage.bare)  # only now, since the import need not wait for it
+        return not isinstance(self._loaded(stage), Attempt) and intact
 
     def _open(self) -> Message | Attempt:
         self.close()
@@ -162,7 +166,8 @@ class Session:
             raise Changed("Its Paddle or its device has changed since the worker started.")
         if not recipe.fork:
             self.spares.start_next(recipe)
-        was_used, found = stage.used, self._load(stage, self.config)
+        stage.load(self.config)
+        was_used, found = stage.used, self._loaded(stage)
         # Only a new process can say that a file does not import.
         if was_used and isinstance(found, Attempt):
             return self._open()
@@ -171,9 +176,8 @@ class Session:
             return self._open()
         return found
 
-    def _load(self, stage: Stage, config: Message | None) -> Message | Attempt:
+    def _loaded(self, stage: Stage) -> Message | Attempt:
         self._busy = True
-        stage.load(config)
         seconds = max(self.timeout, MIN_IMPORT_SECONDS)
         message = stage.receive(time.monotonic() + seconds)
         if message["event"] == "collected":
@@ -196,7 +200,7 @@ class Session:
     def _follow(self, stage: Stage, step: Step) -> tuple[Report, Message]:
         start, was_used = time.monotonic(), stage.used
         progress: dict[str, Any] = {}
-        while (message := stage.receive(start + self.timeout))["event"] in ("begin", "progress"):
+        while (message := stage.receive(start + self.timeout))["event"] == "progress":
             progress |= message
         ending = message.get("attempt", {})
         if ending:
@@ -231,7 +235,8 @@ class Session:
     def _sweep(self, stage: Stage, forked: bool) -> bool:
         if forked:
             return stage.space.sweep(self._imported)
-        return bool(stage.undone) and stage.sweep()  # its next import makes its own files again
+        # Its next import makes its own files again.
+        return bool(stage.undone) and stage.space.remove_added(stage.bare)
 
     def _ended(self, fields: Message, log: str) -> Attempt:
         attempt = Attempt.model_validate(fields | {"log": log})

@@ -39,7 +39,7 @@ class Stage:
         self.used = False  # which has run a case itself
         self.undone = Message()  # what that said once it had undone the case, until its next load
         self._born, self._tree = time.time_ns(), recipe.tree.stat().st_ino
-        self._bare: Listing = {}
+        self.bare: Listing = {}  # its files before any test's
         self._own: list[psutil.Process] = []
         with ExitStack() as stack:
             self.space = stack.enter_context(workspace(recipe.tree, recipe.folder))
@@ -52,7 +52,7 @@ class Stage:
     def wait_for_paddle(self) -> Message:
         if not self.facts:
             self.facts = self.probe.wait_for_paddle()
-            self._bare, self._own = self.space.listing(), self.probe.family()
+            self.bare, self._own = self.space.listing(), self.probe.family()
         return self.facts
 
     def load(self, config: Message | None) -> None:
@@ -77,7 +77,7 @@ class Stage:
     def clear(self) -> bool:
         """End what a file left running and remove its files. Whether it can then serve another."""
         self.probe.cancelled = bool
-        if self.undone.get("suits_any_file") and not self._end_strays() and self.sweep():
+        if self.undone.get("suits_any_file") and not self._end_strays() and self._sweep():
             return True
         return self.unload()
 
@@ -101,10 +101,10 @@ class Stage:
                 return False
             if self.loaded:
                 self.receive(deadline)
-        return self.sweep()
+        return self._sweep()
 
-    def sweep(self) -> bool:
-        return self.probe.alive and self.space.sweep(self._bare)
+    def _sweep(self) -> bool:
+        return self.probe.alive and self.space.sweep(self.bare)
 
     def is_current(self) -> bool:
         """While it waited, the tree may have been fetched anew, or a package installed."""

@@ -28,6 +28,7 @@ INHERITED = (
 
 Stamp = tuple[int, ...]  # the mode and, of a file, its time and size
 Listing = dict[str, Stamp]
+Found = tuple[str, os.DirEntry[str], int]  # with its path, and its folder's descriptor
 
 
 class Workspace:
@@ -62,43 +63,48 @@ class Workspace:
             raise SetupError("The worker's disk is full.")
 
     def listing(self) -> Listing:
-        return {path: stamp for path, stamp, _ in self._files()}
+        found = {path: _stamp(path) for path, _, _ in self._files()}
+        return {str(folder): _stamp(str(folder)) for folder in self._folders} | found
 
     def sweep(self, clean: Listing) -> bool:
-        """Remove what was added since. Return False if anything was changed or removed."""
-        kept = {}
-        for path, stamp, folder in self._files():
-            if path in clean:
-                kept[path] = stamp
-                continue
-            name = os.path.basename(path)
-            try:
-                (shutil.rmtree if stat.S_ISDIR(stamp[0]) else os.unlink)(name, dir_fd=folder)
-            except OSError:
-                return False
-        return kept == clean and all(folder.exists() for folder in self._folders)
+        """Whether all is as it was, once what was added has been removed."""
+        return self.remove_added(clean) and is_intact(clean)
 
-    def _files(self) -> Iterator[tuple[str, Stamp, int]]:
+    def remove_added(self, clean: Listing) -> bool:
+        for path, entry, folder in self._files():
+            if path not in clean:
+                remove = shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.unlink
+                try:
+                    remove(entry.name, dir_fd=folder)
+                except OSError:
+                    return False
+        return True
+
+    def _files(self) -> Iterator[Found]:
         for top in self._folders:
             yield from _walk(str(top), str(top), None)
 
 
-def _walk(path: str, name: str, parent: int | None) -> Iterator[tuple[str, Stamp, int]]:
+def is_intact(clean: Listing) -> bool:
+    return all(_stamp(path) == stamp for path, stamp in clean.items())
+
+
+def _walk(path: str, name: str, parent: int | None) -> Iterator[Found]:
     """With each folder's descriptor, so that no link that a test makes can lead outside."""
     with suppress(OSError), ExitStack() as stack:
         folder = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_DIRECTORY, dir_fd=parent)
         stack.callback(os.close, folder)
         for entry in list(os.scandir(folder)):
-            try:
-                stamp = _stamp(entry.stat(follow_symlinks=False))
-            except OSError:
-                continue
-            yield f"{path}/{entry.name}", stamp, folder
-            if stat.S_ISDIR(stamp[0]):
+            yield f"{path}/{entry.name}", entry, folder
+            if entry.is_dir(follow_symlinks=False):
                 yield from _walk(f"{path}/{entry.name}", entry.name, folder)
 
 
-def _stamp(status: os.stat_result) -> Stamp:
+def _stamp(path: str) -> Stamp:
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return ()
     contents = () if stat.S_ISDIR(status.st_mode) else (status.st_mtime_ns, status.st_size)
     return status.st_mode, *contents
 

@@ -7,12 +7,45 @@ import pytest
 
 from pirboard.runner import MODES, JobSpec, Part, Seat, Spares, execute, probe_environment
 from pirboard.runner.probe.server import LIGHT_BYTES
+from pirboard.runner.session import FORKS_AFTER_FAILURE
 from tests.runner.trees import FILE, Results, make_tree, sample
 
 VANDAL = "test/legacy_test/test_vandal.py"
 HEAVY = "test/legacy_test/test_heavy.py"  # too long to import again for each case
 BEYOND = "test/legacy_test/test_beyond.py"
+LIGHT = "test/legacy_test/test_light.py"
+UNEVEN = "test/legacy_test/test_uneven.py"
+CACHED = "test/legacy_test/test_cached.py"
 OTHERS = {
+    LIGHT: """
+import os, unittest
+class Light(unittest.TestCase):
+    def test_where(self):
+        print(os.getpid())
+""",
+    UNEVEN: f"""
+import os, time, unittest
+class Uneven(unittest.TestCase):
+    def test_00_fails(self):
+        self.fail()
+    def test_99_hangs(self):
+        time.sleep(600)
+for number in range(1, {FORKS_AFTER_FAILURE} + 3):
+    setattr(Uneven, f"test_{{number:02}}", lambda self: print(os.getpid()))
+""",
+    CACHED: """
+import inspect, traceback, unittest
+def listed(stack):
+    return [tuple(frame) for frame in stack]
+class Cached(unittest.TestCase):
+    def test_stack(self):
+        ours, pythons = traceback.extract_stack, traceback.extract_stack.__wrapped__
+        for limit in (None, None, 2):
+            self.assertEqual(listed(ours(limit=limit)), listed(pythons(limit=limit)))
+    def test_source(self):
+        inspect.getsourcelines(listed)[0].clear()
+        self.assertEqual(inspect.getsource(listed).splitlines()[0], "def listed(stack):")
+""",
     BEYOND: """
 import faulthandler, unittest
 class Beyond(unittest.TestCase):
@@ -62,6 +95,28 @@ def test_a_case_is_undone_or_else_its_process_ends(run, clean, fork):
     (last,) = run(fork=fork, part=Part(index=2, count=3)).values()
     assert last.log.splitlines()[1] in clean
     assert last.log.startswith(third[0])  # the same interpreter
+
+
+def test_a_light_files_process_goes_on_to_the_next_but_a_heavy_file_is_forked(run, clean):
+    (first,), (second,) = run(LIGHT).values(), run(LIGHT).values()
+    assert first.log == second.log
+    processes, states = seen(run(HEAVY))
+    assert len({first.log.strip(), *(pid for _, pid in processes)}) == 4
+    assert states == clean
+
+
+def test_cases_are_forked_after_a_failure_until_several_have_passed(run):
+    results = run(UNEVEN, timeout=3, retries=0)
+    failed, *passed, hung = (results[key] for key in sorted(results))
+    processes = [result.log for result in passed]
+    assert (failed.outcome, hung.outcome) == ("fail", "timeout")
+    assert len(set(processes[:-1])) == FORKS_AFTER_FAILURE + 1
+    assert processes[-1] == processes[-2]
+    assert "in test_99_hangs" in hung.log
+
+
+def test_what_is_cached_for_speed_gives_pythons_own_answers(run):
+    assert [result.outcome for result in run(CACHED).values()] == ["pass"] * 2
 
 
 def test_parts_share_out_a_files_tests(run):

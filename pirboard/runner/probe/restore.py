@@ -68,12 +68,14 @@ class CleanState:
         self._watch(self._modules)
         paddle.disable_static()
 
-    def watch_new_modules(self) -> None:
-        """Other libraries stay imported, since an extension module cannot be imported twice."""
-        new = {name: module for name, module in self._new().items() if not _goes(name, module)}
-        self._modules.update(new)
-        self._late.update(new)
-        self._watch(new)
+    def watch_new_modules(self) -> set[str]:
+        """Other libraries stay, since an extension cannot be imported twice. Return the rest."""
+        new = sys.modules.keys() - self._modules.keys()
+        kept = {name: sys.modules[name] for name in new if not _goes(name, sys.modules[name])}
+        self._modules.update(kept)
+        self._late.update(kept)
+        self._watch(kept)
+        return new - kept.keys()
 
     def restore(self) -> bool:
         """Whether this process is fit for another case."""
@@ -105,17 +107,13 @@ class CleanState:
         self._traced[id(frame.f_code)] = frame.f_code
         return original(frame, **kwargs)
 
-    def _new(self) -> dict[str, Any]:
-        return {name: sys.modules[name] for name in sys.modules.keys() - self._modules.keys()}
-
     def _watch(self, modules: dict[str, Any]) -> None:
         """Only their own names, which is where a test would patch them."""
         watched = (module for name, module in modules.items() if name not in MACHINERY)
         self._snapshot.add(vars(module) for module in watched if type(module) is ModuleType)
 
     def _restore_python(self) -> None:
-        self.watch_new_modules()
-        for name in self._new():
+        for name in self.watch_new_modules():
             del sys.modules[name]
         sys.modules.update(self._modules)
         changed = self._snapshot.restore()

@@ -240,7 +240,6 @@ class Session:
         verdict = Verdict(alone=len(orders) == 1)
         random.setstate(self.python_random)  # Python seeds itself anew in a fork
         for index, order in enumerate(orders):
-            channel.send("begin", index=index)
             test = self._find((order.pop("class_name"), order.pop("case")))
             step = Step(test, **order)
             if index and not (self.seeds_itself or test.family.seeds_itself):

@@ -8,6 +8,7 @@ import importlib
 import inspect
 import os
 import sys
+import sysconfig
 import traceback
 from contextlib import suppress
 from importlib.machinery import SourceFileLoader
@@ -24,8 +25,13 @@ LATE_IMPORTS = (
     "paddle.jit.pir_dy2static.parameter_recorder",
     "paddle.jit.sot.opcode_translator.executor.opcode_inline_executor",
 )
-# Files that no test changes: the standard library's, Paddle's and ours.
-INSTALLED = tuple(os.path.dirname(m.__file__ or "") + os.sep for m in (os, paddle, session))
+# Files that no test changes.
+FOLDERS = (
+    *map(sysconfig.get_path, ("stdlib", "purelib")),
+    *paddle.__path__,
+    os.path.dirname(__file__),
+)
+INSTALLED = tuple(folder + os.sep for folder in FOLDERS)
 
 _builtins: dict[str, Any] = {}
 _members: list[tuple[str, Any]] = []
