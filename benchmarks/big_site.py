@@ -2,14 +2,17 @@
 
 import time
 import uuid
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from statistics import mean
 
-from django.core.management import call_command
 from django.db import connection, transaction
 from django.test import Client
 
 from benchmarks import suite
+from benchmarks.web import Web
 from pirboard import runner
 from pirboard.dashboard.campaigns import saving
 from pirboard.dashboard.campaigns.lists import Name
@@ -34,21 +37,28 @@ PAGES = """/ /map/ /matrix/ /matrix/?path=test/legacy_test /matrix/?mode=pir&sta
 """.split()  # noqa: SIM905
 
 
+CAMPAIGNS = [("dygraph_to_static", "pir"), ("legacy_test", "pir"), ("prim", "prim"), ("ir", "cinn")]
+
+Sent = tuple[int, bytes]  # a job, and a report on it
+Meanwhile = Callable[[], AbstractContextManager[object]]
+
+
 class Site:
-    def __init__(self, folder: Path, tests: int) -> None:
-        call_command("migrate", verbosity=0)
+    def __init__(self, folder: Path, tests: int, web: Web) -> None:
+        self.web = web
         self.files = {file.path: file for file in suite.files(tests)}
         self.checkout, self.runs = folder / "checkout", 0
         suite.write_repository(self.checkout, list(self.files.values()))
         self.repository = open_repository(str(self.checkout), "HEAD")
         tracking.serve(self.repository, "HEAD")
         register(self.repository, ["test"])
-        campaign = Campaign(repository=self.repository, name="Dy2St", mode="pir")
-        saving.save(campaign, [Name("test/dygraph_to_static")], owner())
-        token = workers.issue_token("worker")
-        self.worker = Client(headers={"Host": "localhost", "Authorization": f"Bearer {token}"})
+        for name, mode in CAMPAIGNS:
+            campaign = Campaign(repository=self.repository, name=name, mode=mode)
+            saving.save(campaign, [Name(f"test/{name}")], owner())
+        self.token = workers.issue_token("worker")
         self.client = Client(headers={"Host": "localhost"})
         self.client.force_login(owner())
+        web.client.cookies.update({name: kept.value for name, kept in self.client.cookies.items()})
 
     def pages(self) -> dict[str, str]:
         return {url[:33]: url for url in PAGES} | {"a run": f"/runs/{self.runs}/"}
@@ -64,29 +74,36 @@ class Site:
         environment = Environment.objects.record(probed())
         return start_run(tip, environment, specs, title="all", origin=Run.Origin.SCHEDULER)
 
-    def report(self, job: Job, size: int | None = None) -> list[float]:
-        """The seconds that each report took. With no `size`, the file is one report."""
-        worker, file, seconds = Worker.objects.get(), self.files[job.path], []
-        leases.take(Job.objects.filter(id=job.id), Claim(ticket=uuid.uuid4().hex, slot=0), worker)
-        events = [file.collection(), *file.results(self.runs)]
-        for first in range(0, len(events), size or len(events)):
-            body = Report(attempt=1, events=events[first:][:size]).model_dump_json()
-            start = time.perf_counter()
-            answer = self.worker.post(f"/worker/jobs/{job.id}/report", body, "application/json")
-            seconds.append(time.perf_counter() - start)
-            assert answer.json()["held"]
-        leases.finish(job.id, Ending(attempt=1, status="done"), worker)
-        return seconds
+    def reports(self, jobs: Iterable[Job], size: int | None = None) -> Iterator[Sent]:
+        """With no `size`, a file is one report."""
+        worker = Worker.objects.get()
+        for job in jobs:
+            claim, file = Claim(ticket=uuid.uuid4().hex, slot=0), self.files[job.path]
+            leases.take(Job.objects.filter(id=job.id), claim, worker)
+            events = [file.collection(), *file.results(self.runs)]
+            for first in range(0, len(events), size or len(events)):
+                report = Report(attempt=1, events=events[first:][:size])
+                yield job.id, report.model_dump_json().encode()
+
+    def send(self, report: Sent) -> float:
+        return self.web.seconds("POST", f"/worker/jobs/{report[0]}/report", report[1], self.token)
 
     def small_report_seconds(self, size: int) -> float:
-        return mean(
-            each for job in self.start().jobs.all()[:100] for each in self.report(job, size)
-        )
+        return mean(map(self.send, self.reports(self.start().jobs.all()[:100], size)))
 
-    def store_run(self) -> float:
-        """Results a second, over the time that the reports took."""
-        seconds = sum(sum(self.report(job)) for job in self.start().jobs.all())
-        stored = sum(file.tests for file in self.files.values()) * len(runner.MODES)
+    def store_run(self, senders: int, meanwhile: Meanwhile = nullcontext) -> float:
+        """Results a second. The reports are made first, then sent as fast as they are taken."""
+        run = self.start()
+        reports = list(self.reports(run.jobs.all()))
+        with meanwhile(), ThreadPoolExecutor(senders) as pool:
+            start = time.perf_counter()
+            list(pool.map(self.send, reports))
+            seconds = time.perf_counter() - start
+        worker = Worker.objects.get()
+        for job, _ in reports:
+            leases.finish(job, Ending(attempt=1, status="done"), worker)
+        stored = Result.objects.filter(job__run=run).count()
+        assert stored == sum(file.tests for file in self.files.values()) * len(runner.MODES)
         reading.read(self.repository, "HEAD")
         findings.settle()  # as the scheduler does
         if connection.vendor == "postgresql":  # as it would between nightly runs

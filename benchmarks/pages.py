@@ -4,27 +4,31 @@ python -m benchmarks.pages [--postgresql] [--tests N]
 """
 
 import argparse
-import multiprocessing
 import os
 import statistics
 import tempfile
-import time
-from contextlib import nullcontext
-from multiprocessing.synchronize import Event
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from threading import Event
+from typing import TYPE_CHECKING, NamedTuple
 
 import django
-import psutil
-from django.db import connection, connections
-from django.test import Client
+from django.core.management import call_command
+from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from benchmarks.memory import peak_megabytes
+from benchmarks.web import Web, serving
 from tests.dashboard.processes import postgresql_server
 
-REQUESTS = 20
+if TYPE_CHECKING:
+    from benchmarks.big_site import Site
+
+REQUESTS, WARM_UP = 20, 4
 SMALL = 6  # about what a slot has to report each second
+SENDERS = 4
 
 
 class Timing(NamedTuple):
@@ -33,72 +37,58 @@ class Timing(NamedTuple):
     queries: int
 
 
-def milliseconds(client: Client, url: str) -> float:
-    start = time.perf_counter()
-    status = client.get(url).status_code
-    assert status == 200, (url, status)
-    return 1000 * (time.perf_counter() - start)
-
-
 def p95(times: list[float]) -> float:
     return statistics.quantiles(times, n=20, method="inclusive")[-1]
 
 
-def timed(client: Client, url: str) -> Timing:
-    milliseconds(client, url)
+def timed(site: "Site", url: str) -> Timing:
+    site.client.get(url)
     with CaptureQueriesContext(connection) as captured:
-        milliseconds(client, url)
-    queries = len(captured)
-    times = [milliseconds(client, url) for _ in range(REQUESTS)]
-    return Timing(statistics.median(times), p95(times), queries)
+        site.client.get(url)
+    times = [1000 * site.web.seconds("GET", url) for _ in range(WARM_UP + REQUESTS)][WARM_UP:]
+    return Timing(statistics.median(times), p95(times), len(captured))
 
 
-def keep_reading(client: Client, done: Event) -> None:
-    times = []
-    while not done.wait(0.5):
-        times.append(milliseconds(client, "/"))
-    print(f"  meanwhile, the overview's p95 is {p95(times):.0f} ms")
+@contextmanager
+def reading_the_overview(web: Web) -> Iterator[None]:
+    done = Event()
+
+    def keep_reading() -> list[float]:
+        return [1000 * web.seconds("GET", "/") for _ in iter(partial(done.wait, 0.5), True)]
+
+    with ThreadPoolExecutor(1) as pool:
+        reader = pool.submit(keep_reading)
+        try:
+            yield
+        finally:
+            done.set()
+    print(f"While it is stored, the overview's p95 is {p95(reader.result()):.0f} ms")
 
 
-def visit(pages: dict[str, str]) -> None:
-    """In a process of its own, since this one has also read the history, as a scheduler does."""
-    django.setup()
-    from pirboard.dashboard.web.owner import owner
-
-    client = Client(headers={"Host": "localhost"})
-    client.force_login(owner())
-    for url in pages.values():
-        milliseconds(client, url)
-    print(f"\nA process that serves all of these peaks at {peak_megabytes(os.getpid()):.0f} MB")
+def store(site: "Site", senders: int, read: bool = False) -> None:
+    rate = site.store_run(senders, partial(reading_the_overview, site.web) if read else nullcontext)
+    stored = (
+        f"Run {site.runs} is stored at {rate:,.0f} results a second, {senders} report(s) at a time"
+    )
+    print(f"{stored}. The site has peaked at {site.web.peak_megabytes():.0f} MB", flush=True)
 
 
-def measure(folder: Path, tests: int) -> None:
+def measure(folder: Path, tests: int, web: Web) -> None:
     from benchmarks.big_site import Site
 
-    site = Site(folder, tests)
-    for number in (1, 2):
-        rate, memory = site.store_run(), psutil.Process().memory_info().rss >> 20
-        print(f"Run {number} is stored at {rate:,.0f} results a second, in {memory} MB")
-    connections.close_all()
-    done = multiprocessing.Event()
-    reader = multiprocessing.get_context("fork").Process(
-        target=keep_reading, args=(site.client, done)
-    )
-    reader.start()
-    print(f"Run 3 is stored at {site.store_run():,.0f} results a second, and", flush=True)
-    done.set()
-    reader.join()
-    few = {name: timed(site.client, url) for name, url in site.pages().items()}
+    site = Site(folder, tests, web)
+    store(site, SENDERS)
+    store(site, 1)
+    store(site, SENDERS, read=True)
+    few = {name: timed(site, url) for name, url in site.pages().items()}
     site.copy_last_run(26)
-    print(f"Run 30 is stored at {site.store_run():,.0f} results a second")
+    store(site, SENDERS)
     print(f"\n{'':34}p95 at 3   at 30  ratio of medians  queries")
     for name, url in site.pages().items():
-        a, b = few[name], timed(site.client, url)
+        a, b = few[name], timed(site, url)
         times = f"{a.p95:5.0f} ms{b.p95:5.0f} ms{b.median / a.median:18.2f}"
         print(f"{name:34}{times}  {a.queries:3} {b.queries:3}")
-    fresh = multiprocessing.get_context("spawn").Process(target=visit, args=(site.pages(),))
-    fresh.start()
-    fresh.join()
+    print(f"\nThe site has peaked at {web.peak_megabytes():.0f} MB")
     print(f"A report of {SMALL} results takes {1000 * site.small_report_seconds(SMALL):.1f} ms")
 
 
@@ -113,7 +103,9 @@ def main() -> None:
         os.environ.update(DJANGO_SETTINGS_MODULE="pirboard.dashboard.settings")
         os.environ.update(PIRBOARD_SECRET_KEY="only for a benchmark")
         django.setup()
-        measure(Path(folder), options.tests)
+        call_command("migrate", verbosity=0)
+        with serving(2 if options.postgresql else 1) as web:  # as Compose does, and `up`
+            measure(Path(folder), options.tests, web)
 
 
 if __name__ == "__main__":

@@ -42,7 +42,9 @@ def database(url: str) -> dict[str, Any]:
     }
 
 
-DATABASES = {"default": database(env.str("DATABASE_URL", default=""))}
+# A new connection costs more than most requests: it has to learn the schema again.
+KEPT_OPEN = {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
+DATABASES = {"default": database(env.str("DATABASE_URL", default="")) | KEPT_OPEN}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # In the database, so that all processes count sign-in attempts together.
 CACHES = {

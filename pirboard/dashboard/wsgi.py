@@ -1,5 +1,8 @@
+import gc
 import os
+from importlib import import_module
 
+from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
 from pirboard.dashboard import home
@@ -7,3 +10,6 @@ from pirboard.dashboard import home
 home.create()
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "pirboard.dashboard.settings")
 application = get_wsgi_application()
+# Or a request would now and then pay for a collection that walks all of the site's code.
+import_module(settings.ROOT_URLCONF)
+gc.freeze()

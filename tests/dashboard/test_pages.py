@@ -180,15 +180,16 @@ def test_what_users_wrote_stays_text(maintainer, world):
 def test_more_data_takes_no_more_queries(maintainer, world):
     def queries(job):
         counts = {}
-        for number, page in enumerate(all_pages(job)):
+        for number, page in enumerate([*all_pages(job), "/ready/?mode=pir", "/api/v1/ready"]):
             with CaptureQueriesContext(connection) as captured:
                 assert maintainer.get(page).status_code == 200
             counts[number] = len(captured)
         return counts
 
-    few = queries(world.run(result()))
+    few = queries(world.run(result(), result("test_ready", enabled=False)))
     world.advance({f"test/unit/test_{number}.py": "" for number in range(3)})
     many = [result(f"test_{case}", mode=mode) for case in "xyz" for mode in ("pir", "pt")]
+    many.append(result("test_ready", enabled=False))
     for number in range(3):
         world.run(*many, file=f"test/unit/test_{number}.py")
     assert queries(world.run(*many)) == few

@@ -1,6 +1,7 @@
 """How far a campaign has come, file by file, and who brought it there."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -74,6 +75,12 @@ class Contributor:
 class Standing:
     campaign: Campaign
     platform: Platform | None
+    statuses: dict[str, FileStatus] | None = None  # of all registered files, if they are known
+
+    @classmethod
+    def of_each(cls, campaigns: Sequence[Campaign], platform: Platform | None) -> list["Standing"]:
+        statuses = file_statuses(Filter(campaigns[0].repository, platform)) if campaigns else {}
+        return [cls(campaign, platform, statuses) for campaign in campaigns]
 
     @cached_property
     def chosen(self) -> Filter:
@@ -88,7 +95,7 @@ class Standing:
     @cached_property
     def tasks(self) -> list[Task]:
         """A file whose tests are unknown is one, since it may have some of the campaign's."""
-        statuses, held = file_statuses(self.chosen), claims.held(self.campaign)
+        statuses, held = self.statuses or file_statuses(self.chosen), claims.held(self.campaign)
         tasks = {
             file: Task(file, statuses[path], Tally(self.campaign.mode), held.get(file))
             for file, path in self.campaign.files().order_by("path").values_list("id", "path")

@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from pirboard.dashboard.progress.current import current_sites, results_behind
 from pirboard.dashboard.progress.filter import Filter
+from pirboard.dashboard.progress.listed import Listed
 from pirboard.dashboard.runs.models import Result, Site
 from pirboard.dashboard.runs.models.results import BULKY
 from pirboard.dashboard.runs.states import FAILED
@@ -35,7 +36,7 @@ def grown(chosen: Filter) -> QuerySet[Site]:
     return _in_order(sites, "-growth", "-usual_diff")
 
 
-def loose(chosen: Filter) -> QuerySet[Site]:
+def loose(chosen: Filter) -> Listed[Site]:
     """All modes share a tolerance, so the one that needs most of it stands for the site."""
     others = Site.objects.filter(
         test=OuterRef("test"), platform=chosen.platform, name=OuterRef("name")
@@ -46,7 +47,7 @@ def loose(chosen: Filter) -> QuerySet[Site]:
         tighter |= ahead & Q(commit=OuterRef("commit"), slack__gt=0)
     sites = Site.objects.filter(passed=True, slack__gte=LOOSE)
     standing = sites.exclude(Exists(others.filter(tighter)))  # first, since it leaves few
-    return _in_order(standing & current_sites(chosen), "-slack")
+    return Listed(_in_order(standing & current_sites(chosen), "-slack"), "test__file")
 
 
 def zeros_pass(chosen: Filter) -> QuerySet[Site]:
@@ -87,7 +88,7 @@ def _brief(results: QuerySet[Result]) -> QuerySet[Result]:
 class Ranking:
     title: "StrOrPromise"
     meaning: "StrOrPromise"
-    rows: Callable[[Filter], QuerySet[Any]]
+    rows: Callable[[Filter], QuerySet[Any] | Listed[Any]]
 
 
 RANKINGS = {

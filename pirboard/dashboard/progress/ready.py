@@ -1,6 +1,7 @@
 """Tests proven under a mode that they have not enabled, and the patch that enables them."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from django.db.models import QuerySet
@@ -13,9 +14,11 @@ from pirboard.dashboard.progress.enabling.recipes import Member, Task
 from pirboard.dashboard.progress.enabling.source import HeldBack
 from pirboard.dashboard.progress.enabling.tree import Tree
 from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.runs.models import Cell, FileState, Site
+from pirboard.dashboard.runs.models import Cell, Collection, FileState, Site
 from pirboard.dashboard.runs.states import State
 from pirboard.runner import Origin
+
+FILES_AT_ONCE = 100
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,11 @@ def ready_tests(chosen: Filter) -> QuerySet[Test]:
 
 
 def advise(chosen: Filter, tests: Iterable[Test]) -> Iterator[ReadyTest]:
-    for file, own in grouped(tests, lambda test: test.file).items():
+    by_file = grouped(tests, lambda test: test.file)
+    plans = Plans(chosen, list(by_file))
+    for file, own in by_file.items():
         try:
-            advice, otherwise = plan_for(chosen, file).advice, "Its state has just changed."
+            advice, otherwise = plans.of(file).advice, "Its state has just changed."
         except HeldBack as why:
             advice, otherwise = {}, str(why)
         for test in own:
@@ -46,48 +51,57 @@ def advise(chosen: Filter, tests: Iterable[Test]) -> Iterator[ReadyTest]:
 def patch_for(chosen: Filter) -> bytes:
     """Against the tip. It has every ready test of each file in which the filter finds one."""
     ready = replace(chosen, state=State.READY).cells()
+    files = list(chosen.files().filter(id__in=ready.values("file")).order_by("path"))
     parts = []
-    for file in chosen.files().filter(id__in=ready.values("file")).order_by("path"):
-        try:
-            plan = plan_for(chosen, file)
-            parts.append(patch(file.path, plan.source.data, plan.patched()))
-        except HeldBack:
-            continue
+    for first in range(0, len(files), FILES_AT_ONCE):
+        plans = Plans(chosen, batch := files[first : first + FILES_AT_ONCE])
+        for file in batch:
+            with suppress(HeldBack):
+                plan = plans.of(file)
+                parts.append(patch(file.path, plan.source.data, plan.patched()))
     return b"".join(parts)
 
 
-def plan_for(chosen: Filter, file: TestFile) -> Plan:
-    tip = chosen.repository.tip
-    assert tip  # or no file would be registered
-    tree = Tree(chosen.repository.git, tip.sha)
-    state = FileState.objects.select_related("collection__job").get(
-        file=file, platform=chosen.platform
-    )
-    source = tree.find(file.path)
-    if source is None or state.stale or state.collection.job.blob != file.blob:
-        raise HeldBack("Its file, or one that it imports, has changed since. Run it again.")
-    return Plan(Task(tree, file.path, source, chosen.mode), list(members(chosen, file, state)))
+class Plans:
+    """For some files, whose states are read all at once."""
 
+    def __init__(self, chosen: Filter, files: list[TestFile]) -> None:
+        self._chosen, platform = chosen, chosen.platform
+        states = FileState.objects.filter(file__in=files, platform=platform)
+        self._states = {state.file_id: state for state in states.select_related("collection__job")}
+        self._tests = grouped(Test.objects.filter(file__in=files), lambda test: test.file_id)
+        cells = Cell.objects.filter(file__in=files, platform=platform).values_list(
+            "test", "mode", "state", "job__blob", "commit", "result__takes_decorator", named=True
+        )
+        self._cells = grouped(cells, lambda cell: cell.test)
+        sites = Site.objects.filter(test__file__in=files, platform=platform, mode=chosen.mode)
+        places = sites.values_list("test", "commit", "file", "line")
+        self._lines = grouped(places, lambda place: place[:3])
 
-def members(chosen: Filter, file: TestFile, state: FileState) -> Iterator[Member]:
-    cells = Cell.objects.filter(file=file, platform=chosen.platform).values_list(
-        "test", "mode", "state", "job__blob", "commit", "result__takes_decorator", named=True
-    )
-    by_test = grouped(cells, lambda cell: cell.test)
-    sites = Site.objects.filter(test__file=file, platform=chosen.platform, mode=chosen.mode)
-    places = sites.filter(file=file.path).values_list("test", "commit", "line")
-    lines = grouped(places, lambda place: place[:2])
-    for test in file.tests.all():
-        if own := next((c for c in by_test.get(test.id, ()) if c.mode == chosen.mode), None):
-            yield Member(
-                test.id,
-                test.class_name,
-                test.case,
-                test.family,
-                origin=Origin.model_validate(state.collection.origins.get(str(test.id), {})),
-                enabled=state.collection.enabled.get(str(test.id), []),
-                states={cell.mode: cell.state for cell in by_test[test.id]},
-                is_current=own.job__blob == file.blob,
-                takes_decorator=own.result__takes_decorator,
-                checked_at=frozenset(place[2] for place in lines.get((test.id, own.commit), ())),
-            )
+    def of(self, file: TestFile) -> Plan:
+        repository, state = self._chosen.repository, self._states[file.id]
+        assert repository.tip  # or no file would be registered
+        tree = Tree(repository.git, repository.tip.sha)
+        source = tree.find(file.path)
+        if source is None or state.stale or state.collection.job.blob != file.blob:
+            raise HeldBack("Its file, or one that it imports, has changed since. Run it again.")
+        task = Task(tree, file.path, source, self._chosen.mode)
+        return Plan(task, list(self._members(file, state.collection)))
+
+    def _members(self, file: TestFile, collection: Collection) -> Iterator[Member]:
+        for test in self._tests[file.id]:
+            cells = {cell.mode: cell for cell in self._cells.get(test.id, ())}
+            if own := cells.get(self._chosen.mode):
+                lines = self._lines.get((test.id, own.commit, file.path), ())
+                yield Member(
+                    test.id,
+                    test.class_name,
+                    test.case,
+                    test.family,
+                    origin=Origin.model_validate(collection.origins.get(str(test.id), {})),
+                    enabled=collection.enabled.get(str(test.id), []),
+                    states={mode: cell.state for mode, cell in cells.items()},
+                    is_current=own.job__blob == file.blob,
+                    takes_decorator=own.result__takes_decorator,
+                    checked_at=frozenset(place[3] for place in lines),
+                )

@@ -1,7 +1,7 @@
 """The filters of the History pages, which live in the URL."""
 
 from django import forms
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
@@ -60,9 +60,9 @@ class HistoryFilter(forms.Form):
     def steps(self, history: History) -> QuerySet[Step]:
         """Of any series. Without words, only those that changed a test or a tolerance."""
         steps = self.search(history.steps.filter(is_start=False), "title", pr="pr")
-        touching = Q(Exists(Change.objects.filter(step=OuterRef("id"))))
-        touching |= Q(Exists(ToleranceChange.objects.filter(step=OuterRef("id"))))
-        return steps if self.words else steps.filter(touching)
+        tolerances = ToleranceChange.objects.order_by().values("step")
+        touching = Change.objects.order_by().values("step").union(tolerances)
+        return steps if self.words else steps.filter(id__in=touching)
 
     def tolerance_changes(self, history: History) -> QuerySet[ToleranceChange]:
         changes = ToleranceChange.objects.filter(step__history=history)

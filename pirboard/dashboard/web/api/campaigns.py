@@ -82,7 +82,7 @@ class SavedOut(Schema):
 @router.get("/campaigns", response=Page[StandingOfCampaign])
 def list_campaigns(request: HttpRequest, asked: Query[PagedOnPlatform]) -> Fields:
     platform = asked.chosen_platform()
-    return asked.of(shown().campaigns.all(), lambda own: (Standing(c, platform) for c in own))
+    return asked.of(shown().campaigns.all(), lambda own: Standing.of_each(own, platform))
 
 
 @router.post("/campaigns", response={200: SavedOut, 400: SavedOut})

@@ -34,7 +34,7 @@ def campaigns(request: HttpRequest, repository: Repository) -> HttpResponse:
     platform, platforms = chosen_platform(request)
     page = paged(request, repository.campaigns.all())
     context = {"platform": platform, "platforms": platforms, "page": page}
-    standings = [Standing(campaign, platform) for campaign in page]
+    standings = Standing.of_each(page, platform)
     return show(request, repository, "campaigns/list", standings=standings, **context)
 
 

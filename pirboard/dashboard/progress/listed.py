@@ -1,0 +1,23 @@
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from django.db.models import Model, QuerySet
+
+M = TypeVar("M", bound=Model)
+
+
+class Listed(Sequence[M]):
+    """The rows of a query that is too slow to run twice, for a count and for a page."""
+
+    def __init__(self, rows: QuerySet[M], *related: str) -> None:
+        self._ids = list(rows.values_list("id", flat=True))
+        self._all = rows.model._default_manager.prefetch_related(*related)
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def __getitem__(self, place: Any) -> Any:
+        if not isinstance(place, slice):
+            return self._all.get(id=self._ids[place])
+        found = self._all.in_bulk(self._ids[place])
+        return [found[key] for key in self._ids[place] if key in found]

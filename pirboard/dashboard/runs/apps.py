@@ -1,0 +1,19 @@
+from typing import Any
+
+from django.apps import AppConfig
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.backends.signals import connection_created
+
+
+class Runs(AppConfig):
+    name = "pirboard.dashboard.runs"
+
+    def ready(self) -> None:
+        connection_created.connect(prefer_indexes)
+
+
+def prefer_indexes(connection: BaseDatabaseWrapper, **_: Any) -> None:
+    """PostgreSQL's default is for spinning disks, and has it read all history for today's jobs."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SET random_page_cost = 1.1")
