@@ -6,7 +6,7 @@ from typing import IO
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from pirboard.dashboard.accounts.models import record
@@ -28,7 +28,7 @@ def load(job: int) -> Job:
 
 def load_locked(job: int) -> Job:
     """Loaded after the lock, since whoever held it may have moved the branch."""
-    lock(Job.objects.values_list("file", flat=True).get(id=job))
+    lock(Subquery(Job.objects.filter(id=job).values("file")))
     return load(job)
 
 
