@@ -2,7 +2,8 @@
 
 from collections.abc import Collection
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.db.models.lookups import IsNull
 
 from pirboard.dashboard.progress.filter import Filter
 from pirboard.dashboard.runs.models import Result, Site
@@ -12,7 +13,10 @@ def results_behind(chosen: Filter, states: Collection[str] = ()) -> QuerySet[Res
     """Of the filter's cells: every variant's, where a cell names only the worst."""
     own = chosen.cells().filter(test=OuterRef("test"), mode=OuterRef("mode"), job=OuterRef("job"))
     results = Result.objects.filter(job__in=chosen.subtotals().values("job")).order_by()
-    return results.filter(Exists(own.filter(state__in=states) if states else own))
+    if states:
+        return results.filter(Exists(own.filter(state__in=states)))
+    # For Exists, PostgreSQL would first hash them all.
+    return results.filter(IsNull(Subquery(own.values("id")[:1]), False))
 
 
 def current_sites(chosen: Filter) -> QuerySet[Site]:
