@@ -36,12 +36,13 @@ for number in range(1, {FORKS_AFTER_FAILURE} + 3):
     CACHED: """
 import inspect, traceback, unittest
 def listed(stack):
-    return [tuple(frame) for frame in stack]
+    return [tuple(frame) for frame in stack if "/probe/" not in frame.filename]
 class Cached(unittest.TestCase):
     def test_stack(self):
         ours, pythons = traceback.extract_stack, traceback.extract_stack.__wrapped__
         for limit in (None, None, 2):
             self.assertEqual(listed(ours(limit=limit)), listed(pythons(limit=limit)))
+        self.assertEqual(len(ours()), len(listed(pythons())))
     def test_source(self):
         inspect.getsourcelines(listed)[0].clear()
         self.assertEqual(inspect.getsource(listed).splitlines()[0], "def listed(stack):")

@@ -25,13 +25,10 @@ LATE_IMPORTS = (
     "paddle.jit.pir_dy2static.parameter_recorder",
     "paddle.jit.sot.opcode_translator.executor.opcode_inline_executor",
 )
-# Files that no test changes.
-FOLDERS = (
-    *map(sysconfig.get_path, ("stdlib", "purelib")),
-    *paddle.__path__,
-    os.path.dirname(__file__),
-)
-INSTALLED = tuple(folder + os.sep for folder in FOLDERS)
+OURS = os.path.dirname(__file__) + os.sep
+# No test changes these, so their lines need not be looked up anew.
+LIBRARIES = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"), *paddle.__path__)
+INSTALLED = tuple(folder + os.sep for folder in LIBRARIES)
 
 _builtins: dict[str, Any] = {}
 _members: list[tuple[str, Any]] = []
@@ -77,13 +74,15 @@ def _block(getblock: Function, lines: tuple[str, ...]) -> Any:
 
 
 def _extract_stack(original: Function, f: Any = None, limit: int | None = None) -> Any:
-    """Each operator of the old IR notes its whole stack, and every file on it is looked up anew."""
+    """Each operator of the old IR carries its whole stack. Our own frames are no part of that."""
     innermost = f or sys._getframe(2)
     if limit is not None or hasattr(sys, "tracebacklimit"):
         return original(innermost, limit)
     stack = traceback.StackSummary()
     for frame, line in traceback.walk_stack(innermost):
         code = frame.f_code
+        if code.co_filename.startswith(OURS):
+            continue
         if code.co_filename.startswith(INSTALLED):
             stack.append(_installed_frame(code.co_filename, line, code.co_name))
         else:
