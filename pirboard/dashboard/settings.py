@@ -7,7 +7,6 @@ import environ
 
 from pirboard import paths
 from pirboard.dashboard import home, variables
-from pirboard.worker.broker import embedded_url
 
 env = environ.Env()
 
@@ -16,7 +15,7 @@ SECRET_KEY = env.str("PIRBOARD_SECRET_KEY", default="") or home.secret_key()
 DEBUG = env.bool("PIRBOARD_DEBUG", default=False)
 PUBLIC: bool = env.bool("PIRBOARD_PUBLIC", default=False)
 SITE_URL = variables.site_url("PIRBOARD_URL")
-BROKER_URL: str = env.str("BROKER_URL", default="") or embedded_url(HOME / "broker.db")
+BROKER_URL: str = env.str("BROKER_URL", default="")
 LEASE_SECONDS = variables.number("PIRBOARD_LEASE_SECONDS", default=30, lowest=5, highest=3600)
 LOG_DAYS = variables.number("PIRBOARD_LOG_DAYS", default=90, lowest=0, highest=36500)
 GITHUB_URL = variables.site_url("PIRBOARD_GITHUB_URL") or "https://github.com"

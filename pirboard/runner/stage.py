@@ -24,7 +24,7 @@ class Recipe:
 
     interpreter: str
     sandbox: Sandbox | None
-    tree: Path
+    tree: Path  # with no link in it
     folder: str  # the test's, within the tree
     variables: dict[str, str]  # the tree's, which yield to the workspace's own
     overrides: dict[str, str]  # the job's, the mode's and the seat's

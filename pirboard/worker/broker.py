@@ -1,4 +1,9 @@
-"""Celery, set up alike on both brokers. A message is only a wake-up that nobody trusts."""
+"""Celery, set up alike on both brokers. A message is only a wake-up that nobody trusts.
+
+Celery and SQLAlchemy are imported late: most commands need neither, and they take half of a start.
+"""
+
+from __future__ import annotations
 
 import logging
 import sqlite3
@@ -6,28 +11,28 @@ import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
-
-from celery import Celery
-from kombu.transport.sqlalchemy import Transport
-from sqlalchemy import URL, NullPool, make_url
+from typing import TYPE_CHECKING, Any
 
 from pirboard.runner import SetupError
 from pirboard.text import is_address
+
+if TYPE_CHECKING:
+    from celery import Celery
 
 logger = logging.getLogger(__name__)
 
 EMBEDDED = "sqla+sqlite:///"
 
-# As a transport option this would reach create_engine(), which refuses it.
-Transport.polling_interval = 0.1
-
 
 def embedded_url(file: Path) -> str:
+    from sqlalchemy import URL
+
     return f"sqla+{URL.create('sqlite', database=str(file))}"
 
 
 def create_app(url: str) -> Celery:
+    from celery import Celery
+
     app = Celery("pirboard", set_as_current=False, fixups=[])
     app.conf.update(
         broker_url=url,
@@ -47,6 +52,11 @@ def create_app(url: str) -> Celery:
 
 def transport_options(url: str) -> dict[str, object]:
     if url.startswith(EMBEDDED):
+        from kombu.transport.sqlalchemy import Transport
+        from sqlalchemy import NullPool
+
+        # As a transport option this would reach create_engine(), which refuses it.
+        Transport.polling_interval = 0.1
         # kombu never closes its sessions, so a pool would run dry, and be shared with forks.
         return {"connect_args": {"timeout": 30}, "poolclass": NullPool}
     if is_address(url, "redis", "rediss"):
@@ -81,6 +91,8 @@ def channel(app: Celery) -> Iterator[Any]:
 def prune(url: str) -> None:
     """kombu's SQLite transport hides delivered messages, but never deletes them."""
     if url.startswith(EMBEDDED):
+        from sqlalchemy import make_url
+
         file = str(make_url(url.removeprefix("sqla+")).database)
         with closing(sqlite3.connect(file, timeout=30)) as db, db:
             if db.execute("PRAGMA table_info(kombu_message)").fetchone():  # made on first use

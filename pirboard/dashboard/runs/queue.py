@@ -2,8 +2,8 @@
 
 import logging
 from functools import cache
+from typing import TYPE_CHECKING
 
-from celery import Celery
 from django.conf import settings
 
 from pirboard.dashboard.grouping import grouped
@@ -12,13 +12,20 @@ from pirboard.dashboard.runs.models import Environment, Job, Run
 from pirboard.worker import broker
 from pirboard.worker.protocol import WAKE
 
+if TYPE_CHECKING:
+    from celery import Celery
+
 logger = logging.getLogger(__name__)
 
 app_for = cache(broker.create_app)
 
 
-def app() -> Celery:
-    return app_for(settings.BROKER_URL)
+def broker_url() -> str:
+    return settings.BROKER_URL or broker.embedded_url(settings.HOME / "broker.db")
+
+
+def app() -> "Celery":
+    return app_for(broker_url())
 
 
 def wake_for(run: Run) -> None:

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from threading import Thread
 
-from django.conf import settings
 from django.core.management import call_command
 from django.db import OperationalError, connection
 
@@ -36,7 +35,7 @@ def sweep() -> None:
 
 def wake() -> None:
     queue.wake_idle()
-    broker.prune(settings.BROKER_URL)
+    broker.prune(queue.broker_url())
 
 
 def follow() -> None:

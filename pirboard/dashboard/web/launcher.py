@@ -13,6 +13,7 @@ from django.db import connection
 from filelock import FileLock, Timeout
 
 from pirboard.dashboard.runs.models import Environment
+from pirboard.dashboard.runs.queue import broker_url
 from pirboard.dashboard.runs.workers import issue_token
 from pirboard.dashboard.web.children import Children
 from pirboard.dashboard.web.owner import remember_address, sign_in_link, site_address
@@ -88,7 +89,7 @@ class Launcher:
         worker += [f"--jobs={self.jobs}"] if self.jobs else []
         access = {
             "PIRBOARD_TOKEN": issue_token(WORKER_NAME),
-            "BROKER_URL": settings.BROKER_URL,
+            "BROKER_URL": broker_url(),
             "DATABASE_URL": "",
             "PIRBOARD_SECRET_KEY": "",
             **{name: "" for name in os.environ if name.startswith("PIRBOARD_GITHUB_")},

@@ -7,7 +7,6 @@ import gc
 import importlib
 import inspect
 import itertools
-import os
 import random
 import re
 import sys
@@ -89,7 +88,7 @@ class File:
 
 
 def _enter(config: dict[str, Any]) -> Path:
-    tree.roots[:] = [os.path.realpath(root) for root in config["roots"]]
+    tree.roots[:] = config["roots"]
     root = Path(tree.roots[0])
     path: Path = root / config["file"]
     sys.path[:0] = map(str, (path.parent, root / "test", root / "test/legacy_test", root / "tools"))

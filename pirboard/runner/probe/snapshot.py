@@ -70,7 +70,9 @@ class _Marked:
     """Far faster still: one word of each object tells whether it was written to."""
 
     def __init__(self, saved: list[_Saved]) -> None:
-        self.saved = saved
+        self.saved = saved = sorted(
+            saved, key=lambda each: id(each.storage)
+        )  # for the CPU's caches
         addresses = np.array([id(each.storage) + MARKS[type(each.storage)] for each in saved])
         self._lowest = int(addresses.min())
         self._places = (addresses - self._lowest) // 8
