@@ -15,7 +15,7 @@ from pirboard.runner.stage import UNLOAD_SECONDS, Recipe, Spares, Stage
 from pirboard.runner.workspace import Listing, is_intact
 
 MIN_IMPORT_SECONDS = 30
-FORKS_AFTER_FAILURE = 5  # failures come in runs, and one in a used process has to be run again
+FORKS_AFTER_FAILURE = 3  # failures come in runs, and one in a used process has to be run again
 FROM_OUTSIDE = ("SIGKILL", "SIGTERM")  # as from the kernel, when the host is short of memory
 
 

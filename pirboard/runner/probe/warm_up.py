@@ -39,6 +39,8 @@ def prepare() -> None:
         with suppress(ImportError):
             importlib.import_module(name)
     session.install_common()
+    with suppress(Exception):  # its first call lists every function of numpy and some more
+        paddle.jit.dy2static.convert_call_func.is_unsupported(len)
     inspect.getmodule(sys._getframe())  # its first call resolves the path of every module
     wrap(inspect, "getmembers", _getmembers)
     wrap(inspect, "getblock", _getblock)
