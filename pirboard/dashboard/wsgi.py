@@ -13,3 +13,4 @@ application = get_wsgi_application()
 # Or a request would now and then pay for a collection that walks all of the site's code.
 import_module(settings.ROOT_URLCONF)
 gc.freeze()
+gc.set_threshold(20_000)  # a request makes thousands of objects, and frees them itself

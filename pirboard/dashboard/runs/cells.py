@@ -69,7 +69,7 @@ def apply_doubts(job: Job, places: set[Place]) -> None:
     run = job.run
     passing = Cell.objects.filter(
         file=job.file,
-        platform=run.environment.platform,
+        platform=run.environment.platform_id,
         commit__depth__lte=run.commit.depth,
         result__outcome="pass",
         result__order_dependent=False,  # such a test always fails on its first try

@@ -22,7 +22,7 @@ Status = Job.Status
 
 
 def load(job: int) -> Job:
-    related = ["file", "run__commit__repository", "run__environment__platform"]
+    related = ["file", "run__commit__repository", "run__environment"]
     return Job.objects.select_related(*related).get(id=job)
 
 

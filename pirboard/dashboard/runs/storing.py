@@ -31,22 +31,24 @@ class Known(NamedTuple):
 
 def store(job: Job, events: list[runner.Event]) -> None:
     """The caller holds a transaction, and the lock of the job's file."""
-    for event in events:
-        if isinstance(event, runner.Collection):
-            store_collection(job, without_nul(event))
-    if doubts := [without_nul(event) for event in events if isinstance(event, runner.Doubt)]:
-        store_doubts(job, doubts)
-    if results := [without_nul(event) for event in events if isinstance(event, runner.Result)]:
-        store_results(job, results)
+    collections = [without_nul(event) for event in events if isinstance(event, runner.Collection)]
+    doubts = [without_nul(event) for event in events if isinstance(event, runner.Doubt)]
+    results = [without_nul(event) for event in events if isinstance(event, runner.Result)]
+    families = {(each.class_name, each.case): "" for some in (doubts, results) for each in some}
+    families |= {(t.class_name, t.case): t.family for found in collections for t in found.tests}
+    tests = tests_named(job.file, families)
+    for collection in collections:
+        store_collection(job, collection, tests)
+    if doubts:
+        store_doubts(job, doubts, tests)
+    if results:
+        store_results(job, results, tests)
     subtotals.recount(job.file_id)
 
 
-def store_collection(job: Job, record: runner.Collection) -> None:
+def store_collection(job: Job, record: runner.Collection, tests: dict[Name, Known]) -> None:
     if record.status == "import_error" and Collection.objects.filter(job=job, status="ok").exists():
         raise runner.SetupError(f"The file imported on an earlier try, but not now: {record.cause}")
-    tests = tests_named(
-        job.file, {(test.class_name, test.case): test.family for test in record.tests}
-    )
     fields = record.model_dump(exclude={"kind", "file", "tests", "unmatched"})
     fields["variants"] = {str(tests[t.class_name, t.case].id): t.variants for t in record.tests}
     fields["enabled"] = {str(tests[t.class_name, t.case].id): t.enabled for t in record.tests}
@@ -61,8 +63,7 @@ def store_collection(job: Job, record: runner.Collection) -> None:
     cells.apply_collection(collection)
 
 
-def store_doubts(job: Job, records: list[runner.Doubt]) -> None:
-    tests = tests_named(job.file, {(record.class_name, record.case): "" for record in records})
+def store_doubts(job: Job, records: list[runner.Doubt], tests: dict[Name, Known]) -> None:
     places = {(tests[record.class_name, record.case].id, record.mode) for record in records}
     for collection in Collection.objects.filter(job=job).only("doubts"):
         collection.doubts = sorted(places | {(test, mode) for test, mode in collection.doubts})
@@ -70,9 +71,8 @@ def store_doubts(job: Job, records: list[runner.Doubt]) -> None:
     cells.apply_doubts(job, places - cells.complete_places(job, places))
 
 
-def store_results(job: Job, records: list[runner.Result]) -> None:
+def store_results(job: Job, records: list[runner.Result], tests: dict[Name, Known]) -> None:
     """Of a job that is attempted again, the first result stays."""
-    tests = tests_named(job.file, {(record.class_name, record.case): "" for record in records})
     keyed = {(tests[r.class_name, r.case].id, r.mode, r.variant): r for r in reversed(records)}
     own = job.results.filter(test__in={test for test, _, _ in keyed}).order_by()
     stored = own.values_list("test", "mode", "variant", "id")

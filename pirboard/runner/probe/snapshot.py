@@ -70,10 +70,8 @@ class _Marked:
     """Far faster still: one word of each object tells whether it was written to."""
 
     def __init__(self, saved: list[_Saved]) -> None:
-        self.saved = saved = sorted(
-            saved, key=lambda each: id(each.storage)
-        )  # for the CPU's caches
-        addresses = np.array([id(each.storage) + MARKS[type(each.storage)] for each in saved])
+        self.saved = sorted(saved, key=lambda each: id(each.storage))  # for the CPU's caches
+        addresses = np.array([id(each.storage) + MARKS[type(each.storage)] for each in self.saved])
         self._lowest = int(addresses.min())
         self._places = (addresses - self._lowest) // 8
         self._span = int(self._places.max()) + 1
