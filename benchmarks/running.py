@@ -23,7 +23,7 @@ from typing import NamedTuple
 import psutil
 
 from benchmarks.memory import peak_megabytes
-from tests.dashboard.processes import Pirboard, Running
+from tests.dashboard.processes import Pirboard
 from tests.fleet.deployment import api_client
 
 REV = "f7cb3e3b488ee406e08efe060d250b6f995763e9"
@@ -184,18 +184,13 @@ class Bench:
                 sys.exit(f"The run ended with {run['jobs']}.")
             yield Figure("a worker, times as slow as the command", duration(run) / direct, 0, 1.15)
             for name, word in (("worker", "worker"), ("site", "gunicorn")):
-                yield Figure(f"peak MB of the {name}", peak(site, word), 0, MOST_MEGABYTES)
+                peak = peak_megabytes(site.descendants(), word)
+                yield Figure(f"peak MB of the {name}", peak, 0, MOST_MEGABYTES)
 
 
 def duration(run: dict[str, str]) -> float:
     start, end = (datetime.fromisoformat(run[name]) for name in ("created_at", "finished_at"))
     return (end - start).total_seconds()
-
-
-def peak(site: Running, word: str) -> float:
-    """The most resident memory that any one such process has had."""
-    own = [p for p in site.descendants() if word in (Path(each).name for each in p.cmdline()[:5])]
-    return max(peak_megabytes(process.pid) for process in own)
 
 
 def report(figures: list[Figure]) -> None:

@@ -29,9 +29,7 @@ class Web:
         return False
 
     def peak_megabytes(self) -> float:
-        """Of its largest process."""
-        children = psutil.Process().children(recursive=True)
-        return max(peak_megabytes(child.pid) for child in children if "gunicorn" in child.cmdline())
+        return peak_megabytes(psutil.Process().children(recursive=True), "gunicorn")
 
 
 @contextmanager
