@@ -1,1 +1,0 @@
-"""pirboard: what is true of Paddle's PIR and CINN migration."""
