@@ -8,7 +8,10 @@ RUN apt-get update \
     && useradd --uid 10001 --create-home pirboard \
     && install -d -o pirboard -m 700 /data
 COPY pyproject.toml constraints.txt /src/
-COPY pirboard /src/pirboard
+COPY dashboard /src/dashboard
+COPY runner /src/runner
+COPY templates /src/templates
+COPY static /src/static
 RUN pip install --no-cache-dir -c /src/constraints.txt /src
 ENV HOME=/home/pirboard PIRBOARD_HOME=/data
 USER pirboard
@@ -32,7 +35,10 @@ RUN apt-get update \
     && install -d -o pirboard -m 700 /data \
     && python -m pip install --no-cache-dir uv $PADDLE_PACKAGES
 COPY pyproject.toml constraints.txt /src/
-COPY pirboard /src/pirboard
+COPY dashboard /src/dashboard
+COPY runner /src/runner
+COPY templates /src/templates
+COPY static /src/static
 # The image's Python keeps Paddle, and is too old for pirboard, which gets one of its own.
 RUN UV_PYTHON_INSTALL_DIR=/opt/python python -m uv venv --managed-python --python 3.11 /opt/pirboard \
     && python -m uv pip install --no-cache --python /opt/pirboard -c /src/constraints.txt /src \

@@ -7,8 +7,9 @@ demo: .venv/installed-cpu
 	$(BIN)/pirboard demo
 
 test: lint
-	$(BIN)/python -m compileall -q pirboard  # for the many processes that tests start
+	$(BIN)/python -m compileall -q dashboard runner  # for the many processes that tests start
 	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
+	$(BIN)/python -m tests.on_postgresql -n 3 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
@@ -17,8 +18,8 @@ lint: install
 	$(BIN)/lint-imports
 
 messages: install
-	cd pirboard/dashboard && ../../$(BIN)/django-admin makemessages --all --no-location --no-obsolete --no-wrap
-	cd pirboard/dashboard && ../../$(BIN)/django-admin compilemessages
+	$(BIN)/pirboard makemessages
+	cd dashboard && ../$(BIN)/django-admin compilemessages
 
 install: .venv/installed-cpu .venv/installed-dev
 

@@ -97,7 +97,7 @@ services:
   web:
     <<: *site
     restart: unless-stopped
-    command: [gunicorn, "--config=python:pirboard.dashboard.gunicorn", "--bind=0.0.0.0:8000", --workers=2]
+    command: [gunicorn, "--config=python:dashboard.gunicorn", "--bind=0.0.0.0:8000", --workers=2]
     ports: ["${WEB_ADDRESS:-127.0.0.1}:8000:8000"]
     environment: *site-environment
     depends_on: *after-migrations

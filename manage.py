@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-from pirboard.cli import main
+from dashboard.commands.cli import main
 
 if __name__ == "__main__":
     main()

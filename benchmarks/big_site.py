@@ -11,22 +11,23 @@ from statistics import mean
 from django.db import connection, transaction
 from django.test import Client
 
+import runner
 from benchmarks import suite
 from benchmarks.web import Web
-from pirboard import runner
-from pirboard.dashboard.campaigns import saving
-from pirboard.dashboard.campaigns.lists import Name
-from pirboard.dashboard.campaigns.models import Campaign
-from pirboard.dashboard.catalog.registry import register
-from pirboard.dashboard.catalog.sources import open_repository
-from pirboard.dashboard.history import reading
-from pirboard.dashboard.progress import findings
-from pirboard.dashboard.runs import leases, tracking, workers
-from pirboard.dashboard.runs.models import Collection, Environment, Job, Result, Run, Worker
-from pirboard.dashboard.runs.planning import start_run
-from pirboard.dashboard.web.owner import owner
-from pirboard.worker.protocol import Claim, Ending, Report
-from tests.dashboard.world import presence, probed
+from dashboard.accounts.owner import owner
+from dashboard.campaigns import saving
+from dashboard.campaigns.lists import ListedName
+from dashboard.campaigns.models import Campaign
+from dashboard.catalog.registry import register
+from dashboard.catalog.sources import open_repository
+from dashboard.history import reading
+from dashboard.progress.trends import disagreements
+from dashboard.runs.branch import tracking
+from dashboard.runs.jobs import leases, workers
+from dashboard.runs.models import Collection, Environment, Job, Result, Run, Worker
+from dashboard.runs.planning.starting import start_run
+from runner.worker.protocol import Ending, JobReport, JobRequest
+from tests.support.world import presence, probed
 
 PAGES = """/ /map/ /matrix/ /matrix/?path=test/legacy_test /matrix/?mode=pir&state=blocked
 /search/?q=op12 /search/?q=pir:blocked+legacy:migrated /campaigns/ /campaigns/1/ /blockers/ /ready/
@@ -54,7 +55,7 @@ class Site:
         register(self.repository, ["test"])
         for name, mode in CAMPAIGNS:
             campaign = Campaign(repository=self.repository, name=name, mode=mode)
-            saving.save(campaign, [Name(f"test/{name}")], owner())
+            saving.save(campaign, [ListedName(f"test/{name}")], owner())
         self.token = workers.issue_token("worker")
         self.client = Client(headers={"Host": "localhost"})
         self.client.force_login(owner())
@@ -78,11 +79,11 @@ class Site:
         """With no `size`, a file is one report."""
         worker = Worker.objects.get()
         for job in jobs:
-            claim, file = Claim(ticket=uuid.uuid4().hex, slot=0), self.files[job.path]
+            claim, file = JobRequest(ticket=uuid.uuid4().hex, slot=0), self.files[job.path]
             leases.take(Job.objects.filter(id=job.id), claim, worker)
             events = [file.collection(), *file.results(self.runs)]
             for first in range(0, len(events), size or len(events)):
-                report = Report(attempt=1, events=events[first:][:size])
+                report = JobReport(attempt=1, events=events[first:][:size])
                 yield job.id, report.model_dump_json().encode()
 
     def send(self, report: Sent) -> float:
@@ -101,11 +102,11 @@ class Site:
             seconds = time.perf_counter() - start
         worker = Worker.objects.get()
         for job, _ in reports:
-            leases.finish(job, Ending(attempt=1, status="done"), worker)
+            reports.finish(job, Ending(attempt=1, status="done"), worker)
         stored = Result.objects.filter(job__run=run).count()
         assert stored == sum(file.tests for file in self.files.values()) * len(runner.MODES)
         reading.read(self.repository, "HEAD")
-        findings.settle()  # as the scheduler does
+        disagreements.settle()  # as the scheduler does
         if connection.vendor == "postgresql":  # as it would between nightly runs
             with connection.cursor() as cursor:
                 cursor.execute("VACUUM ANALYZE")

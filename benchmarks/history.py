@@ -19,8 +19,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from pirboard.dashboard.catalog.git import Git
-from pirboard.dashboard.history import line, objects
+from dashboard.catalog.git import Git
+from dashboard.history import mainline, objects
 
 MOST_TIMES_PARSING, MOST_GIGABYTES, MOST_SECONDS_FOR_ONE = 3, 2, 2
 SINGLE_COMMITS = 10  # the last ones that touch a Python test are each read on their own
@@ -43,7 +43,7 @@ def timed(work: Callable[[], object]) -> Time:
 def parse_each(git: Git, blobs: set[str]) -> None:
     """As fast as it goes: with no garbage collector, and nothing done with the trees."""
     gc.disable()
-    with closing(objects.Blobs(git)) as reader, warnings.catch_warnings(action="ignore"):
+    with closing(objects.GitBlobs(git)) as reader, warnings.catch_warnings(action="ignore"):
         for blob in blobs:
             with suppress(SyntaxError, ValueError):
                 ast.parse(reader.read(blob) or b"")
@@ -54,10 +54,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repo", required=True, type=Path)
     parser.add_argument("--rev", default="HEAD")
-    parser.add_argument("--since", default=line.MIGRATION_BEGAN)
+    parser.add_argument("--since", default=mainline.MIGRATION_BEGAN)
     options = parser.parse_args()
     git = Git(options.repo)
-    whole = line.line_since(git, git.resolve(options.rev), options.since)
+    whole = mainline.line_since(git, git.resolve(options.rev), options.since)
     shas = [commit.sha for commit in whole.commits]
     changes = objects.differences(git, whole.start, shas)
     entries = [*objects.entries_at(git, whole.start), *(e for c in changes.values() for e in c)]
@@ -72,7 +72,7 @@ def main() -> None:
 
         def read(rev: str) -> Time:
             copy.call("update-ref", "refs/heads/timed", rev)
-            command = [sys.executable, "-m", "pirboard", "history", f"--repo={copy.folder}"]
+            command = [sys.executable, "-m", "dashboard", "history", f"--repo={copy.folder}"]
             command += ["--rev=timed", f"--since={options.since}"]
             env = os.environ | {"PIRBOARD_HOME": home, "DATABASE_URL": ""}
             return timed(lambda: subprocess.run(command, env=env, check=True, capture_output=True))

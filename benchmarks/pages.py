@@ -21,7 +21,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from benchmarks.web import Web, serving
-from tests.dashboard.processes import postgresql_server
+from tests.support.processes import postgresql_server
 
 if TYPE_CHECKING:
     from benchmarks.big_site import Site
@@ -100,7 +100,7 @@ def main() -> None:
     server = postgresql_server() if options.postgresql else nullcontext("")
     with tempfile.TemporaryDirectory() as folder, server as url:
         os.environ.update(PIRBOARD_HOME=folder, DATABASE_URL=url, BROKER_URL="")
-        os.environ.update(DJANGO_SETTINGS_MODULE="pirboard.dashboard.settings")
+        os.environ.update(DJANGO_SETTINGS_MODULE="dashboard.settings")
         os.environ.update(PIRBOARD_SECRET_KEY="only for a benchmark")
         django.setup()
         call_command("migrate", verbosity=0)

@@ -23,8 +23,8 @@ from typing import NamedTuple
 import psutil
 
 from benchmarks.memory import peak_megabytes
-from tests.dashboard.processes import Pirboard
-from tests.fleet.deployment import api_client
+from tests.e2e.deployment import api_client
+from tests.support.processes import Pirboard
 
 REV = "f7cb3e3b488ee406e08efe060d250b6f995763e9"
 FOLDER = "test/dygraph_to_static"

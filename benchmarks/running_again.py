@@ -17,10 +17,10 @@ from statistics import median
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.running import Figure, report
-from tests.checkout import Checkout
-from tests.dashboard.processes import Pirboard
-from tests.fleet.deployment import api_client
-from tests.system import eventually
+from tests.e2e.deployment import api_client
+from tests.support.checkout import Checkout
+from tests.support.processes import Pirboard
+from tests.support.system import eventually
 
 SECONDS, CLICKS = 1, 20
 OFFLINE = [

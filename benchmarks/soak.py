@@ -18,11 +18,11 @@ from typing import Any
 
 import psutil
 
-from pirboard.worker import broker
-from pirboard.worker.protocol import WAKE, job_queue
-from tests.fleet.deployment import WORKERS, Deployment
-from tests.fleet.gated import Gated
-from tests.system import eventually
+from runner.worker import broker
+from runner.worker.protocol import WAKE, job_queue
+from tests.e2e.deployment import WORKERS, Deployment
+from tests.e2e.gated import Gated
+from tests.support.system import eventually
 
 SOURCE = """
 import unittest

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from pirboard import runner
+import runner
 
 FOLDERS = ["legacy_test"] * 12 + ["dygraph_to_static", "ir/pir", "ir/inference", "mkldnn", "prim"]
 HARNESS = """\

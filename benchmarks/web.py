@@ -10,7 +10,7 @@ import httpx
 import psutil
 
 from benchmarks.memory import peak_megabytes
-from tests.dashboard.processes import free_port, server
+from tests.support.processes import free_port, server
 
 
 @dataclass
@@ -35,7 +35,7 @@ class Web:
 @contextmanager
 def serving(processes: int) -> Iterator[Web]:
     address = f"127.0.0.1:{free_port()}"
-    options = ["--config=python:pirboard.dashboard.gunicorn", f"--workers={processes}"]
+    options = ["--config=python:dashboard.gunicorn", f"--workers={processes}"]
     with httpx.Client(base_url=f"http://{address}", timeout=60, trust_env=False) as client:
         web = Web(client)
         with server([sys.executable, "-m", "gunicorn", f"--bind={address}", *options], web.is_up):

@@ -1,3 +1,3 @@
-from pirboard.cli import main
+from dashboard.commands.cli import main
 
 main()

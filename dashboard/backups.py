@@ -20,7 +20,9 @@ from django.core.management.color import no_style
 from django.db import DatabaseError, connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
 
-from pirboard.runner import SetupError
+from dashboard.messages import MessageField, MessagesField
+from runner import SetupError
+from runner.messages import dump
 
 FORMAT = "pirboard backup 1"
 BATCH = 200
@@ -68,8 +70,11 @@ def one_moment() -> Iterator[None]:
 def write_table(label: str, model: type[models.Model], out: IO[str]) -> int:
     names = [field.attname for field in model._meta.concrete_fields]
     rows = model._base_manager.order_by("pk").values_list(*names).iterator(BATCH)
+    has_messages = any(isinstance(f, MessageField | MessagesField) for f in model._meta.fields)
     count = 0
     while batch := list(islice(rows, BATCH)):
+        if has_messages:
+            batch = dump(batch)
         print(json.dumps({"table": label, "fields": names, "rows": batch}, default=str), file=out)
         count += len(batch)
     return count

@@ -1,6 +1,6 @@
 """gunicorn's settings."""
 
-wsgi_app = "pirboard.dashboard.wsgi"
+wsgi_app = "dashboard.wsgi"
 workers = 1
 threads = 8
 keepalive = 0  # an open page polls for ever, and its connection would hold up a stop

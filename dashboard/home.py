@@ -5,8 +5,7 @@ import secrets
 
 from filelock import FileLock
 
-from pirboard import paths
-from pirboard.runner import SetupError
+from runner import SetupError, paths
 
 
 def switch_to_demo() -> None:

@@ -1,14 +1,19 @@
 import hashlib
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import environ
 
-from pirboard import paths
-from pirboard.dashboard import home, variables
+from dashboard import home, variables
+from runner import paths
 
 env = environ.Env()
+
+PACKAGE = Path(__file__).resolve().parent
+# A wheel carries `templates` and `static` inside the package, and a checkout beside it.
+ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
 HOME = paths.home()
 SECRET_KEY = env.str("PIRBOARD_SECRET_KEY", default="") or home.secret_key()
@@ -55,13 +60,14 @@ CACHES = {
 }
 
 INSTALLED_APPS = [
-    "pirboard.dashboard.web",
-    "pirboard.dashboard.pulls",
-    "pirboard.dashboard.campaigns",
-    "pirboard.dashboard.runs",
-    "pirboard.dashboard.history",
-    "pirboard.dashboard.catalog",
-    "pirboard.dashboard.accounts",
+    "dashboard.commands",
+    "dashboard.web",
+    "dashboard.pulls",
+    "dashboard.campaigns",
+    "dashboard.runs",
+    "dashboard.history",
+    "dashboard.catalog",
+    "dashboard.accounts",
     "allauth",
     "allauth.account",
     "allauth.socialaccount",
@@ -78,7 +84,7 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "pirboard.dashboard.web.middleware.limit_bodies",
+    "dashboard.web.middleware.limit_bodies",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -89,29 +95,30 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "pirboard.dashboard.web.access.RoleMiddleware",
+    "dashboard.web.access.RoleMiddleware",
 ]
 
-ROOT_URLCONF = "pirboard.dashboard.web.urls"
-WSGI_APPLICATION = "pirboard.dashboard.wsgi.application"
+ROOT_URLCONF = "dashboard.urls"
+WSGI_APPLICATION = "dashboard.wsgi.application"
 
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "pirboard.dashboard.web.access.rights",
+                "dashboard.web.access.rights",
             ],
         },
     }
 ]
 
 STATIC_URL = "static/"
-STATICFILES_DIRS = [("plotly", str(files("plotly") / "package_data"))]
+STATICFILES_DIRS = [ASSETS / "static", ("plotly", str(files("plotly") / "package_data"))]
 WHITENOISE_USE_FINDERS = True  # so that an installed wheel needs no collectstatic
 
 AUTHENTICATION_BACKENDS = [
@@ -128,7 +135,7 @@ SESAME_TOKEN_NAME = "token"
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "overview"
 
-ACCOUNT_ADAPTER = "pirboard.dashboard.accounts.adapters.AccountAdapter"
+ACCOUNT_ADAPTER = "dashboard.accounts.adapters.AccountAdapter"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SIGNUP_FIELDS = ["username*", "password1*"]
 ACCOUNT_UNIQUE_EMAIL = False
@@ -136,7 +143,7 @@ ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_USERNAME_BLACKLIST = ["owner"]
 ACCOUNT_RATE_LIMITS = {"login": "30/m/ip", "login_failed": "10/m/ip,5/5m/key"}
 ALLAUTH_TRUSTED_PROXY_COUNT = variables.number("PIRBOARD_PROXIES", default=0, lowest=0, highest=9)
-SOCIALACCOUNT_ADAPTER = "pirboard.dashboard.accounts.adapters.GitHubAdapter"
+SOCIALACCOUNT_ADAPTER = "dashboard.accounts.adapters.GitHubAdapter"
 SOCIALACCOUNT_QUERY_EMAIL = False
 SOCIALACCOUNT_PROVIDERS: dict[str, Any] = {"github": {"OAUTH_PKCE_ENABLED": True}}
 if GITHUB_CLIENT_ID:
@@ -174,7 +181,7 @@ CONTENT_SECURITY_POLICY = {
 TIME_ZONE = "UTC"
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
-LOCALE_PATHS = [str(files("pirboard.dashboard") / "locale")]
+LOCALE_PATHS = [PACKAGE / "locale"]
 LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
 LANGUAGE_COOKIE_SAMESITE = "Lax"
 

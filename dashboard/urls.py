@@ -7,8 +7,8 @@ from django.urls import URLPattern, URLResolver, include, path
 from django.views.generic import RedirectView
 from django.views.i18n import set_language
 
-from pirboard.dashboard.web.api import api
-from pirboard.dashboard.web.views import (
+from dashboard.api import api, workers
+from dashboard.web.views import (
     accounts,
     administration,
     badges,
@@ -27,10 +27,9 @@ from pirboard.dashboard.web.views import (
     search,
     starting,
     tests,
-    worker_api,
 )
-from pirboard.dashboard.web.views.history import burnup, lists, prs
-from pirboard.dashboard.web.views.history import tests as history_tests
+from dashboard.web.views.history import burnup, lists, prs
+from dashboard.web.views.history import tests as history_tests
 
 sign_in = LoginView.as_view(template_name="web/sign_in.html")
 
@@ -109,11 +108,11 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("health/", fleet.health, name="health"),
     path("health/<slug:part>/", fleet.health, name="health"),
     path("api/v1/", api.urls),
-    path("worker/presence", worker_api.presence),
-    path("worker/claim", worker_api.claim),
-    path("worker/jobs/<int:job>/tree", worker_api.tree),
-    path("worker/jobs/<int:job>/report", worker_api.report),
-    path("worker/jobs/<int:job>/finish", worker_api.finish),
+    path("worker/presence", workers.presence),
+    path("worker/claim", workers.claim),
+    path("worker/jobs/<int:job>/tree", workers.tree),
+    path("worker/jobs/<int:job>/report", workers.report),
+    path("worker/jobs/<int:job>/finish", workers.finish),
 ]
 
 if settings.GITHUB_CLIENT_ID:

@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 import environ
 
-from pirboard.runner import SetupError
-from pirboard.text import is_address
+from runner import SetupError
+from runner.text import is_address
 
 
 def number(variable: str, default: int, lowest: int, highest: int) -> int:

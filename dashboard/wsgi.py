@@ -5,10 +5,10 @@ from importlib import import_module
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
-from pirboard.dashboard import home
+from dashboard import home
 
 home.create()
-os.environ.setdefault("DJANGO_SETTINGS_MODULE", "pirboard.dashboard.settings")
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "dashboard.settings")
 application = get_wsgi_application()
 # Or a request would now and then pay for a collection that walks all of the site's code.
 import_module(settings.ROOT_URLCONF)

@@ -1,21 +1,20 @@
 """Runs tests. No Django and no database: this is all that a GPU host needs."""
 
-from pirboard.runner.environment import probe_again, probe_environment
-from pirboard.runner.executor import execute
-from pirboard.runner.flags import Flags, flags_by_stem
-from pirboard.runner.modes import MODES, BaseMode, Mode
-from pirboard.runner.records import (
+from runner.environment import probe_again, probe_environment
+from runner.executor import execute
+from runner.modes import MODES, BaseMode, Mode
+from runner.records import (
     FAILING,
     MAX_SEED,
     Across,
     Attempt,
     Build,
-    Changed,
     CollectedTest,
     Collection,
     Comparison,
     Doubt,
     Environment,
+    EnvironmentChanged,
     Event,
     Family,
     Figure,
@@ -34,10 +33,11 @@ from pirboard.runner.records import (
     Tolerance,
     strict_number,
 )
-from pirboard.runner.seat import Seat
-from pirboard.runner.stage import Spares
-from pirboard.runner.upstream import EXPORTED
-from pirboard.runner.workspace import is_full, remove_leftovers
+from runner.seat import Seat
+from runner.stage import Spares
+from runner.upstream.flags import Flags, flags_by_stem
+from runner.upstream.launch import EXPORTED
+from runner.workspace import is_full, remove_leftovers
 
 __all__ = [
     "EXPORTED",
@@ -48,7 +48,7 @@ __all__ = [
     "Attempt",
     "BaseMode",
     "Build",
-    "Changed",
+    "EnvironmentChanged",
     "CollectedTest",
     "Collection",
     "Comparison",

@@ -6,7 +6,7 @@ from array import array
 from collections.abc import Iterator
 from typing import Any
 
-from pirboard.runner.records import Across, Mismatch
+from runner.records import Across, Mismatch
 
 MAX_MISMATCHES = 10
 

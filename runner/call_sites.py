@@ -11,8 +11,8 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from pirboard.runner import upstream
-from pirboard.runner.records import Comparison
+from runner.records import Comparison
+from runner.upstream import launch
 
 MAX_LENGTH = 300
 COMPARES = re.compile(r"assert(_\w+|\w*Equal)|allclose|isclose|array_equ(al|iv)|equal_all")
@@ -29,7 +29,7 @@ class Site(NamedTuple):
 class CallSites:
     def __init__(self, tree: Path, test_file: str) -> None:
         self._test_file = test_file
-        self._in_file = cache(lambda file: sites_in(upstream.parse(tree / file)))
+        self._in_file = cache(lambda file: sites_in(launch.parse(tree / file)))
 
     def name(self, comparison: Comparison) -> str:
         file, line = comparison.place

@@ -4,8 +4,8 @@ import re
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from pirboard.runner.probe.tree import is_harness
-from pirboard.runner.records import FAILING, Attempt
+from runner.probe.tree import is_harness
+from runner.records import FAILING, Attempt
 
 MAX_MESSAGE = 200
 # Paddle buries the point under a stack: "(InvalidArgument) ..." or to_static's inner error.

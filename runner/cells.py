@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from pirboard.runner.modes import MODES, Mode
-from pirboard.runner.records import FAILING, Attempt, CollectedTest, Family, Origin, Selector
-from pirboard.runner.session import Report, Step
+from runner.modes import MODES, Mode
+from runner.records import FAILING, Attempt, CollectedTest, Family, Origin, Selector
+from runner.session import Report, Step
 
 
 @dataclass

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pirboard.runner import sandbox
-from pirboard.runner.executor import execute, overrides
-from pirboard.runner.modes import MODES, Mode
-from pirboard.runner.process import Message
-from pirboard.runner.records import (
+from runner import sandbox
+from runner.executor import execute, overrides
+from runner.modes import MODES, Mode
+from runner.process import Message
+from runner.records import (
     FAILING,
     Collection,
     Environment,
@@ -23,9 +23,9 @@ from pirboard.runner.records import (
     Selector,
     SetupError,
 )
-from pirboard.runner.seat import ANYWHERE, Seat
-from pirboard.runner.stage import Recipe, Spares
-from pirboard.runner.workspace import workspace
+from runner.seat import ANYWHERE, Seat
+from runner.stage import Recipe, Spares
+from runner.workspace import workspace
 
 SELF_CHECK = Path(__file__).resolve().parent / "probe" / "selfcheck" / "test_modes.py"
 FORK_SECONDS = 30  # a fork that cannot use the card may hang instead of failing

@@ -4,23 +4,17 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
 from pathlib import Path, PurePosixPath
 
-from pirboard.runner import mismatch, upstream
-from pirboard.runner.call_sites import CallSites
-from pirboard.runner.cells import Cell, Test
-from pirboard.runner.modes import MODES, Mode
-from pirboard.runner.process import Cancelled
-from pirboard.runner.records import (
-    Attempt,
-    Collection,
-    Environment,
-    Event,
-    JobSpec,
-    SetupError,
-)
-from pirboard.runner.seat import ANYWHERE, Seat
-from pirboard.runner.session import Session, Step
-from pirboard.runner.stage import Recipe, Spares
-from pirboard.runner.trial import Trial
+from runner import mismatch
+from runner.call_sites import CallSites
+from runner.cells import Cell, Test
+from runner.modes import MODES, Mode
+from runner.process import Cancelled
+from runner.records import Attempt, Collection, Environment, Event, JobSpec, SetupError
+from runner.seat import ANYWHERE, Seat
+from runner.session import Session, Step
+from runner.stage import Recipe, Spares
+from runner.trial import Trial
+from runner.upstream import launch
 
 DEFAULT_TIMEOUT = 300
 
@@ -60,7 +54,7 @@ class _Job:
     ) -> None:
         self.spec, self.tree, self.environment = spec, tree, environment
         self.spares, self.cancelled, self.seat = spares, cancelled, seat
-        self.launch = upstream.launch(tree, spec.file)
+        self.launch = launch.launch(tree, spec.file)
         self.call_sites = CallSites(tree, spec.file)
 
     def events(self) -> Iterator[Event]:

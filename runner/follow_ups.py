@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from pirboard.runner import across
-from pirboard.runner.cells import Cell
-from pirboard.runner.modes import MODES, Mode
-from pirboard.runner.records import FAILING, PASSING, Across, Attempt, Tolerance
-from pirboard.runner.session import Report, Session, Step
+from runner import across
+from runner.cells import Cell
+from runner.modes import MODES, Mode
+from runner.records import FAILING, PASSING, Across, Attempt, Tolerance
+from runner.session import Report, Session, Step
 
 Pair = tuple[str, str]
 

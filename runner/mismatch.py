@@ -4,7 +4,7 @@ import ast
 import re
 from pathlib import Path
 
-from pirboard.runner import upstream
+from runner.upstream import launch
 
 ADVICE = "Results may say more about that than about the tests."
 MISSING_FROM_PADDLE = re.compile(
@@ -14,7 +14,7 @@ MISSING_FROM_PADDLE = re.compile(
 
 def warnings(tree: Path, installed_pir_utils: Path, version: str, import_cause: str) -> list[str]:
     # The IR guards changed at each stage of the migration, so their names date a build.
-    ours, theirs = _names(tree / upstream.PIR_UTILS), _names(installed_pir_utils)
+    ours, theirs = _names(tree / launch.PIR_UTILS), _names(installed_pir_utils)
     opening = f"This commit and Paddle {version} do not match"
     if ours and ours != theirs:
         differing = ", ".join(sorted(ours ^ theirs)[:3])
@@ -25,6 +25,6 @@ def warnings(tree: Path, installed_pir_utils: Path, version: str, import_cause: 
 
 
 def _names(path: Path) -> set[str]:
-    definitions = upstream.parse(path).body
+    definitions = launch.parse(path).body
     names = (node.name for node in definitions if isinstance(node, ast.ClassDef | ast.FunctionDef))
     return {name for name in names if "Guard" in name or name.startswith("test_")}

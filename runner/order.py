@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from pirboard.runner.records import Attempt
-from pirboard.runner.session import Session, Step
+from runner.records import Attempt
+from runner.session import Session, Step
 
 MAX_REPLAYS = 8  # each costs a run of the file
 

@@ -14,9 +14,9 @@ from typing import Any
 
 import psutil
 
-from pirboard.runner import sandbox
-from pirboard.runner.records import Sandbox, SetupError
-from pirboard.runner.workspace import Workspace
+from runner import sandbox
+from runner.records import Sandbox, SetupError
+from runner.workspace import Workspace
 
 LAUNCH = str(sandbox.PROBE / "launch.py")
 POLL_SECONDS = 0.1

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PlainSerializer
 
-from pirboard.runner.modes import Mode
+from runner.modes import Mode
 
 Outcome = Literal[
     "pass", "fail", "error", "crash", "timeout", "skip", "not_applicable", "unavailable"
@@ -31,7 +31,7 @@ class SetupError(Exception):
     """Something that the user must fix before tests can run. The message is one line."""
 
 
-class Changed(SetupError):
+class EnvironmentChanged(SetupError):
     """An interpreter is no longer the environment that it was probed as."""
 
 

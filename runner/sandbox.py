@@ -7,9 +7,9 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from pirboard import paths
-from pirboard.runner.records import Sandbox, SetupError
-from pirboard.runner.workspace import Workspace
+from runner import paths
+from runner.records import Sandbox, SetupError
+from runner.workspace import Workspace
 
 PROBE = Path(__file__).parent / "probe"
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/sys")

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from pirboard.runner import causes
-from pirboard.runner.call_sites import CallSites
-from pirboard.runner.process import Message
-from pirboard.runner.records import FAILING, Attempt, Changed, Environment, Tolerance
-from pirboard.runner.seat import Seat
-from pirboard.runner.stage import UNLOAD_SECONDS, Recipe, Spares, Stage
-from pirboard.runner.workspace import Listing, is_intact
+from runner import causes
+from runner.call_sites import CallSites
+from runner.process import Message
+from runner.records import FAILING, Attempt, Environment, EnvironmentChanged, Tolerance
+from runner.seat import Seat
+from runner.stage import UNLOAD_SECONDS, Recipe, Spares, Stage
+from runner.workspace import Listing, is_intact
 
 MIN_IMPORT_SECONDS = 30
 FORKS_AFTER_FAILURE = 3  # failures come in runs, and one in a used process has to be run again
@@ -163,7 +163,9 @@ class Session:
         probed = self.environment.model_dump(include={"platform", "build"})
         if any(self.started[name] != probed[name] for name in probed):
             self._discard()
-            raise Changed("Its Paddle or its device has changed since the worker started.")
+            raise EnvironmentChanged(
+                "Its Paddle or its device has changed since the worker started."
+            )
         if not recipe.fork:
             self.spares.start_next(recipe)
         stage.load(self.config)

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import psutil
 
-from pirboard.runner import janitor
-from pirboard.runner.process import Message, Probe
-from pirboard.runner.records import Sandbox
-from pirboard.runner.workspace import Listing, workspace
+from runner import janitor
+from runner.process import Message, Probe
+from runner.records import Sandbox
+from runner.workspace import Listing, workspace
 
 KEPT = 2  # for each slot; each holds a Paddle in memory
 UNLOAD_SECONDS = 5

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from pirboard.runner import follow_ups, order
-from pirboard.runner.cells import Cell
-from pirboard.runner.records import FAILING, PASSING, Attempt, Doubt, Environment, JobSpec, Result
-from pirboard.runner.session import Report, Session, Step
-from pirboard.runner.upstream import Launch
+from runner import follow_ups, order
+from runner.cells import Cell
+from runner.records import FAILING, PASSING, Attempt, Doubt, Environment, JobSpec, Result
+from runner.session import Report, Session, Step
+from runner.upstream.launch import Launch
 
 FLOATS = ("bfloat16", "float16", "float32", "float64")
 

@@ -13,8 +13,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
-from pirboard.runner import janitor
-from pirboard.runner.records import SetupError
+from runner import janitor
+from runner.records import SetupError
 
 PREFIX = "pirboard-job-"
 MIN_FREE = 32 * 2**20

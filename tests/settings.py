@@ -11,7 +11,7 @@ for variable in ("BROKER_URL", "PIRBOARD_PUBLIC", "PIRBOARD_URL"):
     os.environ.pop(variable, None)
 atexit.register(shutil.rmtree, os.environ["PIRBOARD_HOME"], ignore_errors=True)
 
-from pirboard.dashboard.settings import *  # noqa: E402, F403
+from dashboard.settings import *  # noqa: E402, F403
 
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):  # noqa: F405
     # A file, not memory, so that threads meet the locking that they meet in use.

@@ -2,7 +2,7 @@ from django.contrib.auth.models import AnonymousUser, User
 from django.db import models, transaction
 from django.utils import timezone
 
-from pirboard.dashboard.accounts.tokens import hashed, new_token
+from dashboard.accounts.tokens import hashed, new_token
 
 
 class Role(models.IntegerChoices):

@@ -8,7 +8,7 @@ from ninja import NinjaAPI, Swagger
 from ninja.renderers import BaseRenderer
 from pydantic_core import to_json
 
-from pirboard.dashboard.web.api import (
+from dashboard.api import (
     administration,
     campaigns,
     fleet,
@@ -20,8 +20,8 @@ from pirboard.dashboard.web.api import (
     runs,
     setup,
 )
-from pirboard.dashboard.web.api.auth import Token
-from pirboard.runner import SetupError
+from dashboard.api.auth import Token
+from runner import SetupError
 
 
 class StrictJSON(BaseRenderer):

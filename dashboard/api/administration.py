@@ -7,25 +7,18 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
-from pirboard.dashboard.accounts.models import Action, ApiToken, Role, grant, role_of
-from pirboard.dashboard.pulls.models import Options
-from pirboard.dashboard.runs import workers
-from pirboard.dashboard.runs.models import Platform
-from pirboard.dashboard.web.access import actor
-from pirboard.dashboard.web.account_forms import InviteForm, WorkerForm, is_fixed
-from pirboard.dashboard.web.api.auth import Token
-from pirboard.dashboard.web.api.common import (
-    Fields,
-    Page,
-    Paged,
-    Text,
-    platform_named,
-    shown,
-)
-from pirboard.dashboard.web.forms import cleaned
-from pirboard.dashboard.web.owner import sign_in_link
-from pirboard.dashboard.web.pull_forms import OptionsForm, WheelsForm
-from pirboard.runner import SetupError
+from dashboard.accounts.models import Action, ApiToken, Role, grant, role_of
+from dashboard.accounts.owner import sign_in_link
+from dashboard.api.auth import Token
+from dashboard.api.common import Fields, Page, Paged, Text, platform_named, shown
+from dashboard.pulls.models import Options
+from dashboard.runs.jobs import workers
+from dashboard.runs.models import Platform
+from dashboard.web.access import actor
+from dashboard.web.forms.accounts import InviteForm, WorkerForm, is_fixed
+from dashboard.web.forms.common import cleaned
+from dashboard.web.forms.pulls import OptionsForm, WheelsForm
+from runner import SetupError
 
 router = Router(tags=["Administration"], auth=Token(Role.ADMINISTRATOR))
 

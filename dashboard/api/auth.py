@@ -3,8 +3,8 @@ from django.http import HttpRequest
 from ninja.errors import HttpError
 from ninja.security.base import AuthBase
 
-from pirboard.dashboard.accounts.models import ApiToken, Role
-from pirboard.dashboard.web.access import READING, permits, usual_role
+from dashboard.accounts.models import ApiToken, Role
+from dashboard.web.access import READING, permits, usual_role
 
 
 class Token(AuthBase):

@@ -5,30 +5,19 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema, Status
 
-from pirboard.dashboard.accounts.models import Role
-from pirboard.dashboard.campaigns import claims, saving
-from pirboard.dashboard.campaigns.models import Campaign
-from pirboard.dashboard.progress.campaigns import Standing
-from pirboard.dashboard.web.access import actor
-from pirboard.dashboard.web.api.auth import Token
-from pirboard.dashboard.web.api.common import (
-    Fields,
-    OnPlatform,
-    Page,
-    Paged,
-    PagedOnPlatform,
-    shown,
-)
-from pirboard.dashboard.web.api.history import dated, read
-from pirboard.dashboard.web.api.schemas import (
-    BurnUpOut,
-    StepOut,
-    TallyOut,
-)
-from pirboard.dashboard.web.campaign_forms import CampaignForm, ClaimForm
-from pirboard.dashboard.web.forms import cleaned
-from pirboard.dashboard.web.views.campaigns import exported
-from pirboard.runner import SetupError
+from dashboard.accounts.models import Role
+from dashboard.api.auth import Token
+from dashboard.api.common import Fields, OnPlatform, Page, Paged, PagedOnPlatform, shown
+from dashboard.api.history import dated, read
+from dashboard.api.schemas import BurnUpOut, StepOut, TallyOut
+from dashboard.campaigns import claims, saving
+from dashboard.campaigns.models import Campaign
+from dashboard.campaigns.progress import CampaignProgress
+from dashboard.web.access import actor
+from dashboard.web.forms.campaigns import CampaignForm, ClaimForm
+from dashboard.web.forms.common import cleaned
+from dashboard.web.views.campaigns import exported
+from runner import SetupError
 
 router = Router(tags=["Campaigns"])
 
@@ -63,7 +52,7 @@ class StandingOfCampaign(Schema):
     stages: dict[str, int] = Field(description="Files.")
 
     @staticmethod
-    def resolve_stages(standing: Standing) -> dict[str, int]:
+    def resolve_stages(standing: CampaignProgress) -> dict[str, int]:
         return {stage.value: count for stage, count in standing.stages}
 
 
@@ -82,7 +71,7 @@ class SavedOut(Schema):
 @router.get("/campaigns", response=Page[StandingOfCampaign])
 def list_campaigns(request: HttpRequest, asked: Query[PagedOnPlatform]) -> Fields:
     platform = asked.chosen_platform()
-    return asked.of(shown().campaigns.all(), lambda own: Standing.of_each(own, platform))
+    return asked.of(shown().campaigns.all(), lambda own: CampaignProgress.of_each(own, platform))
 
 
 @router.post("/campaigns", response={200: SavedOut, 400: SavedOut})
@@ -105,8 +94,8 @@ def save(request: HttpRequest, campaign: Campaign, asked: CampaignIn) -> Status[
 
 
 @router.get("/campaigns/{int:campaign}", response=CampaignDetail)
-def get_campaign(request: HttpRequest, campaign: int, asked: Query[OnPlatform]) -> Standing:
-    return Standing(campaign_of(campaign), asked.chosen_platform())
+def get_campaign(request: HttpRequest, campaign: int, asked: Query[OnPlatform]) -> CampaignProgress:
+    return CampaignProgress(campaign_of(campaign), asked.chosen_platform())
 
 
 @router.delete("/campaigns/{int:campaign}", response={204: None})
@@ -117,7 +106,9 @@ def remove_campaign(request: HttpRequest, campaign: int) -> None:
 @router.get("/campaigns/{int:campaign}/burnup", response=BurnUpOut)
 def get_burnup_of_campaign(request: HttpRequest, campaign: int, asked: Query[OnPlatform]) -> Fields:
     history = read()
-    return dated(history, *Standing(campaign_of(campaign), asked.chosen_platform()).burnup(history))
+    return dated(
+        history, *CampaignProgress(campaign_of(campaign), asked.chosen_platform()).burnup(history)
+    )
 
 
 class ContributorOut(Schema):
@@ -128,7 +119,7 @@ class ContributorOut(Schema):
 
 @router.get("/campaigns/{int:campaign}/contributors", response=Page[ContributorOut])
 def list_contributors(request: HttpRequest, campaign: int, asked: Query[Paged]) -> Fields:
-    return asked.of(Standing(campaign_of(campaign), None).contributors())
+    return asked.of(CampaignProgress(campaign_of(campaign), None).contributors())
 
 
 class AtStage(OnPlatform):
@@ -157,14 +148,18 @@ class TaskOut(Schema):
 
 @router.get("/campaigns/{int:campaign}/files", response=Page[TaskOut])
 def list_tasks(request: HttpRequest, campaign: int, asked: Query[AtStagePaged]) -> Fields:
-    return asked.of(Standing(campaign_of(campaign), asked.chosen_platform()).tasks_at(asked.stage))
+    return asked.of(
+        CampaignProgress(campaign_of(campaign), asked.chosen_platform()).tasks_at(asked.stage)
+    )
 
 
 @router.get("/campaigns/{int:campaign}/export/{kind}")
 def export_campaign(
     request: HttpRequest, campaign: int, kind: Literal["md", "csv"], asked: Query[AtStage]
 ) -> HttpResponse:
-    return exported(Standing(campaign_of(campaign), asked.chosen_platform()), asked.stage, kind)
+    return exported(
+        CampaignProgress(campaign_of(campaign), asked.chosen_platform()), asked.stage, kind
+    )
 
 
 class ClaimIn(Schema):

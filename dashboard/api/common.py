@@ -8,12 +8,12 @@ from ninja import Field, Schema
 from ninja.errors import HttpError
 from pydantic import AfterValidator
 
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.runs.models import Platform
-from pirboard.dashboard.web.forms import FilterForm, cleaned
-from pirboard.dashboard.web.views.pages import default_platform
-from pirboard.runner import SetupError
+from dashboard.catalog.models import Repository
+from dashboard.progress.filtering.filter import Filter
+from dashboard.runs.models import Platform
+from dashboard.web.forms.common import FilterForm, cleaned
+from dashboard.web.views.pages import default_platform
+from runner import SetupError
 
 T = TypeVar("T")
 Fields = dict[str, Any]

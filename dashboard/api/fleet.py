@@ -3,13 +3,9 @@ from datetime import datetime
 from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema
 
-from pirboard.dashboard.progress import fleet
-from pirboard.dashboard.web.api.common import (
-    Fields,
-    Page,
-    Paged,
-)
-from pirboard.worker.protocol import Card
+from dashboard.api.common import Fields, Page, Paged
+from dashboard.progress.activity import fleet
+from runner.worker.protocol import Card
 
 router = Router(tags=["Workers"])
 

@@ -3,29 +3,19 @@ from django.shortcuts import get_list_or_404, get_object_or_404
 from ninja import Field, Query, Router, Schema
 from ninja.errors import HttpError
 
-from pirboard.dashboard.history import queries
-from pirboard.dashboard.history.impact import impacts
-from pirboard.dashboard.history.models import History, Step, Test
-from pirboard.dashboard.history.source.modes import Modes
-from pirboard.dashboard.history.subjects import series_key
-from pirboard.dashboard.progress.burnup import BurnUp, Point
-from pirboard.dashboard.progress.findings import current_modes, findings
-from pirboard.dashboard.progress.proven import proven
-from pirboard.dashboard.progress.timeline import Timeline
-from pirboard.dashboard.web.api.common import (
-    Fields,
-    OnPlatform,
-    Page,
-    Paged,
-    shown,
-)
-from pirboard.dashboard.web.api.schemas import (
-    BurnUpOut,
-    StepOut,
-    ToleranceChangeOut,
-)
-from pirboard.dashboard.web.forms import cleaned
-from pirboard.dashboard.web.history_forms import HistoryFilter
+from dashboard.api.common import Fields, OnPlatform, Page, Paged, shown
+from dashboard.api.schemas import BurnUpOut, StepOut, ToleranceChangeOut
+from dashboard.history import queries
+from dashboard.history.impact import impacts
+from dashboard.history.models import History, Step, Test
+from dashboard.history.source.modes import Modes
+from dashboard.history.subjects import series_key
+from dashboard.progress.trends.burnup import BurnUp, BurnupPoint
+from dashboard.progress.trends.disagreements import current_modes, findings
+from dashboard.progress.trends.proven import proven
+from dashboard.progress.trends.timeline import Timeline
+from dashboard.web.forms.common import cleaned
+from dashboard.web.forms.history import HistoryFilter
 
 router = Router(tags=["History"])
 
@@ -79,7 +69,7 @@ def get_burnup(request: HttpRequest, asked: Query[InGitOnPlatform]) -> Fields:
     )
 
 
-def dated(history: History, lines: BurnUp, measured: list[Point]) -> Fields:
+def dated(history: History, lines: BurnUp, measured: list[BurnupPoint]) -> Fields:
     named = vars(lines) | {"proven": measured}
     steps = history.steps.filter(position__in={p.position for own in named.values() for p in own})
     rows = steps.values_list("position", "sha", "pr", "committed_at")

@@ -3,25 +3,16 @@ from functools import partial
 from django.http import HttpRequest, HttpResponse
 from ninja import Field, Query, Router, Schema
 
-from pirboard.dashboard.catalog.models import Test
-from pirboard.dashboard.progress import compare, ready
-from pirboard.dashboard.progress.blockers import blockers
-from pirboard.dashboard.progress.flakiness import flaky_cells, repeats_behind
-from pirboard.dashboard.runs.models import Cell, Environment
-from pirboard.dashboard.web.api.common import (
-    Fields,
-    Filtered,
-    Listing,
-    Page,
-    Paged,
-    shown,
-)
-from pirboard.dashboard.web.api.schemas import (
-    CellOut,
-    TestOut,
-)
-from pirboard.dashboard.web.compare_form import CompareForm
-from pirboard.dashboard.web.forms import cleaned
+from dashboard.api.common import Fields, Filtered, Listing, Page, Paged, shown
+from dashboard.api.schemas import CellOut, TestOut
+from dashboard.catalog.models import Test
+from dashboard.progress.enabling import ready
+from dashboard.progress.failures import compare
+from dashboard.progress.failures.blockers import blockers
+from dashboard.progress.failures.flakiness import flaky_cells, repeats_behind
+from dashboard.runs.models import Cell, Environment
+from dashboard.web.forms.common import cleaned
+from dashboard.web.forms.compare import CompareForm
 
 router = Router(tags=["Next steps"])
 
@@ -99,7 +90,7 @@ class ComparedOut(Page[DifferenceOut]):
 
 @router.get("/compare", response=ComparedOut)
 def compare_sides(request: HttpRequest, asked: Query[Sides]) -> Fields:
-    def fill(changes: list[compare.Change]) -> list[Fields]:
+    def fill(changes: list[compare.StateChange]) -> list[Fields]:
         tests = Test.objects.select_related("file").in_bulk({each.test for each in changes})
         known = Environment.objects.in_bulk()
         return [

@@ -4,24 +4,14 @@ from typing import Literal
 from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema
 
-from pirboard import runner
-from pirboard.dashboard.progress import numerics
-from pirboard.dashboard.progress.precision import coverage
-from pirboard.dashboard.progress.tolerance_history import ToleranceHistory
-from pirboard.dashboard.progress.written import written_changes
-from pirboard.dashboard.web.api.common import (
-    Fields,
-    Listing,
-    Page,
-    PagedOnPlatform,
-    shown,
-)
-from pirboard.dashboard.web.api.schemas import (
-    ResultOut,
-    TestOut,
-    ToleranceChangeOut,
-)
-from pirboard.dashboard.web.views.pages import test_of
+import runner
+from dashboard.api.common import Fields, Listing, Page, PagedOnPlatform, shown
+from dashboard.api.schemas import ResultOut, TestOut, ToleranceChangeOut
+from dashboard.progress.numerics import rankings
+from dashboard.progress.numerics.precision import coverage
+from dashboard.progress.numerics.tolerance_edits import written_changes
+from dashboard.progress.numerics.tolerance_history import ToleranceHistory
+from dashboard.web.views.pages import test_of
 
 router = Router(tags=["Numerics"])
 
@@ -32,12 +22,12 @@ class FindingOfTest(ResultOut):
 
 @router.get("/numerics/failing", response=Page[FindingOfTest])
 def list_tolerance_failures(request: HttpRequest, asked: Query[Listing]) -> Fields:
-    return asked.of(numerics.tolerance_failures(asked.chosen()))
+    return asked.of(rankings.tolerance_failures(asked.chosen()))
 
 
 @router.get("/numerics/across", response=Page[FindingOfTest])
 def list_differences_between_modes(request: HttpRequest, asked: Query[Listing]) -> Fields:
-    return asked.of(numerics.across_modes(asked.chosen()))
+    return asked.of(rankings.across_modes(asked.chosen()))
 
 
 class OperatorOut(Schema):
@@ -77,7 +67,7 @@ def list_call_sites(
     ranking: Literal["near", "grown", "loosened", "loose", "zeros"],
     asked: Query[Listing],
 ) -> Fields:
-    return asked.of(numerics.RANKINGS[ranking].rows(asked.chosen()))
+    return asked.of(rankings.RANKINGS[ranking].rows(asked.chosen()))
 
 
 class ReadingOut(Schema):

@@ -5,36 +5,22 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
-from pirboard.dashboard.progress import week
-from pirboard.dashboard.progress.files import file_statuses
-from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.progress.matrix import entries, rows
-from pirboard.dashboard.progress.provenance import Provenance
-from pirboard.dashboard.progress.search import Search
-from pirboard.dashboard.progress.sections import Section, in_full, sections
-from pirboard.dashboard.progress.suite_map import areas
-from pirboard.dashboard.progress.totals import progress
-from pirboard.dashboard.pulls.listing import open_pulls_touching, pulls_found
-from pirboard.dashboard.runs.models import Platform
-from pirboard.dashboard.runs.reasons import reason
-from pirboard.dashboard.web.api.common import (
-    Fields,
-    Listing,
-    OnPlatform,
-    Page,
-    PagedOnPlatform,
-    shown,
-)
-from pirboard.dashboard.web.api.schemas import (
-    CellOut,
-    ResultOut,
-    RowOut,
-    StepOut,
-    TallyOut,
-    TestOut,
-)
-from pirboard.dashboard.web.reproduce import command_for
-from pirboard.dashboard.web.views.pages import test_of
+from dashboard.api.common import Fields, Listing, OnPlatform, Page, PagedOnPlatform, shown
+from dashboard.api.schemas import CellOut, ResultOut, RowOut, StepOut, TallyOut, TestOut
+from dashboard.progress.failures.sections import Section, in_full, sections
+from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.filtering.search import Search
+from dashboard.progress.overview import week
+from dashboard.progress.overview.files import file_statuses
+from dashboard.progress.overview.matrix import entries, rows
+from dashboard.progress.overview.provenance import Provenance
+from dashboard.progress.overview.suite_map import areas
+from dashboard.progress.overview.totals import progress
+from dashboard.pulls.listing import open_pulls_touching, pulls_found
+from dashboard.runs.models import Platform
+from dashboard.runs.results.reasons import reason
+from dashboard.web.reproduce import command_for
+from dashboard.web.views.pages import test_of
 
 router = Router(tags=["Progress"])
 

@@ -4,20 +4,14 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
-from pirboard.dashboard.pulls import asking, listing, pushes
-from pirboard.dashboard.pulls.diffs import Reading
-from pirboard.dashboard.pulls.models import Check, Pull
-from pirboard.dashboard.pulls.words import Change
-from pirboard.dashboard.web.access import actor
-from pirboard.dashboard.web.api.common import (
-    Fields,
-    Page,
-    Paged,
-    Text,
-    shown,
-)
-from pirboard.dashboard.web.forms import cleaned
-from pirboard.dashboard.web.pull_forms import CheckForm, MoreTestsForm
+from dashboard.api.common import Fields, Page, Paged, Text, shown
+from dashboard.pulls import asking, listing, pushes
+from dashboard.pulls.diffs import SourceChanges
+from dashboard.pulls.models import Check, Pull
+from dashboard.pulls.words import Effect
+from dashboard.web.access import actor
+from dashboard.web.forms.common import cleaned
+from dashboard.web.forms.pulls import CheckForm, MoreTestsForm
 
 router = Router(tags=["Pull requests"])
 
@@ -48,7 +42,9 @@ class CheckDetail(CheckOut):
 
     @staticmethod
     def resolve_tolerances(check: Check) -> list[Fields]:
-        return [each.model_dump() for each in Reading.model_validate(check.reading).tolerances]
+        return [
+            each.model_dump() for each in SourceChanges.model_validate(check.reading).tolerances
+        ]
 
 
 class PullOut(Schema):
@@ -130,7 +126,7 @@ class FindingOut(Schema):
 
 
 class OfChange(Paged):
-    change: Change | None = None
+    change: Effect | None = None
 
 
 @router.get("/checks/{int:check}/findings", response=Page[FindingOut])

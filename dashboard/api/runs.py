@@ -7,28 +7,19 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
-from pirboard.dashboard.progress.activity import activities, outcomes_by_job, run_warnings
-from pirboard.dashboard.runs import leases
-from pirboard.dashboard.runs.dispatch import best_environment
-from pirboard.dashboard.runs.models import Environment, Job, Platform, Run
-from pirboard.dashboard.runs.modes import modes_named
-from pirboard.dashboard.web import reruns
-from pirboard.dashboard.web.access import actor
-from pirboard.dashboard.web.api.campaigns import campaign_of
-from pirboard.dashboard.web.api.common import (
-    Fields,
-    Filtered,
-    OnPlatform,
-    Page,
-    Paged,
-    shown,
-)
-from pirboard.dashboard.web.api.schemas import (
-    ResultOut,
-)
-from pirboard.dashboard.web.forms import RunForm, cleaned
-from pirboard.dashboard.web.views.pages import runs_of, test_of
-from pirboard.runner import SetupError
+from dashboard.api.campaigns import campaign_of
+from dashboard.api.common import Fields, Filtered, OnPlatform, Page, Paged, shown
+from dashboard.api.schemas import ResultOut
+from dashboard.progress.activity.runs import activities, outcomes_by_job, run_warnings
+from dashboard.runs.jobs import leases
+from dashboard.runs.jobs.dispatch import best_environment
+from dashboard.runs.models import Environment, Job, Platform, Run
+from dashboard.runs.modes import modes_named
+from dashboard.web import reruns
+from dashboard.web.access import actor
+from dashboard.web.forms.common import RunForm, cleaned
+from dashboard.web.views.pages import runs_of, test_of
+from runner import SetupError
 
 router = Router(tags=["Runs"])
 

@@ -4,8 +4,8 @@ from datetime import datetime
 
 from ninja import Field, Schema
 
-from pirboard import runner
-from pirboard.dashboard.progress.matrix import Row
+import runner
+from dashboard.progress.overview.matrix import TestRow
 
 
 class TestOut(Schema):
@@ -29,7 +29,7 @@ class RowOut(Schema):
     cells: list[CellOut]
 
     @staticmethod
-    def resolve_cells(row: Row) -> list[object]:
+    def resolve_cells(row: TestRow) -> list[object]:
         return [cell for cell, _ in row.cells]
 
 

@@ -5,20 +5,14 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
-from pirboard.dashboard.accounts.models import record
-from pirboard.dashboard.catalog.registry import unregister
-from pirboard.dashboard.runs import schedules
-from pirboard.dashboard.runs.models import Schedule
-from pirboard.dashboard.runs.modes import modes_named
-from pirboard.dashboard.web.access import actor
-from pirboard.dashboard.web.api.common import (
-    Fields,
-    Page,
-    Paged,
-    platform_named,
-    shown,
-)
-from pirboard.dashboard.web.forms import RegisterForm, ScheduleForm, cleaned
+from dashboard.accounts.models import record
+from dashboard.api.common import Fields, Page, Paged, platform_named, shown
+from dashboard.catalog.registry import unregister
+from dashboard.runs.models import Schedule
+from dashboard.runs.modes import modes_named
+from dashboard.runs.planning import schedules
+from dashboard.web.access import actor
+from dashboard.web.forms.common import RegisterForm, ScheduleForm, cleaned
 
 router = Router(tags=["Schedules and registered tests"])
 

@@ -12,11 +12,11 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 from pydantic import BaseModel, ValidationError
 
-from pirboard.dashboard.runs import leases, workers
-from pirboard.dashboard.runs.models import Worker
-from pirboard.dashboard.web.middleware import MAX_WORKER_BODY, refuse
-from pirboard.runner import SetupError
-from pirboard.worker.protocol import Claim, Ending, Lease, Presence, Report
+from dashboard.runs.jobs import leases, reports, workers
+from dashboard.runs.models import Worker
+from dashboard.web.middleware import MAX_WORKER_BODY, refuse
+from runner import SetupError
+from runner.worker.protocol import Ending, JobReport, JobRequest, Lease, Presence
 
 View = Callable[..., HttpResponseBase]
 Message = TypeVar("Message", bound=BaseModel)
@@ -60,7 +60,7 @@ def presence(request: HttpRequest, worker: Worker) -> HttpResponse:
 
 @endpoint
 def claim(request: HttpRequest, worker: Worker) -> HttpResponse:
-    return answer(leases.claim(read(request, Claim), worker))
+    return answer(leases.claim(read(request, JobRequest), worker))
 
 
 @endpoint
@@ -78,10 +78,10 @@ def tree(request: HttpRequest, worker: Worker, job: int) -> HttpResponseBase:
 
 @endpoint
 def report(request: HttpRequest, worker: Worker, job: int) -> HttpResponse:
-    return answer(leases.report(job, read(request, Report), worker))
+    return answer(reports.report(job, read(request, JobReport), worker))
 
 
 @endpoint
 def finish(request: HttpRequest, worker: Worker, job: int) -> HttpResponse:
-    leases.finish(job, read(request, Ending), worker)
+    reports.finish(job, read(request, Ending), worker)
     return answer()

@@ -7,11 +7,11 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from pirboard.dashboard.accounts.models import Role, record, role_of
-from pirboard.dashboard.campaigns.models import Campaign, Claim
-from pirboard.dashboard.catalog.models import Repository, TestFile
-from pirboard.dashboard.history.models import Step
-from pirboard.runner import SetupError
+from dashboard.accounts.models import Role, record, role_of
+from dashboard.campaigns.models import Campaign, Claim
+from dashboard.catalog.models import Repository, TestFile
+from dashboard.history.models import Step
+from runner import SetupError
 
 LASTS = timedelta(weeks=2)
 

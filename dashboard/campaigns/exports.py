@@ -7,15 +7,15 @@ from collections.abc import Iterable
 
 from django.utils.translation import gettext as _
 
-from pirboard.dashboard.progress.campaigns import Standing, Task
-from pirboard.dashboard.runs.states import State
-from pirboard.text import code_span, printable
+from dashboard.campaigns.progress import CampaignFile, CampaignProgress
+from dashboard.runs.states import State
+from runner.text import code_span, printable
 
 FORMULA = re.compile(r'(^|;)([\s"]*[=+\-@＝＋－＠])')
 COLUMNS = ["file", "stage", "tests", *State.values, "claimed_by", "note", "open_pr", "merged_prs"]
 
 
-def markdown(standing: Standing, tasks: list[Task]) -> str:
+def markdown(standing: CampaignProgress, tasks: list[CampaignFile]) -> str:
     """The totals are the whole campaign's, whichever tasks are listed."""
     merged, tally = standing.merged_prs(), standing.tally
     facts = {
@@ -46,7 +46,7 @@ def markdown(standing: Standing, tasks: list[Task]) -> str:
     return f"{totals}\n\n{legend}\n\n{table(heads, rows)}\n"
 
 
-def cells(task: Task, merged: list[int]) -> list[str]:
+def cells(task: CampaignFile, merged: list[int]) -> list[str]:
     held, tally = task.held, task.tally
     prs = dict.fromkeys([*merged, *([held.pr] if held and held.pr else [])])
     measured = f"{tally.migrated}/{tally.applicable}" if tally.percent is not None else ""
@@ -66,7 +66,7 @@ def table(heads: list[str], rows: Iterable[list[object]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in [heads, ["---"] * len(heads), *lines])
 
 
-def spreadsheet(standing: Standing, tasks: list[Task]) -> bytes:
+def spreadsheet(standing: CampaignProgress, tasks: list[CampaignFile]) -> bytes:
     """With a byte order mark, without which Excel garbles Chinese."""
     text, merged = io.StringIO(), standing.merged_prs()
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pirboard.dashboard.catalog.names import MAX_LENGTH, matching
-from pirboard.runner import SetupError
+from dashboard.catalog.names import MAX_LENGTH, matching
+from runner import SetupError
 
 MAX_NAMES = 20_000
 MAX_GLOBS = 100
@@ -23,7 +23,7 @@ HEADING = re.compile(r"(?:unit_?)?tests?(?:_(?:names?|files?|paths?|cases?|list|
 DOTTED = re.compile(r"(.*?)(?:\.py)?\.(Test\w*)(?:\.(\w+))?")
 
 
-class Name(NamedTuple):
+class ListedName(NamedTuple):
     path: str  # a file, a directory or a glob
     class_name: str = ""
     case: str = ""
@@ -33,8 +33,8 @@ class Name(NamedTuple):
 
 
 @dataclass
-class Listed:
-    names: set[Name] = field(default_factory=set)
+class ReadList:
+    names: set[ListedName] = field(default_factory=set)
     unmatched: list[str] = field(default_factory=list)
     ambiguous: dict[str, list[str]] = field(default_factory=dict)
     passed_over: list[str] = field(default_factory=list)  # lines with no name, such as headings
@@ -44,13 +44,13 @@ class Listed:
         return bool(self.unmatched or self.ambiguous)
 
 
-def read_list(text: str, paths: Collection[str]) -> Listed:
+def read_list(text: str, paths: Collection[str]) -> ReadList:
     if "\0" in text:
         raise SetupError("This is not UTF-8 text. Save the list as CSV (UTF-8) or as plain text.")
     lines = [line for line in text.splitlines() if any(char.isalnum() for char in line)]
     if len(lines) > MAX_NAMES:
         raise SetupError(f"A list can have at most {MAX_NAMES:,} lines.")
-    reader = Reader(paths)
+    reader = ListReader(paths)
     for line in lines:
         reader.read(line, is_alone=len(lines) == 1)
     return reader.listed
@@ -68,9 +68,9 @@ def cells_of(line: str) -> Iterator[list[str]]:
             yield kept
 
 
-class Reader:
+class ListReader:
     def __init__(self, paths: Collection[str]) -> None:
-        self.paths, self.listed, self.globs = paths, Listed(), 0
+        self.paths, self.listed, self.globs = paths, ReadList(), 0
         tests = [path for path in paths if posixpath.basename(path).startswith("test_")]
         self.files: dict[str, list[str]] = {}  # by each way to end its path
         self.folders: dict[str, str] = {}
@@ -132,7 +132,7 @@ class Reader:
 
     def add(self, word: str, beside: list[str]) -> None:
         if folder := self.folder(word) or self.glob(word):
-            self.listed.names.add(Name(folder))
+            self.listed.names.add(ListedName(folder))
             return
         found = self.found(word)
         found = under(found, beside) or found
@@ -164,8 +164,8 @@ def under(paths: list[str], folders: list[str]) -> list[str]:
     return [path for path in paths if path.startswith(tuple(f"{folder}/" for folder in folders))]
 
 
-def split_name(word: str) -> Name:
+def split_name(word: str) -> ListedName:
     """As pytest writes it, or as unittest does."""
     dotted = "::" not in word and DOTTED.fullmatch(word[:MAX_LENGTH])
     path, class_name, case, *_ = dotted.groups() if dotted else [*word.split("::"), "", ""]
-    return Name(path, class_name, case or "")
+    return ListedName(path, class_name, case or "")

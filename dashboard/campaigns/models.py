@@ -7,9 +7,9 @@ from django.dispatch import receiver
 from django.urls import reverse
 from django.utils import timezone
 
-from pirboard.dashboard.catalog.models import Repository, TestFile
-from pirboard.dashboard.catalog.names import matching, named_with
-from pirboard.dashboard.runs.identity import merging
+from dashboard.catalog.models import Repository, TestFile
+from dashboard.catalog.names import matching, named_with
+from dashboard.runs.branch.identity import merging
 
 
 class Campaign(models.Model):

@@ -9,22 +9,22 @@ from typing import NamedTuple
 from django.db.models import Count, F, Q, QuerySet, TextChoices
 from django.utils.translation import gettext_lazy as _
 
-from pirboard.dashboard.campaigns import claims
-from pirboard.dashboard.campaigns.models import Campaign
-from pirboard.dashboard.history.models import Change, History, Step, Test
-from pirboard.dashboard.history.selection import Selection
-from pirboard.dashboard.history.source.modes import Modes
-from pirboard.dashboard.history.subjects import series_key
-from pirboard.dashboard.progress.burnup import BurnUp, Point
-from pirboard.dashboard.progress.files import FileStatus, file_statuses
-from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.progress.findings import findings
-from pirboard.dashboard.progress.proven import proven
-from pirboard.dashboard.progress.totals import Tally
-from pirboard.dashboard.runs.models import Platform
+from dashboard.campaigns import claims
+from dashboard.campaigns.models import Campaign
+from dashboard.history.models import Change, History, Step, Test
+from dashboard.history.selection import Selection
+from dashboard.history.source.modes import Modes
+from dashboard.history.subjects import series_key
+from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.overview.files import FileStatus, file_statuses
+from dashboard.progress.overview.totals import StateCounts
+from dashboard.progress.trends.burnup import BurnUp, BurnupPoint
+from dashboard.progress.trends.disagreements import findings
+from dashboard.progress.trends.proven import proven
+from dashboard.runs.models import Platform
 
 
-class Stage(TextChoices):
+class WorkStatus(TextChoices):
     OPEN = "open", _("open to claim")
     CLAIMED = "claimed", _("claimed")
     IN_REVIEW = "in_review", _("has a PR")
@@ -33,29 +33,29 @@ class Stage(TextChoices):
 
     @property
     def symbol(self) -> str:
-        return dict(zip(Stage, "🔵🙋🚧✅⚪", strict=True))[self]
+        return dict(zip(WorkStatus, "🔵🙋🚧✅⚪", strict=True))[self]
 
 
-LEFT = (Stage.OPEN, Stage.CLAIMED, Stage.IN_REVIEW)
+LEFT = (WorkStatus.OPEN, WorkStatus.CLAIMED, WorkStatus.IN_REVIEW)
 
 
 @dataclass
-class Task:
+class CampaignFile:
     """A file of a campaign."""
 
     id: int  # the file's
     file: FileStatus
-    tally: Tally
+    tally: StateCounts
     held: claims.Held | None
 
     @property
-    def stage(self) -> Stage:
+    def stage(self) -> WorkStatus:
         """Done is measured. No claim or merged PR makes it so."""
         if self.tally.counts and not self.tally.left:
-            return Stage.DONE if self.tally.applicable else Stage.NOT_APPLICABLE
+            return WorkStatus.DONE if self.tally.applicable else WorkStatus.NOT_APPLICABLE
         if self.held:
-            return Stage.IN_REVIEW if self.held.pr else Stage.CLAIMED
-        return Stage.OPEN
+            return WorkStatus.IN_REVIEW if self.held.pr else WorkStatus.CLAIMED
+        return WorkStatus.OPEN
 
 
 class Enabling(NamedTuple):
@@ -72,13 +72,15 @@ class Contributor:
 
 
 @dataclass
-class Standing:
+class CampaignProgress:
     campaign: Campaign
     platform: Platform | None
     statuses: dict[str, FileStatus] | None = None  # of all registered files, if they are known
 
     @classmethod
-    def of_each(cls, campaigns: Sequence[Campaign], platform: Platform | None) -> list["Standing"]:
+    def of_each(
+        cls, campaigns: Sequence[Campaign], platform: Platform | None
+    ) -> list["CampaignProgress"]:
         statuses = file_statuses(Filter(campaigns[0].repository, platform)) if campaigns else {}
         return [cls(campaign, platform, statuses) for campaign in campaigns]
 
@@ -93,11 +95,13 @@ class Standing:
         return history if history and history.read else None
 
     @cached_property
-    def tasks(self) -> list[Task]:
+    def tasks(self) -> list[CampaignFile]:
         """A file whose tests are unknown is one, since it may have some of the campaign's."""
         statuses, held = self.statuses or file_statuses(self.chosen), claims.held(self.campaign)
         tasks = {
-            file: Task(file, statuses[path], Tally(self.campaign.mode), held.get(file))
+            file: CampaignFile(
+                file, statuses[path], StateCounts(self.campaign.mode), held.get(file)
+            )
             for file, path in self.campaign.files().order_by("path").values_list("id", "path")
             if path in statuses
         }
@@ -107,15 +111,17 @@ class Standing:
         return [task for task in tasks.values() if task.tally.counts or task.file.is_unknown]
 
     @cached_property
-    def tally(self) -> Tally:
+    def tally(self) -> StateCounts:
         counts: Counter[str] = Counter()
         for task in self.tasks:
             counts.update(task.tally.counts)
-        return Tally(self.campaign.mode, counts)
+        return StateCounts(self.campaign.mode, counts)
 
-    def tasks_at(self, stage: str) -> list[Task]:
+    def tasks_at(self, stage: str) -> list[CampaignFile]:
         """A stage, `left` or, for anything else, all."""
-        wanted = LEFT if stage == "left" else [stage] if stage in Stage.values else list(Stage)
+        wanted = (
+            LEFT if stage == "left" else [stage] if stage in WorkStatus.values else list(WorkStatus)
+        )
         return [task for task in self.tasks if task.stage in wanted]
 
     @property
@@ -123,15 +129,15 @@ class Standing:
         return sum(not task.tally.counts for task in self.tasks)
 
     @cached_property
-    def stages(self) -> list[tuple[Stage, int]]:
+    def stages(self) -> list[tuple[WorkStatus, int]]:
         counts = Counter(task.stage for task in self.tasks)
-        return [(stage, counts[stage]) for stage in Stage]
+        return [(stage, counts[stage]) for stage in WorkStatus]
 
     @cached_property
     def in_git(self) -> QuerySet[Test]:
         return Test.objects.filter(self.campaign.holds("file"), history=self.history)
 
-    def burnup(self, history: History) -> tuple[BurnUp, list[Point]]:
+    def burnup(self, history: History) -> tuple[BurnUp, list[BurnupPoint]]:
         mode, found = self.campaign.mode, findings(history, mode=self.campaign.mode)
         own = set(
             self.in_git.filter(id__in=[f.test.id for f in found]).values_list("id", flat=True)

@@ -3,14 +3,14 @@ from collections.abc import Collection
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from pirboard.dashboard.accounts.models import record
-from pirboard.dashboard.campaigns.lists import Listed, Name, read_list
-from pirboard.dashboard.campaigns.models import Campaign, Member
-from pirboard.dashboard.catalog import registry
-from pirboard.dashboard.catalog.models import Repository, Test
+from dashboard.accounts.models import record
+from dashboard.campaigns.lists import ListedName, ReadList, read_list
+from dashboard.campaigns.models import Campaign, Member
+from dashboard.catalog import registry
+from dashboard.catalog.models import Repository, Test
 
 
-def listed_in(repository: Repository, text: str) -> Listed:
+def listed_in(repository: Repository, text: str) -> ReadList:
     """A class or a method can be checked only in a file that has been collected."""
     listed = read_list(text, registry.files_at_tip(repository))
     parts = {name for name in listed.names if name.class_name}
@@ -18,15 +18,15 @@ def listed_in(repository: Repository, text: str) -> Listed:
         file__repository=repository, file__path__in={name.path for name in parts}
     )
     rows = list(tests.values_list("file__path", "class_name", "case"))
-    known = {Name(*row[:length]) for row in rows for length in (1, 2, 3)}
-    missing = {name for name in parts - known if Name(name.path) in known}
+    known = {ListedName(*row[:length]) for row in rows for length in (1, 2, 3)}
+    missing = {name for name in parts - known if ListedName(name.path) in known}
     listed.names -= missing
     listed.unmatched += sorted(map(str, missing))
     return listed
 
 
 @transaction.atomic
-def save(campaign: Campaign, names: Collection[Name], user: User) -> None:
+def save(campaign: Campaign, names: Collection[ListedName], user: User) -> None:
     """It registers the files too, since only those are followed from commit to commit."""
     repository, verb = campaign.repository, "changed" if campaign.pk else "started"
     blobs = registry.files_at_tip(repository)

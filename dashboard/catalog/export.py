@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import IO
 
-from pirboard.dashboard.catalog.models import Commit
-from pirboard.runner import EXPORTED
+from dashboard.catalog.models import Commit
+from runner import EXPORTED
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 from django.conf import settings
 from django.db import models, transaction
 
-from pirboard.dashboard.catalog.git import Git, without_password
+from dashboard.catalog.git import Git, without_password
 
 
 def is_url(source: str) -> bool:

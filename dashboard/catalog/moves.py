@@ -3,8 +3,8 @@
 import posixpath
 from collections.abc import Collection
 
-from pirboard.dashboard.catalog.git import Git, GitError
-from pirboard.dashboard.grouping import grouped
+from dashboard.catalog.git import Git, GitError
+from dashboard.grouping import grouped
 
 
 def moves(git: Git, old: str, new: str, paths: Collection[str]) -> dict[str, str]:

@@ -9,7 +9,7 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy
 from wcmatch import glob
 
-from pirboard.runner import Selector, SetupError
+from runner import Selector, SetupError
 
 MAX_LENGTH = 2000
 FAMILIES = {

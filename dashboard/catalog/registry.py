@@ -2,9 +2,9 @@
 
 from django.db import transaction
 
-from pirboard.dashboard.catalog.models import Registration, Repository, TestFile
-from pirboard.dashboard.catalog.names import TestName, clean_path, matching
-from pirboard.runner import SetupError
+from dashboard.catalog.models import Registration, Repository, TestFile
+from dashboard.catalog.names import TestName, clean_path, matching
+from runner import SetupError
 
 
 def register(repository: Repository, typed: list[str]) -> None:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from pirboard.dashboard.catalog.git import Git, GitError
-from pirboard.dashboard.catalog.models import Repository, is_url
-from pirboard.runner import SetupError
+from dashboard.catalog.git import Git, GitError
+from dashboard.catalog.models import Repository, is_url
+from runner import SetupError
 
 
 def open_repository(typed: str, rev: str) -> Repository:

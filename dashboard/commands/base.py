@@ -5,8 +5,8 @@ from django.core.management import BaseCommand, call_command
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
-from pirboard.dashboard import home
-from pirboard.runner import SetupError
+from dashboard import home
+from runner import SetupError
 
 
 class PirboardCommand(BaseCommand):

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
-from pirboard.runner import SetupError
+from runner import SetupError
 
 GRACE_SECONDS = 15
 PR_SET_PDEATHSIG = 1

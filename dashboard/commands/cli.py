@@ -6,8 +6,8 @@ import sys
 from importlib.metadata import version
 from io import TextIOWrapper
 
-from pirboard.runner import SetupError
-from pirboard.text import printable
+from runner import SetupError
+from runner.text import printable
 
 USAGE = """\
 usage: pirboard COMMAND [options]
@@ -52,7 +52,7 @@ def dispatch(args: list[str]) -> None:
         case ["--version"]:
             print(f"pirboard {version('pirboard')}")
         case ["worker", *options]:
-            from pirboard.worker.command import work
+            from runner.worker.command import work
 
             work(options)
         case _:
@@ -63,12 +63,12 @@ def manage(args: list[str]) -> None:
     import django
     from django.core.management import execute_from_command_line, get_commands, load_command_class
 
-    from pirboard.dashboard import home
+    from dashboard import home
 
     if args[0] == "demo" or (args[0] == "link" and "--demo" in args):
         home.switch_to_demo()
     home.create()
-    os.environ["DJANGO_SETTINGS_MODULE"] = "pirboard.dashboard.settings"
+    os.environ["DJANGO_SETTINGS_MODULE"] = "dashboard.settings"
     gc.disable()  # an import makes little garbage, and none of it need be looked at again
     django.setup()
     gc.freeze()
@@ -76,12 +76,10 @@ def manage(args: list[str]) -> None:
     if args[0] not in {*get_commands(), "help"}:
         raise SetupError(f"There is no command '{args[0]}'. `pirboard --help` lists them.")
     if args[0] == "check" and "--deploy" not in args:  # which is Django's own
-        load_command_class("pirboard.dashboard.web", "check_change").run_from_argv(
-            ["pirboard", *args]
-        )
+        load_command_class("dashboard.commands", "check_change").run_from_argv(["pirboard", *args])
         return
     if args[0] in NEED_TABLES:
-        from pirboard.dashboard.web.management.base import migrate
+        from dashboard.commands.base import migrate
 
         migrate()
     execute_from_command_line(["pirboard", *args])

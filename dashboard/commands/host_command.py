@@ -5,12 +5,12 @@ from concurrent.futures import Future
 from threading import Thread
 from typing import Any
 
-from pirboard.dashboard.runs.modes import built_in_among
-from pirboard.dashboard.web.children import interrupt_on_stop_signals
-from pirboard.dashboard.web.management.base import PirboardCommand
-from pirboard.runner import Environment, Mode
-from pirboard.worker.host import Host
-from pirboard.worker.slots import Slot
+from dashboard.commands.base import PirboardCommand
+from dashboard.commands.children import interrupt_on_stop_signals
+from dashboard.runs.modes import built_in_among
+from runner import Environment, Mode
+from runner.worker.host import Host
+from runner.worker.slots import Slot
 
 CheckedHost = Callable[[list[Mode]], tuple[Environment, list[Slot]]]
 

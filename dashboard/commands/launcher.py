@@ -12,13 +12,13 @@ from django.conf import settings
 from django.db import connection
 from filelock import FileLock, Timeout
 
-from pirboard.dashboard.runs.models import Environment
-from pirboard.dashboard.runs.queue import broker_url
-from pirboard.dashboard.runs.workers import issue_token
-from pirboard.dashboard.web.children import Children
-from pirboard.dashboard.web.owner import remember_address, sign_in_link, site_address
-from pirboard.runner import SetupError
-from pirboard.worker.options import add_executor_options, whole_number
+from dashboard.accounts.owner import remember_address, sign_in_link, site_address
+from dashboard.commands.children import Children
+from dashboard.runs.jobs.queue import broker_url
+from dashboard.runs.jobs.workers import issue_token
+from dashboard.runs.models import Environment
+from runner import SetupError
+from runner.worker.options import add_executor_options, whole_number
 
 WORKER_NAME = "built-in"
 USUAL_PORT = 8000
@@ -71,7 +71,7 @@ class Launcher:
             self.start(children)
             environment = self.wait_for_worker(children)
             ready(environment)
-            children.start("scheduler", ["pirboard", "scheduler"])
+            children.start("scheduler", ["dashboard", "scheduler"])
             self.announce(environment)
             connection.close()
             while True:
@@ -82,7 +82,7 @@ class Launcher:
         address = f"http://127.0.0.1:{self.listener.getsockname()[1]}"
         remember_address(address)
         fd = self.listener.fileno()
-        site = [f"--bind=fd://{fd}", "--config=python:pirboard.dashboard.gunicorn"]
+        site = [f"--bind=fd://{fd}", "--config=python:dashboard.gunicorn"]
         public = {"PIRBOARD_PUBLIC": "true"} if self.public else {}
         children.start("site", ["gunicorn", *site], public, fds=[fd])
         worker = [f"--server={address}", f"--python={self.python}"]
@@ -94,7 +94,7 @@ class Launcher:
             "PIRBOARD_SECRET_KEY": "",
             **{name: "" for name in os.environ if name.startswith("PIRBOARD_GITHUB_")},
         }
-        children.start("worker", ["pirboard", "worker", *worker], access)
+        children.start("worker", ["dashboard", "worker", *worker], access)
 
     def wait_for_worker(self, children: Children) -> Environment:
         offered = Environment.objects.filter(offers__worker__name=WORKER_NAME)

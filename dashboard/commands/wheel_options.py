@@ -2,11 +2,10 @@
 
 import os
 
-from pirboard import paths
-from pirboard.runner import Environment, SetupError
-from pirboard.worker.protocol import Wheel
-from pirboard.worker.slots import Slot
-from pirboard.worker.wheels import WheelCache, is_url
+from runner import Environment, SetupError, paths
+from runner.worker.protocol import Wheel
+from runner.worker.slots import Slot
+from runner.worker.wheels import WheelCache, is_url
 
 
 def wheel_source(typed: str) -> str:

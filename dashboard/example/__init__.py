@@ -1,5 +1,5 @@
 """The demo's repository: small tests in the manner of Paddle's, with a few PR-style commits."""
 
-from pirboard.example.repository import build
+from dashboard.example.repository import build
 
 __all__ = ["build"]

@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from pirboard.example.history import COMMITS, Commit
+from dashboard.example.history import COMMITS, ExampleCommit
 
 FILES = Path(__file__).parent / "commits"
 
@@ -26,7 +26,7 @@ def build(path: Path) -> list[str]:
     return _git(path, "rev-list", "--reverse", "HEAD").split()
 
 
-def _commit(repository: Path, commit: Commit) -> None:
+def _commit(repository: Path, commit: ExampleCommit) -> None:
     for source in (source for pattern in commit.adds for source in FILES.glob(pattern)):
         if source.is_file():  # an installer may have added __pycache__
             target = repository / source.relative_to(FILES)

@@ -4,13 +4,18 @@ import subprocess
 import sys
 import time
 
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.text import printable
+from dashboard.catalog.models import Repository
+from runner.text import printable
 
 RETRY_SECONDS = 60
 
 # Each is read once at the start whatever its tip, as `--since` may have left out earlier commits.
 _checked: set[int] = set()
+
+
+def read_history() -> None:
+    if repository := Repository.objects.shown():
+        catch_up(repository)
 
 
 def catch_up(repository: Repository) -> None:
@@ -22,7 +27,7 @@ def catch_up(repository: Repository) -> None:
     if is_current and repository.id in _checked:
         return
     _checked.add(repository.id)
-    command = [sys.executable, "-P", "-m", "pirboard", "catch_up", str(repository.id)]
+    command = [sys.executable, "-P", "-m", "dashboard", "catch_up", str(repository.id)]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     if done.returncode:
         last_line = done.stderr.strip().rpartition("\n")[2].removeprefix("pirboard: ")

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from django.db.models import Count, Q, QuerySet
 
-from pirboard.dashboard.history.models import Change, Step, ToleranceChange
-from pirboard.dashboard.history.source.modes import Modes
-from pirboard.runner import MODES
+from dashboard.history.models import Change, Step, ToleranceChange
+from dashboard.history.source.modes import Modes
+from runner import MODES
 
 VERBS = {True: "gained", False: "lost", None: "unknown"}
 OTHERS = {

@@ -5,9 +5,9 @@ import unicodedata
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from pirboard.dashboard.catalog.git import Git, GitError
-from pirboard.dashboard.history.subjects import MERGED, SQUASHED
-from pirboard.runner import SetupError
+from dashboard.catalog.git import Git, GitError
+from dashboard.history.subjects import MERGED, SQUASHED
+from runner import SetupError
 
 MIGRATION_BEGAN = "2023-03-01"
 YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})日?([T ].+)?", re.I)
@@ -16,13 +16,15 @@ LATEST = 253402300799  # the end of 9999, beyond which a datetime cannot go
 
 
 @dataclass(slots=True)
-class Commit:
+class LoggedCommit:
     sha: str
     parents: list[str]
     timestamp: int
     author: str
     subject: str
-    folded: list["Commit"] = field(default_factory=list)  # PRs that a merge brings from the side
+    folded: list["LoggedCommit"] = field(
+        default_factory=list
+    )  # PRs that a merge brings from the side
 
     @property
     def committed_at(self) -> datetime:
@@ -34,13 +36,13 @@ class Commit:
 
 
 @dataclass
-class Line:
+class Mainline:
     start: str  # what the first commit is measured against; empty if that is the root
-    commits: list[Commit]
+    commits: list[LoggedCommit]
     is_cut: bool = False  # the copy is shallow, and ends at `start`
 
 
-def line_since(git: Git, tip: str, since: str) -> Line:
+def line_since(git: Git, tip: str, since: str) -> Mainline:
     """`since` is a date or a revision, as typed."""
     if moment := _date(since):
         return _line(git, tip, f"--max-age={max(int(moment.timestamp()), 1)}")
@@ -50,7 +52,7 @@ def line_since(git: Git, tip: str, since: str) -> Line:
     return line_after(git, tip, start)
 
 
-def line_after(git: Git, tip: str, start: str) -> Line:
+def line_after(git: Git, tip: str, start: str) -> Mainline:
     return _line(git, tip, *([f"^{start}"] if start else []), start=start)
 
 
@@ -58,7 +60,7 @@ def is_date(since: str) -> bool:
     return _date(since) is not None
 
 
-def describe(git: Git, sha: str) -> Commit:
+def describe(git: Git, sha: str) -> LoggedCommit:
     return _log(git, "-1", sha)[sha]
 
 
@@ -85,17 +87,18 @@ def _revision(git: Git, typed: str) -> str:
         raise SetupError(f"--since '{typed}' {problem}. Write a date as YYYY-MM-DD.") from None
 
 
-def _log(git: Git, *args: str) -> dict[str, Commit]:
+def _log(git: Git, *args: str) -> dict[str, LoggedCommit]:
     """Parents come before their children."""
     options = ["--topo-order", "--reverse"] if "-1" not in args else []
     options += ["--no-show-signature", "--encoding=UTF-8", "--format=%H%x00%P%x00%ct%x00%aN%x00%s"]
     rows = (row.split("\0", 4) for row in git.call("log", *options, *args, "--").split("\n") if row)
     return {
-        sha: Commit(sha, up.split(), int(at or 0), by, subject) for sha, up, at, by, subject in rows
+        sha: LoggedCommit(sha, up.split(), int(at or 0), by, subject)
+        for sha, up, at, by, subject in rows
     }
 
 
-def _line(git: Git, tip: str, *limits: str, start: str = "") -> Line:
+def _line(git: Git, tip: str, *limits: str, start: str = "") -> Mainline:
     graph = _log(git, *limits, tip)
     chosen = _best_parents(graph, start)
     commits, sha = [], tip
@@ -105,11 +108,11 @@ def _line(git: Git, tip: str, *limits: str, start: str = "") -> Line:
     commits.reverse()
     _fold(graph, commits)
     if not sha and git.is_cut_at(commits[0].sha):
-        return Line(commits[0].sha, commits[1:], is_cut=True)
-    return Line(sha, commits)
+        return Mainline(commits[0].sha, commits[1:], is_cut=True)
+    return Mainline(sha, commits)
 
 
-def _best_parents(graph: dict[str, Commit], start: str) -> dict[str, str]:
+def _best_parents(graph: dict[str, LoggedCommit], start: str) -> dict[str, str]:
     """Follow the side with the most PRs. A fork merges upstream as its second parent."""
     scores: dict[str, float] = {start: 0}
     outside = float("-inf") if start else 0
@@ -120,7 +123,7 @@ def _best_parents(graph: dict[str, Commit], start: str) -> dict[str, str]:
     return chosen
 
 
-def _fold(graph: dict[str, Commit], commits: list[Commit]) -> None:
+def _fold(graph: dict[str, LoggedCommit], commits: list[LoggedCommit]) -> None:
     aside = graph.keys() - {commit.sha for commit in commits}
     for commit in commits:
         pending = list(commit.parents)

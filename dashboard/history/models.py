@@ -1,9 +1,9 @@
 from django.db import models
 from django.urls import reverse
 
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.history.source.modes import Modes
-from pirboard.dashboard.history.source.tolerances import DIGITS
+from dashboard.catalog.models import Repository
+from dashboard.history.source.modes import Modes
+from dashboard.history.source.tolerances import DIGITS
 
 
 class HistoryQuerySet(models.QuerySet["History"]):

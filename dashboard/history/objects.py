@@ -5,37 +5,39 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import pairwise
 
-from pirboard.dashboard.catalog.git import Git, GitError
-from pirboard.dashboard.history.source.tree import WATCHED, Entry
+from dashboard.catalog.git import Git, GitError
+from dashboard.history.source.tree import WATCHED, TreeFile
 
 ABSENT, SUBMODULE = "000000", "160000"
 
 
-def entries_at(git: Git, sha: str) -> list[Entry]:
+def entries_at(git: Git, sha: str) -> list[TreeFile]:
     if not sha:
         return []
     rows = git.call("ls-tree", "-r", "-z", "--full-tree", sha, "--", *WATCHED).split("\0")
     pairs = (row.split("\t", 1) for row in rows if row)
     fields = ((path, *info.split()) for info, path in pairs)
-    return [Entry(path, blob, mode) for path, mode, kind, blob in fields if kind == "blob"]
+    return [TreeFile(path, blob, mode) for path, mode, kind, blob in fields if kind == "blob"]
 
 
-def differences(git: Git, before: str, shas: list[str]) -> dict[str, list[Entry]]:
+def differences(git: Git, before: str, shas: list[str]) -> dict[str, list[TreeFile]]:
     """What each commit changes against the one before it in the list, whatever its parents."""
     pairs = "".join(f"{new} {old}\n" for old, new in pairwise([before, *shas]))
     options = ("--stdin", "-r", "-z", "--no-renames", "--no-abbrev")
     fields = iter(git.call("diff-tree", *options, "--", *WATCHED, feed=pairs).split("\0"))
-    found: dict[str, list[Entry]] = {sha: [] for sha in shas}
+    found: dict[str, list[TreeFile]] = {sha: [] for sha in shas}
     for field in fields:
         if field in found:
             entries = found[field]
         elif field:
             _, mode, _, blob, _ = field.split()
-            entries.append(Entry(next(fields), "" if mode in (ABSENT, SUBMODULE) else blob, mode))
+            entries.append(
+                TreeFile(next(fields), "" if mode in (ABSENT, SUBMODULE) else blob, mode)
+            )
     return found
 
 
-class Blobs:
+class GitBlobs:
     def __init__(self, git: Git) -> None:
         self.git = git
         self.process: subprocess.Popen[bytes] | None = None

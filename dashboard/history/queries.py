@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from django.db.models import F, Q, QuerySet
 
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.history.models import Change, Gap, History, Move, Test, ToleranceChange
-from pirboard.dashboard.history.source.tree import stem
+from dashboard.catalog.models import Repository
+from dashboard.history.models import Change, Gap, History, Move, Test, ToleranceChange
+from dashboard.history.source.tree import stem
 
 WARNING = "misspelt_fixture"
 

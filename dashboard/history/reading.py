@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from django.conf import settings
 from filelock import FileLock, Timeout
 
-from pirboard.dashboard.catalog.git import Git, GitError
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.history import line, storing
-from pirboard.dashboard.history.models import History
-from pirboard.dashboard.history.walk import Tick, Walk
+from dashboard.catalog.git import Git, GitError
+from dashboard.catalog.models import Repository
+from dashboard.history import mainline, storing
+from dashboard.history.models import History
+from dashboard.history.walk import Tick, Walk
 
 
 @contextmanager
@@ -37,15 +37,15 @@ def read(
     Also gives the position of the first step that was asked for: earlier ones are kept.
     """
     git = repository.git
-    tip, since = git.resolve(rev), since.strip() or line.MIGRATION_BEGAN
+    tip, since = git.resolve(rev), since.strip() or mainline.MIGRATION_BEGAN
     history = _history_for(repository, rev, tip)
     if not afresh and (new := _only_added(history, tip, since)):
-        _read_commits(history, new.commits, line.Line(history.start, []), tick)
+        _read_commits(history, new.commits, mainline.Mainline(history.start, []), tick)
         first = int(bool(history.start))
     else:
-        asked = line.line_since(git, tip, since)
+        asked = mainline.line_since(git, tip, since)
         _read_line(history, _to_read(history, asked, tip, afresh), afresh, tick)
-        history.since = since if line.is_date(since) and history.start == asked.start else ""
+        history.since = since if mainline.is_date(since) and history.start == asked.start else ""
         first = history.read - len(asked.commits)
     history.tip = tip
     history.save()
@@ -53,24 +53,26 @@ def read(
     return history, first
 
 
-def _only_added(history: History, tip: str, since: str) -> line.Line | None:
+def _only_added(history: History, tip: str, since: str) -> mainline.Mainline | None:
     """The usual case, which need not list the whole line: plain commits on top of the last."""
     git = history.repository.git
     if history.since != since or not history.tip or not _is_ancestor(git, history.tip, tip):
         return None
-    new = line.line_after(git, tip, history.tip)
+    new = mainline.line_after(git, tip, history.tip)
     is_plain = new.commits and all(len(commit.parents) == 1 for commit in new.commits)
     return new if is_plain else None
 
 
-def _to_read(history: History, asked: line.Line, tip: str, afresh: bool) -> line.Line:
+def _to_read(
+    history: History, asked: mainline.Mainline, tip: str, afresh: bool
+) -> mainline.Mainline:
     """What was asked for, or more if more is stored."""
     git = history.repository.git
     if afresh or not history.read or history.start == asked.start or not asked.start:
         return asked
     if history.start and not _is_ancestor(git, history.start, asked.start):
         return asked
-    whole = line.line_after(git, tip, history.start)
+    whole = mainline.line_after(git, tip, history.start)
     return whole if asked.start in {commit.sha for commit in whole.commits} else asked
 
 
@@ -98,9 +100,11 @@ def _is_ancestor(git: Git, sha: str, of: str) -> bool:
     return True
 
 
-def _read_line(history: History, whole: line.Line, afresh: bool, tick: Tick) -> None:
+def _read_line(history: History, whole: mainline.Mainline, afresh: bool, tick: Tick) -> None:
     git = history.repository.git
-    commits = [line.describe(git, whole.start), *whole.commits] if whole.start else whole.commits
+    commits = (
+        [mainline.describe(git, whole.start), *whole.commits] if whole.start else whole.commits
+    )
     stored = list(history.steps.values_list("sha", flat=True)) if history.read else []
     differing = (n for n, sha in enumerate(stored) if n >= len(commits) or commits[n].sha != sha)
     kept = 0 if afresh or history.start != whole.start else next(differing, len(stored))
@@ -111,7 +115,7 @@ def _read_line(history: History, whole: line.Line, afresh: bool, tick: Tick) -> 
 
 
 def _read_commits(
-    history: History, commits: list[line.Commit], whole: line.Line, tick: Tick
+    history: History, commits: list[mainline.LoggedCommit], whole: mainline.Mainline, tick: Tick
 ) -> None:
     history.total, history.tip, history.problem = history.read + len(commits), "", ""
     history.save()

@@ -7,8 +7,8 @@ from typing import Any
 
 from django.db import connection, models, transaction
 
-from pirboard.dashboard.history import line
-from pirboard.dashboard.history.models import (
+from dashboard.history import mainline
+from dashboard.history.models import (
     Change,
     File,
     Gap,
@@ -20,11 +20,11 @@ from pirboard.dashboard.history.models import (
     Test,
     ToleranceChange,
 )
-from pirboard.dashboard.history.source.enabled import Name
-from pirboard.dashboard.history.source.links import Difference, State
-from pirboard.dashboard.history.source.reader import Reader, Reading
-from pirboard.dashboard.history.source.tree import Unread
-from pirboard.dashboard.history.subjects import Subject, series_key
+from dashboard.history.source.enabled import TestKey
+from dashboard.history.source.links import TestDifference, TestState
+from dashboard.history.source.reader import CommitChanges, Reader
+from dashboard.history.source.tree import Unread
+from dashboard.history.subjects import Subject, series_key
 
 Link = ToleranceChange.tests.through
 IN_ORDER: tuple[type[models.Model], ...]
@@ -38,12 +38,14 @@ class Store:
         self.gaps = Gap.objects.filter(step__history=history)
         self.fallbacks = {(gap.path, gap.blob): gap.fallback for gap in self.gaps}
         self._rows: dict[type[models.Model], list[Any]] = defaultdict(list)
-        self._tests: dict[str, dict[Name, Test]] = {}
+        self._tests: dict[str, dict[TestKey, Test]] = {}
         self._updated: dict[int, Test] = {}
         self._changes: list[tuple[Step, Test, dict[str, Any]]] = []
         self._was_empty = not history.read
 
-    def add(self, commit: line.Commit, reading: Reading, is_start: bool = False) -> Step:
+    def add(
+        self, commit: mainline.LoggedCommit, reading: CommitChanges, is_start: bool = False
+    ) -> Step:
         subject = Subject.parse(commit.subject)
         facts = {key: getattr(subject, key) for key in ("title", "pr", "is_revert", "reverts")}
         step = Step(history=self.history, position=self.history.read, is_start=is_start, **facts)
@@ -63,7 +65,7 @@ class Store:
                 self._keep(Gap(step=step, **gap._asdict()))
                 self.fallbacks[gap.path, gap.blob] = gap.fallback
 
-    def _add_tests(self, step: Step, differences: list[Difference]) -> None:
+    def _add_tests(self, step: Step, differences: list[TestDifference]) -> None:
         # All leave their old names first, since one may take the name that another had.
         found = [self._take(difference) for difference in differences]
         for test, difference in zip(found, differences, strict=True):
@@ -75,7 +77,7 @@ class Store:
             self._in_file(test.file)[state.name] = test
             self._changes.append((step, test, _change(difference)))
 
-    def _take(self, difference: Difference) -> Test:
+    def _take(self, difference: TestDifference) -> Test:
         """A test that comes back, as after a revert, is the one that went."""
         state = difference.before or difference.after
         assert state
@@ -86,14 +88,14 @@ class Store:
         self._keep(test)
         return test
 
-    def _in_file(self, file: str) -> dict[Name, Test]:
+    def _in_file(self, file: str) -> dict[TestKey, Test]:
         if file not in self._tests:
             stored = [] if self._was_empty else self.history.tests.filter(file=file)
             tests = sorted(stored, key=lambda test: (test.exists, test.id))
-            self._tests[file] = {Name(file, test.class_name, test.case): test for test in tests}
+            self._tests[file] = {TestKey(file, test.class_name, test.case): test for test in tests}
         return self._tests[file]
 
-    def _add_tallies(self, step: Step, differences: list[Difference]) -> None:
+    def _add_tallies(self, step: Step, differences: list[TestDifference]) -> None:
         counts: Counter[tuple[str, str, str]] = Counter()
         for before, after, *_ in differences:
             for state, sign in ((before, -1), (after, 1)):
@@ -104,7 +106,7 @@ class Store:
             if added:
                 self._keep(Tally(step=step, folder=folder, family=family, modes=modes, added=added))
 
-    def _add_tolerances(self, step: Step, reading: Reading) -> None:
+    def _add_tolerances(self, step: Step, reading: CommitChanges) -> None:
         for file, changed, names in reading.tolerances:
             fields = {**changed._asdict(), "loosened": changed.is_loosened}
             row = ToleranceChange(step=step, file=file, **fields)
@@ -149,11 +151,11 @@ def _upsert(model: Any, rows: Iterable[Any], unique: list[str], fields: list[str
     model.objects.bulk_create(rows, batch_size=2000, **options)
 
 
-def _fields(state: State) -> dict[str, str]:
+def _fields(state: TestState) -> dict[str, str]:
     return dict(zip(NAMED, (*state.name, state.family, str(state.modes)), strict=True))
 
 
-def _change(difference: Difference) -> dict[str, Any]:
+def _change(difference: TestDifference) -> dict[str, Any]:
     before, after, edited, cause, *_ = difference
     state = after or before
     assert state

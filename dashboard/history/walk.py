@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from pirboard.dashboard.catalog.git import GitError
-from pirboard.dashboard.history import line, objects, storing
-from pirboard.dashboard.history.models import History
-from pirboard.dashboard.history.source import never_run
-from pirboard.dashboard.history.source.reader import Reader, Reading
-from pirboard.dashboard.history.source.tree import Entry, Tree, Unread, is_test_file
+from dashboard.catalog.git import GitError
+from dashboard.history import mainline, objects, storing
+from dashboard.history.models import History
+from dashboard.history.source import never_run
+from dashboard.history.source.reader import CommitChanges, Reader
+from dashboard.history.source.tree import Tree, TreeFile, Unread, is_test_file
 
 SAVE_SECONDS = 2.0
 BATCH = 250
@@ -24,7 +24,9 @@ Tick = Callable[[History], None]
 
 
 class Walk:
-    def __init__(self, history: History, blobs: objects.Blobs, scratch: Path, tick: Tick) -> None:
+    def __init__(
+        self, history: History, blobs: objects.GitBlobs, scratch: Path, tick: Tick
+    ) -> None:
         self.history, self.git, self.tick = history, blobs.git, tick
         self.store = storing.Store(history)
         needed = dict(history.files.values_list("path", "needs"))
@@ -39,15 +41,15 @@ class Walk:
         with ExitStack() as stack:
             stack.enter_context(warnings.catch_warnings(action="ignore"))  # about the tests' syntax
             stack.enter_context(_rare_collections())
-            blobs = stack.enter_context(closing(objects.Blobs(history.repository.git)))
+            blobs = stack.enter_context(closing(objects.GitBlobs(history.repository.git)))
             scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="pirboard-"))
             yield cls(history, blobs, Path(scratch), tick)
 
-    def read(self, commits: list[line.Commit], whole: line.Line) -> None:
+    def read(self, commits: list[mainline.LoggedCommit], whole: mainline.Mainline) -> None:
         saved = time.monotonic()
         for commit, entries in self._entries(commits):
             is_start = commit.sha == whole.start
-            reading = Reading() if entries is None else self.reader.advance(entries)
+            reading = CommitChanges() if entries is None else self.reader.advance(entries)
             step = self.store.add(commit, reading, is_start)
             reasons = [_folded(other) for other in commit.folded]
             reasons += [CUT] * (is_start and whole.is_cut) + [NO_TREE] * (entries is None)
@@ -61,8 +63,8 @@ class Walk:
         self._search()
 
     def _entries(
-        self, commits: list[line.Commit]
-    ) -> Iterator[tuple[line.Commit, list[Entry] | None]]:
+        self, commits: list[mainline.LoggedCommit]
+    ) -> Iterator[tuple[mainline.LoggedCommit, list[TreeFile] | None]]:
         for first in range(0, len(commits), BATCH):
             batch = commits[first : first + BATCH]
             found = self._differences([commit.sha for commit in batch])
@@ -71,7 +73,7 @@ class Walk:
                 self.at = self.at if entries is None else commit.sha
                 yield commit, entries
 
-    def _differences(self, shas: list[str]) -> dict[str, list[Entry]]:
+    def _differences(self, shas: list[str]) -> dict[str, list[TreeFile]]:
         """Empty if a partial clone lacks one of their trees."""
         try:
             if self.at:
@@ -97,7 +99,7 @@ class Walk:
         storing.save_searched(files)
 
 
-def _folded(commit: line.Commit) -> str:
+def _folded(commit: mainline.LoggedCommit) -> str:
     return f"“{commit.subject}” came from the side of this merge, and counts as part of it."
 
 

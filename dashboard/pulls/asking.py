@@ -4,13 +4,13 @@ from contextlib import suppress
 
 from django.contrib.auth.models import User
 
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.history.models import Step
-from pirboard.dashboard.history.subjects import pull_number
-from pirboard.dashboard.pulls import fetching, pushes
-from pirboard.dashboard.pulls.github import client, reading
-from pirboard.dashboard.pulls.models import Check, Pull
-from pirboard.runner import SetupError
+from dashboard.catalog.models import Repository
+from dashboard.history.models import Step
+from dashboard.history.subjects import pull_number
+from dashboard.pulls import fetching, pushes
+from dashboard.pulls.github import client, reading
+from dashboard.pulls.models import Check, Pull
+from runner import SetupError
 
 
 def ask(repository: Repository, typed: str, more_tests: list[str], user: User) -> Check:

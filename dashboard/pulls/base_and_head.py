@@ -2,27 +2,28 @@
 
 from dataclasses import dataclass, field
 
-from pirboard.dashboard.catalog.models import Test
-from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.pulls.judging import Side
-from pirboard.dashboard.runs.cells import all_places, complete_places
-from pirboard.dashboard.runs.models import Collection, Job, Result
-from pirboard.dashboard.runs.states import State, decide
+from dashboard.catalog.models import Test
+from dashboard.grouping import grouped
+from dashboard.pulls.judging import TestAtCommit
+from dashboard.runs.models import Collection, Job, Result
+from dashboard.runs.results.cells import all_places, complete_places
+from dashboard.runs.results.deciding import decide
+from dashboard.runs.states import State
 
 Case = tuple[str, str]  # class and case
 
 
 @dataclass
-class FileSide:
+class FileAtCommit:
     """With no job, the file is absent on this side."""
 
     known: bool = True  # which tests it has
     import_error: str = ""
     trouble: str = ""  # why its job is not done
-    tests: dict[Case, dict[str, Side]] = field(default_factory=dict)
+    tests: dict[Case, dict[str, TestAtCommit]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, job: Job | None) -> "FileSide":
+    def of(cls, job: Job | None) -> "FileAtCommit":
         if job is None:
             return cls()
         trouble = (
@@ -41,16 +42,16 @@ class FileSide:
             trouble=trouble, tests={(t.class_name, t.case): sides.get(t.id, {}) for t in tests}
         )
 
-    def side(self, case: Case, mode: str) -> Side:
+    def side(self, case: Case, mode: str) -> TestAtCommit:
         if self.import_error:
-            return Side("import_error", self.import_error)
+            return TestAtCommit("import_error", self.import_error)
         if self.known and case not in self.tests:
-            return Side("absent")
-        unknown = Side("unknown", self.trouble or "It was not run.", State.NOT_RUN)
+            return TestAtCommit("absent")
+        unknown = TestAtCommit("unknown", self.trouble or "It was not run.", State.NOT_RUN)
         return self.tests.get(case, {}).get(mode, unknown)
 
 
-def sides_of(job: Job) -> dict[int, dict[str, Side]]:
+def sides_of(job: Job) -> dict[int, dict[str, TestAtCommit]]:
     """With all other results at its commit in its environment, so a re-run hides no failure."""
     places = complete_places(job, all_places(job))
     results = Result.objects.filter(
@@ -62,12 +63,12 @@ def sides_of(job: Job) -> dict[int, dict[str, Side]]:
     return {test: by_mode(own) for test, own in grouped(counted, lambda r: r.test_id).items()}
 
 
-def by_mode(results: list[Result]) -> dict[str, Side]:
+def by_mode(results: list[Result]) -> dict[str, TestAtCommit]:
     usual = sorted(
         results, key=lambda result: result.seed == 0
     )  # so that the last has both sides' seed
     return {
-        mode: Side(
+        mode: TestAtCommit(
             "ran",
             "",
             verdict.state,

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
-from pirboard.dashboard.catalog.git import GitError
-from pirboard.dashboard.catalog.models import Commit, Repository
-from pirboard.dashboard.catalog.names import TestName
-from pirboard.dashboard.pulls import picking
-from pirboard.dashboard.pulls.diffs import Diff
-from pirboard.dashboard.pulls.models import Check, Pick
-from pirboard.dashboard.runs.models import Environment, Job, Run
-from pirboard.dashboard.runs.modes import all_modes
-from pirboard.dashboard.runs.planning import MAX_FILES, specs_for_names, start_run
-from pirboard.runner import JobSpec, Mode, SetupError
+from dashboard.catalog.git import GitError
+from dashboard.catalog.models import Commit, Repository
+from dashboard.catalog.names import TestName
+from dashboard.pulls import picking
+from dashboard.pulls.diffs import Diff
+from dashboard.pulls.models import Check, Pick
+from dashboard.runs.models import Environment, Job, Run
+from dashboard.runs.modes import all_modes
+from dashboard.runs.planning.starting import MAX_FILES, specs_for_names, start_run
+from runner import JobSpec, Mode, SetupError
 
 ASKED_FOR = "asked for"
 
@@ -75,30 +75,34 @@ def save(check: Check, picks: list[Pick]) -> Check:
 
 
 @dataclass(frozen=True)
-class Build:
+class TestedBuild:
     """The Paddle that one side runs on."""
 
     environment: Environment
     wheel: str = ""
 
     @classmethod
-    def of(cls, installed: Environment, commit: Commit, wheel: str) -> "Build":
+    def of(cls, installed: Environment, commit: Commit, wheel: str) -> "TestedBuild":
         return cls(installed.with_wheel(commit.sha), wheel) if wheel else cls(installed)
 
 
 def builds(
     check: Check, installed: Environment, base_wheel: str, head_wheel: str
-) -> tuple[Build, Build]:
+) -> tuple[TestedBuild, TestedBuild]:
     """Where the source is the same on both sides, one wheel serves both."""
-    base = Build.of(installed, check.base, base_wheel)
-    head = Build.of(installed, check.head, head_wheel)
+    base = TestedBuild.of(installed, check.base, base_wheel)
+    head = TestedBuild.of(installed, check.head, head_wheel)
     if not check.reading["source"] and not (base_wheel and head_wheel):
         return (head, head) if head_wheel else (base, base)
     return base, head
 
 
 def start(
-    check: Check, base: Build, head: Build, origin: Run.Origin, timeout: float | None = None
+    check: Check,
+    base: TestedBuild,
+    head: TestedBuild,
+    origin: Run.Origin,
+    timeout: float | None = None,
 ) -> None:
     picks = list(check.picks.all())
     modes = [mode for name, mode in all_modes().items() if name in check.modes]
@@ -132,7 +136,7 @@ def start(
 def run_side(
     check: Check,
     side: str,
-    build: Build,
+    build: TestedBuild,
     picks: dict[str, Pick],
     usual: JobSpec,
     origin: Run.Origin,

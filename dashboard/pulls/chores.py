@@ -10,11 +10,11 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from filelock import FileLock
 
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.pulls import pushes
-from pirboard.dashboard.pulls.github import client, posting, reading
-from pirboard.dashboard.pulls.models import Check, Options, Pull
-from pirboard.runner import SetupError
+from dashboard.catalog.models import Repository
+from dashboard.pulls import pushes
+from dashboard.pulls.github import client, posting, reading
+from dashboard.pulls.models import Check, Options, Pull
+from runner import SetupError
 
 POLL_SECONDS = 60
 POLLED, RESTING = "github:polled", "github:resting"
@@ -92,6 +92,3 @@ def blamed_on(pull: Pull) -> Iterator[None]:
     else:
         if pull.retry_at:
             row.update(problem="", retry_at=None)
-
-
-EVERY_SECONDS = {advance_checks: 1, check_pushes: 1, talk_to_github: 1, look_for_wheels: 60}

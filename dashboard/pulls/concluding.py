@@ -7,13 +7,13 @@ from django.db import transaction
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from pirboard.dashboard.pulls.diffs import Edit, Name, Reading
-from pirboard.dashboard.pulls.judging import Judgement, Side, Written, judge
-from pirboard.dashboard.pulls.models import Check, Finding, Pick
-from pirboard.dashboard.pulls.sides import Case, FileSide
-from pirboard.dashboard.pulls.words import RANKS, Change, Verdict
-from pirboard.dashboard.runs.states import State
-from pirboard.runner import Selector
+from dashboard.pulls.base_and_head import Case, FileAtCommit
+from dashboard.pulls.diffs import EditedTest, Name, SourceChanges
+from dashboard.pulls.judging import Judgement, SourceFacts, TestAtCommit, judge
+from dashboard.pulls.models import Check, Finding, Pick
+from dashboard.pulls.words import RANKS, Effect, Verdict
+from dashboard.runs.states import State
+from runner import Selector
 
 Gap = tuple[str, str]  # a sentence of ours, and what it is about
 
@@ -21,16 +21,16 @@ NOT_BUILT = "Source changes were not tested."
 NOT_EXECUTED = (State.SKIPPED, State.UNAVAILABLE)
 MAX_NAMED = 5
 WEAKER = {
-    Change.REMOVED: "removed",
-    Change.SKIPPED: "now skipped",
-    Change.OPTED_OUT: "opted out of a mode",
-    Change.UNCHECKED: "with assertions gone",
-    Change.LOOSENED: "loosened",
+    Effect.REMOVED: "removed",
+    Effect.SKIPPED: "now skipped",
+    Effect.OPTED_OUT: "opted out of a mode",
+    Effect.UNCHECKED: "with assertions gone",
+    Effect.LOOSENED: "loosened",
 }
 
 
 def conclude(check: Check) -> None:
-    judged = Judged(check, Reading.model_validate(check.reading))
+    judged = Judged(check, SourceChanges.model_validate(check.reading))
     for pick in check.picks.select_related("base_job__run__commit", "head_job__run__commit"):
         judged.add(pick)
     gaps = judged.gaps()
@@ -56,20 +56,20 @@ def conclude(check: Check) -> None:
 @dataclass
 class Judged:
     check: Check
-    reading: Reading
+    reading: SourceChanges
     findings: list[Finding] = field(default_factory=list)
     untested: dict[str, list[str]] = field(default_factory=dict)  # names, by sentence
     executed: bool = False
 
     def __post_init__(self) -> None:
-        self.edits: dict[Name, Edit] = {edit.test: edit for edit in self.reading.edits}
+        self.edits: dict[Name, EditedTest] = {edit.test: edit for edit in self.reading.edits}
         loosened = (change for change in self.reading.tolerances if change.is_loosened)
         self.loosened = {test: str(change) for change in loosened for test in change.tests}
         self.renamed = {e.was for e in self.reading.edits if e.was and e.was != e.test}
         self.bases = {pick.base_path: pick for pick in self.check.picks.exclude(base_path="")}
 
     def add(self, pick: Pick) -> None:
-        base, head = FileSide.of(pick.base_job), FileSide.of(pick.head_job)
+        base, head = FileAtCommit.of(pick.base_job), FileAtCommit.of(pick.head_job)
         if not (base.known or head.known and head.tests) or not (head.known or base.tests):
             self.add_unknown_file(pick, base, head)
         selectors = [Selector.model_validate(each) for each in pick.selectors]
@@ -80,26 +80,30 @@ class Judged:
             ):
                 self.add_test(pick, case, base, head)
 
-    def add_unknown_file(self, pick: Pick, base: FileSide, head: FileSide) -> None:
+    def add_unknown_file(self, pick: Pick, base: FileAtCommit, head: FileAtCommit) -> None:
         if head.import_error and base.known:
             detail = f"It fails to import: {head.import_error}"
-            judgement = Judgement(Change.NEW_FAILURE, Verdict.FAILURE, detail)
+            judgement = Judgement(Effect.NEW_FAILURE, Verdict.FAILURE, detail)
             for mode in self.check.modes:
                 self.note(
-                    (pick.path, "", ""), mode, judgement, Side("absent"), Side("import_error")
+                    (pick.path, "", ""),
+                    mode,
+                    judgement,
+                    TestAtCommit("absent"),
+                    TestAtCommit("import_error"),
                 )
         else:
             why = head.import_error or head.trouble or base.import_error or base.trouble
             self.miss("The tests of some files are not known.", f"{pick.path} ({why})")
 
-    def add_test(self, pick: Pick, case: Case, base: FileSide, head: FileSide) -> None:
+    def add_test(self, pick: Pick, case: Case, base: FileAtCommit, head: FileAtCommit) -> None:
         name = (pick.path, *case)
         edit, old_case = self.edits.get(name), case
         if edit and edit.was and head.known:
             old_case = edit.was[1:]
             if edit.was[0] != pick.base_path and edit.was[0] in self.bases:
-                base = FileSide.of(self.bases[edit.was[0]].base_job)
-        written = Written(bool(edit and edit.fewer_checks), self.loosened.get(name, ""))
+                base = FileAtCommit.of(self.bases[edit.was[0]].base_job)
+        written = SourceFacts(bool(edit and edit.fewer_checks), self.loosened.get(name, ""))
         sides = {mode: head.side(case, mode) for mode in self.check.modes}
         for mode, new in sides.items():
             old = base.side(old_case, mode)
@@ -116,7 +120,9 @@ class Judged:
         if is_idle and was_idle and edit and edit.is_edited:
             self.miss("Tests that it adds or edits do not run here.", "::".join(name))
 
-    def note(self, name: Name, mode: str, judgement: Judgement, old: Side, new: Side) -> None:
+    def note(
+        self, name: Name, mode: str, judgement: Judgement, old: TestAtCommit, new: TestAtCommit
+    ) -> None:
         change, verdict, detail = judgement
         self.findings.append(
             Finding(
@@ -158,12 +164,12 @@ class Judged:
 
 
 ATTENTION = [
-    *(Change.NEW_FAILURE, Change.UNKNOWN, Change.FLAKY, *WEAKER),
-    *(Change.ENABLED, Change.FIXED, Change.ADDED, Change.STILL_FAILING, Change.UNCHANGED),
+    *(Effect.NEW_FAILURE, Effect.UNKNOWN, Effect.FLAKY, *WEAKER),
+    *(Effect.ENABLED, Effect.FIXED, Effect.ADDED, Effect.STILL_FAILING, Effect.UNCHANGED),
 ]
 
 
-def shown_state(side: Side) -> str:
+def shown_state(side: TestAtCommit) -> str:
     return State.NOT_RUN if side.kind == "import_error" else side.state
 
 
@@ -203,13 +209,13 @@ def good_news(findings: list[Finding]) -> str:
         return "No test is affected."
     parts = [
         f"{count:,} {change.label}"
-        for change in (Change.ENABLED, Change.FIXED, Change.ADDED, Change.STILL_FAILING)
+        for change in (Effect.ENABLED, Effect.FIXED, Effect.ADDED, Effect.STILL_FAILING)
         if (count := tests([finding for finding in findings if finding.change == change]))
     ]
-    gained = [f for f in findings if f.change == Change.ENABLED and f.head_state != State.MIGRATED]
+    gained = [f for f in findings if f.change == Effect.ENABLED and f.head_state != State.MIGRATED]
     if gained:
         parts[0] += f" ({tests(gained):,} without proof)"
-    if forced := tests([finding for finding in findings if finding.change == Change.NEW_FAILURE]):
+    if forced := tests([finding for finding in findings if finding.change == Effect.NEW_FAILURE]):
         parts.append(f"{forced:,} newly blocked in a forced mode")
     news = f": {', '.join(parts)}" if parts else ""
     return f"No new failure in an enabled mode, in {counted(tests(findings))}{news}."

@@ -12,11 +12,11 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from pirboard.dashboard.catalog.git import Git, GitError
-from pirboard.dashboard.history import objects
-from pirboard.dashboard.history.source import reader
-from pirboard.dashboard.history.source.links import Difference
-from pirboard.dashboard.history.source.tree import ROOTS, Tree, is_test_file
+from dashboard.catalog.git import Git, GitError
+from dashboard.history import objects
+from dashboard.history.source import reader
+from dashboard.history.source.links import TestDifference
+from dashboard.history.source.tree import ROOTS, Tree, is_test_file
 
 Name = tuple[str, str, str]  # file, class and case
 
@@ -28,7 +28,7 @@ NO_CODE = re.compile(
 SAME_NAME = 0.6
 
 
-class Edit(BaseModel):
+class EditedTest(BaseModel):
     test: Name
     was: Name | None  # None if it is new
     is_edited: bool
@@ -51,11 +51,11 @@ class ToleranceEdit(BaseModel):
         return f"{self.parameter} {old} → {new}"
 
 
-class Reading(BaseModel):
+class SourceChanges(BaseModel):
     source: list[str]  # the changed files that only a build of Paddle can test
     native_tests: list[str]  # changed C++ tests
     moves: dict[str, str]  # from the new path to the old
-    edits: list[Edit]
+    edits: list[EditedTest]
     tolerances: list[ToleranceEdit]
 
 
@@ -71,13 +71,13 @@ class Diff:
     git: Git
     base: str
     head: str
-    blobs: objects.Blobs
+    blobs: objects.GitBlobs
 
     @classmethod
     @contextmanager
     def between(cls, git: Git, base: str, head: str) -> Iterator["Diff"]:
         # The warnings would be about the tests' syntax.
-        with closing(objects.Blobs(git)) as blobs, warnings.catch_warnings(action="ignore"):
+        with closing(objects.GitBlobs(git)) as blobs, warnings.catch_warnings(action="ignore"):
             yield cls(git, base, head, blobs)
 
     @cached_property
@@ -149,7 +149,7 @@ class Diff:
         return tree
 
     @cached_property
-    def tests(self) -> reader.Reading:
+    def tests(self) -> reader.CommitChanges:
         """Of the files that were edited, or are launched differently. Runs tell the rest."""
         entries = objects.entries_at(self.git, self.base)
         with tempfile.TemporaryDirectory(prefix="pirboard-") as scratch:
@@ -158,14 +158,14 @@ class Diff:
             walk.start_at(entries)
             return walk.advance(objects.differences(self.git, self.base, [self.head])[self.head])
 
-    def reading(self) -> Reading:
+    def reading(self) -> SourceChanges:
         tolerances = [
             ToleranceEdit(
                 file=file, **change._asdict(), is_loosened=change.is_loosened, tests=[*names]
             )
             for file, change, names in self.tests.tolerances
         ]
-        return Reading(
+        return SourceChanges(
             source=[p for p in self.paths if not is_test_side(p) and not NO_CODE.search(p)],
             native_tests=[p for p in self.paths if p.startswith("test/cpp/")],
             moves=self.tests.moves,
@@ -174,13 +174,13 @@ class Diff:
         )
 
 
-def edit_of(difference: Difference) -> Edit | None:
+def edit_of(difference: TestDifference) -> EditedTest | None:
     before, after = difference.before, difference.after
     if after is None:
         return None
     is_same = before and (difference.is_only_test or are_alike(before.name.case, after.name.case))
     was = before.name if before and is_same else None
-    return Edit(
+    return EditedTest(
         test=after.name,
         was=was,
         is_edited=difference.edited or not was,

@@ -7,9 +7,9 @@ from pathlib import Path
 from django.conf import settings
 from filelock import FileLock
 
-from pirboard.dashboard.catalog.git import NETWORK_SECONDS, Git, GitError
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.runner import SetupError
+from dashboard.catalog.git import NETWORK_SECONDS, Git, GitError
+from dashboard.catalog.models import Repository
+from runner import SetupError
 
 BRANCH = re.compile(r"[^\s~^:?*\[\\\x00-\x1f]+")
 

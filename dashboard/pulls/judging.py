@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.history.source.tree import is_op_harness
-from pirboard.dashboard.pulls.words import Change, Verdict
-from pirboard.dashboard.runs import reasons, tolerances
-from pirboard.dashboard.runs.models import Result
-from pirboard.dashboard.runs.states import State
-from pirboard.runner import FAILING, Comparison
+from dashboard.grouping import grouped
+from dashboard.history.source.tree import is_op_harness
+from dashboard.pulls.words import Effect, Verdict
+from dashboard.runs.models import Result
+from dashboard.runs.results import reasons, tolerances
+from dashboard.runs.states import State
+from runner import FAILING, Comparison
 
 PAIRINGS: list[Callable[[Comparison], str]] = [
     lambda each: each.site,
@@ -21,7 +21,7 @@ PAIRINGS: list[Callable[[Comparison], str]] = [
 
 
 @dataclass(frozen=True)
-class Side:
+class TestAtCommit:
     """A test in a mode, at the base or at the head."""
 
     kind: Literal["ran", "absent", "unknown", "import_error"]
@@ -44,7 +44,7 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Written:
+class SourceFacts:
     """What the source says of the test."""
 
     fewer_checks: bool = False
@@ -52,70 +52,72 @@ class Written:
 
 
 class Judgement(NamedTuple):
-    change: Change
+    change: Effect
     verdict: Verdict
     detail: str = ""
 
 
-def judge(base: Side, head: Side, written: Written) -> Judgement:
+def judge(base: TestAtCommit, head: TestAtCommit, written: SourceFacts) -> Judgement:
     if head.kind == "absent":
-        return Judgement(Change.REMOVED, Verdict.NEEDS_REVIEW, "The test is gone.")
+        return Judgement(Effect.REMOVED, Verdict.NEEDS_REVIEW, "The test is gone.")
     if head.state == State.FLAKY:
         verdict = Verdict.INCOMPLETE if head.enabled else Verdict.SUCCESS
-        return Judgement(Change.FLAKY, verdict, explain(head))
+        return Judgement(Effect.FLAKY, verdict, explain(head))
     weaker = list(weakenings(base, head, written))
     change, verdict, detail = outcome_change(base, head) or pass_change(base, head, weaker)
     others = [sentence for _, sentence in weaker if sentence != detail]
-    if change != Change.ENABLED and base.kind == "ran" and head.enabled and not base.enabled:
+    if change != Effect.ENABLED and base.kind == "ran" and head.enabled and not base.enabled:
         others.append("It newly enables this mode.")
     if weaker and verdict == Verdict.SUCCESS:
         verdict = Verdict.NEEDS_REVIEW
     return Judgement(change, verdict, " ".join(filter(None, [detail, *others])))
 
 
-def explain(side: Side) -> str:
+def explain(side: TestAtCommit) -> str:
     if side.kind == "import_error":
         return f"Its file fails to import: {side.why}"
     return reasons.explain(side.state, side.result) if side.result else side.why
 
 
-def outcome_change(base: Side, head: Side) -> Judgement | None:
+def outcome_change(base: TestAtCommit, head: TestAtCommit) -> Judgement | None:
     """Where something fails or is not known."""
     fails = head.fails or head.kind == "import_error"
     counts = bool(base.enabled if head.kind == "import_error" else head.enabled)
     if base.state == State.FLAKY:
         in_doubt = (fails and counts) or head.kind == "unknown"
         verdict = Verdict.INCOMPLETE if in_doubt else Verdict.SUCCESS
-        return Judgement(Change.FLAKY, verdict, f"It is flaky at the base. Now: {explain(head)}")
+        return Judgement(Effect.FLAKY, verdict, f"It is flaky at the base. Now: {explain(head)}")
     if head.kind == "unknown":
-        return Judgement(Change.UNKNOWN, Verdict.INCOMPLETE, f"The head has no result. {head.why}")
+        return Judgement(Effect.UNKNOWN, Verdict.INCOMPLETE, f"The head has no result. {head.why}")
     only_one_could_run = base.kind == head.kind == "ran" and (
         (base.state == State.UNAVAILABLE) != (head.state == State.UNAVAILABLE)
     )
     if base.kind == "unknown" or (fails and base.kind == "import_error") or only_one_could_run:
         detail = f"There is no baseline. At the base: {explain(base)} Now: {explain(head)}"
-        return Judgement(Change.UNKNOWN, Verdict.INCOMPLETE, detail)
+        return Judgement(Effect.UNKNOWN, Verdict.INCOMPLETE, detail)
     if not fails:
         return (
-            Judgement(Change.ADDED, Verdict.SUCCESS, explain(head))
+            Judgement(Effect.ADDED, Verdict.SUCCESS, explain(head))
             if base.kind == "absent"
             else None
         )
     if base.fails and not head.broken - base.broken:
-        return Judgement(Change.STILL_FAILING, Verdict.SUCCESS, explain(head))
+        return Judgement(Effect.STILL_FAILING, Verdict.SUCCESS, explain(head))
     verdict = Verdict.FAILURE if counts else Verdict.SUCCESS
-    return Judgement(Change.NEW_FAILURE, verdict, explain(head))
+    return Judgement(Effect.NEW_FAILURE, verdict, explain(head))
 
 
-def pass_change(base: Side, head: Side, weaker: list[tuple[Change | None, str]]) -> Judgement:
+def pass_change(
+    base: TestAtCommit, head: TestAtCommit, weaker: list[tuple[Effect | None, str]]
+) -> Judgement:
     if named := [(change, sentence) for change, sentence in weaker if change]:
-        change, detail = min(named, key=lambda pair: list(Change).index(pair[0]))
+        change, detail = min(named, key=lambda pair: list(Effect).index(pair[0]))
         return Judgement(change, Verdict.NEEDS_REVIEW, detail)
     if head.enabled - base.enabled and base.kind == "ran" or starts_to_run(base, head):
-        return Judgement(Change.ENABLED, Verdict.SUCCESS, explain(head))
+        return Judgement(Effect.ENABLED, Verdict.SUCCESS, explain(head))
     if (base.fails or base.kind == "import_error") and head.result and is_executed(head.result):
-        return Judgement(Change.FIXED, Verdict.SUCCESS, explain(head))
-    return Judgement(Change.LOOSENED if weaker else Change.UNCHANGED, Verdict.SUCCESS)
+        return Judgement(Effect.FIXED, Verdict.SUCCESS, explain(head))
+    return Judgement(Effect.LOOSENED if weaker else Effect.UNCHANGED, Verdict.SUCCESS)
 
 
 def is_executed(result: Result) -> bool:
@@ -126,41 +128,45 @@ def saw_mode(result: Result) -> bool:
     return result.proof in ("proven", "unchecked")
 
 
-def starts_to_run(base: Side, head: Side) -> bool:
+def starts_to_run(base: TestAtCommit, head: TestAtCommit) -> bool:
     if not (base.result and head.result and head.enabled) or base.fails:
         return False
     return saw_mode(head.result) and not saw_mode(base.result)
 
 
-def weakenings(base: Side, head: Side, written: Written) -> Iterator[tuple[Change | None, str]]:
+def weakenings(
+    base: TestAtCommit, head: TestAtCommit, written: SourceFacts
+) -> Iterator[tuple[Effect | None, str]]:
     """Each way in which checking got weaker. One with no word did not decide the outcome."""
     if not base.kind == head.kind == "ran":
         return
-    found: list[tuple[Change | None, str]] = []
+    found: list[tuple[Effect | None, str]] = []
     if lost := base.enabled - head.enabled:
         which = f" under {', '.join(sorted(lost))}" if head.enabled else ""
-        found.append((Change.OPTED_OUT, f"It no longer enables this mode{which}."))
+        found.append((Effect.OPTED_OUT, f"It no longer enables this mode{which}."))
     counted = head.enabled or head.variants
     for name in sorted(base.variants.keys() & counted):
         found += of_variant(base.variants[name], head.variants[name], written)
     yield from dict.fromkeys(found)
 
 
-def of_variant(old: Result, new: Result, written: Written) -> Iterator[tuple[Change | None, str]]:
+def of_variant(
+    old: Result, new: Result, written: SourceFacts
+) -> Iterator[tuple[Effect | None, str]]:
     failed = old.outcome in FAILING
     if new.outcome == "skip" and (failed or old.outcome == "pass"):
-        yield Change.SKIPPED, reasons.describe(new)
+        yield Effect.SKIPPED, reasons.describe(new)
     if new.outcome not in ("pass", "not_applicable"):
         return
     emptied = not new.assertions and (old.assertions or old.outcome == "fail")
     if left_the_mode(old, new) and not (emptied and new.outcome == "pass" and not new.observed):
-        yield Change.OPTED_OUT, reasons.describe(new)
+        yield Effect.OPTED_OUT, reasons.describe(new)
     if not is_executed(new):
         return
     if emptied:
-        yield Change.UNCHECKED, "It no longer asserts anything."
+        yield Effect.UNCHECKED, "It no longer asserts anything."
     elif lost_checks(old, new, written):
-        yield Change.UNCHECKED, "Some of its assertions are gone."
+        yield Effect.UNCHECKED, "Some of its assertions are gone."
     yield from loosenings(old, new, written)
 
 
@@ -173,7 +179,7 @@ def left_the_mode(old: Result, new: Result) -> bool:
     return saw_mode(old) and (old.enabled or went_elsewhere)
 
 
-def lost_checks(old: Result, new: Result, written: Written) -> bool:
+def lost_checks(old: Result, new: Result, written: SourceFacts) -> bool:
     """Fewer may run only because a loop is shorter, so something must also be gone."""
     if old.outcome in FAILING:
         return written.fewer_checks
@@ -190,18 +196,20 @@ def is_harness(path: str) -> bool:
     return is_op_harness(path) or "dygraph_to_static_util" in path
 
 
-def loosenings(old: Result, new: Result, written: Written) -> Iterator[tuple[Change | None, str]]:
+def loosenings(
+    old: Result, new: Result, written: SourceFacts
+) -> Iterator[tuple[Effect | None, str]]:
     pairs = paired(old.by_site(), new.by_site())
     grown = [(was, now) for was, now in pairs if now.atol > was.atol or now.rtol > was.rtol]
     rescues = list(filter(None, (rescue(was, now) for was, now in grown)))
     if rescues:
-        yield Change.LOOSENED, f"It passes only because {rescues[0]}."
+        yield Effect.LOOSENED, f"It passes only because {rescues[0]}."
     elif grown:
         was, now = grown[0]
         yield None, f"{tolerances.growth(now, was.atol, was.rtol)}, which it did not need to pass."
     elif written.loosened:  # of a check whose difference is not measured
         yield (
-            (Change.LOOSENED if old.outcome == "fail" else None),
+            (Effect.LOOSENED if old.outcome == "fail" else None),
             f"A written tolerance grew: {written.loosened}.",
         )
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from django.db.models import Count, F, Min, Q, QuerySet
 
-from pirboard.dashboard.catalog.models import Repository, Test
-from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.progress.search import MOST, Search
-from pirboard.dashboard.pulls.models import Check, Finding, Pull
-from pirboard.dashboard.pulls.words import Change, Verdict
-from pirboard.dashboard.runs.models import Environment
+from dashboard.catalog.models import Repository, Test
+from dashboard.grouping import grouped
+from dashboard.progress.filtering.search import MOST, Search
+from dashboard.pulls.models import Check, Finding, Pull
+from dashboard.pulls.words import Effect, Verdict
+from dashboard.runs.models import Environment
 
 NAME = ("file", "class_name", "case")
 
@@ -32,11 +32,11 @@ def attention(check: Check, limit: int) -> tuple[list[list[Finding]], int]:
     )
 
 
-def changes(check: Check) -> list[tuple[Change, int]]:
+def changes(check: Check) -> list[tuple[Effect, int]]:
     """How many tests have each word in some mode."""
     rows = check.findings.order_by().values_list("change", *NAME).distinct()
     counts = grouped(rows, lambda row: row[0])
-    return [(change, len(counts[change])) for change in Change if change in counts]
+    return [(change, len(counts[change])) for change in Effect if change in counts]
 
 
 def tests_of(check: Check, change: str) -> Any:
@@ -89,7 +89,7 @@ def open_pulls_touching(test: Test) -> list[tuple[Pull, list[Finding]]]:
         class_name=test.class_name,
         case=test.case,
     )
-    changed = grouped(findings.exclude(change=Change.UNCHANGED).distinct(), lambda f: f.of_check_id)
+    changed = grouped(findings.exclude(change=Effect.UNCHANGED).distinct(), lambda f: f.of_check_id)
     return [(pull, changed.get(pull.latest_id or 0, [])) for pull in pulls]
 
 

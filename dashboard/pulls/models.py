@@ -2,9 +2,9 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.urls import reverse
 
-from pirboard.dashboard.catalog.models import Commit, Repository
-from pirboard.dashboard.pulls.words import Change, Verdict
-from pirboard.dashboard.runs.models import Job, Platform, Result, Run
+from dashboard.catalog.models import Commit, Repository
+from dashboard.pulls.words import Effect, Verdict
+from dashboard.runs.models import Job, Platform, Result, Run
 
 
 class Options(models.Model):
@@ -152,7 +152,7 @@ class Finding(models.Model):
     class_name = models.TextField(blank=True)  # empty for a new file that fails to import
     case = models.TextField(blank=True)
     mode = models.CharField(max_length=40)
-    change = models.CharField(max_length=20, choices=Change)
+    change = models.CharField(max_length=20, choices=Effect)
     verdict = models.CharField(max_length=20, choices=Verdict)  # that it calls for
     rank = models.PositiveSmallIntegerField()  # the lowest needs attention most
     detail = models.TextField(blank=True)

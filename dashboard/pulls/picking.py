@@ -5,9 +5,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from pirboard.dashboard.history.source.outline import Outline
-from pirboard.dashboard.history.source.tree import is_test_file, stem
-from pirboard.dashboard.pulls.diffs import NO_CODE, Diff, is_test_side
+from dashboard.history.source.outline import Outline
+from dashboard.history.source.tree import is_test_file, stem
+from dashboard.pulls.diffs import NO_CODE, Diff, is_test_side
 
 Why = tuple[str, str]  # a test file, and a reason
 

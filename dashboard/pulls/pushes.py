@@ -8,16 +8,16 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from pirboard.dashboard.accounts.models import Action
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.pulls import checks, concluding, fetching
-from pirboard.dashboard.pulls.models import Check, Options, Pull
-from pirboard.dashboard.runs import leases
-from pirboard.dashboard.runs.builds import wheel_for
-from pirboard.dashboard.runs.dispatch import best_environment
-from pirboard.dashboard.runs.models import Environment, Platform, Run
-from pirboard.dashboard.runs.modes import modes_named
-from pirboard.runner import SetupError
+from dashboard.accounts.models import Action
+from dashboard.catalog.models import Repository
+from dashboard.pulls import checks, concluding, fetching
+from dashboard.pulls.models import Check, Options, Pull
+from dashboard.runs.jobs import leases
+from dashboard.runs.jobs.dispatch import best_environment
+from dashboard.runs.models import Environment, Platform, Run
+from dashboard.runs.modes import modes_named
+from dashboard.runs.planning.builds import wheel_for
+from runner import SetupError
 
 Status = Check.Status
 UNFINISHED = [Status.UNAPPROVED, Status.WAITING, Status.RUNNING]

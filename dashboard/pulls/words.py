@@ -3,7 +3,7 @@
 from django.db.models import TextChoices
 
 
-class Change(TextChoices):
+class Effect(TextChoices):
     """Of a test in a mode: the first that fits."""
 
     REMOVED = "removed", "removed"

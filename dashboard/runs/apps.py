@@ -6,7 +6,7 @@ from django.db.backends.signals import connection_created
 
 
 class Runs(AppConfig):
-    name = "pirboard.dashboard.runs"
+    name = "dashboard.runs"
 
     def ready(self) -> None:
         connection_created.connect(prefer_indexes)

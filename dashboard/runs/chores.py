@@ -1,44 +1,32 @@
-"""Periodic chores. Each has a thread, so none waits for a test, the broker or another chore."""
+"""The scheduler's chores for jobs and for the tracked branch."""
 
-import logging
-import signal
-import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
-from threading import Thread
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from django.core.management import call_command
-from django.db import OperationalError, connection
 
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.catalog.sources import update_clone
-from pirboard.dashboard.history.upkeep import catch_up
-from pirboard.dashboard.runs import (
-    collecting,
-    health,
-    leases,
-    queue,
-    retention,
-    schedules,
-    tracking,
-)
-from pirboard.runner import SetupError
-from pirboard.worker import broker
-
-logger = logging.getLogger(__name__)
+from dashboard.catalog.models import Repository
+from dashboard.catalog.sources import update_clone
+from dashboard.runs import health
+from dashboard.runs.branch import collecting, tracking
+from dashboard.runs.jobs import leases, queue
+from dashboard.runs.planning import schedules
+from dashboard.runs.results import retention
+from runner import SetupError
+from runner.worker import broker
 
 
-def sweep() -> None:
+def recover_lost_jobs() -> None:
     leases.sweep()
     health.scheduler_was_here()
 
 
-def wake() -> None:
+def wake_idle_workers() -> None:
     queue.wake_idle()
     broker.prune(queue.broker_url())
 
 
-def follow() -> None:
+def follow_branch() -> None:
     if repository := Repository.objects.shown():
         with shown_on_pages(repository, "follow_error"):
             tip = tracking.follow(repository)
@@ -46,18 +34,13 @@ def follow() -> None:
             collecting.collect_changed(tip)
 
 
-def fetch() -> None:
+def fetch_clone() -> None:
     if repository := Repository.objects.shown():
         with shown_on_pages(repository, "fetch_error"):
             update_clone(repository)
 
 
-def read_history() -> None:
-    if repository := Repository.objects.shown():
-        catch_up(repository)
-
-
-def tidy() -> None:
+def remove_old_data() -> None:
     retention.remove_old_logs()
     call_command("clearsessions")
 
@@ -72,25 +55,3 @@ def shown_on_pages(repository: Repository, field: str) -> Iterator[None]:
     if problem != getattr(repository, field):
         Repository.objects.filter(id=repository.id).update(**{field: problem})
         repository.touch()
-
-
-EVERY_SECONDS = {sweep: 2, wake: 2, follow: 5, read_history: 5, fetch: 300, tidy: 3600}
-
-
-def repeat(chore: Callable[[], None], seconds: int) -> None:
-    while True:
-        try:
-            with closing(connection):
-                chore()
-        except (SetupError, OperationalError) as error:
-            logger.warning("%s: %s", chore.__name__, str(error).partition("\n")[0])
-        except Exception:
-            logger.exception("%s failed", chore.__name__)
-        time.sleep(seconds)
-
-
-def run_scheduler(chores: Mapping[Callable[[], None], int]) -> None:
-    """Any chore can be killed at any point, so stopping needs no care."""
-    for chore, seconds in chores.items():
-        Thread(target=repeat, args=[chore, seconds], daemon=True).start()
-    signal.pause()

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from django.core.cache import cache
 from django.db import DatabaseError
 
-from pirboard.dashboard.runs import queue
-from pirboard.dashboard.runs.models import Run
-from pirboard.runner import SetupError
-from pirboard.worker import broker
+from dashboard.runs.jobs import queue
+from dashboard.runs.models import Run
+from runner import SetupError
+from runner.worker import broker
 
 HEARTBEAT = "scheduler"
 HEARTBEAT_SECONDS = 30

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from django.db import transaction
 
-from pirboard.dashboard.runs import subtotals
-from pirboard.dashboard.runs.locks import lock
-from pirboard.dashboard.runs.models import Cell, CustomMode, Run
-from pirboard.runner import MODES, Mode, SetupError
+from dashboard.runs.models import Cell, CustomMode, Run
+from dashboard.runs.results import subtotals
+from dashboard.runs.results.locks import lock
+from runner import MODES, Mode, SetupError
 
 
 def all_modes() -> dict[str, Mode]:

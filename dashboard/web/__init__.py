@@ -1,1 +1,1 @@
-"""Pages, charts, the workers' API and commands."""
+"""Pages, forms and charts."""

@@ -12,7 +12,7 @@ from django.shortcuts import render
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
-from pirboard.dashboard.accounts.models import Role, role_of
+from dashboard.accounts.models import Role, role_of
 
 View = TypeVar("View", bound=Callable[..., HttpResponseBase])
 

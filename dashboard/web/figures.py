@@ -6,7 +6,7 @@ from typing import Protocol
 
 from django.utils.translation import gettext as _
 
-from pirboard.dashboard.progress.totals import Tally
+from dashboard.progress.overview.totals import StateCounts
 
 
 class Applied(Protocol):
@@ -46,7 +46,7 @@ def tolerance(applied: Applied) -> str:
     return f"atol {figure(applied.atol)}, rtol {figure(applied.rtol)}"
 
 
-def percent(tally: Tally) -> str:
+def percent(tally: StateCounts) -> str:
     if tally.percent is None:
         return _("not measured")
     return "<1%" if tally.migrated and not tally.percent else f"{tally.percent}%"

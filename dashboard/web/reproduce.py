@@ -1,7 +1,7 @@
 import shlex
 
-from pirboard.dashboard.runs.models import Result
-from pirboard.worker.wheels import shown
+from dashboard.runs.models import Result
+from runner.worker.wheels import shown
 
 
 def command_for(result: Result) -> str:

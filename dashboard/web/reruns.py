@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterable
 from django.contrib.auth.models import User
 from django.db.models import Max, QuerySet
 
-from pirboard.dashboard.campaigns.models import Campaign
-from pirboard.dashboard.catalog.models import Repository, Test, TestFile
-from pirboard.dashboard.catalog.names import TestName
-from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.runs.dispatch import best_environment
-from pirboard.dashboard.runs.models import Platform, Run
-from pirboard.dashboard.runs.modes import modes_named
-from pirboard.dashboard.runs.planning import specs_for_cells, specs_for_names, start_run, with_seeds
-from pirboard.dashboard.runs.tracking import follow
-from pirboard.runner import MAX_SEED, JobSpec
+from dashboard.campaigns.models import Campaign
+from dashboard.catalog.models import Repository, Test, TestFile
+from dashboard.catalog.names import TestName
+from dashboard.progress.filtering.filter import Filter
+from dashboard.runs.branch.tracking import follow
+from dashboard.runs.jobs.dispatch import best_environment
+from dashboard.runs.models import Platform, Run
+from dashboard.runs.modes import modes_named
+from dashboard.runs.planning.starting import specs_for_cells, specs_for_names, start_run, with_seeds
+from runner import MAX_SEED, JobSpec
 
 REPEATS = 20
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise, takewhile
 from pathlib import Path
 
-from pirboard.runner.cmake_syntax import Command, parse
+from runner.upstream.cmake_syntax import Command, parse
 
 # Upstream's CI as the migration sees it: Linux, with every part that it touches built.
 SWITCHED_ON = "UNIX LINUX WITH_TESTING WITH_PYTHON WITH_GPU WITH_CINN WITH_DISTRIBUTE WITH_MKLDNN"

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from pirboard.runner import cmake
-from pirboard.runner.upstream import _mode_of
+from runner.upstream import cmake
+from runner.upstream.launch import _mode_of
 
 LISTED = "FLAGS_PIR_OPTEST_WHITE_LIST"
 EXCUSED = ("FLAGS_PIR_OPTEST_RELAX_CHECK", "FLAGS_PIR_NO_CHECK")

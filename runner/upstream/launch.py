@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from pirboard.runner import cmake
+from runner.upstream import cmake
 
 STATIC_LIST = "tools/static_mode_white_list.py"
 PIR_UTILS = "python/paddle/pir_utils.py"

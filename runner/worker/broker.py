@@ -13,8 +13,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pirboard.runner import SetupError
-from pirboard.text import is_address
+from runner import SetupError
+from runner.text import is_address
 
 if TYPE_CHECKING:
     from celery import Celery

@@ -4,8 +4,8 @@ import os
 
 import pynvml
 
-from pirboard.runner import SetupError
-from pirboard.worker.protocol import Card
+from runner import SetupError
+from runner.worker.protocol import Card
 
 
 def discover() -> list[Card]:

@@ -8,8 +8,16 @@ import httpx
 from pydantic import BaseModel
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_exponential_jitter
 
-from pirboard.runner import SetupError
-from pirboard.worker.protocol import Assignment, Claim, Ending, Lease, Presence, Renewal, Report
+from runner import SetupError
+from runner.worker.protocol import (
+    Assignment,
+    Ending,
+    JobReport,
+    JobRequest,
+    Lease,
+    Presence,
+    Renewal,
+)
 
 LOOPBACK = {"127.0.0.1", "::1", "localhost"}
 
@@ -37,7 +45,7 @@ class HttpDashboard:
         self.post("presence", presence)
 
     @patiently
-    def claim(self, claim: Claim) -> Assignment | None:
+    def claim(self, claim: JobRequest) -> Assignment | None:
         answer = self.post("claim", claim)
         return Assignment.model_validate_json(answer) if answer else None
 
@@ -49,7 +57,7 @@ class HttpDashboard:
             into.writelines(response.iter_bytes())
 
     @patiently
-    def report(self, job: int, report: Report) -> Renewal:
+    def report(self, job: int, report: JobReport) -> Renewal:
         return Renewal.model_validate_json(self.post(f"jobs/{job}/report", report))
 
     @patiently

@@ -6,19 +6,18 @@ import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from contextlib import suppress
 from threading import Event, Thread
-from typing import Any
 from urllib.parse import urlsplit
 
-from celery import Celery, signals
+from celery import signals
 
-from pirboard import paths
-from pirboard.runner import MODES, SetupError, remove_leftovers
-from pirboard.worker import broker
-from pirboard.worker.client import HttpDashboard, patiently
-from pirboard.worker.executor import Executor
-from pirboard.worker.host import Host
-from pirboard.worker.options import add_jobs_option
-from pirboard.worker.protocol import WAKE, Presence, job_queue
+from runner import MODES, SetupError, paths, remove_leftovers
+from runner.worker import broker
+from runner.worker.client import HttpDashboard, patiently
+from runner.worker.executor import Executor
+from runner.worker.host import Host
+from runner.worker.options import add_jobs_option
+from runner.worker.protocol import Presence, job_queue
+from runner.worker.tasks import Wake
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +38,8 @@ def work(args: list[str]) -> None:
         broker.declare(app, queue)
     patiently(dashboard.present)(host.presence(executor.problem()))
     announce(host)
-    register(app, host, executor)
+    app.register_task(Wake(host, executor))
+    signals.worker_shutting_down.connect(lambda **_: executor.stopping.set(), weak=False)
     beating = Thread(target=stay_present, args=[dashboard, host, executor], daemon=True)
     beating.start()
     try:
@@ -56,18 +56,6 @@ def announce(host: Host) -> None:
         if not environment.sandbox:
             print(f"Tests run without a sandbox. {environment.why_no_sandbox}")
     sys.stdout.flush()
-
-
-def register(app: Celery, host: Host, executor: Executor) -> None:
-    @app.task(name=WAKE)
-    def wake(key: str) -> None:
-        with broker.logged_not_raised(), host.free_slot(key) as slot:
-            if slot:  # or else a busy one comes to the job
-                executor.drain(slot)
-
-    @signals.worker_shutting_down.connect(weak=False)
-    def release_jobs(**kwargs: Any) -> None:
-        executor.stopping.set()
 
 
 def stay_present(dashboard: HttpDashboard, host: Host, executor: Executor) -> None:

@@ -10,13 +10,21 @@ from functools import partial
 from threading import Event
 from typing import cast
 
-from pirboard import paths
-from pirboard.runner import Changed, Seat, SetupError, Spares, execute, is_full, remove_leftovers
-from pirboard.worker.protocol import Assignment, Claim, Dashboard, Ending
-from pirboard.worker.reporter import Reporter
-from pirboard.worker.slots import Slot
-from pirboard.worker.trees import TreeCache
-from pirboard.worker.wheels import BadWheel, WheelCache
+from runner import (
+    EnvironmentChanged,
+    Seat,
+    SetupError,
+    Spares,
+    execute,
+    is_full,
+    paths,
+    remove_leftovers,
+)
+from runner.worker.protocol import Assignment, Dashboard, Ending, JobRequest
+from runner.worker.reporter import Reporter
+from runner.worker.slots import Slot
+from runner.worker.trees import TreeCache
+from runner.worker.wheels import BadWheel, WheelCache
 
 logger = logging.getLogger(__name__)
 
@@ -56,7 +64,7 @@ class Executor:
     def take_jobs(self, slot: Slot, spares: Spares) -> None:
         while not self.stopping.is_set() and not self.problem():
             with slot.occupied(self.stopping.is_set):
-                claim = Claim(ticket=uuid.uuid4().hex, slot=slot.number)
+                claim = JobRequest(ticket=uuid.uuid4().hex, slot=slot.number)
                 if not (assignment := self.dashboard.claim(claim)):
                     return
                 ending = self.ending_of(assignment, slot, spares)
@@ -94,7 +102,7 @@ class Executor:
         except BadWheel as error:
             return Ending(attempt=lease.attempt, status="refused", error=str(error))
         except Exception as error:
-            if isinstance(error, Changed) and not assignment.wheel:
+            if isinstance(error, EnvironmentChanged) and not assignment.wheel:
                 self.changed = str(error)
             expected = isinstance(error, SetupError | OSError)
             logger.error("Job %s failed: %s", lease.job, error, exc_info=not expected)

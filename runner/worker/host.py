@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from functools import cache
 from threading import Lock
 
-from pirboard.runner import Environment, Mode
-from pirboard.worker.cards import discover
-from pirboard.worker.interpreter import Interpreter
-from pirboard.worker.options import cores
-from pirboard.worker.protocol import Card, Presence
-from pirboard.worker.slots import Slot, deal
+from runner import Environment, Mode
+from runner.worker.cards import discover
+from runner.worker.interpreter import Interpreter
+from runner.worker.options import cores
+from runner.worker.protocol import Card, Presence
+from runner.worker.slots import Slot, deal
 
 
 class Host:

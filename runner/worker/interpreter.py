@@ -2,8 +2,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from threading import Lock
 
-from pirboard.runner import Changed, Environment, Mode, Seat, probe_again, probe_environment
-from pirboard.worker.protocol import environment_key
+from runner import Environment, EnvironmentChanged, Mode, Seat, probe_again, probe_environment
+from runner.worker.protocol import environment_key
 
 
 @dataclass
@@ -28,7 +28,9 @@ class Interpreter:
             if new := [mode for mode in modes if mode not in self.checked]:
                 probed = probe_again(self.environment, new, seat)
                 if environment_key(probed) != self.key:
-                    raise Changed("Its Paddle or its device has changed since the worker started.")
+                    raise EnvironmentChanged(
+                        "Its Paddle or its device has changed since the worker started."
+                    )
                 self.environment.unavailable = self.environment.unavailable | probed.unavailable
                 self.checked += new
         return self.environment

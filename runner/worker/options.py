@@ -5,7 +5,7 @@ import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 
-from pirboard.worker.protocol import MAX_SLOTS
+from runner.worker.protocol import MAX_SLOTS
 
 MAX_TIMEOUT = 24 * 3600
 

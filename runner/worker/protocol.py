@@ -5,7 +5,7 @@ from typing import BinaryIO, Literal, Protocol
 
 from pydantic import BaseModel, Field
 
-from pirboard.runner import Environment, Event, JobSpec
+from runner import Environment, Event, JobSpec
 
 WAKE = "pirboard.wake"
 MAX_SLOTS = 512
@@ -34,7 +34,7 @@ class Presence(BaseModel):
     problem: str = Field("", max_length=500)  # that keeps it from taking jobs
 
 
-class Claim(BaseModel):
+class JobRequest(BaseModel):
     """Asks for the next job. Repeating it gets the same one, in case the answer was lost."""
 
     ticket: str = Field(pattern=r"^[0-9a-f]{32}$")
@@ -63,7 +63,7 @@ class Assignment(BaseModel):
     wheel: Wheel | None = None
 
 
-class Report(BaseModel):
+class JobReport(BaseModel):
     """What happened since the last report. Even an empty one renews the lease."""
 
     attempt: int
@@ -88,11 +88,11 @@ class Ending(BaseModel):
 class Dashboard(Protocol):
     """The dashboard as a job sees it: over HTTP, or in the process of `pirboard run`."""
 
-    def claim(self, claim: Claim) -> Assignment | None: ...
+    def claim(self, claim: JobRequest) -> Assignment | None: ...
 
     def download_tree(self, lease: Lease, into: BinaryIO) -> None: ...
 
-    def report(self, job: int, report: Report) -> Renewal: ...
+    def report(self, job: int, report: JobReport) -> Renewal: ...
 
     def finish(self, job: int, ending: Ending) -> None: ...
 

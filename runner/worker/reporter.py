@@ -5,8 +5,8 @@ from collections import deque
 from threading import Event as Flag
 from threading import Thread
 
-from pirboard.runner import Event
-from pirboard.worker.protocol import Dashboard, Lease, Report
+from runner import Event
+from runner.worker.protocol import Dashboard, JobReport, Lease
 
 GATHER_SECONDS = 1  # as often as a page asks; the last report does not wait
 RENEW_SECONDS = 2  # also how soon a worker hears of a cancellation
@@ -49,6 +49,6 @@ class Reporter(Thread):
     def flush(self) -> None:
         while self.held and (self.pending or time.monotonic() - self.renewed > RENEW_SECONDS):
             events = [self.pending.popleft() for _ in range(min(BATCH, len(self.pending)))]
-            report = Report(attempt=self.lease.attempt, events=events)
+            report = JobReport(attempt=self.lease.attempt, events=events)
             self.held = self.dashboard.report(self.lease.job, report).held
             self.renewed = time.monotonic()

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from threading import Condition
 
-from pirboard.runner import Seat
-from pirboard.worker.interpreter import Interpreter
-from pirboard.worker.protocol import Card, SlotFacts
+from runner import Seat
+from runner.worker.interpreter import Interpreter
+from runner.worker.protocol import Card, SlotFacts
 
 CONTEXT_MB = 600  # that CUDA takes for each process, outside Paddle's cap
 MIN_CAP_MB = 256

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from pirboard.runner import SetupError
+from runner import SetupError
 
 KEEP_TREES = 8
 

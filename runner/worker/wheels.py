@@ -14,10 +14,10 @@ from typing import BinaryIO
 
 import httpx
 
-from pirboard.runner import Environment, Seat, SetupError, probe_again
-from pirboard.worker.interpreter import Interpreter
-from pirboard.worker.protocol import Wheel
-from pirboard.worker.trees import TreeCache
+from runner import Environment, Seat, SetupError, probe_again
+from runner.worker.interpreter import Interpreter
+from runner.worker.protocol import Wheel
+from runner.worker.trees import TreeCache
 
 MAX_BYTES = 16 * 2**30  # packed or not; Paddle's GPU build unpacks to about 4 GB
 

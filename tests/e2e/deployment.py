@@ -16,9 +16,9 @@ import psutil
 import psycopg
 import yaml
 
-from tests.checkout import Checkout
-from tests.dashboard.processes import Pirboard, free_port, init_postgresql
-from tests.system import PATIENCE, eventually, need
+from tests.support.checkout import Checkout
+from tests.support.processes import Pirboard, free_port, init_postgresql
+from tests.support.system import PATIENCE, eventually, need
 
 COMPOSE = Path(__file__).parents[2] / "docker-compose.yml"
 SECRETS = ["POSTGRES_PASSWORD", "REDIS_PASSWORD", "CPU_WORKER_TOKEN"]

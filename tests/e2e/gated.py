@@ -2,7 +2,7 @@
 
 import uuid
 
-from tests.system import eventually, named
+from tests.support.system import eventually, named
 
 SOURCE = """
 import subprocess, unittest

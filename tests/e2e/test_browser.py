@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.dashboard.processes import PROGRAM_TESTS, redis_server
-from tests.system import Hanging, alive, eventually
+from tests.support.processes import PROGRAM_TESTS, redis_server
+from tests.support.system import Hanging, alive, eventually
 
 FILE = "test/test_scale.py"
 

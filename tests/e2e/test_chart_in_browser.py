@@ -2,9 +2,9 @@ import math
 
 from playwright.sync_api import expect
 
-from tests.dashboard.world import result
-from tests.insights.measured import address
-from tests.insights.records import measured
+from tests.support.measured import address
+from tests.support.records import measured
+from tests.support.world import result
 
 
 def test_every_point_is_drawn_and_leads_to_its_result(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import httpx
 
-from tests.system import alive, eventually
+from tests.support.system import alive, eventually
 
 ROOT = Path(__file__).parents[2]
 

@@ -10,9 +10,9 @@ import httpx
 import pytest
 import yaml
 
-from tests.dashboard.processes import PROGRAM_TESTS, free_port, postgresql_server, server
-from tests.fleet.deployment import COMPOSE, SECRETS
-from tests.system import need
+from tests.e2e.deployment import COMPOSE, SECRETS
+from tests.support.processes import PROGRAM_TESTS, free_port, postgresql_server, server
+from tests.support.system import need
 
 
 def compose_config(*given):
@@ -101,7 +101,7 @@ def test_an_account_from_github_has_no_rights_whatever_its_name(pirboard, github
         pirboard.command[0],
         "-m",
         "gunicorn",
-        "-cpython:pirboard.dashboard.gunicorn",
+        "-cpython:dashboard.gunicorn",
         f"-b{address}",
     ]
     browser = httpx.Client(base_url=f"http://{address}", trust_env=False, timeout=60)

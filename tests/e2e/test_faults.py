@@ -10,11 +10,11 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from pirboard.worker import broker
-from pirboard.worker.protocol import WAKE, job_queue
-from tests.fleet.deployment import WORKERS, Deployment, api_client
-from tests.fleet.gated import WHOLE, Gated
-from tests.system import alive, eventually
+from runner.worker import broker
+from runner.worker.protocol import WAKE, job_queue
+from tests.e2e.deployment import WORKERS, Deployment, api_client
+from tests.e2e.gated import WHOLE, Gated
+from tests.support.system import alive, eventually
 
 SHORT_LEASE = {"PIRBOARD_LEASE_SECONDS": "7"}
 

@@ -7,9 +7,9 @@ from axe_playwright_python.sync_playwright import Axe
 from django.utils import translation
 from playwright.sync_api import expect
 
-from pirboard.dashboard.accounts.models import Role
-from pirboard.dashboard.web.owner import sign_in_link
-from tests.site.community import HOSTILE
+from dashboard.accounts.models import Role
+from dashboard.accounts.owner import sign_in_link
+from tests.support.community import HOSTILE
 
 PHONE = {"width": 375, "height": 700}
 

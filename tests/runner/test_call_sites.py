@@ -2,7 +2,7 @@ import ast
 
 import pytest
 
-from pirboard.runner.call_sites import sites_in
+from runner.call_sites import sites_in
 
 BEFORE = """
 class TestA:

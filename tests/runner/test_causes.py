@@ -1,6 +1,6 @@
 import pytest
 
-from pirboard.runner import causes
+from runner import causes
 
 NATIVE = """C++ Traceback (most recent call last):
 0   paddle::pybind::Call(PyObject*)

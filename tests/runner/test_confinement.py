@@ -9,10 +9,10 @@ import tempfile
 
 import pytest
 
-from pirboard.runner import MODES, Changed, JobSpec, Seat, SetupError, execute, probe_environment
-from pirboard.runner.workspace import remove_leftovers, workspace
-from tests.runner.trees import FILE, make_tree, run
-from tests.system import Hanging, eventually, lack, named
+from runner import MODES, EnvironmentChanged, JobSpec, Seat, SetupError, execute, probe_environment
+from runner.workspace import remove_leftovers, workspace
+from tests.support.system import Hanging, eventually, lack, named
+from tests.support.trees import FILE, make_tree, run
 
 NOT_ROOT = ["bwrap", "--unshare-user", "--uid", "1000", "--dev-bind", "/", "/"]
 PRYING = """
@@ -81,7 +81,7 @@ def test_the_sandbox_hides_what_a_test_could_otherwise_reach(sandboxed, tmp_path
 def test_it_holds_without_root_where_a_container_masks_part_of_proc(sandboxed, tmp_path):
     worker = """
 import os, pathlib, sys
-from pirboard.runner import probe_environment
+from runner import probe_environment
 from tests.runner.trees import run
 environment = probe_environment(sys.executable, [])
 assert not environment.sandbox.own_proc
@@ -104,7 +104,7 @@ def test_a_link_in_a_read_only_folder_is_not_written_through(sandboxed, tmp_path
     (tmp_path / "precious").write_text("ours")
     worker = """
 import pathlib, sys
-from pirboard.runner import probe_environment
+from runner import probe_environment
 from tests.runner.trees import run
 source = f'''
 import os, unittest
@@ -194,7 +194,7 @@ def test_a_killed_worker_leaves_no_process_and_no_folder(either, tmp_path, monke
     monkeypatch.setenv("TMPDIR", str(tmp_path / "temp"))
     worker = f"""
 import pathlib, sys
-from pirboard.runner import MODES, Environment, JobSpec, execute
+from runner import MODES, Environment, JobSpec, execute
 job = JobSpec(file="{FILE}", modes=[MODES["pir"]])
 list(execute(job, pathlib.Path(sys.argv[1]), Environment.model_validate_json(sys.argv[2])))
 """
@@ -218,7 +218,7 @@ class Saving(unittest.TestCase):
 
 def test_a_paddle_that_was_replaced_since_the_probe_gives_no_result(sandboxed, tmp_path):
     older = sandboxed.build.model_copy(update={"paddle": "1.0"})
-    with pytest.raises(Changed):
+    with pytest.raises(EnvironmentChanged):
         run(tmp_path, sandboxed.model_copy(update={"build": older}), "", ["pir"])
 
 

@@ -1,6 +1,6 @@
 import subprocess
 
-from pirboard import example
+from dashboard import example
 
 
 def test_it_has_the_same_commits_every_time(tmp_path):

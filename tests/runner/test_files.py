@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from pirboard.runner import JobSpec, Mode, Selector, SetupError, execute, probe_environment
-from tests.runner.trees import run
+from runner import JobSpec, Mode, Selector, SetupError, execute, probe_environment
+from tests.support.trees import run
 
 CHECKS_ITS_LAUNCH = """
 import os, unittest, paddle

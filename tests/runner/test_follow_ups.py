@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.insights.measured import store
+from tests.support.measured import store
 
 
 def retries(result):

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from pirboard.runner import MODES, JobSpec, Selector, execute
-from tests.runner.trees import FILE, make_tree, run, sample
-from tests.system import eventually, named
+from runner import MODES, JobSpec, Selector, execute
+from tests.support.system import eventually, named
+from tests.support.trees import FILE, make_tree, run, sample
 
 
 @pytest.fixture(scope="module")

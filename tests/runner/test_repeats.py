@@ -4,9 +4,9 @@ from collections import Counter
 
 import pytest
 
-from pirboard.runner import MODES, JobSpec, execute
-from pirboard.runner.session import Session
-from tests.runner.trees import FILE, make_tree
+from runner import MODES, JobSpec, execute
+from runner.session import Session
+from tests.support.trees import FILE, make_tree
 
 SOURCE = """
 import os, unittest

@@ -5,10 +5,10 @@ from contextlib import closing
 
 import pytest
 
-from pirboard.runner import MODES, JobSpec, Part, Seat, Spares, execute, probe_environment
-from pirboard.runner.probe.server import LIGHT_BYTES
-from pirboard.runner.session import FORKS_AFTER_FAILURE
-from tests.runner.trees import FILE, Results, make_tree, sample
+from runner import MODES, JobSpec, Part, Seat, Spares, execute, probe_environment
+from runner.probe.server import LIGHT_BYTES
+from runner.session import FORKS_AFTER_FAILURE
+from tests.support.trees import FILE, Results, make_tree, sample
 
 VANDAL = "test/legacy_test/test_vandal.py"
 HEAVY = "test/legacy_test/test_heavy.py"  # too long to import again for each case

@@ -1,6 +1,6 @@
 from collections import Counter
 
-from pirboard.runner.probe.snapshot import Snapshot, holders
+from runner.probe.snapshot import Snapshot, holders
 
 
 def test_closures_and_dictionaries_are_put_back_each_time():

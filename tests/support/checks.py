@@ -1,9 +1,9 @@
 """Plays the worker's part in a check."""
 
-from pirboard import runner
-from pirboard.dashboard.pulls import pushes
-from pirboard.dashboard.runs.models import Job
-from tests.dashboard.world import collection, result
+import runner
+from dashboard.pulls import pushes
+from dashboard.runs.models import Job
+from tests.support.world import collection, result
 
 
 def branch(world, files, name="work"):

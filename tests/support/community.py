@@ -2,15 +2,15 @@
 
 from django.contrib.auth.models import User
 
-from pirboard.dashboard.campaigns import claims, saving
-from pirboard.dashboard.campaigns.lists import Name
-from pirboard.dashboard.campaigns.models import Campaign
-from pirboard.dashboard.history import reading
-from pirboard.dashboard.pulls import asking, pushes
-from tests.dashboard.world import FILE, result
-from tests.history.story import BASICS, method
-from tests.insights.records import measured
-from tests.pulls.driving import branch, report
+from dashboard.campaigns import claims, saving
+from dashboard.campaigns.lists import ListedName
+from dashboard.campaigns.models import Campaign
+from dashboard.history import reading
+from dashboard.pulls import asking, pushes
+from tests.support.checks import branch, report
+from tests.support.records import measured
+from tests.support.story import BASICS, method
+from tests.support.world import FILE, result
 
 HOSTILE = "=1+1|<img src=x id=hostile>`@all"
 ODD_FILE = "test/odd/test_=<img id=hostile>.py"
@@ -43,7 +43,7 @@ class Community:
         self.repository.refresh_from_db()
         self.lead = User.objects.create_user("lead")
         self.campaign = Campaign(repository=self.repository, name=HOSTILE, mode="pir", tag="[PIR]")
-        saving.save(self.campaign, [Name("test/unit"), Name(ODD_FILE)], self.lead)
+        saving.save(self.campaign, [ListedName("test/unit"), ListedName(ODD_FILE)], self.lead)
         self.odd = self.repository.files.get(path=ODD_FILE)
         claims.claim(self.campaign, self.odd, self.lead, HOSTILE, None)
         self.check = self.checked([measured(diff=9e-7), *rest], [failing("test_x"), *rest])

@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
-from tests.checkout import Checkout
+from tests.support.checkout import Checkout
 
 REPO, TOKEN, SECRET = "Example/Paddle", "a-token", "a secret"
 PAGE = 2

@@ -1,22 +1,15 @@
 """Real results, stored as a worker would store them."""
 
 import sys
-from pathlib import Path
 
 import pytest
 
-from pirboard.dashboard.catalog.models import Test
-from tests.dashboard.world import collection
-
-SAMPLES = Path(__file__).parent / "samples"
+from dashboard.catalog.models import Test
+from tests.support.world import collection
 
 one_paddle = pytest.mark.parametrize(
     "paddle", [sys.executable], ids=["0"], indirect=True, scope="session"
 )
-
-
-def sample(name):
-    return (SAMPLES / f"{name}.py").read_text()
 
 
 def store(world, results, *cases, **where):

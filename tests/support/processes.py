@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.system import PATIENCE, eventually, need
+from tests.support.system import PATIENCE, eventually, need
 
 PROGRAM_TESTS = """
 import os, time, unittest
@@ -48,7 +48,7 @@ class Pirboard:
         ours = ("PIRBOARD_", "DJANGO_", "DATABASE_URL", "BROKER_URL")
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
         self.env["PIRBOARD_HOME"] = str(folder / "data #1")
-        self.command = [sys.executable, "-m", "pirboard"]
+        self.command = [sys.executable, "-m", "dashboard"]
 
     def __call__(self, *args):
         return subprocess.run(

@@ -2,8 +2,8 @@
 
 import math
 
-from pirboard.runner import Comparison
-from tests.dashboard.world import FILE, result
+from runner import Comparison
+from tests.support.world import FILE, result
 
 
 def comparison(diff=0.0, atol=1e-6, **fields):

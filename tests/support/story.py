@@ -2,9 +2,9 @@
 
 from textwrap import dedent, indent
 
-from pirboard.dashboard.catalog.sources import open_repository
-from pirboard.dashboard.history import reading
-from pirboard.dashboard.web.history_json import document
+from dashboard.catalog.sources import open_repository
+from dashboard.commands.output.history_json import document
+from dashboard.history import reading
 
 FILE = "test/unit/test_a.py"
 FLAGS = "paddle/common/flags.cc"

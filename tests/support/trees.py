@@ -3,8 +3,8 @@
 import shutil
 from pathlib import Path
 
-from pirboard import example
-from pirboard.runner import MODES, JobSpec, execute
+from dashboard import example
+from runner import MODES, JobSpec, execute
 
 SAMPLES = Path(__file__).parent / "samples"
 FILE = "test/legacy_test/test_sample.py"

@@ -3,16 +3,24 @@
 import uuid
 from collections import Counter
 
-from pirboard import runner
-from pirboard.dashboard.catalog.registry import register
-from pirboard.dashboard.catalog.sources import open_repository
-from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.progress.totals import progress
-from pirboard.dashboard.runs import leases, tracking, workers
-from pirboard.dashboard.runs.models import Environment, Job, Platform, Run, Worker
-from pirboard.dashboard.runs.planning import start_run
-from pirboard.worker.protocol import Claim, Ending, Presence, Report, SlotFacts, environment_key
-from tests.checkout import Checkout
+import runner
+from dashboard.catalog.registry import register
+from dashboard.catalog.sources import open_repository
+from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.overview.totals import progress
+from dashboard.runs.branch import tracking
+from dashboard.runs.jobs import leases, reports, workers
+from dashboard.runs.models import Environment, Job, Platform, Run, Worker
+from dashboard.runs.planning.starting import start_run
+from runner.worker.protocol import (
+    Ending,
+    JobReport,
+    JobRequest,
+    Presence,
+    SlotFacts,
+    environment_key,
+)
+from tests.support.checkout import Checkout
 
 FILE = "test/unit/test_a.py"
 
@@ -43,7 +51,7 @@ def joined(name, *environments, **fields):
 
 
 def new_claim(slot=0):
-    return Claim(ticket=uuid.uuid4().hex, slot=slot)
+    return JobRequest(ticket=uuid.uuid4().hex, slot=slot)
 
 
 def result(case="test_x", outcome="pass", **fields):
@@ -98,12 +106,12 @@ class World:
         return leases.assignment(leases.take(queued, new_claim(), self.worker)).lease
 
     def report(self, lease, *events):
-        report = Report(attempt=lease.attempt, events=list(events))
-        return leases.report(lease.job, report, self.worker).held
+        report = JobReport(attempt=lease.attempt, events=list(events))
+        return reports.report(lease.job, report, self.worker).held
 
     def finish(self, lease, status="done", error=""):
         ending = Ending(attempt=lease.attempt, status=status, error=error)
-        leases.finish(lease.job, ending, self.worker)
+        reports.finish(lease.job, ending, self.worker)
 
     def run(self, *events, **where):
         """A whole job. Unless it is given, the collection lists the cases of the results."""

@@ -4,11 +4,11 @@ from typing import Any
 
 from rich.console import Console
 
-from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.pulls.diffs import Reading
-from pirboard.dashboard.pulls.models import Check, Finding
-from pirboard.dashboard.pulls.words import Change, Verdict
-from pirboard.dashboard.web.terminal import plain
+from dashboard.commands.output.terminal import plain
+from dashboard.grouping import grouped
+from dashboard.pulls.diffs import SourceChanges
+from dashboard.pulls.models import Check, Finding
+from dashboard.pulls.words import Effect, Verdict
 
 MAX_PICKS = 20
 MAX_LINES = 200
@@ -31,16 +31,16 @@ def show_picks(check: Check) -> None:
 
 def show(check: Check) -> None:
     console = Console(soft_wrap=True)
-    changed = check.findings.exclude(change=Change.UNCHANGED)
+    changed = check.findings.exclude(change=Effect.UNCHANGED)
     alike = list(grouped(changed, lambda f: (f.verdict, f.get_change_display(), str(f))).items())
     for (verdict, change, name), findings in alike[:MAX_LINES]:
         modes = ", ".join(finding.mode for finding in findings)
-        style = "" if change == Change.STILL_FAILING.label else STYLES[verdict]
+        style = "" if change == Effect.STILL_FAILING.label else STYLES[verdict]
         console.print(plain(f"{change:<14}", style) + plain(f"{name} in {modes}"))
         console.print(plain(f"{'':<14}{findings[0].detail}", "dim"))
     if len(alike) > MAX_LINES:
         console.print(plain(f"…and {len(alike) - MAX_LINES:,} more. --json has them all."))
-    for each in Reading.model_validate(check.reading).tolerances[:MAX_LINES]:
+    for each in SourceChanges.model_validate(check.reading).tolerances[:MAX_LINES]:
         console.print(plain(f"{'tolerance':<14}{each.file}, {each.function}: {each}"))
     for words, about in check.gaps:
         console.print(plain(f"{'not tested':<14}{words} {about}", STYLES[Verdict.INCOMPLETE]))

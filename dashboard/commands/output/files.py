@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from pirboard.runner import SetupError
+from runner import SetupError
 
 
 def check_writable(file: Path) -> None:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from pirboard.dashboard.history import queries
-from pirboard.dashboard.history.models import Gap, History, ToleranceChange
-from pirboard.dashboard.history.source.modes import Modes
-from pirboard.dashboard.progress.findings import current_modes
-from pirboard.runner import MODES
+from dashboard.history import queries
+from dashboard.history.models import Gap, History, ToleranceChange
+from dashboard.history.source.modes import Modes
+from dashboard.progress.trends.disagreements import current_modes
+from runner import MODES
 
 Row = dict[str, Any]
 

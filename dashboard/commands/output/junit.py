@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from pirboard.dashboard.catalog.models import Test
-from pirboard.dashboard.progress.summary import FileSummary, Summary
-from pirboard.dashboard.runs.models import Collection, Result
-from pirboard.dashboard.runs.reasons import explain
-from pirboard.dashboard.runs.states import State, Verdict
-from pirboard.text import printable
+from dashboard.catalog.models import Test
+from dashboard.progress.activity.summary import FileSummary, Summary
+from dashboard.runs.models import Collection, Result
+from dashboard.runs.results.deciding import Decision
+from dashboard.runs.results.reasons import explain
+from dashboard.runs.states import State
+from runner.text import printable
 
 TAGS = {State.BROKEN: "failure", State.MIGRATED: "", State.READY: ""}  # the rest are skipped
 COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -42,7 +43,7 @@ def cases(file: FileSummary) -> Iterator[Element]:
         yield from (case_of(module, test, verdict) for verdict in verdicts.values())
 
 
-def case_of(module: str, test: Test, verdict: Verdict[Result]) -> Element:
+def case_of(module: str, test: Test, verdict: Decision[Result]) -> Element:
     state, result = verdict.state, verdict.result
     case = Element("testcase", time=f"{result.seconds:.3f}")
     case.set("classname", f"{module}.{printable(test.class_name)}")

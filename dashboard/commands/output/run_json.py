@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from pirboard.dashboard.progress.summary import Summary
-from pirboard.dashboard.runs.models import Result
-from pirboard.runner import Environment
+from dashboard.progress.activity.summary import Summary
+from dashboard.runs.models import Result
+from runner import Environment
 
 
 def document(summary: Summary, environment: Environment) -> dict[str, Any]:

@@ -10,13 +10,13 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 from rich.table import Table
 from rich.text import Text
 
-from pirboard.dashboard.progress.activity import files_done
-from pirboard.dashboard.progress.summary import FileSummary, Summary
-from pirboard.dashboard.progress.totals import Tally
-from pirboard.dashboard.runs.models import Run
-from pirboard.dashboard.runs.reasons import explain
-from pirboard.dashboard.runs.states import State
-from pirboard.text import printable
+from dashboard.progress.activity.runs import files_done
+from dashboard.progress.activity.summary import FileSummary, Summary
+from dashboard.progress.overview.totals import StateCounts
+from dashboard.runs.models import Run
+from dashboard.runs.results.reasons import explain
+from dashboard.runs.states import State
+from runner.text import printable
 
 MAX_ROWS = 200  # with more tests than this, the matrix has a row for each file
 MAX_REASONS = 20
@@ -103,7 +103,7 @@ def by_file(summary: Summary) -> Table:
     return matrix
 
 
-def totals(tallies: list[Tally]) -> Table:
+def totals(tallies: list[StateCounts]) -> Table:
     matrix = table("All tests", [tally.mode for tally in tallies])
     for state in State:
         if any(counts := [tally.counts[state] for tally in tallies]):

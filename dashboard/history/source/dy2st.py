@@ -8,10 +8,10 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from pirboard.dashboard.history.source.modes import ALL_UNKNOWN, Modes
-from pirboard.dashboard.history.source.modules import Method, Module, Scope
-from pirboard.dashboard.history.source.tree import stem
-from pirboard.dashboard.history.source.values import UNKNOWN, dotted, evaluate, undecorated
+from dashboard.history.source.modes import ALL_UNKNOWN, Modes
+from dashboard.history.source.modules import Method, Module, Scope
+from dashboard.history.source.tree import stem
+from dashboard.history.source.values import UNKNOWN, dotted, evaluate, undecorated
 
 METACLASS = "Dy2StTestMeta"
 # Each enum, and the attribute in which a method carries its choice of members.

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from django.utils.functional import cached_property
 
-from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.history.source import dy2st, op_test
-from pirboard.dashboard.history.source.launches import Launch
-from pirboard.dashboard.history.source.modes import ALL_UNKNOWN, Modes
-from pirboard.dashboard.history.source.modules import Method, Module, Type
-from pirboard.dashboard.history.source.reach import Reach
-from pirboard.runner import Family
+from dashboard.grouping import grouped
+from dashboard.history.source import dy2st, op_test
+from dashboard.history.source.launches import FileLaunch
+from dashboard.history.source.modes import ALL_UNKNOWN, Modes
+from dashboard.history.source.modules import Method, Module, Type
+from dashboard.history.source.reach import Reach
+from runner import Family
 
 # Wrappers that run a body once in each of their modes.
 WRAPPERS = {
@@ -31,7 +31,7 @@ TRANSLATES = {"translate_to_pir", "translate_to_pir_with_param_map", "translate_
 MARKERS = {*WRAPPERS, *PIR_GUARDS, *OLD_GUARDS, *TRANSLATES, "Executor"}
 
 
-class Name(NamedTuple):
+class TestKey(NamedTuple):
     file: str
     class_name: str
     case: str
@@ -54,14 +54,14 @@ class Declared:
 @dataclass
 class FileReader:
     module: Module
-    launch: Launch
+    launch: FileLaunch
     default: Modes  # the IR of a test that names none
     harnesses: dict[str, dy2st.Harness]  # by path
     reach: Reach
 
-    def tests(self, earlier: dict[Name, Declared]) -> dict[Name, Declared]:
+    def tests(self, earlier: dict[TestKey, Declared]) -> dict[TestKey, Declared]:
         """`earlier` are from a version of the file that differs only in some of its classes."""
-        found: dict[Name, Declared] = {}
+        found: dict[TestKey, Declared] = {}
         by_class = grouped(earlier.items(), lambda item: item[0].class_name)
         for class_name, cls in self.module.test_classes():
             known = by_class.get(class_name)
@@ -69,14 +69,14 @@ class FileReader:
             found.update(known if known and is_same else self._of_class(class_name, cls))
         return found
 
-    def _of_class(self, class_name: str, cls: Type) -> Iterator[tuple[Name, Declared]]:
+    def _of_class(self, class_name: str, cls: Type) -> Iterator[tuple[TestKey, Declared]]:
         checks = op_test.Checks(cls, self.launch)
         fixtures = hash(tuple(map(self.reach.fixtures, cls.mro)))
         for case in sorted(cls.tests):
             methods = self.reach.of(cls, cls.tests[case])
             family, modes = self._declared(cls, methods, checks)
             digest = hash((fixtures, *(method.function.code.digest for method in methods)))
-            name = Name(self.module.path, class_name, case)
+            name = TestKey(self.module.path, class_name, case)
             yield name, Declared(family, modes, digest, cls, methods)
 
     def _declared(

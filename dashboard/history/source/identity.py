@@ -5,9 +5,9 @@ from collections.abc import Callable, Hashable, Mapping
 from difflib import SequenceMatcher
 from typing import TypeVar
 
-from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.history.source.enabled import Declared, Name
-from pirboard.dashboard.history.source.tree import Version, stem
+from dashboard.grouping import grouped
+from dashboard.history.source.enabled import Declared, TestKey
+from dashboard.history.source.tree import Version, stem
 
 T = TypeVar("T")
 SAME_FILE = 0.5  # of their lines, as for git
@@ -68,12 +68,12 @@ def _lines(text: str) -> set[str]:
 
 
 def same_tests(
-    before: Mapping[Name, Declared], after: Mapping[Name, Declared], moves: Mapping[str, str]
-) -> dict[Name, Name]:
+    before: Mapping[TestKey, Declared], after: Mapping[TestKey, Declared], moves: Mapping[str, str]
+) -> dict[TestKey, TestKey]:
     """For the tests that have a new name: the old one. `moves` is from new paths to old."""
     tests = Pairing([n for n in before if n not in after], [n for n in after if n not in before])
 
-    def home(name: Name) -> str:
+    def home(name: TestKey) -> str:
         return moves.get(name.file, name.file)
 
     def body(test: Declared) -> int:

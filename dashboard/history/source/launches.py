@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pirboard.dashboard.history.source.tree import Tree, is_list, is_test_file, stem
-from pirboard.dashboard.history.source.values import UNKNOWN
-from pirboard.runner import Flags, flags_by_stem
+from dashboard.history.source.tree import Tree, is_list, is_test_file, stem
+from dashboard.history.source.values import UNKNOWN
+from runner import Flags, flags_by_stem
 
 CMAKE = "CMakeLists.txt"
 WHITE_LIST = "_op_test_white_list"
@@ -23,13 +23,13 @@ TIMEOUTS = re.compile(r"set_tests_properties\([\w\s${}]*PROPERTIES\s+TIMEOUT\s+\
 TOO_COMPLEX = "It is too complex to follow."
 
 
-class Launch(NamedTuple):
+class FileLaunch(NamedTuple):
     modes: frozenset[str | None] = Flags().modes
     listed: Any = False  # on OpTest's white list, or UNKNOWN
     is_read: bool = True
 
 
-UNREAD = Launch(listed=UNKNOWN, is_read=False)
+UNREAD = FileLaunch(listed=UNKNOWN, is_read=False)
 
 
 class Launches:
@@ -37,7 +37,7 @@ class Launches:
 
     def __init__(self, tree: Tree, scratch: Path) -> None:
         self.tree, self.scratch = tree, scratch
-        self.known: dict[str, Launch] = {}
+        self.known: dict[str, FileLaunch] = {}
         self._written: dict[str, tuple[str, str | None]] = {}
 
     def load(self, paths: Iterable[str]) -> None:
@@ -69,10 +69,10 @@ class Launches:
         paths = (path for folder in folders for path in self.tree.folders.get(folder, ()))
         return set(filter(is_test_file, paths))
 
-    def _read(self, folder: str, paths: Collection[str]) -> dict[str, Launch]:
+    def _read(self, folder: str, paths: Collection[str]) -> dict[str, FileLaunch]:
         text = self._write(f"{folder}/{CMAKE}")
         if text is not None and not CHOOSES.search(text):
-            return dict.fromkeys(paths, Launch())
+            return dict.fromkeys(paths, FileLaunch())
         parents = [f"{parent}/{CMAKE}" for parent in Path(folder).parents[:-1]]
         texts = {path: self._write(path) for path in [*parents, *self.tree.lists]}
         if text is None or None in texts.values():
@@ -106,10 +106,10 @@ class Launches:
         return self._written[path][1]
 
 
-def _launch(flags: Flags, is_named: bool) -> Launch:
+def _launch(flags: Flags, is_named: bool) -> FileLaunch:
     """For months, the lists that relax the check overwrote the flag that turns it on."""
     is_disputed = is_named and flags.excused and not flags.listed
-    return Launch(flags.modes, UNKNOWN if is_disputed else flags.listed)
+    return FileLaunch(flags.modes, UNKNOWN if is_disputed else flags.listed)
 
 
 def _simplified(text: str) -> str:

@@ -4,30 +4,30 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from pirboard.dashboard.history.source.enabled import Declared, Name
-from pirboard.dashboard.history.source.launches import Launch
-from pirboard.dashboard.history.source.modes import Modes
-from pirboard.dashboard.history.source.modules import Type
-from pirboard.dashboard.history.source.reach import is_harness
+from dashboard.history.source.enabled import Declared, TestKey
+from dashboard.history.source.launches import FileLaunch
+from dashboard.history.source.modes import Modes
+from dashboard.history.source.modules import Type
+from dashboard.history.source.reach import is_harness
 
 Cause = Literal["", "edit", "list", "list_edit", "cmake", "harness", "default", "unread"]
 
 
-class Snapshot(NamedTuple):
-    tests: dict[Name, Declared]
-    launches: dict[str, Launch]
+class FileTests(NamedTuple):
+    tests: dict[TestKey, Declared]
+    launches: dict[str, FileLaunch]
     default: Modes
 
 
-class State(NamedTuple):
-    name: Name
+class TestState(NamedTuple):
+    name: TestKey
     family: str
     modes: Modes
 
 
-class Difference(NamedTuple):
-    before: State | None
-    after: State | None
+class TestDifference(NamedTuple):
+    before: TestState | None
+    after: TestState | None
     edited: bool = False
     cause: Cause = ""  # of a change of modes
     fewer_checks: bool = False  # are written in the code that it runs
@@ -36,24 +36,26 @@ class Difference(NamedTuple):
 
 @dataclass
 class Linker:
-    before: Snapshot
-    after: Snapshot
-    renamed: dict[Name, Name]  # from the new name to the old
+    before: FileTests
+    after: FileTests
+    renamed: dict[TestKey, TestKey]  # from the new name to the old
     paths: set[str]  # those that the commit changes
 
-    def differences(self, also: set[Name]) -> list[Difference]:
+    def differences(self, also: set[TestKey]) -> list[TestDifference]:
         kept = {*self.after.tests, *self.renamed.values()}
         gone = [
-            Difference(_state(n, t), None) for n, t in self.before.tests.items() if n not in kept
+            TestDifference(_state(n, t), None)
+            for n, t in self.before.tests.items()
+            if n not in kept
         ]
         return [*gone, *self._remaining(also)]
 
-    def _remaining(self, also: set[Name]) -> Iterator[Difference]:
+    def _remaining(self, also: set[TestKey]) -> Iterator[TestDifference]:
         for name, new in self.after.tests.items():
             old_name = self.renamed.get(name, name)
             old = self.before.tests.get(old_name)
             if old is None:
-                yield Difference(None, _state(name, new))
+                yield TestDifference(None, _state(name, new))
             elif old is not new or name in also:
                 before, after = _state(old_name, old), _state(name, new)
                 edited = old.digest != new.digest
@@ -61,9 +63,9 @@ class Linker:
                     cause = self._cause(old_name, name) if old.modes != new.modes else ""
                     fewer = edited and _checks(new) < _checks(old)
                     is_only = len(old.cls.tests) == len(new.cls.tests) == 1
-                    yield Difference(before, after, edited, cause, fewer, is_only)
+                    yield TestDifference(before, after, edited, cause, fewer, is_only)
 
-    def _cause(self, old_name: Name, name: Name) -> Cause:
+    def _cause(self, old_name: TestKey, name: TestKey) -> Cause:
         old, new = self.before.tests[old_name], self.after.tests[name]
         was, now = self.before.launches[old_name.file], self.after.launches[name.file]
         if not (old.cls.is_certain and new.cls.is_certain and was.is_read and now.is_read):
@@ -81,13 +83,13 @@ class Linker:
         is_unedited = old.digest == new.digest
         return "harness" if by_harness or (is_unedited and name.file not in self.paths) else "edit"
 
-    def using(self, file: str, function: str) -> list[Name]:
+    def using(self, file: str, function: str) -> list[TestKey]:
         """The tests that run this function, of those that the commit could affect."""
         return [name for name, test in self.after.tests.items() if _uses(test, file, function)]
 
 
-def _state(name: Name, test: Declared) -> State:
-    return State(name, test.family, test.modes)
+def _state(name: TestKey, test: Declared) -> TestState:
+    return TestState(name, test.family, test.modes)
 
 
 def _checks(test: Declared) -> int:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
-from pirboard.dashboard.history.source.values import UNKNOWN
-from pirboard.runner import MODES
+from dashboard.history.source.values import UNKNOWN
+from runner import MODES
 
 
 class Modes(NamedTuple):

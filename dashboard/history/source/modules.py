@@ -8,16 +8,9 @@ from typing import Any, NamedTuple
 
 from django.utils.functional import cached_property
 
-from pirboard.dashboard.history.source.outline import Class, Code, Function, Import, Statement
-from pirboard.dashboard.history.source.tree import Tree, is_op_harness
-from pirboard.dashboard.history.source.values import (
-    UNKNOWN,
-    agreed,
-    bind,
-    dotted,
-    evaluate,
-    last_name,
-)
+from dashboard.history.source.outline import Class, Code, Function, Import, Statement
+from dashboard.history.source.tree import Tree, is_op_harness
+from dashboard.history.source.values import UNKNOWN, agreed, bind, dotted, evaluate, last_name
 
 MAX_DEPTH = 10
 LIBRARIES = ("paddle", "numpy", "abc", "enum", "typing", "collections", "contextlib", "threading")

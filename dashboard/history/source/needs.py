@@ -4,9 +4,9 @@ import ast
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
 
-from pirboard.dashboard.history.source.op_test import CHECKS, GATE
-from pirboard.dashboard.history.source.outline import Outline
-from pirboard.dashboard.history.source.tree import Tree, Version, is_op_harness, stem
+from dashboard.history.source.op_test import CHECKS, GATE
+from dashboard.history.source.outline import Outline
+from dashboard.history.source.tree import Tree, Version, is_op_harness, stem
 
 
 def needed_by(path: str, outline: Outline) -> list[str]:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from pirboard.dashboard.history.source.modules import Module, Type
-from pirboard.dashboard.history.source.outline import Class, Code, Function
-from pirboard.dashboard.history.source.values import dotted, undecorated
+from dashboard.history.source.modules import Module, Type
+from dashboard.history.source.outline import Class, Code, Function
+from dashboard.history.source.values import dotted, undecorated
 
 Kind = Literal[
     "no_test_method", "shadowed", "nested", "wrapped", "not_a_test_case", "misspelt_fixture"
@@ -25,7 +25,7 @@ class Suspect(NamedTuple):
 def suspects(module: Module) -> list[Suspect]:
     if not module.is_read or "pytest" in module.names:
         return []
-    return list(dict.fromkeys(Search(module).suspects()))
+    return list(dict.fromkeys(DeadClassFinder(module).suspects()))
 
 
 def borrowed(module: Module) -> list[tuple[str, str]]:
@@ -60,7 +60,7 @@ def _class_code(cls: Class) -> Iterator[Code]:
         yield from _class_code(inner)
 
 
-class Search:
+class DeadClassFinder:
     def __init__(self, module: Module) -> None:
         self.module = module
         self.users: dict[str, set[Class | None]] = {}

@@ -6,18 +6,11 @@ from functools import cache, lru_cache
 from itertools import takewhile
 from typing import Any
 
-from pirboard.dashboard.history.source.launches import Launch
-from pirboard.dashboard.history.source.modes import Modes
-from pirboard.dashboard.history.source.modules import Method, Scope, Type
-from pirboard.dashboard.history.source.outline import Code, Function
-from pirboard.dashboard.history.source.values import (
-    UNKNOWN,
-    bind,
-    dotted,
-    evaluate,
-    is_spread,
-    last_name,
-)
+from dashboard.history.source.launches import FileLaunch
+from dashboard.history.source.modes import Modes
+from dashboard.history.source.modules import Method, Scope, Type
+from dashboard.history.source.outline import Code, Function
+from dashboard.history.source.values import UNKNOWN, bind, dotted, evaluate, is_spread, last_name
 
 CHECKS = {
     *("check_output", "check_output_with_place", "check_grad", "check_grad_with_place"),
@@ -60,7 +53,7 @@ class Checks:
     """Takes a class's tests in unittest's order, since one's checks affect those after it."""
 
     cls: Type
-    launch: Launch
+    launch: FileLaunch
     checked_prim: Any = False  # after which upstream drops the white list's check
 
     def modes_of(self, reached: tuple[Method, ...]) -> Modes | None:
@@ -118,7 +111,7 @@ def _keywords(call: ast.Call, caller: Function, check: Function) -> dict[str, An
 
 @cache
 def _stages(
-    keywords: tuple[tuple[str, Any], ...], launch: Launch, gated: Any, checked_prim: Any
+    keywords: tuple[tuple[str, Any], ...], launch: FileLaunch, gated: Any, checked_prim: Any
 ) -> tuple[Modes, Any]:
     """The modes that one call checks, and whether the class has now checked prim."""
     value = dict(keywords).get

@@ -10,7 +10,7 @@ from itertools import islice
 
 from django.utils.functional import cached_property
 
-from pirboard.dashboard.history.source.values import dotted, last_name
+from dashboard.history.source.values import dotted, last_name
 
 # A blank line comes first, so that no cut falls between a decorator and its definition.
 PIECE_START = re.compile(r"\n\n(?=class |def |@)")

@@ -1,7 +1,7 @@
 """The test code that a test method runs: the functions that it names, directly or not."""
 
-from pirboard.dashboard.history.source.dy2st import METACLASS
-from pirboard.dashboard.history.source.modules import Method, Module, Type
+from dashboard.history.source.dy2st import METACLASS
+from dashboard.history.source.modules import Method, Module, Type
 
 
 def is_harness(module: Module) -> bool:

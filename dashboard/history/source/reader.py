@@ -5,20 +5,20 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pirboard.dashboard.history.source import dy2st, needs
-from pirboard.dashboard.history.source import tolerance_changes as written
-from pirboard.dashboard.history.source.enabled import Declared, FileReader, Name
-from pirboard.dashboard.history.source.identity import moved_files, same_tests
-from pirboard.dashboard.history.source.launches import Launches
-from pirboard.dashboard.history.source.links import Difference, Linker, Snapshot
-from pirboard.dashboard.history.source.modes import Modes
-from pirboard.dashboard.history.source.modules import Modules
-from pirboard.dashboard.history.source.reach import Reach
-from pirboard.dashboard.history.source.tree import (
+from dashboard.history.source import dy2st, needs
+from dashboard.history.source import tolerance_changes as written
+from dashboard.history.source.enabled import Declared, FileReader, TestKey
+from dashboard.history.source.identity import moved_files, same_tests
+from dashboard.history.source.launches import Launches
+from dashboard.history.source.links import FileTests, Linker, TestDifference
+from dashboard.history.source.modes import Modes
+from dashboard.history.source.modules import Modules
+from dashboard.history.source.reach import Reach
+from dashboard.history.source.tree import (
     FLAG_FILES,
     SYMLINK,
-    Entry,
     Tree,
+    TreeFile,
     Version,
     is_test_file,
     matters,
@@ -30,16 +30,16 @@ PIR_FLAGS = re.compile(r"bool\(\s*(enable_)?pir_")
 LINK = "It is a symbolic link. What it points to is read in its own place."
 
 
-Tests = dict[Name, Declared]
+Tests = dict[TestKey, Declared]
 
 
 @dataclass
-class Reading:
+class CommitChanges:
     """What one commit changed."""
 
     moves: dict[str, str] = field(default_factory=dict)  # from the new path to the old
-    tests: list[Difference] = field(default_factory=list)
-    tolerances: list[tuple[str, written.Changed, list[Name]]] = field(default_factory=list)
+    tests: list[TestDifference] = field(default_factory=list)
+    tolerances: list[tuple[str, written.ToleranceEdit, list[TestKey]]] = field(default_factory=list)
 
 
 class Reader:
@@ -53,7 +53,7 @@ class Reader:
         self._harnesses: dict[str, dy2st.Harness] = {}
         self._default: Modes | None = None
 
-    def start_at(self, entries: Iterable[Entry]) -> None:
+    def start_at(self, entries: Iterable[TreeFile]) -> None:
         """Take up a tree that was read before."""
         for entry in entries:
             if matters(entry.path) and entry.mode != SYMLINK:
@@ -63,10 +63,10 @@ class Reader:
                 self.importers.update(path, self.tree.version(path))
                 self.touched.add(path)
 
-    def advance(self, entries: Iterable[Entry]) -> Reading:
+    def advance(self, entries: Iterable[TreeFile]) -> CommitChanges:
         blobs = dict(self._blobs(entries))
         if not blobs:
-            return Reading()
+            return CommitChanges()
         old = {p: self.tree.version(p) for p in blobs if p in self.tree.files and p.endswith(".py")}
         new, moves = self._parse(blobs, old)
         importers = self.importers.affected(self.tree, old, new)
@@ -74,7 +74,9 @@ class Reader:
         relaunched = self._relaunched(blobs)
         paths = stale | relaunched | self._defaulted(blobs)
         edits = [(moves.get(path, path), path) for path in new if moves.get(path, path) in old]
-        tolerances = [written.Comparison(self.modules[a], new[b].outline, b) for a, b in edits]
+        tolerances = [
+            written.PendingComparison(self.modules[a], new[b].outline, b) for a, b in edits
+        ]
         before = self._snapshot(paths, None, {})
         alike = {
             p for p in old.keys() & new.keys() - importers if _differ_in_classes(old[p], new[p])
@@ -89,9 +91,9 @@ class Reader:
         differences = linker.differences({name for *_, names in linked for name in names})
         for module in filter(None, outdated):
             module.free()
-        return Reading(moves, differences, linked)
+        return CommitChanges(moves, differences, linked)
 
-    def _blobs(self, entries: Iterable[Entry]) -> Iterator[tuple[str, str]]:
+    def _blobs(self, entries: Iterable[TreeFile]) -> Iterator[tuple[str, str]]:
         for entry in filter(lambda entry: matters(entry.path), entries):
             blob = entry.blob
             if entry.mode == SYMLINK:
@@ -158,12 +160,12 @@ class Reader:
             self._default = None
 
     def _snapshot(
-        self, paths: set[str], earlier: Snapshot | None, reusable: dict[str, Tests]
-    ) -> Snapshot:
+        self, paths: set[str], earlier: FileTests | None, reusable: dict[str, Tests]
+    ) -> FileTests:
         files = sorted(path for path in paths if is_test_file(path) and path in self.tree.files)
         self.launches.load(files)
         self._default = self._default or self._default_ir(self.tree.files)
-        snapshot = Snapshot({}, {path: self.launches.known[path] for path in files}, self._default)
+        snapshot = FileTests({}, {path: self.launches.known[path] for path in files}, self._default)
         reach = Reach()
         for path, launch in snapshot.launches.items():
             if earlier and (earlier.launches.get(path), earlier.default) != (launch, self._default):

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 from django.utils.functional import cached_property
 
-from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.history.source.identity import Pairing, overlap
-from pirboard.dashboard.history.source.modules import Module, Scope, Type
-from pirboard.dashboard.history.source.outline import UNPARSABLE, Class, Code, Function, Outline
-from pirboard.dashboard.history.source.tolerances import COMPARISON, DIGITS, Finder, Site, Value
-from pirboard.dashboard.history.source.values import UNKNOWN, is_number
+from dashboard.grouping import grouped
+from dashboard.history.source.identity import Pairing, overlap
+from dashboard.history.source.modules import Module, Scope, Type
+from dashboard.history.source.outline import UNPARSABLE, Class, Code, Function, Outline
+from dashboard.history.source.tolerances import COMPARISON, DIGITS, Finder, Value, WrittenCheck
+from dashboard.history.source.values import UNKNOWN, is_number
 
 MODULE = "<module>"
 ALIAS = re.compile(r"=(?:(?<=[ar]tol=)|(?<=max_relative_error=))(?:self\.)?([A-Za-z_]\w*)\s*[,)]")
@@ -30,7 +30,7 @@ SAME_CHECK = 0.4
 SAME_FUNCTION = 1.5  # of 2: half for its words, and half for its name
 
 
-class Changed(NamedTuple):
+class ToleranceEdit(NamedTuple):
     function: str
     parameter: str
     old: float | None  # None is exact equality
@@ -107,13 +107,13 @@ def _tells(old: Code, new: Code) -> bool:
 
 
 @dataclass
-class Side:
+class FileVersion:
     """One version of a file. It must be asked while the tree is at that version."""
 
     module: Module
     units: dict[str, Unit]
 
-    def sites(self, path: str) -> list[Site]:
+    def sites(self, path: str) -> list[WrittenCheck]:
         if unit := self.units.get(path):
             return self._found(unit.code, unit.parent, self._type(unit), self.module)
         parent, _, name = path.rpartition(".")
@@ -136,7 +136,9 @@ class Side:
         known = (cls for cls in self.module.types if cls.written is unit.owner[-1])
         return next(known, None) or self.module.type_of(unit.owner[-1])
 
-    def _found(self, code: Code, parent: str, cls: Type | None, module: Module) -> list[Site]:
+    def _found(
+        self, code: Code, parent: str, cls: Type | None, module: Module
+    ) -> list[WrittenCheck]:
         try:
             is_indented = code.text.startswith((" ", "\t"))
             syntax = ast.parse(f"if 1:\n{code.text}" if is_indented else code.text)
@@ -152,43 +154,45 @@ class Side:
         return set(ALIAS.findall(self.module.outline.text)) - {"None"}
 
 
-class Written(NamedTuple):
-    sites: list[Site]
+class WrittenTolerances(NamedTuple):
+    sites: list[WrittenCheck]
     inherited: dict[str, Any]
     # Whether an assignment that comes or goes is a change. In OpTest it is one of many branches.
     overrides: bool
 
     @classmethod
-    def at(cls, side: Side, path: str, new_path: str = "") -> "Written":
+    def at(cls, side: FileVersion, path: str, new_path: str = "") -> "WrittenTolerances":
         sites = side.sites(path)
         for site in sites if new_path else ():
             site.function = new_path + site.function.removeprefix(path)
         return cls(sites, side.inherited(path), not side.module.is_op_harness)
 
 
-class Comparison:
+class PendingComparison:
     """Made before the tree moves on, since defaults and attributes come from other files."""
 
     def __init__(self, old: Module, new: Outline, path: str) -> None:
         self.path = path
         is_same = [text for text, _ in old.outline.pieces] == [text for text, _ in new.pieces]
         before, self.units = ({}, {}) if is_same else (units(old.outline), units(new))
-        side = Side(old, before)
+        side = FileVersion(old, before)
         self.old = {}
         for unit, was in edited_units(before, self.units).items():
-            written = Written.at(side, was, unit)
+            written = WrittenTolerances.at(side, was, unit)
             if was in before or written.sites or written.inherited:
                 self.old[unit] = written
 
-    def against(self, new: Module) -> list[Changed]:
-        side = Side(new, self.units)
+    def against(self, new: Module) -> list[ToleranceEdit]:
+        side = FileVersion(new, self.units)
         found = (
-            c for unit, old in self.old.items() for c in _compare(unit, old, Written.at(side, unit))
+            c
+            for unit, old in self.old.items()
+            for c in _compare(unit, old, WrittenTolerances.at(side, unit))
         )
         return list(dict.fromkeys(found))
 
 
-def _compare(path: str, old: Written, new: Written) -> Iterator[Changed]:
+def _compare(path: str, old: WrittenTolerances, new: WrittenTolerances) -> Iterator[ToleranceEdit]:
     befores, afters = (grouped(w.sites, lambda s: (s.function, s.kind)) for w in (old, new))
     for key in befores | afters:
         before, after = befores.get(key, []), afters.get(key, [])
@@ -203,7 +207,7 @@ def _compare(path: str, old: Written, new: Written) -> Iterator[Changed]:
                 yield from _overrides(sites[index], _in_force(after, before, new), added=False)
 
 
-def _pairs(sites: list[Site], split: int) -> Pairing[int]:
+def _pairs(sites: list[WrittenCheck], split: int) -> Pairing[int]:
     pairs = Pairing([*range(split)], [*range(split, len(sites))])
     subjects = [site.subject for site in sites]
     numbers = [str(sorted((k, v.number) for k, v in site.values.items())) for site in sites]
@@ -229,14 +233,14 @@ def _in_order(pairs: Pairing[int], keys: list[Any], equal_counts: bool = False) 
                 pairs.pair(old, new)
 
 
-def _in_force(there: list[Site], here: list[Site], other: Written) -> Any:
+def _in_force(there: list[WrittenCheck], here: list[WrittenCheck], other: WrittenTolerances) -> Any:
     """What the other version has: its own first value, an inherited one, or else our first."""
     ((name, value),) = (there or here)[0].values.items()
     is_inherited = not there and here[0].kind.startswith("attribute")
     return other.inherited.get(name, value.number) if is_inherited else value.number
 
 
-def _overrides(site: Site, in_force: Any, added: bool) -> Iterator[Changed]:
+def _overrides(site: WrittenCheck, in_force: Any, added: bool) -> Iterator[ToleranceEdit]:
     """An assignment that only one version has is set against what would hold without it."""
     ((name, value),) = site.values.items()
     if is_number(in_force) and is_number(value.number):
@@ -244,7 +248,7 @@ def _overrides(site: Site, in_force: Any, added: bool) -> Iterator[Changed]:
         yield from _change(site.function, name, Value(float(old)), Value(float(new)))
 
 
-def _differences(old: Site, new: Site) -> Iterator[Changed]:
+def _differences(old: WrittenCheck, new: WrittenCheck) -> Iterator[ToleranceEdit]:
     before, after = old.values, new.values
     if old.kind == COMPARISON and before and after and not before.keys() & after.keys():
         before, after = _as_atol(before), _as_atol(after)
@@ -267,8 +271,8 @@ def _as_atol(values: dict[str, Value]) -> dict[str, Value]:
     return values
 
 
-def _change(function: str, name: str, old: Value, new: Value) -> Iterator[Changed]:
+def _change(function: str, name: str, old: Value, new: Value) -> Iterator[ToleranceEdit]:
     if UNKNOWN in (old.number, new.number) or (old.source and old.source == new.source):
         return
     if not math.isclose(old.number or 0, new.number or 0, rel_tol=1e-9):
-        yield Changed(function, name, old.number, new.number)
+        yield ToleranceEdit(function, name, old.number, new.number)

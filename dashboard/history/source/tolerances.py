@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
 
-from pirboard.dashboard.history.source.modules import Method, Scope, Type
-from pirboard.dashboard.history.source.op_test import CHECKS
-from pirboard.dashboard.history.source.values import (
+from dashboard.history.source.modules import Method, Scope, Type
+from dashboard.history.source.op_test import CHECKS
+from dashboard.history.source.values import (
     UNKNOWN,
     bind,
     defaults_of,
@@ -19,7 +19,7 @@ from pirboard.dashboard.history.source.values import (
     is_spread,
     last_name,
 )
-from pirboard.text import printable
+from runner.text import printable
 
 TOLERANCE = re.compile(
     r"(?!tol$)(\w*_)?([ar]?tols?|max_relative_error|diff_threshold)(_\w*|\d+)?"
@@ -52,7 +52,7 @@ class Value(NamedTuple):
 
 
 @dataclass
-class Site:
+class WrittenCheck:
     function: str
     kind: str  # sites of one kind can be versions of each other
     subject: str  # what is compared
@@ -74,7 +74,7 @@ class Finder:
     scope: Scope
     aliases: set[str]  # other names that this file passes as a tolerance
     tests_tolerances: bool  # as of allclose, where `atol` is the operator's own argument
-    sites: list[Site] = field(default_factory=list)
+    sites: list[WrittenCheck] = field(default_factory=list)
 
     def visit(self, node: ast.AST, path: str, asserted: bool = False) -> None:
         if isinstance(node, ast.FunctionDef | ast.ClassDef):
@@ -88,12 +88,12 @@ class Finder:
             if not isinstance(child, LEAVES):
                 self.visit(child, path, asserted)
 
-    def _sites(self, node: ast.AST, path: str, asserted: bool) -> Iterator[Site]:
+    def _sites(self, node: ast.AST, path: str, asserted: bool) -> Iterator[WrittenCheck]:
         match node:
             case ast.Call():
                 yield from self._call(node, path, asserted)
             case ast.Compare(left, [ast.Eq()], [right]) if asserted:
-                yield Site(path, COMPARISON, _subject([left, right]), {})
+                yield WrittenCheck(path, COMPARISON, _subject([left, right]), {})
             case ast.Compare(left, [ast.Lt() | ast.LtE()], [right]) if asserted:
                 yield from self._bound(left, right, path)
             case _ if self.tests_tolerances:
@@ -101,13 +101,15 @@ class Finder:
             case ast.FunctionDef():
                 for name, default in defaults_of(node.args).items():
                     if self._is_parameter(name, node.name):
-                        yield Site(path, f"default {name}", "", {name: self._value(default)})
+                        yield WrittenCheck(
+                            path, f"default {name}", "", {name: self._value(default)}
+                        )
             case ast.Assign([target, *_], value) | ast.AnnAssign(target, _, ast.expr() as value):
                 yield from self._assignment(target, value, path)
             case ast.Yield(ast.Tuple([*_, last])) if path.endswith("sample_predictor_configs"):
                 yield from self._yielded(node, last, path)
 
-    def _call(self, call: ast.Call, path: str, asserted: bool) -> Iterator[Site]:
+    def _call(self, call: ast.Call, path: str, asserted: bool) -> Iterator[WrittenCheck]:
         full, name = dotted(call.func), last_name(call.func)
         helper = self._helper(full, name)
         known = full if full in SIGNATURES else name
@@ -119,15 +121,17 @@ class Finder:
             values = self._arguments(call, _signature(known), 0, known)
             if "delta" in values:
                 values.pop("places", None)
-            yield Site(path, COMPARISON, _subject(call.args[:2]), values)
+            yield WrittenCheck(path, COMPARISON, _subject(call.args[:2]), values)
         elif name in EQUALITIES and not _compares_a_verdict(call):
-            yield Site(path, COMPARISON, _subject(call.args[:2]), {})
+            yield WrittenCheck(path, COMPARISON, _subject(call.args[:2]), {})
         elif name in ("assertLess", "assertLessEqual") and len(call.args) > 1:
             yield from self._bound(call.args[0], call.args[1], path)
         elif not full.startswith(("paddle.", "np.", "_C_ops.")) and not self.tests_tolerances:
             named = {k.arg: k.value for k in call.keywords if TOLERANCE.fullmatch(k.arg or "")}
             values = {str(keyword): self._value(node) for keyword, node in named.items()}
-            yield from [Site(path, f"call {name}", _subject(call.args), values)] if values else ()
+            yield from (
+                [WrittenCheck(path, f"call {name}", _subject(call.args), values)] if values else ()
+            )
 
     def _helper(self, full: str, name: str) -> Method | None:
         cls = self.scope.instance
@@ -139,7 +143,7 @@ class Finder:
             cls = self.scope.module.get("OpTest")  # in a class whose base is an argument
         return cls.methods.get(name) if isinstance(cls, Type) and full.count(".") == 1 else None
 
-    def _helper_call(self, call: ast.Call, helper: Method, path: str) -> Iterator[Site]:
+    def _helper_call(self, call: ast.Call, helper: Method, path: str) -> Iterator[WrittenCheck]:
         parameters, name = helper.function.parameters, helper.function.name
         if self.tests_tolerances and not HELPER.search(name):
             return
@@ -149,7 +153,7 @@ class Finder:
             given, _ = bind(parameters, call, skip)
             others = [node for key, node in given.items() if key not in values]
             kind = f"call {name.removesuffix('_with_place')}"
-            yield Site(path, kind, _subject(others[:3]), values)
+            yield WrittenCheck(path, kind, _subject(others[:3]), values)
 
     def _arguments(
         self, call: ast.Call, parameters: ast.arguments, skip: int, name: str, home: Any = None
@@ -170,13 +174,13 @@ class Finder:
         is_likely = IN_HELPERS.fullmatch(name) and HELPER.search(function)
         return bool(is_likely or TOLERANCE.fullmatch(name) or name in self.aliases)
 
-    def _bound(self, difference: ast.expr, bound: ast.expr, path: str) -> Iterator[Site]:
+    def _bound(self, difference: ast.expr, bound: ast.expr, path: str) -> Iterator[WrittenCheck]:
         """A check by hand, such as `abs(a - b) < 1e-5`."""
         value, subject = self._value(bound), _subject([difference])
         if is_number(value.number) and value.number < 1 and DIFFERENCE.search(subject):
-            yield Site(path, "bound", subject, {"bound": value})
+            yield WrittenCheck(path, "bound", subject, {"bound": value})
 
-    def _assignment(self, target: ast.expr, value: ast.expr, path: str) -> Iterator[Site]:
+    def _assignment(self, target: ast.expr, value: ast.expr, path: str) -> Iterator[WrittenCheck]:
         name, keys = last_name(target), ""
         if isinstance(target, ast.Subscript):
             name, keys = last_name(target.value), _key(target.slice)
@@ -186,14 +190,14 @@ class Finder:
             words = re.findall(r"\w+", parameter)
             if any(TOLERANCE.fullmatch(word) or word in self.aliases for word in words):
                 kind = "attribute" if dotted(target).startswith("self.") else "variable"
-                yield Site(path, f"{kind} {parameter}", "", {parameter: self._value(node)})
+                yield WrittenCheck(path, f"{kind} {parameter}", "", {parameter: self._value(node)})
 
-    def _yielded(self, node: ast.Yield, last: ast.expr, path: str) -> Iterator[Site]:
+    def _yielded(self, node: ast.Yield, last: ast.expr, path: str) -> Iterator[WrittenCheck]:
         """The inference tests yield a configuration, and last its tolerance or (atol, rtol)."""
         pair = last.elts if isinstance(last, ast.Tuple) else [last, last]
         values = {name: self._value(n) for name, n in zip(("atol", "rtol"), pair, strict=False)}
         assert isinstance(node.value, ast.Tuple)
-        yield Site(path, "yield", _subject(node.value.elts[:-1]), values)
+        yield WrittenCheck(path, "yield", _subject(node.value.elts[:-1]), values)
 
     def _value(self, node: ast.expr) -> Value:
         name = last_name(node)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from pirboard.dashboard.history.source.outline import UNPARSABLE, Outline
+from dashboard.history.source.outline import UNPARSABLE, Outline
 
 # The tests moved from the later roots to the first in 2023.
 ROOTS = (
@@ -31,7 +31,7 @@ class Blobs(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class TreeFile:
     path: str
     blob: str  # empty once it is deleted
     mode: str = ""

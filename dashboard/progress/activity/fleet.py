@@ -9,10 +9,10 @@ from django.db.models import Count, Min
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.runs.dispatch import Fleet, waiting_runs
-from pirboard.dashboard.runs.models import Environment, Job, Offer, Run, Worker
-from pirboard.worker.protocol import SlotFacts
+from dashboard.grouping import grouped
+from dashboard.runs.jobs.dispatch import Fleet, waiting_runs
+from dashboard.runs.models import Environment, Job, Offer, Run, Worker
+from runner.worker.protocol import SlotFacts
 
 PROMPT = timedelta(seconds=20)  # a free slot takes a job well within this
 RECENT = timedelta(hours=1)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from django.db.models import Count
 
-from pirboard.dashboard.progress.provenance import NETWORK_ON
-from pirboard.dashboard.runs.models import Collection, Environment, Job, Result, Run
-from pirboard.dashboard.runs.reasons import outcome_words
+from dashboard.progress.overview.provenance import NETWORK_ON
+from dashboard.runs.models import Collection, Environment, Job, Result, Run
+from dashboard.runs.results.reasons import outcome_words
 
 
 @dataclass

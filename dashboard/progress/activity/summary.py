@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 
-from pirboard.dashboard.catalog.models import Test
-from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.progress.activity import run_warnings
-from pirboard.dashboard.progress.flakiness import Repeats, repeats_of
-from pirboard.dashboard.progress.totals import Tally
-from pirboard.dashboard.runs.cells import all_places, complete_places
-from pirboard.dashboard.runs.models import Collection, Job, Result, Run
-from pirboard.dashboard.runs.states import State, Verdict, decide
+from dashboard.catalog.models import Test
+from dashboard.grouping import grouped
+from dashboard.progress.activity.runs import run_warnings
+from dashboard.progress.failures.flakiness import Repeats, repeats_of
+from dashboard.progress.overview.totals import StateCounts
+from dashboard.runs.models import Collection, Job, Result, Run
+from dashboard.runs.results.cells import all_places, complete_places
+from dashboard.runs.results.deciding import Decision, decide
+from dashboard.runs.states import State
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class FileSummary:
     file: str
     status: str  # its collection's, unless its job was lost or cancelled
     cause: str | None
-    tests: dict[Test, dict[str, Verdict[Result]]]
+    tests: dict[Test, dict[str, Decision[Result]]]
     repeats: dict[Test, list[Repeats]]
 
     @classmethod
@@ -32,7 +33,7 @@ class FileSummary:
         repeats = {test: repeats_of(own) for test, own in by_test.items()}
         return cls(job.path, status, cause or None, tests, repeats)
 
-    def verdicts(self) -> list[Verdict[Result]]:
+    def verdicts(self) -> list[Decision[Result]]:
         return [verdict for modes in self.tests.values() for verdict in modes.values()]
 
 
@@ -72,8 +73,8 @@ class Summary:
             for file in self.files
         )
 
-    def tallies(self, files: list[FileSummary]) -> list[Tally]:
-        tallies = {mode: Tally(mode) for mode in self.run.modes}
+    def tallies(self, files: list[FileSummary]) -> list[StateCounts]:
+        tallies = {mode: StateCounts(mode) for mode in self.run.modes}
         for file in files:
             for verdict in file.verdicts():
                 tallies[verdict.result.mode].counts[verdict.state] += 1

@@ -3,9 +3,9 @@
 import ast
 from pathlib import PurePosixPath
 
-from pirboard.dashboard.progress.enabling.recipes import Member, Recipe, Task
-from pirboard.dashboard.progress.enabling.source import HeldBack, Source, last_name
-from pirboard.dashboard.runs.states import FAILED
+from dashboard.progress.enabling.recipes import FileToEdit, MeasuredTest, Recipe
+from dashboard.progress.enabling.source import HeldBack, Source, last_name
+from dashboard.runs.states import FAILED
 
 HARNESS, ENUM, SETTER = "dygraph_to_static_util", "IrMode", "set_ir_mode"
 # The first of each that the harness has. At first, its PIR was only translation.
@@ -18,7 +18,7 @@ MEMBERS = {
 Marks = dict[str, frozenset[str]]  # the members that a decorator hands to each setter
 
 
-def for_dy2st(task: Task, test: Member) -> Recipe:
+def for_dy2st(task: FileToEdit, test: MeasuredTest) -> Recipe:
     module, harness = _harness(task)
     members = _enum(harness)
     by_mode = {mode: [m for m in names if m in members][:1] for mode, names in MEMBERS.items()}
@@ -44,7 +44,7 @@ def for_dy2st(task: Task, test: Member) -> Recipe:
     return Recipe(f"@{words}", [(method, edit)], module, imports, replaces)
 
 
-def _harness(task: Task) -> tuple[str, Source]:
+def _harness(task: FileToEdit) -> tuple[str, Source]:
     for module in (node.module or "" for node in task.source.imports):
         name = f"{module.rpartition('.')[2]}.py"
         if name.startswith(HARNESS):
@@ -81,7 +81,7 @@ def _members(code: ast.AST) -> frozenset[str]:
 
 
 def _check_allowed(
-    task: Task, harness: Source, method: ast.FunctionDef, test: Member, member: str
+    task: FileToEdit, harness: Source, method: ast.FunctionDef, test: MeasuredTest, member: str
 ) -> None:
     for node in method.decorator_list:
         if last_name(node) == "disable_test_case" and member in _members(node):

@@ -5,21 +5,24 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.progress.enabling.dy2st import for_dy2st
-from pirboard.dashboard.progress.enabling.recipes import (
-    Member,
+from dashboard.grouping import grouped
+from dashboard.progress.enabling.dy2st import for_dy2st
+from dashboard.progress.enabling.recipes import (
+    FileToEdit,
+    MeasuredTest,
     Recipe,
-    Task,
     for_op_test,
     for_plain,
 )
-from pirboard.dashboard.progress.enabling.source import Edit, HeldBack, Source, applied, first_line
-from pirboard.dashboard.progress.enabling.tree import EVERYTHING
-from pirboard.dashboard.runs.states import State
+from dashboard.progress.enabling.source import HeldBack, Source, TextEdit, applied, first_line
+from dashboard.progress.enabling.tree import EVERYTHING
+from dashboard.runs.states import State
 
 MAX_COPIED_LINES = 40
-RECIPES: dict[str, Callable[[Task, Member], Recipe]] = {"dy2st": for_dy2st, "op_test": for_op_test}
+RECIPES: dict[str, Callable[[FileToEdit, MeasuredTest], Recipe]] = {
+    "dy2st": for_dy2st,
+    "op_test": for_op_test,
+}
 BOUND_TO_ITS_CLASS = re.compile(rb"\bsuper\b|\b__class__\b|\b__(?!\w*__\b)\w")
 LENT = "Another file imports its class, and the tests there would be enabled too."
 
@@ -32,11 +35,11 @@ class Advice:
 
 
 class Plan:
-    def __init__(self, task: Task, tests: list[Member]) -> None:
+    def __init__(self, task: FileToEdit, tests: list[MeasuredTest]) -> None:
         self.task, self.source, self.tests = task, task.source, tests
         self.advice: dict[int, Advice] = {}
         self._recipes: dict[int, Recipe] = {}
-        self._edits: list[Edit] = []
+        self._edits: list[TextEdit] = []
         self._used: list[Recipe] = []
         self._borrowed = task.tree.borrowed_from(task.path)
         ready = [test for test in tests if test.states.get(task.mode) == State.READY]
@@ -54,7 +57,7 @@ class Plan:
                 data = applied(data, Source(data).import_names(module, wanted, spare))
         return data
 
-    def _try(self, step: Callable[[Member], None], test: Member) -> None:
+    def _try(self, step: Callable[[MeasuredTest], None], test: MeasuredTest) -> None:
         if test.id in self.advice:
             return
         try:
@@ -63,14 +66,14 @@ class Plan:
             words = self._recipes[test.id].words if test.id in self._recipes else ""
             self.advice[test.id] = Advice(words, held_back=str(why))
 
-    def _find_recipe(self, test: Member) -> None:
+    def _find_recipe(self, test: MeasuredTest) -> None:
         if not test.is_current:
             raise HeldBack("Its file has changed since it was measured. Run it again.")
         recipe = RECIPES.get(test.family, for_plain)(self.task, test)
         self.source.import_names(recipe.module, recipe.imports, set())  # it may hold back
         self._recipes[test.id] = recipe
 
-    def _place(self, test: Member) -> None:
+    def _place(self, test: MeasuredTest) -> None:
         recipe = self._recipes[test.id]
         try:
             for function, _ in recipe.edits:
@@ -85,7 +88,7 @@ class Plan:
     def _holder(self, function: ast.FunctionDef) -> str:
         return next(name for name, node in self.source.functions if node is function)
 
-    def _users(self, function: ast.FunctionDef) -> list[Member]:
+    def _users(self, function: ast.FunctionDef) -> list[MeasuredTest]:
         defined = self._holder(function), function.name
         return [
             test
@@ -94,7 +97,7 @@ class Plan:
             or first_line(function) in test.origin.reaches
         ]
 
-    def _check(self, users: list[Member], holder: str) -> None:
+    def _check(self, users: list[MeasuredTest], holder: str) -> None:
         if others := [test for test in users if test.id not in self._recipes]:
             state = State(others[0].states.get(self.task.mode, State.NOT_RUN))
             standing = "held back" if state == State.READY else state.label
@@ -103,7 +106,7 @@ class Plan:
         if self._borrowed & {EVERYTHING, holder, *(test.class_name for test in users)}:
             raise HeldBack(LENT)
 
-    def _override(self, test: Member, recipe: Recipe, why: HeldBack) -> None:
+    def _override(self, test: MeasuredTest, recipe: Recipe, why: HeldBack) -> None:
         """A copy, since the Dy2St metaclass leaves no method for `super()` to call."""
         method = self.source.method(test.origin.owner, test.case)
         cls = self.source.classes.get(test.class_name)
@@ -118,7 +121,9 @@ class Plan:
         for heir in heirs:
             self.advice[heir.id] = Advice(recipe.words, overrides_in=test.class_name)
 
-    def _would_inherit(self, user: Member, test: Member, method: ast.FunctionDef) -> bool:
+    def _would_inherit(
+        self, user: MeasuredTest, test: MeasuredTest, method: ast.FunctionDef
+    ) -> bool:
         classes = user.origin.classes
         if test.class_name not in classes:
             return False
@@ -128,7 +133,7 @@ class Plan:
 
     def _copy(
         self, method: ast.FunctionDef, cls: ast.ClassDef, recipe: Recipe, why: HeldBack
-    ) -> Edit:
+    ) -> TextEdit:
         source, first, last = self.source, first_line(method), method.end_lineno or 0
         start = source.line_start(first)
         written = source.data[start : source.line_start(last + 1)]

@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 
 from django.db.models import QuerySet
 
-from pirboard.dashboard.catalog.models import Test, TestFile
-from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.progress.enabling.patch import patch
-from pirboard.dashboard.progress.enabling.plan import Advice, Plan
-from pirboard.dashboard.progress.enabling.recipes import Member, Task
-from pirboard.dashboard.progress.enabling.source import HeldBack
-from pirboard.dashboard.progress.enabling.tree import Tree
-from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.runs.models import Cell, Collection, FileState, Site
-from pirboard.dashboard.runs.states import State
-from pirboard.runner import Origin
+from dashboard.catalog.models import Test, TestFile
+from dashboard.grouping import grouped
+from dashboard.progress.enabling.patch import patch
+from dashboard.progress.enabling.plan import Advice, Plan
+from dashboard.progress.enabling.recipes import FileToEdit, MeasuredTest
+from dashboard.progress.enabling.source import HeldBack
+from dashboard.progress.enabling.tree import CommitFiles
+from dashboard.progress.filtering.filter import Filter
+from dashboard.runs.models import CallSite, Cell, Collection, FileState
+from dashboard.runs.states import State
+from runner import Origin
 
 FILES_AT_ONCE = 100
 
@@ -74,26 +74,26 @@ class Plans:
             "test", "mode", "state", "job__blob", "commit", "result__takes_decorator", named=True
         )
         self._cells = grouped(cells, lambda cell: cell.test)
-        sites = Site.objects.filter(test__file__in=files, platform=platform, mode=chosen.mode)
+        sites = CallSite.objects.filter(test__file__in=files, platform=platform, mode=chosen.mode)
         places = sites.values_list("test", "commit", "file", "line")
         self._lines = grouped(places, lambda place: place[:3])
 
     def of(self, file: TestFile) -> Plan:
         repository, state = self._chosen.repository, self._states[file.id]
         assert repository.tip  # or no file would be registered
-        tree = Tree(repository.git, repository.tip.sha)
+        tree = CommitFiles(repository.git, repository.tip.sha)
         source = tree.find(file.path)
         if source is None or state.stale or state.collection.job.blob != file.blob:
             raise HeldBack("Its file, or one that it imports, has changed since. Run it again.")
-        task = Task(tree, file.path, source, self._chosen.mode)
+        task = FileToEdit(tree, file.path, source, self._chosen.mode)
         return Plan(task, list(self._members(file, state.collection)))
 
-    def _members(self, file: TestFile, collection: Collection) -> Iterator[Member]:
+    def _members(self, file: TestFile, collection: Collection) -> Iterator[MeasuredTest]:
         for test in self._tests[file.id]:
             cells = {cell.mode: cell for cell in self._cells.get(test.id, ())}
             if own := cells.get(self._chosen.mode):
                 lines = self._lines.get((test.id, own.commit, file.path), ())
-                yield Member(
+                yield MeasuredTest(
                     test.id,
                     test.class_name,
                     test.case,

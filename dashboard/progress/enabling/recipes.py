@@ -4,9 +4,9 @@ import ast
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from pirboard.dashboard.progress.enabling.source import Edit, HeldBack, Source, last_name
-from pirboard.dashboard.progress.enabling.tree import Tree
-from pirboard.runner import Origin
+from dashboard.progress.enabling.source import HeldBack, Source, TextEdit, last_name
+from dashboard.progress.enabling.tree import CommitFiles
+from runner import Origin
 
 PIR_UTILS, DECORATOR, OLD_ONLY = "paddle.pir_utils", "test_with_pir_api", "test_with_old_ir_only"
 KEYWORDS = {"pir": ("check_pir", "check_new_ir"), "prim": ("check_prim_pir",)}
@@ -15,7 +15,7 @@ WHITE_LIST = "test/white_list/pir_op_test_white_list"
 
 
 @dataclass(frozen=True)
-class Member:
+class MeasuredTest:
     """A test of the file, with what was measured of it."""
 
     id: int
@@ -34,8 +34,8 @@ class Member:
 
 
 @dataclass(frozen=True)
-class Task:
-    tree: Tree
+class FileToEdit:
+    tree: CommitFiles
     path: str
     source: Source
     mode: str
@@ -43,7 +43,7 @@ class Task:
     def beside(self, name: str) -> str:
         return str(PurePosixPath(self.path).with_name(name))
 
-    def method(self, test: Member) -> ast.FunctionDef:
+    def method(self, test: MeasuredTest) -> ast.FunctionDef:
         if not test.origin.owner:
             raise HeldBack("It inherits its method from another file.")
         if method := self.source.method(test.origin.owner, test.case):
@@ -54,13 +54,13 @@ class Task:
 @dataclass(frozen=True)
 class Recipe:
     words: str  # the decorator or keyword
-    edits: list[tuple[ast.FunctionDef, Edit]]
+    edits: list[tuple[ast.FunctionDef, TextEdit]]
     module: str = ""  # from which it imports
     imports: set[str] = field(default_factory=set)
     replaces: set[str] = field(default_factory=set)
 
 
-def for_plain(task: Task, test: Member) -> Recipe:
+def for_plain(task: FileToEdit, test: MeasuredTest) -> Recipe:
     if task.mode != "pir":
         raise HeldBack(f"Only CMake's flags can enable {task.mode} for it, for its whole file.")
     utils = task.tree.find("python/paddle/pir_utils.py")
@@ -81,7 +81,7 @@ def for_plain(task: Task, test: Member) -> Recipe:
     return Recipe(f"@{DECORATOR}", [(method, edit)], PIR_UTILS, {DECORATOR}, {OLD_ONLY})
 
 
-def for_op_test(task: Task, test: Member) -> Recipe:
+def for_op_test(task: FileToEdit, test: MeasuredTest) -> Recipe:
     if task.mode == "pt":
         raise HeldBack(f"`{WHITE_LIST}` enables pt, for its whole file.")
     harness = task.tree.find(task.beside("op_test.py"), *OP_TEST)
@@ -99,7 +99,7 @@ def for_op_test(task: Task, test: Member) -> Recipe:
     return Recipe(f"{keyword}=True", edits)
 
 
-def _checks(task: Task, test: Member) -> list[tuple[ast.FunctionDef, ast.Call]]:
+def _checks(task: FileToEdit, test: MeasuredTest) -> list[tuple[ast.FunctionDef, ast.Call]]:
     """Only those that ran: another may sit in a branch for hardware that was not measured."""
     return [
         (function, node)
@@ -115,7 +115,7 @@ def _covers(node: ast.stmt | ast.expr, line: int) -> bool:
     return node.lineno <= line <= (node.end_lineno or node.lineno)
 
 
-def _switch_on(source: Source, call: ast.Call, keyword: str) -> Edit:
+def _switch_on(source: Source, call: ast.Call, keyword: str) -> TextEdit:
     given = {each.arg: each.value for each in call.keywords}
     if "only_check_prim" in given and keyword != "check_prim_pir":
         raise HeldBack("Its check has `only_check_prim`, which skips the PIR stage.")

@@ -16,13 +16,13 @@ class HeldBack(Exception):
 
 
 @dataclass(frozen=True, order=True)
-class Edit:
+class TextEdit:
     start: int  # in bytes, as `ast` counts
     end: int
     text: str
 
 
-def applied(data: bytes, edits: Iterable[Edit], offset: int = 0) -> bytes:
+def applied(data: bytes, edits: Iterable[TextEdit], offset: int = 0) -> bytes:
     for edit in sorted(set(edits), reverse=True):
         data = data[: edit.start - offset] + edit.text.encode() + data[edit.end - offset :]
     return data
@@ -91,21 +91,21 @@ class Source:
         text = self.data[self.line_start(line) : self.line_start(line + 1)].decode()
         return text[: len(text) - len(text.lstrip(" \t"))]
 
-    def replace(self, node: Placed, text: str) -> Edit:
-        return Edit(*self.span(node), text)
+    def replace(self, node: Placed, text: str) -> TextEdit:
+        return TextEdit(*self.span(node), text)
 
-    def decorate(self, function: ast.FunctionDef, decorator: str) -> Edit:
+    def decorate(self, function: ast.FunctionDef, decorator: str) -> TextEdit:
         """Outermost, where it wins over the others."""
         line = first_line(function)
         at = self.line_start(line)
-        return Edit(at, at, f"{self.indent(line)}@{decorator}{self.newline}")
+        return TextEdit(at, at, f"{self.indent(line)}@{decorator}{self.newline}")
 
-    def after(self, node: ast.stmt, lines: str) -> Edit:
+    def after(self, node: ast.stmt, lines: str) -> TextEdit:
         assert node.end_lineno
         at = self.line_start(node.end_lineno + 1)
-        return Edit(at, at, lines if self.data[:at].endswith(b"\n") else self.newline + lines)
+        return TextEdit(at, at, lines if self.data[:at].endswith(b"\n") else self.newline + lines)
 
-    def add_keyword(self, call: ast.Call, keyword: str) -> Edit:
+    def add_keyword(self, call: ast.Call, keyword: str) -> TextEdit:
         """In the call's own layout. Comments and trailing commas decide which form parses."""
         start, end = self.span(call)
         before = start + len(self.data[start : end - 1].rstrip())
@@ -114,12 +114,12 @@ class Source:
         own_line = f"{self.newline}{self.indent(last.lineno)}{keyword},"
         forms = [(before, own_line)] if b"\n" in self.data[before:end] else []
         forms += [(before, f", {keyword}"), (before, keyword), (end - 1, f", {keyword}")]
-        for edit in (Edit(at, at, text) for at, text in forms):
+        for edit in (TextEdit(at, at, text) for at, text in forms):
             if _keywords(applied(self.data[start:end], [edit], start)) == len(call.keywords) + 1:
                 return edit
         raise HeldBack(f"`{keyword}` cannot be added to its check as that is written.")
 
-    def import_names(self, module: str, wanted: set[str], spare: set[str]) -> list[Edit]:
+    def import_names(self, module: str, wanted: set[str], spare: set[str]) -> list[TextEdit]:
         """Import `wanted`, and no longer those of `spare` that nothing uses."""
         nodes = [node for node in self.imports if node.module == module and not node.level]
         missing = wanted - {alias.asname or alias.name for node in nodes for alias in node.names}

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import PurePosixPath
 
-from pirboard.dashboard.catalog.git import Git, GitError
-from pirboard.dashboard.progress.enabling.source import HeldBack, Source
+from dashboard.catalog.git import Git, GitError
+from dashboard.progress.enabling.source import HeldBack, Source
 
 IMPORTS_A_TEST = ("-F", "-e", "test_", "--and", "(", "-e", "import ", "-e", "from ", ")")
 EVERYTHING = "*"
 
 
 @dataclass(frozen=True)
-class Tree:
+class CommitFiles:
     git: Git
     sha: str
 
@@ -36,7 +36,7 @@ class Tree:
 
 
 @lru_cache(maxsize=128)
-def _read(tree: Tree, path: str) -> Source | None:
+def _read(tree: CommitFiles, path: str) -> Source | None:
     with tempfile.TemporaryFile() as file:
         try:
             tree.git.call("cat-file", "blob", f"{tree.sha}:{path}", into=file)
@@ -47,7 +47,7 @@ def _read(tree: Tree, path: str) -> Source | None:
 
 
 @lru_cache(maxsize=4)
-def _importers(tree: Tree) -> dict[str, set[str]]:
+def _importers(tree: CommitFiles) -> dict[str, set[str]]:
     try:
         lines = tree.git.call("grep", "-z", "-I", *IMPORTS_A_TEST, tree.sha, "--", "test")
     except GitError as error:

@@ -7,10 +7,10 @@ from typing import Any
 from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
 from django.db.models.lookups import Exact
 
-from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.runs.models import Result
-from pirboard.dashboard.runs.states import FAILED, State
-from pirboard.runner import FAILING
+from dashboard.progress.filtering.filter import Filter
+from dashboard.runs.models import Result
+from dashboard.runs.states import FAILED, State
+from runner import FAILING
 
 
 @dataclass

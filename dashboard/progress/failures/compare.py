@@ -8,21 +8,14 @@ from typing import Any, NamedTuple
 
 from django.db.models import Q
 
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.progress.flakiness import PASSED, name_of, what_differs
-from pirboard.dashboard.runs.models import (
-    Collection,
-    Environment,
-    FileState,
-    Job,
-    Platform,
-    Result,
-    Run,
-)
-from pirboard.dashboard.runs.states import FAILED, State, decide
-from pirboard.dashboard.runs.tolerances import rescue
+from dashboard.catalog.models import Repository
+from dashboard.grouping import grouped
+from dashboard.progress.failures.flakiness import PASSED, name_of, what_differs
+from dashboard.progress.filtering.filter import Filter
+from dashboard.runs.models import Collection, Environment, FileState, Job, Platform, Result, Run
+from dashboard.runs.results.deciding import decide
+from dashboard.runs.results.tolerances import rescue
+from dashboard.runs.states import FAILED, State
 
 CHANGES = {
     "broke": "Passed before, and now fails, or its file no longer imports.",
@@ -37,7 +30,7 @@ CHANGES = {
 NOT_RUN = (State.NOT_RUN, State.UNAVAILABLE)
 
 
-class Standing(NamedTuple):
+class ComparedCell(NamedTuple):
     state: str
     result: int
     enabled: bool
@@ -46,24 +39,24 @@ class Standing(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Side:
-    standings: dict[tuple[int, str], Standing]  # by test and mode
+class ComparedSide:
+    standings: dict[tuple[int, str], ComparedCell]  # by test and mode
     tests: dict[int, set[int]]  # of each file that was imported
     unimportable: set[int]  # files
 
 
 @dataclass(frozen=True)
-class Change:
+class StateChange:
     kind: str
     test: int
     mode: str = ""
-    before: Standing | None = None
-    after: Standing | None = None
+    before: ComparedCell | None = None
+    after: ComparedCell | None = None
 
 
 @dataclass
 class Compared:
-    changes: list[Change] = field(default_factory=list)
+    changes: list[StateChange] = field(default_factory=list)
     shared: int = 0  # tests in a mode that both sides ran
     one_sided: int = 0
 
@@ -73,7 +66,7 @@ class Compared:
         return {kind: counts[kind] for kind in CHANGES}
 
 
-def side_of_platform(chosen: Filter) -> Side:
+def side_of_platform(chosen: Filter) -> ComparedSide:
     cells = chosen.all_cells().exclude(state__in=NOT_RUN)
     fields = [
         "state",
@@ -84,25 +77,25 @@ def side_of_platform(chosen: Filter) -> Side:
         "result__environment",
     ]
     standings = {
-        (test, mode): Standing(state, result, enabled, proof, (commit, environment))
+        (test, mode): ComparedCell(state, result, enabled, proof, (commit, environment))
         for test, mode, state, result, enabled, proof, commit, environment in cells.values_list(
             "test", "mode", *fields
         )
     }
     latest = FileState.objects.filter(platform=chosen.platform, file__in=chosen.files())
-    return Side(standings, *_tests(id__in=latest.values("collection")))
+    return ComparedSide(standings, *_tests(id__in=latest.values("collection")))
 
 
-def side_of_run(run: Run) -> Side:
+def side_of_run(run: Run) -> ComparedSide:
     return _finished(run, run.finished_at) if run.finished_at else _side_of(run)
 
 
 @lru_cache(maxsize=4)
-def _finished(run: Run, _: object) -> Side:
+def _finished(run: Run, _: object) -> ComparedSide:
     return _side_of(run)
 
 
-def _side_of(run: Run) -> Side:
+def _side_of(run: Run) -> ComparedSide:
     """Only whole jobs: one that was cut short has sent its passes and held back its failures."""
     results = Result.objects.filter(job__run=run, job__status=Job.Status.DONE)
     rows = results.annotate(
@@ -111,9 +104,9 @@ def _side_of(run: Run) -> Side:
     source, standings = (run.commit_id, run.environment_id), {}
     for test, own in grouped(rows, lambda row: row[0]).items():
         for index, state, facts in _decided(tuple(row[2:] for row in own)):
-            standing = Standing(state, own[index][1], facts.enabled, facts.proof, source)
+            standing = ComparedCell(state, own[index][1], facts.enabled, facts.proof, source)
             standings[test, facts.mode] = standing
-    return Side(standings, *_tests(job__run=run))
+    return ComparedSide(standings, *_tests(job__run=run))
 
 
 class Facts(NamedTuple):
@@ -144,16 +137,18 @@ def _tests(**where: Any) -> tuple[dict[int, set[int]], set[int]]:
     return {file: set(map(int, tests)) for file, _, tests in rows if file not in failed}, failed
 
 
-def compare(first: Side, second: Side) -> Compared:
+def compare(first: ComparedSide, second: ComparedSide) -> Compared:
     shared = first.standings.keys() & second.standings.keys()
     found = Compared(shared=len(shared))
     for place in shared:
         before, after = first.standings[place], second.standings[place]
         if kind := kind_of(before, after):
-            found.changes.append(Change(kind, *place, before, after))
+            found.changes.append(StateChange(kind, *place, before, after))
     for file in first.tests.keys() & second.tests.keys():
-        found.changes += (Change("went", t) for t in first.tests[file] - second.tests[file])
-        found.changes += (Change("appeared", t) for t in second.tests[file] - first.tests[file])
+        found.changes += (StateChange("went", t) for t in first.tests[file] - second.tests[file])
+        found.changes += (
+            StateChange("appeared", t) for t in second.tests[file] - first.tests[file]
+        )
     found.changes += _cut_off(first, second)
     listed = {change.test for change in found.changes if not (change.before and change.after)}
     alone = first.standings.keys() ^ second.standings.keys()
@@ -163,14 +158,14 @@ def compare(first: Side, second: Side) -> Compared:
     return found
 
 
-def _cut_off(first: Side, second: Side) -> Iterator[Change]:
+def _cut_off(first: ComparedSide, second: ComparedSide) -> Iterator[StateChange]:
     lost = {test for file in second.unimportable for test in first.tests.get(file, ())}
     for (test, mode), before in first.standings.items():
         if test in lost and before.state in PASSED:
-            yield Change("broke", test, mode, before)
+            yield StateChange("broke", test, mode, before)
 
 
-def rescued_by(change: Change) -> str:
+def rescued_by(change: StateChange) -> str:
     """What grew, if a fix is only a wider tolerance."""
     if not (change.kind == "fixed" and change.before and change.after):
         return ""
@@ -187,7 +182,7 @@ def rescued_by(change: Change) -> str:
     return next(filter(None, found), "")
 
 
-def kind_of(before: Standing, after: Standing) -> str:
+def kind_of(before: ComparedCell, after: ComparedCell) -> str:
     if before.state == after.state:
         return ""
     states = {before.state, after.state}
@@ -206,13 +201,13 @@ def kind_of(before: Standing, after: Standing) -> str:
     return "enabled" if after.state == State.MIGRATED and not before.enabled else "changed"
 
 
-def side_of(repository: Repository, side: Run | Platform) -> Side:
+def side_of(repository: Repository, side: Run | Platform) -> ComparedSide:
     if isinstance(side, Run):
         return side_of_run(side)
     return side_of_platform(Filter(repository, side))
 
 
-def nature(change: Change, environments: dict[int, Environment]) -> str:
+def nature(change: StateChange, environments: dict[int, Environment]) -> str:
     """What else may explain it: a wider tolerance, another platform, another build."""
     if not (change.before and change.after) or change.kind == "flaky":
         return ""

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
-from pirboard.dashboard.catalog.models import Test
-from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.runs.models import Cell, Environment, Platform, Result
-from pirboard.dashboard.runs.models.results import BULKY
-from pirboard.dashboard.runs.modes import all_modes
-from pirboard.dashboard.runs.states import FAILED, State, decide
-from pirboard.runner import FAILING
+from dashboard.catalog.models import Test
+from dashboard.grouping import grouped
+from dashboard.progress.filtering.filter import Filter
+from dashboard.runs.models import Cell, Environment, Platform, Result
+from dashboard.runs.models.results import BULKY
+from dashboard.runs.modes import all_modes
+from dashboard.runs.results.deciding import decide
+from dashboard.runs.states import FAILED, State
+from runner import FAILING
 
 PASSED = (State.MIGRATED, State.READY, State.UNPROVEN)
 
@@ -107,21 +108,21 @@ def flaky_cells(chosen: Filter) -> QuerySet[Cell]:
 
 
 @dataclass(frozen=True)
-class Standing:
+class StateWithResult:
     state: str
     result: Result
 
 
 @dataclass(frozen=True)
-class Difference:
+class EnvironmentDifference:
     """A mode in which the test passes in one environment and fails in another."""
 
     mode: str
     name: str
-    standings: list[Standing]
+    standings: list[StateWithResult]
 
 
-def differences(test: Test, platform: Platform | None) -> Iterator[Difference]:
+def differences(test: Test, platform: Platform | None) -> Iterator[EnvironmentDifference]:
     modes = all_modes()
     cells = test.cells.exclude(result=None).filter(mode__in=modes).order_by("platform")
     by_mode = grouped(_with_origin(cells), lambda cell: cell.mode)
@@ -130,26 +131,28 @@ def differences(test: Test, platform: Platform | None) -> Iterator[Difference]:
     results = results.filter(test=test, commit__in={cell.commit_id for cell in here.values()})
     at = grouped(results.filter(environment__platform=platform), lambda result: result.commit_id)
     for mode in filter(by_mode.__contains__, modes):
-        standings = [Standing(cell.state, cell.result) for cell in by_mode[mode] if cell.result]
+        standings = [
+            StateWithResult(cell.state, cell.result) for cell in by_mode[mode] if cell.result
+        ]
         if name := _name(standings):
-            yield Difference(mode, name, standings)
+            yield EnvironmentDifference(mode, name, standings)
         builds = _builds(mode, at.get(here[mode].commit_id or 0, [])) if mode in here else []
         if name := _name(builds):
-            yield Difference(mode, name, builds)
+            yield EnvironmentDifference(mode, name, builds)
 
 
 def _with_origin(cells: QuerySet[Cell]) -> QuerySet[Cell]:
     return cells.select_related("platform", "result__commit", "result__environment__platform")
 
 
-def _builds(mode: str, results: list[Result]) -> list[Standing]:
+def _builds(mode: str, results: list[Result]) -> list[StateWithResult]:
     verdicts = (
         decide(own).get(mode) for own in grouped(results, lambda r: r.environment_id).values()
     )
-    return [Standing(verdict.state, verdict.result) for verdict in verdicts if verdict]
+    return [StateWithResult(verdict.state, verdict.result) for verdict in verdicts if verdict]
 
 
-def _name(standings: list[Standing]) -> str:
+def _name(standings: list[StateWithResult]) -> str:
     """After the pair of a pass and a failure that have most in common."""
     pairs = [
         (a.result, b.result)

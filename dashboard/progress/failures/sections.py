@@ -4,10 +4,15 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
-from pirboard.dashboard.catalog.models import Test
-from pirboard.dashboard.progress.flakiness import Difference, Repeats, differences, repeats_behind
-from pirboard.dashboard.runs.models import Cell, Platform, Result
-from pirboard.dashboard.runs.modes import all_modes
+from dashboard.catalog.models import Test
+from dashboard.progress.failures.flakiness import (
+    EnvironmentDifference,
+    Repeats,
+    differences,
+    repeats_behind,
+)
+from dashboard.runs.models import Cell, Platform, Result
+from dashboard.runs.modes import all_modes
 
 
 @dataclass(frozen=True)
@@ -15,7 +20,7 @@ class Section:
     cell: Cell
     results: list[Result]  # the latest of each variant, and the one that explains the state
     repeats: list[Repeats]
-    differences: list[Difference]
+    differences: list[EnvironmentDifference]
 
     @property
     def variants_differ(self) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from django.db.models import Exists, OuterRef, QuerySet, Subquery
 from django.db.models.lookups import IsNull
 
-from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.runs.models import Result, Site
+from dashboard.progress.filtering.filter import Filter
+from dashboard.runs.models import CallSite, Result
 
 
 def results_behind(chosen: Filter, states: Collection[str] = ()) -> QuerySet[Result]:
@@ -19,8 +19,8 @@ def results_behind(chosen: Filter, states: Collection[str] = ()) -> QuerySet[Res
     return results.filter(IsNull(Subquery(own.values("id")[:1]), False))
 
 
-def current_sites(chosen: Filter) -> QuerySet[Site]:
+def current_sites(chosen: Filter) -> QuerySet[CallSite]:
     own = chosen.cells().filter(
         test=OuterRef("test"), mode=OuterRef("mode"), commit=OuterRef("commit")
     )
-    return Site.objects.filter(Exists(own.exclude(result=None)), platform=chosen.platform)
+    return CallSite.objects.filter(Exists(own.exclude(result=None)), platform=chosen.platform)

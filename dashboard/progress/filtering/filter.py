@@ -6,13 +6,14 @@ from typing import Any
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
 from django.db.models.functions import Left
 
-from pirboard.dashboard.catalog.models import Repository, Test, TestFile
-from pirboard.dashboard.catalog.names import named_with
-from pirboard.dashboard.history import models as history
-from pirboard.dashboard.progress import query, week
-from pirboard.dashboard.runs.models import Cell, Platform, Subtotal
-from pirboard.dashboard.runs.modes import all_modes
-from pirboard.dashboard.runs.states import FAILED, State
+from dashboard.catalog.models import Repository, Test, TestFile
+from dashboard.catalog.names import named_with
+from dashboard.history import models as history
+from dashboard.progress.filtering import query
+from dashboard.progress.overview import week
+from dashboard.runs.models import Cell, Platform, Subtotal
+from dashboard.runs.modes import all_modes
+from dashboard.runs.states import FAILED, State
 
 OF_CELLS = ("error", "is")  # the other filters choose tests
 

@@ -6,7 +6,7 @@ from django.db.models import Model, QuerySet
 M = TypeVar("M", bound=Model)
 
 
-class Listed(Sequence[M]):
+class RowsById(Sequence[M]):
     """The rows of a query that is too slow to run twice, for a count and for a page."""
 
     def __init__(self, rows: QuerySet[M], *related: str) -> None:

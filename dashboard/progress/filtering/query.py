@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
-from pirboard.dashboard.catalog.names import FAMILIES
-from pirboard.dashboard.history.subjects import pull_number
-from pirboard.dashboard.progress.week import Turn
-from pirboard.dashboard.runs.states import State
-from pirboard.runner import SetupError
+from dashboard.catalog.names import FAMILIES
+from dashboard.history.subjects import pull_number
+from dashboard.progress.overview.week import Turn
+from dashboard.runs.states import State
+from runner import SetupError
 
 MAX_TERMS = 40
 BEHIND = "behind"  # measured before the tip

@@ -5,11 +5,11 @@ from functools import cached_property
 
 from django.db.models import Count, Q
 
-from pirboard.dashboard.catalog.names import named_with
-from pirboard.dashboard.history.models import History, Step
-from pirboard.dashboard.history.subjects import pull_number
-from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.runs.states import FAILED, State
+from dashboard.catalog.names import named_with
+from dashboard.history.models import History, Step
+from dashboard.history.subjects import pull_number
+from dashboard.progress.filtering.filter import Filter
+from dashboard.runs.states import FAILED, State
 
 MOST = 5
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from django.db.models import Count
 
-from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.runs.states import FAILED, State
+from dashboard.progress.filtering.filter import Filter
+from dashboard.runs.states import FAILED, State
 
 PRECISIONS = ["float64", "float32", "float16", "bfloat16"]
 # What became of a test, each with the state whose look it borrows.

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When
 from django.utils.translation import gettext_lazy as _
 
-from pirboard.dashboard.progress.current import current_sites, results_behind
-from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.progress.listed import Listed
-from pirboard.dashboard.runs.models import Result, Site
-from pirboard.dashboard.runs.models.results import BULKY
-from pirboard.dashboard.runs.states import FAILED
-from pirboard.runner import FAILING
+from dashboard.progress.filtering.current import current_sites, results_behind
+from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.filtering.paging import RowsById
+from dashboard.runs.models import CallSite, Result
+from dashboard.runs.models.results import BULKY
+from dashboard.runs.states import FAILED
+from runner import FAILING
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -23,12 +23,12 @@ GROWN = 2  # times
 LOOSE = 1000  # times
 
 
-def near_limit(chosen: Filter) -> QuerySet[Site]:
+def near_limit(chosen: Filter) -> QuerySet[CallSite]:
     sites = current_sites(chosen).filter(passed=True, tolerance_used__gte=NEAR)
     return _in_order(sites, "-tolerance_used")
 
 
-def grown(chosen: Filter) -> QuerySet[Site]:
+def grown(chosen: Filter) -> QuerySet[CallSite]:
     sites = current_sites(chosen).filter(growth__gte=GROWN)
     sites = sites.annotate(
         lowest_sha=F("lowest_commit__sha"), lowest_build=F("lowest_environment__paddle")
@@ -36,30 +36,30 @@ def grown(chosen: Filter) -> QuerySet[Site]:
     return _in_order(sites, "-growth", "-usual_diff")
 
 
-def loose(chosen: Filter) -> Listed[Site]:
+def loose(chosen: Filter) -> RowsById[CallSite]:
     """All modes share a tolerance, so the one that needs most of it stands for the site."""
-    others = Site.objects.filter(
+    others = CallSite.objects.filter(
         test=OuterRef("test"), platform=chosen.platform, name=OuterRef("name")
     )
     tighter = Q(peak_used__gt=1 / LOOSE)
     if not chosen.mode:
         ahead = Q(slack__lt=OuterRef("slack")) | Q(slack=OuterRef("slack"), id__lt=OuterRef("id"))
         tighter |= ahead & Q(commit=OuterRef("commit"), slack__gt=0)
-    sites = Site.objects.filter(passed=True, slack__gte=LOOSE)
+    sites = CallSite.objects.filter(passed=True, slack__gte=LOOSE)
     standing = sites.exclude(Exists(others.filter(tighter)))  # first, since it leaves few
-    return Listed(_in_order(standing & current_sites(chosen), "-slack"), "test__file")
+    return RowsById(_in_order(standing & current_sites(chosen), "-slack"), "test__file")
 
 
-def zeros_pass(chosen: Filter) -> QuerySet[Site]:
+def zeros_pass(chosen: Filter) -> QuerySet[CallSite]:
     sites = current_sites(chosen).filter(zeros_pass=True)
     return _in_order(sites.alias(blindness=F("scale") / (F("atol") + F("rtol"))), "blindness")
 
 
-def rescued(chosen: Filter) -> QuerySet[Site]:
+def rescued(chosen: Filter) -> QuerySet[CallSite]:
     return _in_order(current_sites(chosen).exclude(rescued_by=""), "-commit__depth")
 
 
-def _in_order(sites: QuerySet[Site], *first: str) -> QuerySet[Site]:
+def _in_order(sites: QuerySet[CallSite], *first: str) -> QuerySet[CallSite]:
     return sites.order_by(*first, "test", "id").prefetch_related("test__file")
 
 
@@ -88,7 +88,7 @@ def _brief(results: QuerySet[Result]) -> QuerySet[Result]:
 class Ranking:
     title: "StrOrPromise"
     meaning: "StrOrPromise"
-    rows: Callable[[Filter], QuerySet[Any] | Listed[Any]]
+    rows: Callable[[Filter], QuerySet[Any] | RowsById[Any]]
 
 
 RANKINGS = {

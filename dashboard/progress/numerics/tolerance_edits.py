@@ -2,11 +2,11 @@
 
 from django.db.models import Q
 
-from pirboard.dashboard.catalog.models import Test
-from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.history import queries
-from pirboard.dashboard.history.models import History, Step, ToleranceChange
-from pirboard.dashboard.progress.tolerance_history import Column, ToleranceHistory
+from dashboard.catalog.models import Test
+from dashboard.grouping import grouped
+from dashboard.history import queries
+from dashboard.history.models import History, Step, ToleranceChange
+from dashboard.progress.numerics.tolerance_history import Column, ToleranceHistory
 
 
 def written_changes(

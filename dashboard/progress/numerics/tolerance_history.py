@@ -5,18 +5,18 @@ from functools import cached_property
 
 from django.db.models import Max
 
-from pirboard.dashboard.catalog.models import Commit, Test
-from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.runs.models import Platform, Result
-from pirboard.dashboard.runs.tolerances import badness
-from pirboard.runner import Comparison
+from dashboard.catalog.models import Commit, Test
+from dashboard.grouping import grouped
+from dashboard.runs.models import Platform, Result
+from dashboard.runs.results.tolerances import badness
+from runner import Comparison
 
 MAX_COMMITS = 100
 MAX_RESULTS = 3000  # of those commits; the newest are read
 
 
 @dataclass(frozen=True)
-class Point:
+class WorstDiff:
     """The worst of a mode's variants, seeds and runs at one commit with one build."""
 
     result: Result
@@ -29,13 +29,13 @@ class Column:
     build: str
     readings: list[tuple[Result, dict[str, Comparison]]]
 
-    def points(self, site: str) -> dict[str, Point]:
+    def points(self, site: str) -> dict[str, WorstDiff]:
         """By mode."""
         points = {}
         for mode, own in grouped(self.readings, lambda reading: reading[0].mode).items():
             made = [(result, sites[site]) for result, sites in own if site in sites]
             worst = max(made, key=lambda pair: badness(pair[1]), default=None)
-            points[mode] = Point(*worst) if worst else Point(own[-1][0], None)
+            points[mode] = WorstDiff(*worst) if worst else WorstDiff(own[-1][0], None)
         return points
 
 

@@ -3,8 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.runs.models import Collection, FileState
+from dashboard.progress.filtering.filter import Filter
+from dashboard.runs.models import Collection, FileState
 
 TROUBLES = {
     "import_error": "fails to import",

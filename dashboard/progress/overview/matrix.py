@@ -3,21 +3,21 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from pirboard.dashboard.catalog.models import Test
-from pirboard.dashboard.progress.files import FileStatus, count_troubles
-from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.progress.totals import Tally
-from pirboard.dashboard.runs.models import Cell
-from pirboard.dashboard.runs.models.results import BULKY
+from dashboard.catalog.models import Test
+from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.overview.files import FileStatus, count_troubles
+from dashboard.progress.overview.totals import StateCounts
+from dashboard.runs.models import Cell
+from dashboard.runs.models.results import BULKY
 
 
 @dataclass
-class Entry:
+class PathRow:
     """A directory or a file, one level below the filter's path."""
 
     path: str
     name: str
-    tallies: dict[str, Tally]
+    tallies: dict[str, StateCounts]
     files: list[FileStatus] = field(default_factory=list)
 
     @property
@@ -33,14 +33,16 @@ class Entry:
         return count_troubles(self.files)
 
 
-def entries(chosen: Filter, files: Iterable[FileStatus]) -> list[Entry]:
+def entries(chosen: Filter, files: Iterable[FileStatus]) -> list[PathRow]:
     prefix = f"{chosen.path}/" if chosen.path else ""
-    found: dict[str, Entry] = {}
+    found: dict[str, PathRow] = {}
     holder = {}
     for file in files:
         name = file.path.removeprefix(prefix).partition("/")[0]
         if name not in found:
-            found[name] = Entry(prefix + name, name, {mode: Tally(mode) for mode in chosen.modes})
+            found[name] = PathRow(
+                prefix + name, name, {mode: StateCounts(mode) for mode in chosen.modes}
+            )
         found[name].files.append(file)
         holder[file.path] = found[name]
     by_id = {file: holder.get(path) for file, path in chosen.files().values_list("id", "path")}
@@ -53,18 +55,18 @@ def entries(chosen: Filter, files: Iterable[FileStatus]) -> list[Entry]:
 
 
 @dataclass(frozen=True)
-class Row:
+class TestRow:
     test: Test
     cells: list[tuple[Cell, bool]]  # one for each mode, and whether the filter selects it
 
 
-def rows(chosen: Filter, tests: list[Test]) -> list[Row]:
+def rows(chosen: Filter, tests: list[Test]) -> list[TestRow]:
     cells = Cell.objects.filter(platform=chosen.platform, test__in=tests).select_related("result")
     found = {(c.test_id, c.mode): c for c in cells.defer(*(f"result__{name}" for name in BULKY))}
     selected = set(chosen.selected(cells).values_list("id", flat=True))
 
-    def row(test: Test) -> Row:
+    def row(test: Test) -> TestRow:
         own = [found.get((test.id, mode)) or Cell(test=test, mode=mode) for mode in chosen.modes]
-        return Row(test, [(cell, cell.id in selected) for cell in own])
+        return TestRow(test, [(cell, cell.id in selected) for cell in own])
 
     return [row(test) for test in tests]

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.runs.models import FileState, Job
+from dashboard.progress.filtering.filter import Filter
+from dashboard.runs.models import FileState, Job
 
 NETWORK_ON = "Tests ran with the network on, because their host cannot turn it off."
 BATCH = 20_000  # SQLite takes 32,766 values in a query

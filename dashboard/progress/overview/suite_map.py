@@ -4,9 +4,9 @@ import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.progress.totals import Tally
+from dashboard.grouping import grouped
+from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.overview.totals import StateCounts
 
 MOST_FILES = 24  # in a directory. The rest share one area
 
@@ -15,7 +15,7 @@ MOST_FILES = 24  # in a directory. The rest share one area
 class Area:
     path: str
     parent: str
-    tally: Tally
+    tally: StateCounts
     files: int = 0  # that it stands for, if it is not a directory
 
 
@@ -25,7 +25,9 @@ def areas(chosen: Filter) -> list[Area]:
     files: dict[str, Area] = {}
     for file, state, count in chosen.counts("file", "state"):
         if path := paths.get(file):
-            area = files.get(path) or Area(path, posixpath.dirname(path), Tally(chosen.mode), 1)
+            area = files.get(path) or Area(
+                path, posixpath.dirname(path), StateCounts(chosen.mode), 1
+            )
             files[path], area.tally.counts[state] = area, count
     counted = [area for area in files.values() if area.tally.applicable]
     inside = grouped(counted, lambda area: area.parent)
@@ -38,7 +40,7 @@ def largest(folder: str, files: list[Area]) -> Iterator[Area]:
     rest = files[MOST_FILES:] if len(files) > MOST_FILES + 1 else []
     yield from files[: len(files) - len(rest)]
     if rest:
-        tally = Tally(rest[0].tally.mode)
+        tally = StateCounts(rest[0].tally.mode)
         for area in rest:
             tally.counts.update(area.tally.counts)
         yield Area(f"{folder}/", folder, tally, len(rest))
@@ -50,7 +52,7 @@ def folders(leaves: list[Area], mode: str) -> list[Area]:
     for leaf in leaves:
         path = leaf.parent
         while True:
-            found.setdefault(path, Area(path, posixpath.dirname(path), Tally(mode)))
+            found.setdefault(path, Area(path, posixpath.dirname(path), StateCounts(mode)))
             found[path].tally.counts.update(leaf.tally.counts)
             if path == top:
                 break

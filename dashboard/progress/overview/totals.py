@@ -6,17 +6,17 @@ from datetime import datetime
 
 from django.db.models import Max, Min, Q, Sum
 
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.runs.models import Platform
-from pirboard.dashboard.runs.modes import all_modes
-from pirboard.dashboard.runs.states import State
+from dashboard.catalog.models import Repository
+from dashboard.progress.filtering.filter import Filter
+from dashboard.runs.models import Platform
+from dashboard.runs.modes import all_modes
+from dashboard.runs.states import State
 
 UNMEASURED = (State.NOT_RUN, State.UNAVAILABLE, State.NOT_APPLICABLE)
 
 
 @dataclass
-class Tally:
+class StateCounts:
     """How many tests are in each state, in one mode."""
 
     mode: str
@@ -47,7 +47,7 @@ class Tally:
 
 
 @dataclass
-class Progress(Tally):
+class Progress(StateCounts):
     dates: list[datetime] = field(default_factory=list)
     behind: int = 0  # results from before the tip
 

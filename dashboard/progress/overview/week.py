@@ -7,10 +7,10 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery, Tex
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.runs.models import Cell, Flip, Platform
-from pirboard.dashboard.runs.modes import all_modes
-from pirboard.dashboard.runs.states import State
+from dashboard.catalog.models import Repository
+from dashboard.runs.models import Cell, Flip, Platform
+from dashboard.runs.modes import all_modes
+from dashboard.runs.states import State
 
 WEEK = timedelta(days=7)
 

@@ -8,43 +8,45 @@ from typing import NamedTuple
 
 from django.db.models import Count, QuerySet, Sum
 
-from pirboard.dashboard.history.models import Change, History, Tally, Test
-from pirboard.dashboard.history.selection import Selection
-from pirboard.dashboard.history.source.modes import Modes
-from pirboard.dashboard.progress.findings import Finding
-from pirboard.runner import MODES
+from dashboard.history.models import Change, History, Tally, Test
+from dashboard.history.selection import Selection
+from dashboard.history.source.modes import Modes
+from dashboard.progress.trends.disagreements import Disagreement
+from runner import MODES
 
 
-class Point(NamedTuple):
+class BurnupPoint(NamedTuple):
     position: int
     tests: int
     change: int
 
 
-def accumulated(changes: dict[int, int]) -> Iterator[Point]:
+def accumulated(changes: dict[int, int]) -> Iterator[BurnupPoint]:
     total = 0
     for position, change in sorted(changes.items()):
         total += change
-        yield Point(position, total, change)
+        yield BurnupPoint(position, total, change)
 
 
 @dataclass
 class BurnUp:
     """Each line has a point only where it moves."""
 
-    total: list[Point]
-    enabled: list[Point]
-    unknown: list[Point]
+    total: list[BurnupPoint]
+    enabled: list[BurnupPoint]
+    unknown: list[BurnupPoint]
 
     @classmethod
-    def of(cls, history: History, mode: str, chosen: Selection, found: list[Finding]) -> "BurnUp":
+    def of(
+        cls, history: History, mode: str, chosen: Selection, found: list[Disagreement]
+    ) -> "BurnUp":
         tallies = chosen.of(Tally.objects.filter(step__history=history), "folder")
         rows = tallies.values_list("step__position", "modes").annotate(sum=Sum("added"))
         own = [finding for finding in found if chosen.has(finding.test.file, finding.test.family)]
         return cls._summed(rows, mode, own)
 
     @classmethod
-    def of_tests(cls, tests: QuerySet[Test], mode: str, found: list[Finding]) -> "BurnUp":
+    def of_tests(cls, tests: QuerySet[Test], mode: str, found: list[Disagreement]) -> "BurnUp":
         changes = Change.objects.filter(test__in=tests)
         counted = changes.values_list("step__position", "kind", "old_modes", "modes")
         rows = []
@@ -55,7 +57,7 @@ class BurnUp:
 
     @classmethod
     def _summed(
-        cls, rows: Iterable[tuple[int, str, int]], mode: str, found: list[Finding]
+        cls, rows: Iterable[tuple[int, str, int]], mode: str, found: list[Disagreement]
     ) -> "BurnUp":
         """A row says how many tests with some modes were added at a position."""
         changes: dict[bool | None, Counter[int]] = defaultdict(Counter)
@@ -72,7 +74,7 @@ class BurnUp:
 
 
 @dataclass
-class Row:
+class FolderRow:
     """A folder's tests at the last step."""
 
     path: str
@@ -91,7 +93,7 @@ class Row:
         return [(mode, self.tests[mode, True], self.tests[mode, None]) for mode in MODES]
 
 
-def folders(history: History, chosen: Selection, found: list[Finding]) -> list[Row]:
+def folders(history: History, chosen: Selection, found: list[Disagreement]) -> list[FolderRow]:
     """The chosen folder, and then those in it."""
     tests = chosen.of(history.tests.filter(exists=True))
     counts: dict[str, Counter[tuple[str, bool | None]]] = defaultdict(Counter)
@@ -106,10 +108,10 @@ def folders(history: History, chosen: Selection, found: list[Finding]) -> list[R
     return _rolled_up(counts, chosen.path or posixpath.commonpath([*counts] or [""]))
 
 
-def _rolled_up(counts: dict[str, Counter[tuple[str, bool | None]]], top: str) -> list[Row]:
-    rows = {top: Row(top, Counter())}
+def _rolled_up(counts: dict[str, Counter[tuple[str, bool | None]]], top: str) -> list[FolderRow]:
+    rows = {top: FolderRow(top, Counter())}
     for folder, own in sorted(counts.items()):
         inner = folder.removeprefix(top).lstrip("/").partition("/")[0]
         for path in {top, posixpath.join(top, inner).rstrip("/")}:
-            rows.setdefault(path, Row(path, Counter())).tests.update(own)
+            rows.setdefault(path, FolderRow(path, Counter())).tests.update(own)
     return list(rows.values())

@@ -4,16 +4,16 @@ from typing import NamedTuple
 
 from django.db.models import Max, QuerySet
 
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.history.models import Change, History, Test
-from pirboard.dashboard.history.source.modes import Modes
-from pirboard.dashboard.runs.models import Cell, Subtotal
-from pirboard.dashboard.runs.states import State
-from pirboard.runner import MODES
+from dashboard.catalog.models import Repository
+from dashboard.grouping import grouped
+from dashboard.history.models import Change, History, Test
+from dashboard.history.source.modes import Modes
+from dashboard.runs.models import Cell, Subtotal
+from dashboard.runs.states import State
+from runner import MODES
 
 
-class Finding(NamedTuple):
+class Disagreement(NamedTuple):
     test: Test
     mode: str
     enabled: bool
@@ -21,7 +21,7 @@ class Finding(NamedTuple):
     result: int
 
 
-def findings(history: History, only: Test | None = None, mode: str = "") -> list[Finding]:
+def findings(history: History, only: Test | None = None, mode: str = "") -> list[Disagreement]:
     """A finding lasts until a commit changes its test."""
     differing = _differing(history, only, mode)
     changes = Change.objects.filter(test__in={finding.test.id for finding in differing})
@@ -59,7 +59,7 @@ def _unsettled(history: History) -> QuerySet[Subtotal]:
     return own.filter(agrees=False, job__isnull=False)
 
 
-def _differing(history: History, only: Test | None, mode: str) -> list[Finding]:
+def _differing(history: History, only: Test | None, mode: str) -> list[Disagreement]:
     cells = Cell.objects.filter(file__in=_unsettled(history).values("file"), result__isnull=False)
     cells = cells.filter(mode__in=[mode] if mode else MODES).exclude(state=State.UNAVAILABLE)
     tests = history.tests.filter(exists=True)
@@ -77,7 +77,7 @@ def _differing(history: History, only: Test | None, mode: str) -> list[Finding]:
     files = {file for file, *_ in latest}
     named = {(t.file, t.class_name, t.case): t for t in tests.filter(file__in=files)}
     return [
-        Finding(test, key[3], enabled, positions[sha], result)
+        Disagreement(test, key[3], enabled, positions[sha], result)
         for key, (enabled, sha, result) in latest.items()
         if sha in positions and (test := named.get(key[:3])) and test.enabled.has(key[3]) != enabled
     ]

@@ -12,14 +12,15 @@ from typing import Any, NamedTuple
 
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 
-from pirboard.dashboard.catalog.models import Test
-from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.history.models import Change, History
-from pirboard.dashboard.history.selection import Selection
-from pirboard.dashboard.history.source.modes import Modes
-from pirboard.dashboard.progress.burnup import Point, accumulated
-from pirboard.dashboard.runs.models import Cell, Flip, Job, Platform, Result, Run
-from pirboard.dashboard.runs.states import DECIDING, State, decide
+from dashboard.catalog.models import Test
+from dashboard.grouping import grouped
+from dashboard.history.models import Change, History
+from dashboard.history.selection import Selection
+from dashboard.history.source.modes import Modes
+from dashboard.progress.trends.burnup import BurnupPoint, accumulated
+from dashboard.runs.models import Cell, Flip, Job, Platform, Result, Run
+from dashboard.runs.results.deciding import DECIDING, decide
+from dashboard.runs.states import State
 
 NAME = ("test__file", "test__class_name", "test__case")
 
@@ -33,7 +34,7 @@ class Event(NamedTuple):
 
 def proven(
     history: History, mode: str, chosen: Selection, platform: Platform, among: Q | None = None
-) -> list[Point]:
+) -> list[BurnupPoint]:
     """A point at each commit at which a chosen test was run in the mode."""
     runs = Run.objects.filter(commit__repository=history.repository, commit__on_branch=True)
     runs = runs.filter(environment__platform=platform)
@@ -41,7 +42,7 @@ def proven(
     if not (positions := dict(steps.values_list("sha", "position"))):
         return []
     tests = Test.objects.filter(among or Q(), file__repository=history.repository)
-    line = Line(history, mode, platform, positions, Counter(), set())
+    line = ProvenSeries(history, mode, platform, positions, Counter(), set())
     followed = line.follow(tests, chosen.has)
     line.add_flips(chosen.of(tests, "file__path").exclude(id__in=followed), runs)
     points = accumulated({at: line.changes[at] for at in {*line.changes, *line.measured}})
@@ -49,7 +50,7 @@ def proven(
 
 
 @dataclass
-class Line:
+class ProvenSeries:
     history: History
     mode: str
     platform: Platform

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.history.models import Change, Test, ToleranceChange
-from pirboard.dashboard.history.source.modes import Modes
-from pirboard.dashboard.progress.findings import Finding, findings
+from dashboard.grouping import grouped
+from dashboard.history.models import Change, Test, ToleranceChange
+from dashboard.history.source.modes import Modes
+from dashboard.progress.trends.disagreements import Disagreement, findings
 
 
 @dataclass
-class Entry:
+class TimelineEvent:
     change: Change
     tolerances: list[ToleranceChange]
     reverted_by: int | None  # a PR's number
@@ -18,8 +18,8 @@ class Entry:
 @dataclass
 class Timeline:
     modes: Modes
-    findings: list[Finding]
-    entries: list[Entry]  # newest first
+    findings: list[Disagreement]
+    entries: list[TimelineEvent]  # newest first
 
     @classmethod
     def of(cls, test: Test) -> "Timeline":
@@ -27,6 +27,8 @@ class Timeline:
         tolerances = grouped(test.tolerance_changes.order_by("id"), lambda row: row.step_id)
         reverts = test.history.steps.filter(reverts__in=[change.step.pr for change in changes])
         undone = dict(reverts.values_list("reverts", "pr"))
-        entries = [Entry(c, tolerances.get(c.step_id, []), undone.get(c.step.pr)) for c in changes]
+        entries = [
+            TimelineEvent(c, tolerances.get(c.step_id, []), undone.get(c.step.pr)) for c in changes
+        ]
         found = findings(test.history, test)
         return cls(test.enabled.but({f.mode: f.enabled for f in found}), found, entries)

@@ -10,7 +10,7 @@ import httpx
 from django.conf import settings
 from django.core.cache import cache
 
-from pirboard.runner import SetupError
+from runner import SetupError
 
 API_VERSION = "2022-11-28"
 MAX_PAGES = 100

@@ -1,9 +1,9 @@
 """The comment's Markdown. Every word from the pull request is in a code span, where it is inert."""
 
-from pirboard.dashboard.pulls.diffs import Reading
-from pirboard.dashboard.pulls.models import Check
-from pirboard.dashboard.pulls.words import Change
-from pirboard.text import MAX_SPAN, code_span
+from dashboard.pulls.diffs import SourceChanges
+from dashboard.pulls.models import Check
+from dashboard.pulls.words import Effect
+from runner.text import MAX_SPAN, code_span
 
 MAX_LINES = 30  # which keeps it far below GitHub's 65,536 characters
 
@@ -25,7 +25,7 @@ def markdown(check: Check, link: str, mark: str) -> str:
     if check.status == Check.Status.UNAPPROVED:
         lines += [f"To approve it, comment {code_span(f'/pirboard rerun {check.head.sha}')}", ""]
     lines += [f"- {words} {code_span(about)}" for words, about in check.gaps[:MAX_LINES]]
-    changed = check.findings.exclude(change=Change.UNCHANGED)
+    changed = check.findings.exclude(change=Effect.UNCHANGED)
     for finding in changed[:MAX_LINES]:
         name, change = code_span(str(finding)[-MAX_SPAN:]), finding.get_change_display()
         lines.append(
@@ -35,7 +35,9 @@ def markdown(check: Check, link: str, mark: str) -> str:
         lines.append(f"- …and {more:,} more")
     if check.verdict:
         loosened = [
-            each for each in Reading.model_validate(check.reading).tolerances if each.is_loosened
+            each
+            for each in SourceChanges.model_validate(check.reading).tolerances
+            if each.is_loosened
         ]
         lines += [
             f"- **tolerance** {code_span(each)} in {code_span(each.function)}"

@@ -5,10 +5,10 @@ import secrets
 
 from django.conf import settings
 
-from pirboard.dashboard.pulls.github import comment, payloads, reading
-from pirboard.dashboard.pulls.github.client import GitHub, GitHubError
-from pirboard.dashboard.pulls.models import Check, Pull
-from pirboard.dashboard.pulls.words import Verdict
+from dashboard.pulls.github import comment, payloads, reading
+from dashboard.pulls.github.client import GitHub, GitHubError
+from dashboard.pulls.models import Check, Pull
+from dashboard.pulls.words import Verdict
 
 CONTEXT = "pirboard"
 STATES: dict[str, str] = {

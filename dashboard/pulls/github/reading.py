@@ -10,13 +10,13 @@ from django.db import transaction
 from django.utils import timezone
 from pydantic import BaseModel, ValidationError
 
-from pirboard.dashboard.accounts.models import Action, Role, role_of
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.pulls import pushes
-from pirboard.dashboard.pulls.github import payloads, webhooks
-from pirboard.dashboard.pulls.github.client import GitHub, GitHubError, RateLimited
-from pirboard.dashboard.pulls.models import Check, Hint, Options, Pull
-from pirboard.runner import SetupError
+from dashboard.accounts.models import Action, Role, role_of
+from dashboard.catalog.models import Repository
+from dashboard.pulls import pushes
+from dashboard.pulls.github import payloads, webhooks
+from dashboard.pulls.github.client import GitHub, GitHubError, RateLimited
+from dashboard.pulls.models import Check, Hint, Options, Pull
+from runner import SetupError
 
 Payload = TypeVar("Payload", bound=BaseModel)
 

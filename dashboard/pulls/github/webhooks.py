@@ -5,8 +5,8 @@ import hmac
 
 from django.conf import settings
 
-from pirboard.dashboard.pulls.github.payloads import Comment, Delivery
-from pirboard.dashboard.pulls.models import Hint
+from dashboard.pulls.github.payloads import Comment, Delivery
+from dashboard.pulls.models import Hint
 
 EVENTS = ("pull_request", "issue_comment")
 

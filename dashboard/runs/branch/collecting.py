@@ -5,12 +5,12 @@ from datetime import timedelta
 from django.db.models import Q
 from django.utils import timezone
 
-from pirboard.dashboard.catalog.git import GitError
-from pirboard.dashboard.catalog.models import Commit
-from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.runs.models import Collection, Environment, FileState, Job, Run
-from pirboard.dashboard.runs.planning import start_run
-from pirboard.runner import JobSpec
+from dashboard.catalog.git import GitError
+from dashboard.catalog.models import Commit
+from dashboard.grouping import grouped
+from dashboard.runs.models import Collection, Environment, FileState, Job, Run
+from dashboard.runs.planning.starting import start_run
+from runner import JobSpec
 
 ASK_AGAIN = timedelta(hours=1)  # after our own job was cancelled or lost
 

@@ -3,12 +3,12 @@
 from django.db import transaction
 from django.dispatch import Signal
 
-from pirboard.dashboard.catalog.models import Commit, Registration, Repository, TestFile
-from pirboard.dashboard.catalog.moves import moves
-from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.runs import cells, sites
-from pirboard.dashboard.runs.locks import lock
-from pirboard.dashboard.runs.models import Collection, Job
+from dashboard.catalog.models import Commit, Registration, Repository, TestFile
+from dashboard.catalog.moves import moves
+from dashboard.grouping import grouped
+from dashboard.runs.models import Collection, Job
+from dashboard.runs.results import call_sites, cells
+from dashboard.runs.results.locks import lock
 
 merging = Signal()  # `stray` is about to be deleted, and `file` takes its place
 
@@ -68,7 +68,7 @@ def merge(stray: TestFile, file: TestFile) -> None:
     merging.send(TestFile, stray=stray, file=file)
     stray.delete()
     cells.rebuild(file)
-    sites.rebuild(file)
+    call_sites.rebuild(file)
 
 
 def _renumber(collection: Collection, ids: dict[int, int]) -> None:

@@ -5,10 +5,11 @@ from contextlib import suppress
 from django.db import transaction
 from django.utils import timezone
 
-from pirboard.dashboard.catalog.git import GitError
-from pirboard.dashboard.catalog.models import Commit, Repository, TestFile
-from pirboard.dashboard.catalog.registry import mark_registered
-from pirboard.dashboard.runs import cells, identity, sites
+from dashboard.catalog.git import GitError
+from dashboard.catalog.models import Commit, Repository, TestFile
+from dashboard.catalog.registry import mark_registered
+from dashboard.runs.branch import identity
+from dashboard.runs.results import call_sites, cells
 
 
 def serve(repository: Repository, rev: str) -> None:
@@ -51,4 +52,4 @@ def move_tip(repository: Repository, tip: Commit) -> None:
         mark_registered(repository, blobs)
         for file in TestFile.objects.filter(jobs__run__commit__in=flipped).distinct():
             cells.rebuild(file)
-            sites.rebuild(file)
+            call_sites.rebuild(file)

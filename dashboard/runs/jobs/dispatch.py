@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
-from pirboard.dashboard.runs.models import Environment, Job, Offer, Platform, Run, Worker
-from pirboard.runner import SetupError
+from dashboard.runs.models import Environment, Job, Offer, Platform, Run, Worker
+from runner import SetupError
 
 MAX_SETBACKS = 3
 

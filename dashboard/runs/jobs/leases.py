@@ -6,17 +6,15 @@ from typing import IO
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import F, Q, QuerySet, Subquery
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from pirboard.dashboard.accounts.models import record
-from pirboard.dashboard.runs import cells, dispatch
-from pirboard.dashboard.runs.locks import lock
-from pirboard.dashboard.runs.models import Job, Run, Worker
-from pirboard.dashboard.runs.specs import spec_for
-from pirboard.dashboard.runs.storing import store
-from pirboard.runner import SetupError
-from pirboard.worker.protocol import Assignment, Claim, Ending, Lease, Renewal, Report, Wheel
+from dashboard.accounts.models import record
+from dashboard.runs.jobs import dispatch
+from dashboard.runs.jobs.specs import spec_for
+from dashboard.runs.models import Job, Run, Worker
+from runner import SetupError
+from runner.worker.protocol import Assignment, JobRequest, Lease, Wheel
 
 Status = Job.Status
 
@@ -26,21 +24,20 @@ def load(job: int) -> Job:
     return Job.objects.select_related(*related).get(id=job)
 
 
-def load_locked(job: int) -> Job:
-    """Loaded after the lock, since whoever held it may have moved the branch."""
-    lock(Subquery(Job.objects.filter(id=job).values("file")))
-    return load(job)
-
-
 def held(job: int, attempt: int, worker: Worker | None) -> QuerySet[Job]:
     return Job.objects.filter(id=job, attempt=attempt, worker=worker, status=Status.RUNNING)
+
+
+def renew(job: int, attempt: int, worker: Worker | None) -> bool:
+    """False if the worker no longer holds the job."""
+    return bool(held(job, attempt, worker).update(lease_ends_at=timezone.now() + lease_length()))
 
 
 def lease_length() -> timedelta:
     return timedelta(seconds=settings.LEASE_SECONDS)
 
 
-def claim(claim: Claim, worker: Worker) -> Assignment | None:
+def claim(claim: JobRequest, worker: Worker) -> Assignment | None:
     with transaction.atomic():
         # Its claims take turns, since what it may take depends on what it holds.
         list(Worker.objects.select_for_update(no_key=True).filter(id=worker.id).values("id"))
@@ -50,14 +47,14 @@ def claim(claim: Claim, worker: Worker) -> Assignment | None:
     return assignment(job) if job else None
 
 
-def claim_own(claim: Claim, run: Run) -> Assignment | None:
+def claim_own(claim: JobRequest, run: Run) -> Assignment | None:
     """For `pirboard run`, which is no worker."""
     job = take(run.jobs.filter(status=Status.QUEUED), claim, None)
     return assignment(job) if job else None
 
 
 @transaction.atomic
-def take(queued: QuerySet[Job], claim: Claim, worker: Worker | None) -> int | None:
+def take(queued: QuerySet[Job], claim: JobRequest, worker: Worker | None) -> int | None:
     job = (
         queued.select_for_update(skip_locked=True, no_key=True).values_list("id", flat=True).first()
     )
@@ -92,40 +89,6 @@ def write_tree(lease: Lease, worker: Worker | None, into: IO[bytes]) -> None:
     if not held(lease.job, lease.attempt, worker).exists():
         raise SetupError("The job was cancelled, or given to another worker.")
     load(lease.job).export.write(into)
-
-
-@transaction.atomic
-def report(job_id: int, report: Report, worker: Worker | None) -> Renewal:
-    if not held(job_id, report.attempt, worker).update(
-        lease_ends_at=timezone.now() + lease_length()
-    ):
-        return Renewal(held=False)
-    if report.events:
-        job = load_locked(job_id)
-        store(job, report.events)
-        job.run.commit.repository.touch()
-    return Renewal(held=True)
-
-
-def finish(job_id: int, ending: Ending, worker: Worker | None) -> None:
-    mine, error = held(job_id, ending.attempt, worker), ending.error.replace("\0", "")[:2000]
-    if ending.status == "done":
-        complete(mine, job_id)
-    elif ending.status == "released":
-        mine.update(status=Status.QUEUED, queued_at=timezone.now())
-    elif ending.status == "refused" and mine.exclude(run__wheel="").exists():
-        rest = Job.objects.filter(run__jobs=job_id, status=Status.QUEUED).values("id")
-        doomed = Job.objects.filter(Q(id__in=rest) | Q(id__in=mine.values("id")))
-        doomed.update(status=Status.LOST, finished_at=timezone.now(), error=error)
-    else:
-        set_back(mine, error, failed_there=True)
-    settle(Run.objects.filter(jobs=job_id))
-
-
-@transaction.atomic
-def complete(mine: QuerySet[Job], job_id: int) -> None:
-    if mine.update(status=Status.DONE, finished_at=timezone.now(), error=""):
-        cells.finish(load_locked(job_id))
 
 
 @transaction.atomic

@@ -10,18 +10,17 @@ from typing import BinaryIO
 
 from django.db import connection
 
-from pirboard import paths
-from pirboard.dashboard.catalog.export import Export
-from pirboard.dashboard.catalog.models import Commit, Repository
-from pirboard.dashboard.catalog.names import TestName, selector_name
-from pirboard.dashboard.runs import leases
-from pirboard.dashboard.runs.models import Run
-from pirboard.dashboard.runs.tracking import chosen_commit
-from pirboard.runner import Collection, Environment, JobSpec, SetupError, execute
-from pirboard.worker.executor import Executor
-from pirboard.worker.protocol import Assignment, Claim, Ending, Lease, Renewal, Report
-from pirboard.worker.slots import Slot
-from pirboard.worker.trees import TreeCache
+from dashboard.catalog.export import Export
+from dashboard.catalog.models import Commit, Repository
+from dashboard.catalog.names import TestName, selector_name
+from dashboard.runs.branch.tracking import chosen_commit
+from dashboard.runs.jobs import leases, reports
+from dashboard.runs.models import Run
+from runner import Collection, Environment, JobSpec, SetupError, execute, paths
+from runner.worker.executor import Executor
+from runner.worker.protocol import Assignment, Ending, JobReport, JobRequest, Lease, Renewal
+from runner.worker.slots import Slot
+from runner.worker.trees import TreeCache
 
 
 @contextmanager
@@ -38,7 +37,7 @@ class LocalDashboard:
     run: Run
 
     @own_connection()
-    def claim(self, claim: Claim) -> Assignment | None:
+    def claim(self, claim: JobRequest) -> Assignment | None:
         return leases.claim_own(claim, self.run)
 
     @own_connection()
@@ -46,12 +45,12 @@ class LocalDashboard:
         leases.write_tree(lease, None, into)
 
     @own_connection()
-    def report(self, job: int, report: Report) -> Renewal:
-        return leases.report(job, report, None)
+    def report(self, job: int, report: JobReport) -> Renewal:
+        return reports.report(job, report, None)
 
     @own_connection()
     def finish(self, job: int, ending: Ending) -> None:
-        leases.finish(job, ending, None)
+        reports.finish(job, ending, None)
 
 
 def run_here(

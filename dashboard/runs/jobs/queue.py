@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from django.conf import settings
 
-from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.runs.dispatch import Fleet, waiting_runs
-from pirboard.dashboard.runs.models import Environment, Job, Run
-from pirboard.worker import broker
-from pirboard.worker.protocol import WAKE
+from dashboard.grouping import grouped
+from dashboard.runs.jobs.dispatch import Fleet, waiting_runs
+from dashboard.runs.models import Environment, Job, Run
+from runner.worker import broker
+from runner.worker.protocol import WAKE
 
 if TYPE_CHECKING:
     from celery import Celery

@@ -1,7 +1,7 @@
-from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.runs.models import Cell, Job
-from pirboard.dashboard.runs.states import FAILED
-from pirboard.runner import JobSpec, Selector
+from dashboard.grouping import grouped
+from dashboard.runs.models import Cell, Job
+from dashboard.runs.states import FAILED
+from runner import JobSpec, Selector
 
 
 def spec_for(job: Job) -> JobSpec:

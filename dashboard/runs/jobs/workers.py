@@ -7,12 +7,12 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from pirboard.dashboard.accounts.models import record
-from pirboard.dashboard.accounts.tokens import hashed, new_token
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.runs.models import Environment, Job, Worker
-from pirboard.runner import SetupError
-from pirboard.worker.protocol import Presence
+from dashboard.accounts.models import record
+from dashboard.accounts.tokens import hashed, new_token
+from dashboard.catalog.models import Repository
+from dashboard.runs.models import Environment, Job, Worker
+from runner import SetupError
+from runner.worker.protocol import Presence
 
 MIN_TOKEN = 32
 

@@ -5,7 +5,7 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
-import pirboard.dashboard.runs.models.fields
+import dashboard.runs.models.fields
 
 
 class Migration(migrations.Migration):
@@ -223,9 +223,9 @@ class Migration(migrations.Migration):
                 ("observed", models.JSONField()),
                 ("assertions", models.PositiveBigIntegerField()),
                 ("asked", models.BooleanField()),
-                ("max_abs_diff", pirboard.dashboard.runs.models.fields.FigureField(null=True)),
-                ("max_rel_diff", pirboard.dashboard.runs.models.fields.FigureField(null=True)),
-                ("tolerance_used", pirboard.dashboard.runs.models.fields.FigureField(null=True)),
+                ("max_abs_diff", dashboard.runs.models.fields.FigureField(null=True)),
+                ("max_rel_diff", dashboard.runs.models.fields.FigureField(null=True)),
+                ("tolerance_used", dashboard.runs.models.fields.FigureField(null=True)),
                 ("cause", models.TextField(blank=True)),
                 ("note", models.TextField(blank=True)),
                 ("signal", models.CharField(blank=True, max_length=40)),
@@ -251,7 +251,7 @@ class Migration(migrations.Migration):
                         max_length=20,
                     ),
                 ),
-                ("across_diff", pirboard.dashboard.runs.models.fields.FigureField(null=True)),
+                ("across_diff", dashboard.runs.models.fields.FigureField(null=True)),
                 ("seconds", models.FloatField()),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("comparisons", models.JSONField()),
@@ -559,11 +559,11 @@ class Migration(migrations.Migration):
                 ("file", models.TextField()),
                 ("line", models.PositiveIntegerField()),
                 ("dtype", models.CharField(max_length=40)),
-                ("max_abs_diff", pirboard.dashboard.runs.models.fields.FigureField(null=True)),
-                ("tolerance_used", pirboard.dashboard.runs.models.fields.FigureField(null=True)),
-                ("atol", pirboard.dashboard.runs.models.fields.FigureField(null=True)),
-                ("rtol", pirboard.dashboard.runs.models.fields.FigureField(null=True)),
-                ("scale", pirboard.dashboard.runs.models.fields.FigureField(null=True)),
+                ("max_abs_diff", dashboard.runs.models.fields.FigureField(null=True)),
+                ("tolerance_used", dashboard.runs.models.fields.FigureField(null=True)),
+                ("atol", dashboard.runs.models.fields.FigureField(null=True)),
+                ("rtol", dashboard.runs.models.fields.FigureField(null=True)),
+                ("scale", dashboard.runs.models.fields.FigureField(null=True)),
                 ("passed", models.BooleanField()),
                 ("zeros_pass", models.BooleanField()),
                 ("usual_diff", models.FloatField(null=True)),
@@ -573,8 +573,8 @@ class Migration(migrations.Migration):
                 ("peak_rel", models.FloatField(default=0)),
                 ("peak_used", models.FloatField(default=0)),
                 ("slack", models.FloatField(default=0)),
-                ("former_atol", pirboard.dashboard.runs.models.fields.FigureField(null=True)),
-                ("former_rtol", pirboard.dashboard.runs.models.fields.FigureField(null=True)),
+                ("former_atol", dashboard.runs.models.fields.FigureField(null=True)),
+                ("former_rtol", dashboard.runs.models.fields.FigureField(null=True)),
                 ("rescued_by", models.TextField(blank=True)),
                 (
                     "commit",

@@ -1,10 +1,10 @@
-from pirboard.dashboard.runs.models.environments import CustomMode, Environment, Platform
-from pirboard.dashboard.runs.models.jobs import Job, Run
-from pirboard.dashboard.runs.models.latest import Cell, FileState, Flip, Subtotal
-from pirboard.dashboard.runs.models.results import Collection, Result
-from pirboard.dashboard.runs.models.schedules import Schedule
-from pirboard.dashboard.runs.models.sites import Site
-from pirboard.dashboard.runs.models.workers import Offer, Worker
+from dashboard.runs.models.call_sites import CallSite
+from dashboard.runs.models.environments import CustomMode, Environment, Platform
+from dashboard.runs.models.jobs import Job, Run
+from dashboard.runs.models.latest import Cell, FileState, Flip, Subtotal
+from dashboard.runs.models.results import Collection, Result
+from dashboard.runs.models.schedules import Schedule
+from dashboard.runs.models.workers import Offer, Worker
 
 __all__ = [
     "Cell",
@@ -19,7 +19,7 @@ __all__ = [
     "Result",
     "Run",
     "Schedule",
-    "Site",
+    "CallSite",
     "Subtotal",
     "Worker",
 ]

@@ -4,16 +4,16 @@ from typing import Any
 
 from django.db import models
 
-from pirboard.dashboard.catalog.models import Commit, Test
-from pirboard.dashboard.runs.models.environments import Environment, Platform
-from pirboard.dashboard.runs.models.fields import FigureField
-from pirboard.dashboard.runs.models.results import Result
+from dashboard.catalog.models import Commit, Test
+from dashboard.runs.models.environments import Environment, Platform
+from dashboard.runs.models.fields import FigureField
+from dashboard.runs.models.results import Result
 
 UNINDEXED: dict[str, Any] = {"null": True, "related_name": "+", "db_index": False}
 
 
-class Site(models.Model):
-    test = models.ForeignKey(Test, models.CASCADE, related_name="sites", db_index=False)
+class CallSite(models.Model):
+    test = models.ForeignKey(Test, models.CASCADE, related_name="call_sites", db_index=False)
     platform = models.ForeignKey(Platform, models.CASCADE, related_name="+", db_index=False)
     mode = models.CharField(max_length=40)
     variant = models.CharField(max_length=40, blank=True)
@@ -52,6 +52,7 @@ class Site(models.Model):
     rescued_by = models.TextField(blank=True)  # what grew, if it would fail the former tolerance
 
     class Meta:
+        db_table = "runs_site"
         constraints = [
             models.UniqueConstraint(
                 fields=["test", "platform", "mode", "variant", "name"], name="one_site"

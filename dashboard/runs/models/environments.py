@@ -6,8 +6,8 @@ from datetime import timedelta
 from django.db import models
 from django.utils import timezone
 
-from pirboard import runner
-from pirboard.worker.protocol import environment_key, job_queue
+import runner
+from runner.worker.protocol import environment_key, job_queue
 
 PRESENCE_LASTS = timedelta(seconds=30)
 

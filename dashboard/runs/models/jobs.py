@@ -5,11 +5,11 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from pirboard.dashboard.catalog.export import Export
-from pirboard.dashboard.catalog.models import Commit, TestFile
-from pirboard.dashboard.runs.models.environments import Environment
-from pirboard.dashboard.runs.models.workers import Worker
-from pirboard.runner import JobSpec
+from dashboard.catalog.export import Export
+from dashboard.catalog.models import Commit, TestFile
+from dashboard.runs.models.environments import Environment
+from dashboard.runs.models.workers import Worker
+from runner import JobSpec
 
 
 class Run(models.Model):

@@ -2,11 +2,11 @@
 
 from django.db import models
 
-from pirboard.dashboard.catalog.models import Commit, Test, TestFile
-from pirboard.dashboard.runs.models.environments import Platform
-from pirboard.dashboard.runs.models.jobs import Job
-from pirboard.dashboard.runs.models.results import Collection, Result
-from pirboard.dashboard.runs.states import State
+from dashboard.catalog.models import Commit, Test, TestFile
+from dashboard.runs.models.environments import Platform
+from dashboard.runs.models.jobs import Job
+from dashboard.runs.models.results import Collection, Result
+from dashboard.runs.states import State
 
 
 class FileState(models.Model):

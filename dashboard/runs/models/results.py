@@ -3,12 +3,12 @@
 from django.db import models
 from django.urls import reverse
 
-from pirboard import runner
-from pirboard.dashboard.catalog.models import Commit, Test
-from pirboard.dashboard.runs.models.environments import Environment
-from pirboard.dashboard.runs.models.fields import FigureField
-from pirboard.dashboard.runs.models.jobs import Job
-from pirboard.dashboard.runs.tolerances import by_site
+import runner
+from dashboard.catalog.models import Commit, Test
+from dashboard.runs.models.environments import Environment
+from dashboard.runs.models.fields import FigureField
+from dashboard.runs.models.jobs import Job
+from dashboard.runs.results.tolerances import by_site
 
 BULKY = ["comparisons", "other_attempts", "traceback", "log"]
 

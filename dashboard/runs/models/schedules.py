@@ -2,9 +2,9 @@ from datetime import UTC, datetime, time, timedelta
 
 from django.db import models
 
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.runs.models.environments import Platform
-from pirboard.dashboard.runs.models.jobs import Run
+from dashboard.catalog.models import Repository
+from dashboard.runs.models.environments import Platform
+from dashboard.runs.models.jobs import Run
 
 
 class Schedule(models.Model):

@@ -3,9 +3,9 @@
 from django.db import models
 from django.utils import timezone
 
-from pirboard.dashboard.accounts.tokens import hashed
-from pirboard.dashboard.runs.models.environments import PRESENCE_LASTS, Environment
-from pirboard.worker.protocol import SlotFacts
+from dashboard.accounts.tokens import hashed
+from dashboard.runs.models.environments import PRESENCE_LASTS, Environment
+from runner.worker.protocol import SlotFacts
 
 
 class WorkerQuerySet(models.QuerySet["Worker"]):

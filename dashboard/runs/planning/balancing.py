@@ -6,9 +6,9 @@ from statistics import fmean
 
 from django.db.models import Max
 
-from pirboard.dashboard.catalog.models import TestFile
-from pirboard.dashboard.runs.models import Job, Platform
-from pirboard.runner import JobSpec, Part
+from dashboard.catalog.models import TestFile
+from dashboard.runs.models import Job, Platform
+from runner import JobSpec, Part
 
 MIN_PART_SECONDS = 10  # each part imports the file again
 SHARE = 4  # no job should take more than a quarter of a slot's share of the run

@@ -6,10 +6,10 @@ import os
 import httpx
 from django.core.cache import cache
 
-from pirboard.dashboard.catalog.models import Commit
-from pirboard.dashboard.runs.models import Platform
-from pirboard.runner import SetupError
-from pirboard.worker.wheels import is_url
+from dashboard.catalog.models import Commit
+from dashboard.runs.models import Platform
+from runner import SetupError
+from runner.worker.wheels import is_url
 
 ASK_AGAIN_SECONDS = 300
 LOOK_BACK = 30  # commits

@@ -6,15 +6,15 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from pirboard.dashboard.accounts.models import record
-from pirboard.dashboard.catalog.models import Commit, Repository
-from pirboard.dashboard.runs import leases
-from pirboard.dashboard.runs.builds import newest_build
-from pirboard.dashboard.runs.dispatch import best_environment
-from pirboard.dashboard.runs.models import Environment, Run, Schedule
-from pirboard.dashboard.runs.modes import all_modes
-from pirboard.dashboard.runs.planning import specs_for_lines, start_run, title_for
-from pirboard.runner import SetupError
+from dashboard.accounts.models import record
+from dashboard.catalog.models import Commit, Repository
+from dashboard.runs.jobs import leases
+from dashboard.runs.jobs.dispatch import best_environment
+from dashboard.runs.models import Environment, Run, Schedule
+from dashboard.runs.modes import all_modes
+from dashboard.runs.planning.builds import newest_build
+from dashboard.runs.planning.starting import specs_for_lines, start_run, title_for
+from runner import SetupError
 
 ACTIONS = {
     "pause": "paused the schedule",

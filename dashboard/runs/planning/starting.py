@@ -8,17 +8,17 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 
-from pirboard.dashboard.accounts.models import record
-from pirboard.dashboard.catalog.models import Commit
-from pirboard.dashboard.catalog.names import TestName
-from pirboard.dashboard.catalog.registry import registered_paths
-from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.runs import queue
-from pirboard.dashboard.runs.balancing import balanced, recorded_seconds
-from pirboard.dashboard.runs.dispatch import Fleet
-from pirboard.dashboard.runs.models import Cell, Environment, Job, Run
-from pirboard.dashboard.runs.modes import all_modes, modes_named
-from pirboard.runner import JobSpec, Mode, Selector, SetupError
+from dashboard.accounts.models import record
+from dashboard.catalog.models import Commit
+from dashboard.catalog.names import TestName
+from dashboard.catalog.registry import registered_paths
+from dashboard.grouping import grouped
+from dashboard.runs.jobs import queue
+from dashboard.runs.jobs.dispatch import Fleet
+from dashboard.runs.models import Cell, Environment, Job, Run
+from dashboard.runs.modes import all_modes, modes_named
+from dashboard.runs.planning.balancing import balanced, recorded_seconds
+from runner import JobSpec, Mode, Selector, SetupError
 
 MAX_FILES = 20_000
 MAX_WAITING = 200_000  # jobs, over all runs

@@ -7,7 +7,7 @@ from typing import Any
 from django.db import connection, models
 from pydantic_core import to_json
 
-from pirboard.dashboard.runs.models.fields import FigureField, stored_figure
+from dashboard.runs.models.fields import FigureField, stored_figure
 
 Row = dict[str, Any]  # a value for every column but the id, by its name
 

@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pirboard.dashboard.catalog.models import TestFile
-from pirboard.dashboard.runs import bulk, tolerances
-from pirboard.dashboard.runs.models import Job, Run, Site
-from pirboard.runner import Comparison
+from dashboard.catalog.models import TestFile
+from dashboard.runs.models import CallSite, Job, Run
+from dashboard.runs.results import bulk, tolerances
+from runner import Comparison
 
 KEY = ["test_id", "platform_id", "mode", "variant", "name"]
 COPIED = "dtype max_abs_diff tolerance_used atol rtol scale passed zeros_pass".split()  # noqa: SIM905
@@ -34,7 +34,9 @@ def apply_results(job: Job, results: list[Measured]) -> None:
     if not measured or not run.commit.on_branch:
         return
     platform = run.environment.platform_id
-    known = Site.objects.filter(platform=platform, test__in={result.test for result in measured})
+    known = CallSite.objects.filter(
+        platform=platform, test__in={result.test for result in measured}
+    )
     sites = {(s.test_id, s.mode, s.variant, s.name): s for s in known}
     commits = {commit for s in known for commit in (s.commit_id, s.usual_commit_id) if commit}
     later = run.commit.repository.commits.filter(id__in=commits, depth__gt=run.commit.depth)
@@ -44,10 +46,10 @@ def apply_results(job: Job, results: list[Measured]) -> None:
         place = {"test_id": result.test, "mode": result.mode, "variant": result.variant}
         for name, comparison in result.sites.items():
             site = sites.get((result.test, result.mode, result.variant, name))
-            site = site or Site(**place, platform_id=platform, name=name)
+            site = site or CallSite(**place, platform_id=platform, name=name)
             trend.update(site, result, comparison)
             changed.append(vars(site))
-    bulk.write(Site, [{k: v for k, v in row.items() if k != "_state"} for row in changed], KEY)
+    bulk.write(CallSite, [{k: v for k, v in row.items() if k != "_state"} for row in changed], KEY)
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Trend:
     run: Run
     later: set[int]  # the commits that come after the run's
 
-    def update(self, site: Site, result: Measured, comparison: Comparison) -> None:
+    def update(self, site: CallSite, result: Measured, comparison: Comparison) -> None:
         site.peak_abs = max(site.peak_abs, worst_case(comparison.max_abs_diff))
         site.peak_rel = max(site.peak_rel, worst_case(comparison.max_rel_diff))
         if site.commit_id in self.later:
@@ -66,7 +68,7 @@ class Trend:
         if result.seed == 0 and math.isfinite(diff):
             self.follow(site, Seen(diff, self.run.commit_id, self.run.environment_id))
 
-    def take(self, site: Site, result: Measured, now: Comparison) -> None:
+    def take(self, site: CallSite, result: Measured, now: Comparison) -> None:
         if site.pk and (site.atol, site.rtol) != (now.atol, now.rtol):
             site.peak_used = bound(site, now)
             if site.commit_id != self.run.commit_id:
@@ -79,7 +81,7 @@ class Trend:
         site.file, site.line = now.place
         vars(site).update({name: getattr(now, name) for name in COPIED})
 
-    def follow(self, site: Site, seen: Seen) -> None:
+    def follow(self, site: CallSite, seen: Seen) -> None:
         """The lowest is from another commit or build, or chance would pass for growth."""
         usual = Seen(site.usual_diff, site.usual_commit_id, site.usual_environment_id)
         lowest = Seen(site.lowest_diff, site.lowest_commit_id, site.lowest_environment_id)
@@ -93,7 +95,7 @@ class Trend:
             site.growth = usual.diff / lowest.diff if lowest.diff else math.inf
 
 
-def note_earlier(site: Site, comparison: Comparison) -> None:
+def note_earlier(site: CallSite, comparison: Comparison) -> None:
     """Against today's tolerance."""
     if site.atol is not None and site.rtol is not None:
         today = comparison.model_copy(update={"atol": site.atol, "rtol": site.rtol})
@@ -102,7 +104,7 @@ def note_earlier(site: Site, comparison: Comparison) -> None:
         site.slack = min(site.slack, 1 / used) if used else site.slack
 
 
-def bound(site: Site, now: Comparison) -> float:
+def bound(site: CallSite, now: Comparison) -> float:
     return tolerances.share_at_most(site.peak_abs, site.peak_rel, now)
 
 
@@ -114,7 +116,7 @@ def worst_case(figure: float | None, unmeasured: float = 0) -> float:
 
 def rebuild(file: TestFile) -> None:
     """After commits have joined or left the tracked branch."""
-    Site.objects.filter(test__file=file).delete()
+    CallSite.objects.filter(test__file=file).delete()
     jobs = file.jobs.filter(run__commit__on_branch=True).order_by("run__commit__depth", "id")
     for job in jobs.select_related("run__commit__repository", "run__environment"):
         results = job.results.defer("other_attempts", "traceback", "log")

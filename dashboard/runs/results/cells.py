@@ -9,13 +9,14 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from pirboard.dashboard.catalog.models import TestFile
-from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.runs import bulk, subtotals
-from pirboard.dashboard.runs.locks import lock
-from pirboard.dashboard.runs.models import Cell, Collection, FileState, Flip, Job, Result
-from pirboard.dashboard.runs.modes import all_modes
-from pirboard.dashboard.runs.states import DECIDING, State, decide
+from dashboard.catalog.models import TestFile
+from dashboard.grouping import grouped
+from dashboard.runs.models import Cell, Collection, FileState, Flip, Job, Result
+from dashboard.runs.modes import all_modes
+from dashboard.runs.results import bulk, subtotals
+from dashboard.runs.results.deciding import DECIDING, decide
+from dashboard.runs.results.locks import lock
+from dashboard.runs.states import State
 
 Place = tuple[int, str]  # a test's id and a mode
 Source = tuple[int | None, int | None]  # a commit's id and an environment's

@@ -1,7 +1,7 @@
 from django.db import connection
 from django.db.models import Subquery
 
-from pirboard.dashboard.catalog.models import TestFile
+from dashboard.catalog.models import TestFile
 
 
 def lock(file: int | Subquery) -> None:

@@ -2,9 +2,9 @@
 
 from django.template.defaultfilters import pluralize
 
-from pirboard.dashboard.runs.models import Cell, Result
-from pirboard.dashboard.runs.states import State
-from pirboard.runner import FAILING
+from dashboard.runs.models import Cell, Result
+from dashboard.runs.states import State
+from runner import FAILING
 
 VERBS = {
     "fail": "Fails",

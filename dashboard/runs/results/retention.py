@@ -6,7 +6,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from pirboard.dashboard.runs.models import Collection, FileState, Job, Result, Subtotal
+from dashboard.runs.models import Collection, FileState, Job, Result, Subtotal
 
 REMOVED = "[This log was old, and has been removed.]"
 

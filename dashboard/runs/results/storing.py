@@ -8,13 +8,13 @@ from typing import NamedTuple, TypeVar
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from pirboard import runner
-from pirboard.dashboard.catalog.models import Test, TestFile
-from pirboard.dashboard.catalog.names import selector_name
-from pirboard.dashboard.grouping import grouped
-from pirboard.dashboard.runs import bulk, cells, sites, subtotals
-from pirboard.dashboard.runs.models import Collection, Job, Result
-from pirboard.dashboard.runs.tolerances import by_site
+import runner
+from dashboard.catalog.models import Test, TestFile
+from dashboard.catalog.names import selector_name
+from dashboard.grouping import grouped
+from dashboard.runs.models import Collection, Job, Result
+from dashboard.runs.results import bulk, call_sites, cells, subtotals
+from dashboard.runs.results.tolerances import by_site
 
 Record = TypeVar("Record", runner.Collection, runner.Doubt, runner.Result)
 Name = tuple[str, str]  # class and case
@@ -23,7 +23,7 @@ ESCAPE = re.compile(r"\\u0000|\\.")
 FIGURES = ("max_abs_diff", "max_rel_diff", "tolerance_used")
 
 
-class Known(NamedTuple):
+class StoredTest(NamedTuple):
     id: int
     family: str
     operator: str
@@ -46,7 +46,7 @@ def store(job: Job, events: list[runner.Event]) -> None:
     subtotals.recount(job.file_id)
 
 
-def store_collection(job: Job, record: runner.Collection, tests: dict[Name, Known]) -> None:
+def store_collection(job: Job, record: runner.Collection, tests: dict[Name, StoredTest]) -> None:
     if record.status == "import_error" and Collection.objects.filter(job=job, status="ok").exists():
         raise runner.SetupError(f"The file imported on an earlier try, but not now: {record.cause}")
     fields = record.model_dump(exclude={"kind", "file", "tests", "unmatched"})
@@ -63,7 +63,7 @@ def store_collection(job: Job, record: runner.Collection, tests: dict[Name, Know
     cells.apply_collection(collection)
 
 
-def store_doubts(job: Job, records: list[runner.Doubt], tests: dict[Name, Known]) -> None:
+def store_doubts(job: Job, records: list[runner.Doubt], tests: dict[Name, StoredTest]) -> None:
     places = {(tests[record.class_name, record.case].id, record.mode) for record in records}
     for collection in Collection.objects.filter(job=job).only("doubts"):
         collection.doubts = sorted(places | {(test, mode) for test, mode in collection.doubts})
@@ -71,7 +71,7 @@ def store_doubts(job: Job, records: list[runner.Doubt], tests: dict[Name, Known]
     cells.apply_doubts(job, places - cells.complete_places(job, places))
 
 
-def store_results(job: Job, records: list[runner.Result], tests: dict[Name, Known]) -> None:
+def store_results(job: Job, records: list[runner.Result], tests: dict[Name, StoredTest]) -> None:
     """Of a job that is attempted again, the first result stays."""
     keyed = {(tests[r.class_name, r.case].id, r.mode, r.variant): r for r in reversed(records)}
     own = job.results.filter(test__in={test for test, _, _ in keyed}).order_by()
@@ -83,8 +83,8 @@ def store_results(job: Job, records: list[runner.Result], tests: dict[Name, Know
     bulk.write(Result, [row_of(r) | shared | {"test_id": key[0]} for key, r in new.items()])
     note_operators(tests, records)
     ids = {row[:3]: row[3] for row in stored.all()}
-    sites.apply_results(
-        job, [sites.Measured(ids[key], *key, r.seed, sites_of(r)) for key, r in new.items()]
+    call_sites.apply_results(
+        job, [call_sites.Measured(ids[key], *key, r.seed, sites_of(r)) for key, r in new.items()]
     )
     places = {key[:2] for key in keyed}
     arrived = Counter(key[:2] for key in ids if key[:2] in places)
@@ -104,14 +104,14 @@ def sites_of(record: runner.Result) -> dict[str, runner.Comparison]:
     return by_site(record.comparisons, test_passed=record.outcome not in runner.FAILING)
 
 
-def note_operators(tests: dict[Name, Known], records: list[runner.Result]) -> None:
+def note_operators(tests: dict[Name, StoredTest], records: list[runner.Result]) -> None:
     named = ((tests[record.class_name, record.case], record.operator) for record in records)
     changed = {test.id: operator for test, operator in named if operator not in ("", test.operator)}
     for operator, ids in grouped(changed, changed.__getitem__).items():
         Test.objects.filter(id__in=ids).update(operator=operator)
 
 
-def tests_named(file: TestFile, families: dict[Name, str]) -> dict[Name, Known]:
+def tests_named(file: TestFile, families: dict[Name, str]) -> dict[Name, StoredTest]:
     """Create those that are new. An empty family leaves a known one as it is."""
     wanted = file.tests.filter(case__in={case for _, case in families})
     known = by_name(wanted)
@@ -127,9 +127,9 @@ def tests_named(file: TestFile, families: dict[Name, str]) -> dict[Name, Known]:
     return by_name(wanted) if changed else known
 
 
-def by_name(tests: QuerySet[Test]) -> dict[Name, Known]:
+def by_name(tests: QuerySet[Test]) -> dict[Name, StoredTest]:
     rows = tests.values_list("class_name", "case", "id", "family", "operator")
-    return {row[:2]: Known(*row[2:]) for row in rows}
+    return {row[:2]: StoredTest(*row[2:]) for row in rows}
 
 
 def without_nul(record: Record) -> Record:

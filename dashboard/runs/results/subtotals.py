@@ -2,7 +2,7 @@
 
 from django.db import connection
 
-from pirboard.dashboard.runs.models import Cell, Subtotal
+from dashboard.runs.models import Cell, Subtotal
 
 LIKE = "file_id, platform_id, mode, state, commit_id, job_id"
 CLEAR = f"DELETE FROM {Subtotal._meta.db_table} WHERE file_id = %s"

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterable
 
-from pirboard.dashboard.grouping import grouped
-from pirboard.runner import Comparison
+from dashboard.grouping import grouped
+from runner import Comparison
 
 EPSILON = {"float64": 2**-52, "float32": 2**-23, "float16": 2**-10, "bfloat16": 2**-7}
 EPSILON |= {"complex128": EPSILON["float64"], "complex64": EPSILON["float32"]}

@@ -8,15 +8,15 @@ from typing import Any
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
-from pirboard.dashboard.history.models import History, Step
-from pirboard.dashboard.progress.burnup import BurnUp, Point
-from pirboard.dashboard.web.charts.labels import text
+from dashboard.history.models import History, Step
+from dashboard.progress.trends.burnup import BurnUp, BurnupPoint
+from dashboard.web.charts.labels import text
 
 
-def burnup_chart(history: History, lines: BurnUp, proven: list[Point]) -> dict[str, Any]:
+def burnup_chart(history: History, lines: BurnUp, proven: list[BurnupPoint]) -> dict[str, Any]:
     wanted = {p.position for p in (*lines.total, *lines.enabled, *lines.unknown, *proven)}
     steps = history.steps.filter(position__in={0, history.read - 1, *wanted})
-    axis = Axis({step.position: step for step in steps})
+    axis = TimeAxis({step.position: step for step in steps})
     traces = [
         axis.line(_("all tests"), "skipped", lines.total, mode="lines"),
         axis.line(_("enabled (from git)"), "ready", lines.enabled),
@@ -55,7 +55,7 @@ def layout(highest: int) -> dict[str, Any]:
 
 
 @dataclass
-class Axis:
+class TimeAxis:
     steps: dict[int, Step]  # by position, in order
 
     def __post_init__(self) -> None:
@@ -64,18 +64,18 @@ class Axis:
         self.dates: dict[int, datetime] = dict(zip(self.steps, dates, strict=True))
 
     def line(
-        self, name: str, colour: str, points: list[Point], mode: str = "lines+markers"
+        self, name: str, colour: str, points: list[BurnupPoint], mode: str = "lines+markers"
     ) -> dict[str, Any]:
         """From the first step to the last, as git has a figure for each."""
         first, last = min(self.steps), max(self.steps)
         if not points or points[0].position > first:
-            points = [Point(first, 0, 0), *points]
+            points = [BurnupPoint(first, 0, 0), *points]
         if points[-1].position < last:
-            points = [*points, Point(last, points[-1].tests, 0)]
+            points = [*points, BurnupPoint(last, points[-1].tests, 0)]
         return self.trace(name, colour, points, mode, 4 if len(points) > 50 else 7)
 
     def trace(
-        self, name: str, colour: str, points: list[Point], mode: str, size: int
+        self, name: str, colour: str, points: list[BurnupPoint], mode: str, size: int
     ) -> dict[str, Any]:
         return {
             "type": "scatter",
@@ -91,7 +91,7 @@ class Axis:
             "customdata": [self.steps[point.position].get_absolute_url() for point in points],
         }
 
-    def _label(self, name: str, point: Point, is_of_git: bool) -> str:
+    def _label(self, name: str, point: BurnupPoint, is_of_git: bool) -> str:
         step = self.steps[point.position]
         is_step = point.change and not step.is_start and is_of_git
         change = f" ({point.change:+,})" if is_step else ""

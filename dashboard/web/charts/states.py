@@ -4,10 +4,10 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from pirboard.dashboard.progress.totals import Progress
-from pirboard.dashboard.runs.models import Platform
-from pirboard.dashboard.runs.states import State
-from pirboard.dashboard.web.links import link
+from dashboard.progress.overview.totals import Progress
+from dashboard.runs.models import Platform
+from dashboard.runs.states import State
+from dashboard.web.links import link
 
 
 def states_chart(modes: list[Progress], platform: Platform | None) -> dict[str, Any]:

@@ -6,10 +6,10 @@ from urllib.parse import quote
 
 from django.utils.translation import gettext as _
 
-from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.progress.suite_map import Area
-from pirboard.dashboard.web.charts.labels import text
-from pirboard.dashboard.web.links import link
+from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.overview.suite_map import Area
+from dashboard.web.charts.labels import text
+from dashboard.web.links import link
 
 FRAME = -1  # a directory's place on the colour scale, where it has none
 

@@ -11,12 +11,12 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from pirboard.dashboard.history.models import ToleranceChange
-from pirboard.dashboard.progress.tolerance_history import Column, Point
-from pirboard.dashboard.web.charts.labels import text
-from pirboard.dashboard.web.figures import figure, share, tolerance
-from pirboard.dashboard.web.sentences import said
-from pirboard.runner import MODES, Comparison
+from dashboard.history.models import ToleranceChange
+from dashboard.messages import translated
+from dashboard.progress.numerics.tolerance_history import Column, WorstDiff
+from dashboard.web.charts.labels import text
+from dashboard.web.figures import figure, share, tolerance
+from runner import MODES, Comparison
 
 Trace = dict[str, Any]
 
@@ -49,7 +49,7 @@ def fitting_measure(comparison: Comparison) -> str:
     return "relative" if by_rtol > comparison.atol else "absolute"
 
 
-class Axis:
+class LogAxis:
     def __init__(self, figures: list[float | None]) -> None:
         decades = [math.log10(each) for each in figures if each and math.isfinite(each)] or [-6, 0]
         self.low = max(min(math.floor(min(decades)), MAX_DECADE - 1), -MAX_DECADE)
@@ -97,7 +97,7 @@ def row_of(value: float | None) -> str:
 
 
 @dataclass(frozen=True)
-class Mark:
+class EditMarker:
     """A change to the written tolerance."""
 
     x: float  # between two columns
@@ -106,7 +106,7 @@ class Mark:
     url: str
 
     @classmethod
-    def of(cls, x: float, changes: list[ToleranceChange]) -> "Mark":
+    def of(cls, x: float, changes: list[ToleranceChange]) -> "EditMarker":
         """Those between the same two columns share one, which leads to the last."""
         steps = list(dict.fromkeys(change.step for change in changes))
         label = f"{steps[-1]}" + (f" +{len(steps) - 1}" if len(steps) > 1 else "")
@@ -123,18 +123,18 @@ class Mark:
 class ToleranceChart:
     def __init__(self, columns: list[Column], site: str, measure: Measure) -> None:
         self.columns, self.measure = columns, measure
-        self.series: dict[str, dict[int, Point]] = {}
+        self.series: dict[str, dict[int, WorstDiff]] = {}
         for index, column in enumerate(columns):
             for mode, point in column.points(site).items():
                 self.series.setdefault(mode, {})[index] = point
         points = [point for own in self.series.values() for point in own.values()]
         limits = [measure.limit(point.comparison) for point in points if point.comparison]
-        self.axis = Axis([*map(self.diff, points), *limits])
+        self.axis = LogAxis([*map(self.diff, points), *limits])
 
-    def diff(self, point: Point) -> float | None:
+    def diff(self, point: WorstDiff) -> float | None:
         return getattr(point.comparison, self.measure.diff, None)
 
-    def figure(self, marks: list[Mark]) -> dict[str, Any]:
+    def figure(self, marks: list[EditMarker]) -> dict[str, Any]:
         modes = [mode for mode in dict.fromkeys([*MODES, *self.series]) if mode in self.series]
         step = min(0.1, 0.6 / len(modes))  # side by side, or equal diffs would hide each other
         diffs = [self.diffs(m, (n - (len(modes) - 1) / 2) * step) for n, m in enumerate(modes)]
@@ -185,15 +185,15 @@ class ToleranceChart:
             "customdata": [point.result.get_absolute_url() for point in points.values()],
         }
 
-    def symbol(self, point: Point) -> str:
+    def symbol(self, point: WorstDiff) -> str:
         failed = point.comparison and not point.comparison.passed
         return SYMBOLS.get(row_of(self.diff(point)), "x" if failed else "circle")
 
-    def hover(self, index: int, point: Point) -> str:
+    def hover(self, index: int, point: WorstDiff) -> str:
         commit, result, made = self.columns[index].commit, point.result, point.comparison
         lines = [
             f"{commit} {commit.subject[:70]}",
-            f"{result.mode} {result.variant}: {said(result.outcome)}",
+            f"{result.mode} {result.variant}: {translated(result.outcome)}",
         ]
         if made:
             lines.append(_("max abs diff") + f" {figure(made.max_abs_diff)}")
@@ -218,7 +218,7 @@ class ToleranceChart:
                     "showlegend": not number,
                 }
 
-    def limits(self, points: dict[int, Point], exact: bool) -> Iterator[tuple[int, float]]:
+    def limits(self, points: dict[int, WorstDiff], exact: bool) -> Iterator[tuple[int, float]]:
         for index, point in points.items():
             if made := point.comparison:
                 is_exact = not (made.atol or made.rtol)
@@ -236,7 +236,7 @@ class ToleranceChart:
         look = {"meta": "broken" if exact else "muted", "line": style, "hoverinfo": "skip"}
         return {"mode": "lines", "x": x, "y": y, **look}
 
-    def marks(self, marks: list[Mark]) -> Trace:
+    def marks(self, marks: list[EditMarker]) -> Trace:
         return {
             "mode": "markers+text",
             "meta": "accent",
@@ -252,7 +252,7 @@ class ToleranceChart:
         }
 
 
-def rule(mark: Mark) -> dict[str, Any]:
+def rule(mark: EditMarker) -> dict[str, Any]:
     ends = {"x0": mark.x, "x1": mark.x, "yref": "paper", "y0": 0, "y1": 0.93}
     return {
         "type": "line",

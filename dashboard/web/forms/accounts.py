@@ -3,12 +3,12 @@ from django.contrib.auth.models import User
 from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.utils.translation import gettext_lazy as _
 
-from pirboard.dashboard.accounts.models import Role, grant, record
-from pirboard.dashboard.runs import workers
-from pirboard.dashboard.runs.models import Worker
-from pirboard.dashboard.web.forms import said_choices
-from pirboard.dashboard.web.owner import OWNER
-from pirboard.runner import SetupError
+from dashboard.accounts.models import Role, grant, record
+from dashboard.accounts.owner import OWNER
+from dashboard.runs.jobs import workers
+from dashboard.runs.models import Worker
+from dashboard.web.forms.common import said_choices
+from runner import SetupError
 
 
 class TokenForm(forms.Form):

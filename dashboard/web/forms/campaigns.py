@@ -5,12 +5,12 @@ from django import forms
 from django.contrib.auth.models import User
 from django.utils.translation import gettext_lazy as _
 
-from pirboard.dashboard.campaigns import saving
-from pirboard.dashboard.campaigns.lists import Listed
-from pirboard.dashboard.campaigns.models import Campaign
-from pirboard.dashboard.catalog.names import FAMILIES
-from pirboard.dashboard.history.subjects import pull_number
-from pirboard.dashboard.web.forms import WordField, blamed_on, mode_choices
+from dashboard.campaigns import saving
+from dashboard.campaigns.lists import ReadList
+from dashboard.campaigns.models import Campaign
+from dashboard.catalog.names import FAMILIES
+from dashboard.history.subjects import pull_number
+from dashboard.web.forms.common import WordField, blamed_on, mode_choices
 
 MAX_WORDS = 10
 KEPT = ("name", "mode", "tag", "words", "family")
@@ -61,7 +61,7 @@ class CampaignForm(forms.Form):
         initial = {name: getattr(campaign, name) for name in KEPT} if campaign.pk else {}
         initial |= {"tests": "\n".join(campaign.names())} if campaign.pk else {}
         super().__init__(with_upload(data, files), initial=initial, label_suffix="")
-        self.campaign, self.listed = campaign, Listed()
+        self.campaign, self.listed = campaign, ReadList()
         self.fields["tests"].validators = []  # the list's reader says what a NUL means
         if not data:
             del self.fields["leave_out"]

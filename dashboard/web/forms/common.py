@@ -7,18 +7,18 @@ from django.contrib.auth.models import User
 from django.db.models import Choices
 from django.utils.translation import gettext_lazy as _
 
-from pirboard.dashboard.accounts.models import record
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.catalog.names import MAX_LENGTH, clean_path
-from pirboard.dashboard.catalog.registry import register
-from pirboard.dashboard.progress import query
-from pirboard.dashboard.runs.models import Environment, Platform, Run, Schedule
-from pirboard.dashboard.runs.modes import all_modes, modes_named
-from pirboard.dashboard.runs.planning import specs_for_lines, start_run, title_for
-from pirboard.dashboard.runs.states import State
-from pirboard.dashboard.runs.tracking import chosen_commit, follow
-from pirboard.dashboard.web.sentences import said
-from pirboard.runner import SetupError
+from dashboard.accounts.models import record
+from dashboard.catalog.models import Repository
+from dashboard.catalog.names import MAX_LENGTH, clean_path
+from dashboard.catalog.registry import register
+from dashboard.messages import translated
+from dashboard.progress.filtering import query
+from dashboard.runs.branch.tracking import chosen_commit, follow
+from dashboard.runs.models import Environment, Platform, Run, Schedule
+from dashboard.runs.modes import all_modes, modes_named
+from dashboard.runs.planning.starting import specs_for_lines, start_run, title_for
+from dashboard.runs.states import State
+from runner import SetupError
 
 MAX_LINES = 5000
 
@@ -28,7 +28,7 @@ def blamed_on(form: forms.BaseForm, field: str | None) -> Iterator[None]:
     try:
         yield
     except SetupError as error:
-        form.add_error(field, said(error))
+        form.add_error(field, translated(error))
 
 
 def cleaned(form: forms.BaseForm) -> dict[str, Any]:
@@ -72,7 +72,7 @@ class PathField(forms.CharField):
         try:
             path = clean_path(super().clean(value) or ".")
         except SetupError as error:
-            raise forms.ValidationError(said(error)) from None
+            raise forms.ValidationError(translated(error)) from None
         return "" if path == "." else path
 
 
@@ -99,7 +99,7 @@ class FilterForm(forms.Form):
 
 
 def said_choices(kind: type[Choices]) -> Callable[[], list[tuple[Any, str]]]:
-    return lambda: [(value, said(label)) for value, label in kind.choices]
+    return lambda: [(value, translated(label)) for value, label in kind.choices]
 
 
 def mode_choices() -> list[tuple[str, str]]:

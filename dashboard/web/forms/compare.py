@@ -3,11 +3,11 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.progress import compare as sides
-from pirboard.dashboard.runs.models import Platform, Run
-from pirboard.dashboard.web.sentences import said
-from pirboard.dashboard.web.views.pages import runs_of
+from dashboard.catalog.models import Repository
+from dashboard.messages import translated
+from dashboard.progress.failures import compare as sides
+from dashboard.runs.models import Platform, Run
+from dashboard.web.views.pages import runs_of
 
 RECENT_RUNS = 100
 
@@ -52,4 +52,4 @@ class CompareForm(forms.Form):
 
 
 def label_of(run: Run) -> str:
-    return f"{said(run)} · {run.commit.sha[:7]} · {said(run.environment)} · {run.title[:60]}"
+    return f"{translated(run)} · {run.commit.sha[:7]} · {translated(run.environment)} · {run.title[:60]}"

@@ -5,13 +5,13 @@ from django.db.models import F, Q, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from pirboard.dashboard.catalog.names import FAMILIES
-from pirboard.dashboard.history.impact import narrowed
-from pirboard.dashboard.history.models import Change, History, Step, Test, ToleranceChange
-from pirboard.dashboard.history.selection import M, Selection
-from pirboard.dashboard.history.source.modes import Modes
-from pirboard.dashboard.web.forms import PathField, WordField
-from pirboard.runner import MODES
+from dashboard.catalog.names import FAMILIES
+from dashboard.history.impact import narrowed
+from dashboard.history.models import Change, History, Step, Test, ToleranceChange
+from dashboard.history.selection import M, Selection
+from dashboard.history.source.modes import Modes
+from dashboard.web.forms.common import PathField, WordField
+from runner import MODES
 
 MAX_WORDS = 20
 SHOWN = {"enabled": True, "off": False, "unknown": None}

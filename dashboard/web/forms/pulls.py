@@ -5,12 +5,12 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from pirboard.dashboard.accounts.models import record
-from pirboard.dashboard.catalog.names import MAX_LENGTH
-from pirboard.dashboard.pulls.models import Options
-from pirboard.dashboard.runs.models import Platform
-from pirboard.dashboard.web.forms import LinesField
-from pirboard.text import is_address
+from dashboard.accounts.models import record
+from dashboard.catalog.names import MAX_LENGTH
+from dashboard.pulls.models import Options
+from dashboard.runs.models import Platform
+from dashboard.web.forms.common import LinesField
+from runner.text import is_address
 
 
 class MoreTestsForm(forms.Form):

@@ -2,12 +2,12 @@ from django import template
 from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext as _
 
-from pirboard.dashboard.catalog import models as catalog
-from pirboard.dashboard.history.models import History
-from pirboard.dashboard.history.queries import find_test
-from pirboard.dashboard.history.source.modes import Modes
-from pirboard.dashboard.progress.timeline import Timeline
-from pirboard.runner import MODES
+from dashboard.catalog import models as catalog
+from dashboard.history.models import History
+from dashboard.history.queries import find_test
+from dashboard.history.source.modes import Modes
+from dashboard.progress.trends.timeline import Timeline
+from runner import MODES
 
 register = template.Library()
 

@@ -7,7 +7,7 @@ from django import template
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from pirboard.dashboard.progress.numerics import RANKINGS
+from dashboard.progress.numerics.rankings import RANKINGS
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise

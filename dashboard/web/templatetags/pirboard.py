@@ -10,27 +10,27 @@ from django.utils.timesince import timesince
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
-from pirboard.dashboard.runs import reasons
-from pirboard.dashboard.runs.models import Result
-from pirboard.dashboard.runs.states import State
-from pirboard.dashboard.web import figures
-from pirboard.dashboard.web.links import link
-from pirboard.dashboard.web.reproduce import command_for
-from pirboard.dashboard.web.sentences import said
-from pirboard.runner import Attempt
+from dashboard.messages import translated
+from dashboard.runs.models import Result
+from dashboard.runs.results import reasons
+from dashboard.runs.states import State
+from dashboard.web import figures
+from dashboard.web.links import link
+from dashboard.web.reproduce import command_for
+from runner import Attempt
 
 register = template.Library()
 register.simple_tag(link)
 register.filter(command_for)
-register.filter("describe", lambda result: said(reasons.describe(result)))
-register.filter("reason", lambda cell: said(reasons.reason(cell)))
+register.filter("describe", lambda result: translated(reasons.describe(result)))
+register.filter("reason", lambda cell: translated(reasons.reason(cell)))
 register.filter(figures.figure)
 register.filter(figures.share)
 register.filter(figures.tolerance)
 register.filter("basename", posixpath.basename)
 register.filter("dirname", posixpath.dirname)
 register.filter(figures.percent)
-register.filter(said)
+register.filter(translated)
 
 
 @register.simple_tag
@@ -51,13 +51,13 @@ def _chip(state: State, count: int | None, language: str) -> str:
 
 @register.filter
 def outcome(attempt: Attempt | Result) -> str:
-    return said(reasons.outcome_words(attempt.outcome, attempt.proof))
+    return translated(reasons.outcome_words(attempt.outcome, attempt.proof))
 
 
 @register.filter
 def with_code(text: str) -> str:
     """Set what stands between backticks as code."""
-    parts = [*said(text).split("`"), ""]
+    parts = [*translated(text).split("`"), ""]
     pairs = zip(parts[::2], parts[1::2], strict=False)
     return format_html_join("", "{}<code>{}</code>", pairs)
 

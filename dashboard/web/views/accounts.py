@@ -10,10 +10,10 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 from sesame.views import LoginView
 
-from pirboard.dashboard.accounts.models import ApiToken, Role, role_of
-from pirboard.dashboard.web.access import actor, needs
-from pirboard.dashboard.web.account_forms import TokenForm
-from pirboard.dashboard.web.views.pages import show_still, submitted
+from dashboard.accounts.models import ApiToken, Role, role_of
+from dashboard.web.access import actor, needs
+from dashboard.web.forms.accounts import TokenForm
+from dashboard.web.views.pages import show_still, submitted
 
 
 @method_decorator(login_not_required, name="dispatch")

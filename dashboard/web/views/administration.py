@@ -9,22 +9,16 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from pirboard.dashboard.accounts.models import Action, ApiToken, Role, grant, role_of
-from pirboard.dashboard.runs import workers
-from pirboard.dashboard.runs.models import Worker
-from pirboard.dashboard.web.access import actor, needs
-from pirboard.dashboard.web.account_forms import (
-    InviteForm,
-    RoleForm,
-    TokenForm,
-    WorkerForm,
-    is_fixed,
-)
-from pirboard.dashboard.web.forms import blamed_on
-from pirboard.dashboard.web.owner import sign_in_link, site_address
-from pirboard.dashboard.web.sentences import said
-from pirboard.dashboard.web.views.pages import paged, show_still, submitted
-from pirboard.runner import SetupError
+from dashboard.accounts.models import Action, ApiToken, Role, grant, role_of
+from dashboard.accounts.owner import sign_in_link, site_address
+from dashboard.messages import translated
+from dashboard.runs.jobs import workers
+from dashboard.runs.models import Worker
+from dashboard.web.access import actor, needs
+from dashboard.web.forms.accounts import InviteForm, RoleForm, TokenForm, WorkerForm, is_fixed
+from dashboard.web.forms.common import blamed_on
+from dashboard.web.views.pages import paged, show_still, submitted
+from runner import SetupError
 
 
 @needs(Role.ADMINISTRATOR)
@@ -51,7 +45,7 @@ def set_role(request: HttpRequest, pk: int) -> HttpResponse:
         messages.success(
             request,
             _("The role of %(user)s is now: %(role)s.")
-            % {"user": user, "role": said(role_of(user).label)},
+            % {"user": user, "role": translated(role_of(user).label)},
         )
     else:
         messages.error(request, _("The role of %(user)s cannot be set to that.") % {"user": user})
@@ -85,7 +79,7 @@ def revoke_worker(request: HttpRequest) -> HttpResponse:
     try:
         workers.revoke(form.cleaned_data["name"] if form.is_valid() else "", actor(request))
     except SetupError as error:
-        messages.error(request, said(error))
+        messages.error(request, translated(error))
     return redirect("tokens")
 
 

@@ -8,14 +8,14 @@ from django.utils.translation import ngettext
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.progress.campaigns import Standing
-from pirboard.dashboard.progress.files import file_statuses
-from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.progress.totals import Tally, progress
-from pirboard.dashboard.web.figures import percent
-from pirboard.dashboard.web.views.pages import chosen_platform, with_repository
-from pirboard.text import printable
+from dashboard.campaigns.progress import CampaignProgress
+from dashboard.catalog.models import Repository
+from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.overview.files import file_statuses
+from dashboard.progress.overview.totals import StateCounts, progress
+from dashboard.web.figures import percent
+from dashboard.web.views.pages import chosen_platform, with_repository
+from runner.text import printable
 
 
 @require_safe
@@ -35,11 +35,11 @@ def of_mode(request: HttpRequest, repository: Repository, mode: str) -> HttpResp
 @with_repository
 def of_campaign(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
     campaign = get_object_or_404(repository.campaigns, id=pk)
-    standing = Standing(campaign, chosen_platform(request)[0])
+    standing = CampaignProgress(campaign, chosen_platform(request)[0])
     return badge(request, campaign.name, standing.tally, standing.unknown_files)
 
 
-def badge(request: HttpRequest, name: str, tally: Tally, unknown: int) -> HttpResponse:
+def badge(request: HttpRequest, name: str, tally: StateCounts, unknown: int) -> HttpResponse:
     label, figure, colour = printable(name), percent(tally), "#5b6575"
     if tally.percent is not None:
         figure += f" · {tally.migrated:,}/{tally.applicable:,}"

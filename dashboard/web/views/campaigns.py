@@ -5,18 +5,17 @@ from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
-from pirboard.dashboard.accounts.models import Role
-from pirboard.dashboard.campaigns import claims, saving
-from pirboard.dashboard.campaigns.models import Campaign
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.progress.campaigns import Standing
-from pirboard.dashboard.web import campaign_exports
-from pirboard.dashboard.web.access import actor, needs
-from pirboard.dashboard.web.campaign_forms import CampaignForm, ClaimForm
-from pirboard.dashboard.web.charts.burnup import burnup_chart
-from pirboard.dashboard.web.forms import blamed_on
-from pirboard.dashboard.web.links import link
-from pirboard.dashboard.web.views.pages import (
+from dashboard.accounts.models import Role
+from dashboard.campaigns import claims, exports, saving
+from dashboard.campaigns.models import Campaign
+from dashboard.campaigns.progress import CampaignProgress
+from dashboard.catalog.models import Repository
+from dashboard.web.access import actor, needs
+from dashboard.web.charts.burnup import burnup_chart
+from dashboard.web.forms.campaigns import CampaignForm, ClaimForm
+from dashboard.web.forms.common import blamed_on
+from dashboard.web.links import link
+from dashboard.web.views.pages import (
     chosen_platform,
     paged,
     show,
@@ -34,7 +33,7 @@ def campaigns(request: HttpRequest, repository: Repository) -> HttpResponse:
     platform, platforms = chosen_platform(request)
     page = paged(request, repository.campaigns.all())
     context = {"platform": platform, "platforms": platforms, "page": page}
-    standings = Standing.of_each(page, platform)
+    standings = CampaignProgress.of_each(page, platform)
     return show(request, repository, "campaigns/list", standings=standings, **context)
 
 
@@ -42,7 +41,7 @@ def campaigns(request: HttpRequest, repository: Repository) -> HttpResponse:
 @with_repository
 def campaign(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
     platform, platforms = chosen_platform(request)
-    standing = Standing(get_object_or_404(repository.campaigns, id=pk), platform)
+    standing = CampaignProgress(get_object_or_404(repository.campaigns, id=pk), platform)
     stage, merged = request.GET.get("stage") or "left", standing.merged_prs()
     page = paged(request, standing.tasks_at(stage))
     history = standing.history
@@ -110,14 +109,16 @@ def claim(request: HttpRequest, repository: Repository, pk: int, file: int) -> H
 @require_safe
 @with_repository
 def export(request: HttpRequest, repository: Repository, pk: int, kind: str) -> HttpResponse:
-    standing = Standing(get_object_or_404(repository.campaigns, id=pk), chosen_platform(request)[0])
+    standing = CampaignProgress(
+        get_object_or_404(repository.campaigns, id=pk), chosen_platform(request)[0]
+    )
     return exported(standing, request.GET.get("stage", ""), kind)
 
 
-def exported(standing: Standing, stage: str, kind: str) -> HttpResponse:
+def exported(standing: CampaignProgress, stage: str, kind: str) -> HttpResponse:
     tasks = standing.tasks_at(stage)
     if kind == "md":  # shown, not saved, since it is there to be copied
-        return HttpResponse(campaign_exports.markdown(standing, tasks), "text/plain; charset=utf-8")
+        return HttpResponse(exports.markdown(standing, tasks), "text/plain; charset=utf-8")
     saved = content_disposition_header(True, f"campaign-{standing.campaign.id}.csv")
-    data = campaign_exports.spreadsheet(standing, tasks)
+    data = exports.spreadsheet(standing, tasks)
     return HttpResponse(data, "text/csv; charset=utf-8", headers={"Content-Disposition": saved})

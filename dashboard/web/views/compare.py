@@ -5,12 +5,12 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
-from pirboard.dashboard.catalog.models import Repository, Test
-from pirboard.dashboard.progress import compare as sides
-from pirboard.dashboard.progress.compare import nature, side_of
-from pirboard.dashboard.runs.models import Environment, Platform, Run
-from pirboard.dashboard.web.compare_form import CompareForm
-from pirboard.dashboard.web.views.pages import paged, show, with_repository
+from dashboard.catalog.models import Repository, Test
+from dashboard.progress.failures import compare as sides
+from dashboard.progress.failures.compare import nature, side_of
+from dashboard.runs.models import Environment, Platform, Run
+from dashboard.web.forms.compare import CompareForm
+from dashboard.web.views.pages import paged, show, with_repository
 
 
 @require_safe

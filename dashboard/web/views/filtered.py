@@ -9,11 +9,11 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_safe
 
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.progress.provenance import Provenance
-from pirboard.dashboard.web.forms import FilterForm, PathField
-from pirboard.dashboard.web.views.pages import View, chosen_platform, show, with_repository
+from dashboard.catalog.models import Repository
+from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.overview.provenance import Provenance
+from dashboard.web.forms.common import FilterForm, PathField
+from dashboard.web.views.pages import View, chosen_platform, show, with_repository
 
 Context = dict[str, Any]
 

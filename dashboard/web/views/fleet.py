@@ -3,10 +3,10 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.progress import fleet
-from pirboard.dashboard.runs.health import CHECKS
-from pirboard.dashboard.web.views.pages import show, with_repository
+from dashboard.catalog.models import Repository
+from dashboard.progress.activity import fleet
+from dashboard.runs.health import CHECKS
+from dashboard.web.views.pages import show, with_repository
 
 
 @require_safe

@@ -11,16 +11,16 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 from pydantic import ValidationError
 
-from pirboard.dashboard.accounts.models import Role
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.pulls.github import webhooks
-from pirboard.dashboard.pulls.models import Options
-from pirboard.dashboard.runs.models import Platform
-from pirboard.dashboard.web.access import actor, needs
-from pirboard.dashboard.web.middleware import refuse
-from pirboard.dashboard.web.owner import site_address
-from pirboard.dashboard.web.pull_forms import OptionsForm, WheelsForm
-from pirboard.dashboard.web.views.pages import show_still, submitted, with_repository
+from dashboard.accounts.models import Role
+from dashboard.accounts.owner import site_address
+from dashboard.catalog.models import Repository
+from dashboard.pulls.github import webhooks
+from dashboard.pulls.models import Options
+from dashboard.runs.models import Platform
+from dashboard.web.access import actor, needs
+from dashboard.web.forms.pulls import OptionsForm, WheelsForm
+from dashboard.web.middleware import refuse
+from dashboard.web.views.pages import show_still, submitted, with_repository
 
 
 @login_not_required

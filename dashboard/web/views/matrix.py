@@ -5,14 +5,14 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.progress.files import FileStatus, file_statuses
-from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.progress.matrix import entries, rows
-from pirboard.dashboard.progress.provenance import Provenance
-from pirboard.dashboard.runs.modes import all_modes
-from pirboard.dashboard.web.forms import FilterForm
-from pirboard.dashboard.web.views.pages import chosen_platform, paged, show, with_repository
+from dashboard.catalog.models import Repository
+from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.overview.files import FileStatus, file_statuses
+from dashboard.progress.overview.matrix import entries, rows
+from dashboard.progress.overview.provenance import Provenance
+from dashboard.runs.modes import all_modes
+from dashboard.web.forms.common import FilterForm
+from dashboard.web.views.pages import chosen_platform, paged, show, with_repository
 
 
 @require_safe

@@ -7,17 +7,17 @@ from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
-from pirboard.dashboard.catalog.models import Repository, Test
-from pirboard.dashboard.progress import blockers as causes
-from pirboard.dashboard.progress import ready as readiness
-from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.progress.flakiness import flaky_cells, repeats_behind
-from pirboard.dashboard.progress.matrix import rows
-from pirboard.dashboard.runs.models import Result
-from pirboard.dashboard.runs.modes import all_modes
-from pirboard.dashboard.web.links import link
-from pirboard.dashboard.web.views.filtered import Context, OneModeForm, listing
-from pirboard.dashboard.web.views.pages import chosen_platform, paged, with_repository
+from dashboard.catalog.models import Repository, Test
+from dashboard.progress.enabling import ready as readiness
+from dashboard.progress.failures import blockers as causes
+from dashboard.progress.failures.flakiness import flaky_cells, repeats_behind
+from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.overview.matrix import rows
+from dashboard.runs.models import Result
+from dashboard.runs.modes import all_modes
+from dashboard.web.links import link
+from dashboard.web.views.filtered import Context, OneModeForm, listing
+from dashboard.web.views.pages import chosen_platform, paged, with_repository
 
 
 @listing("blockers")

@@ -4,30 +4,24 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
-from pirboard.dashboard.catalog.models import Repository, Test
-from pirboard.dashboard.progress import numerics
-from pirboard.dashboard.progress.current import current_sites
-from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.progress.precision import PRECISIONS, coverage
-from pirboard.dashboard.progress.tolerance_history import ToleranceHistory
-from pirboard.dashboard.progress.written import placed, written_changes
-from pirboard.dashboard.runs.modes import all_modes
-from pirboard.dashboard.web.charts.tolerance import MEASURES, Mark, ToleranceChart, fitting_measure
-from pirboard.dashboard.web.views.filtered import Context, OneModeForm, listing
-from pirboard.dashboard.web.views.pages import (
-    chosen_platform,
-    paged,
-    show,
-    test_of,
-    with_repository,
-)
+from dashboard.catalog.models import Repository, Test
+from dashboard.progress.filtering.current import current_sites
+from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.numerics import rankings
+from dashboard.progress.numerics.precision import PRECISIONS, coverage
+from dashboard.progress.numerics.tolerance_edits import placed, written_changes
+from dashboard.progress.numerics.tolerance_history import ToleranceHistory
+from dashboard.runs.modes import all_modes
+from dashboard.web.charts.tolerance import MEASURES, EditMarker, ToleranceChart, fitting_measure
+from dashboard.web.views.filtered import Context, OneModeForm, listing
+from dashboard.web.views.pages import chosen_platform, paged, show, test_of, with_repository
 
 
 @listing("numerics")
 def ranking(request: HttpRequest, chosen: Filter, name: str = "near") -> Context:
-    if name not in numerics.RANKINGS:
+    if name not in rankings.RANKINGS:
         raise Http404
-    ranking = numerics.RANKINGS[name]
+    ranking = rankings.RANKINGS[name]
     page = paged(request, ranking.rows(chosen))
     measured = bool(page) or current_sites(chosen).exists()
     return {"kind": name, "ranking": ranking, "page": page, "measured": measured}
@@ -35,7 +29,7 @@ def ranking(request: HttpRequest, chosen: Filter, name: str = "near") -> Context
 
 @listing("across")
 def across(request: HttpRequest, chosen: Filter) -> Context:
-    return {"page": paged(request, numerics.across_modes(chosen))}
+    return {"page": paged(request, rankings.across_modes(chosen))}
 
 
 @listing("precision", OneModeForm)
@@ -75,7 +69,7 @@ def chart_of(request: HttpRequest, test: Test, history: ToleranceHistory) -> Con
     measure = request.GET.get("measure", "")
     measure = measure if measure in MEASURES else fitting_measure(history.sites[site])
     changes = written_changes(test, history, site)
-    marks = [Mark.of(x, own) for x, own in placed(changes or [], history.columns).items()]
+    marks = [EditMarker.of(x, own) for x, own in placed(changes or [], history.columns).items()]
     return {
         "changes": changes,
         "site": site,

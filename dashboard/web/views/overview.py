@@ -4,20 +4,20 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.progress import week
-from pirboard.dashboard.progress.blockers import ranked
-from pirboard.dashboard.progress.files import count_troubles, file_statuses, troubled
-from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.progress.provenance import Provenance
-from pirboard.dashboard.progress.suite_map import areas
-from pirboard.dashboard.progress.totals import Progress, progress
-from pirboard.dashboard.runs.models import Cell
-from pirboard.dashboard.runs.states import State
-from pirboard.dashboard.web.charts.states import states_chart
-from pirboard.dashboard.web.charts.suite_map import map_chart
-from pirboard.dashboard.web.views.filtered import Context
-from pirboard.dashboard.web.views.pages import chosen_platform, show, with_repository
+from dashboard.catalog.models import Repository
+from dashboard.progress.failures.blockers import ranked
+from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.overview import week
+from dashboard.progress.overview.files import count_troubles, file_statuses, troubled
+from dashboard.progress.overview.provenance import Provenance
+from dashboard.progress.overview.suite_map import areas
+from dashboard.progress.overview.totals import Progress, progress
+from dashboard.runs.models import Cell
+from dashboard.runs.states import State
+from dashboard.web.charts.states import states_chart
+from dashboard.web.charts.suite_map import map_chart
+from dashboard.web.views.filtered import Context
+from dashboard.web.views.pages import chosen_platform, show, with_repository
 
 LISTED = 3
 

@@ -10,9 +10,9 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, render
 
-from pirboard.dashboard.catalog.models import Repository, Test
-from pirboard.dashboard.progress.activity import activities
-from pirboard.dashboard.runs.models import Environment, Platform, Run
+from dashboard.catalog.models import Repository, Test
+from dashboard.progress.activity.runs import activities
+from dashboard.runs.models import Environment, Platform, Run
 
 PAGE_SIZE = 50
 

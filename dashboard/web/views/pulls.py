@@ -4,16 +4,16 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
 
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.progress.activity import activities, run_warnings
-from pirboard.dashboard.pulls import asking, listing, pushes
-from pirboard.dashboard.pulls.diffs import Reading
-from pirboard.dashboard.pulls.models import Check, Options
-from pirboard.dashboard.pulls.words import Change
-from pirboard.dashboard.web.access import actor
-from pirboard.dashboard.web.forms import blamed_on
-from pirboard.dashboard.web.pull_forms import CheckForm, MoreTestsForm
-from pirboard.dashboard.web.views.pages import paged, show, submitted, with_repository
+from dashboard.catalog.models import Repository
+from dashboard.progress.activity.runs import activities, run_warnings
+from dashboard.pulls import asking, listing, pushes
+from dashboard.pulls.diffs import SourceChanges
+from dashboard.pulls.models import Check, Options
+from dashboard.pulls.words import Effect
+from dashboard.web.access import actor
+from dashboard.web.forms.common import blamed_on
+from dashboard.web.forms.pulls import CheckForm, MoreTestsForm
+from dashboard.web.views.pages import paged, show, submitted, with_repository
 
 SHOWN = 15  # of each list that has no pages
 
@@ -58,7 +58,7 @@ def check(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse
 
 def show_check(request: HttpRequest, repository: Repository, check: Check) -> HttpResponse:
     pull, change = check.pull, request.GET.get("change", "")
-    change = change if change in Change.values else ""
+    change = change if change in Effect.values else ""
     page = paged(request, listing.tests_of(check, change))
     attention, more = listing.attention(check, SHOWN)
     on_github = pull and pull.updated_at and settings.GITHUB_REPO
@@ -78,7 +78,7 @@ def show_check(request: HttpRequest, repository: Repository, check: Check) -> Ht
         change=change,
         page=page,
         rows=listing.rows(check, list(page)),
-        tolerances=Reading.model_validate(check.reading).tolerances,
+        tolerances=SourceChanges.model_validate(check.reading).tolerances,
         baseline=listing.baseline(check),
         activities=activities(check.runs),
         run_warnings=sorted({warning for run in check.runs for warning in run_warnings(run)}),

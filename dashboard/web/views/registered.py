@@ -3,23 +3,17 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from pirboard.dashboard.accounts.models import record
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.catalog.names import matching
-from pirboard.dashboard.catalog.registry import unregister
-from pirboard.dashboard.progress.files import file_statuses, troubled
-from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.web.access import actor
-from pirboard.dashboard.web.forms import RegisterForm, blamed_on
-from pirboard.dashboard.web.sentences import said
-from pirboard.dashboard.web.views.pages import (
-    chosen_platform,
-    paged,
-    show,
-    submitted,
-    with_repository,
-)
-from pirboard.runner import SetupError
+from dashboard.accounts.models import record
+from dashboard.catalog.models import Repository
+from dashboard.catalog.names import matching
+from dashboard.catalog.registry import unregister
+from dashboard.messages import translated
+from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.overview.files import file_statuses, troubled
+from dashboard.web.access import actor
+from dashboard.web.forms.common import RegisterForm, blamed_on
+from dashboard.web.views.pages import chosen_platform, paged, show, submitted, with_repository
+from runner import SetupError
 
 
 @with_repository
@@ -51,5 +45,5 @@ def remove(request: HttpRequest, repository: Repository) -> HttpResponse:
         unregister(repository, [request.POST.get("pattern", "")])
         record(actor(request), "unregistered", request.POST["pattern"])
     except SetupError as error:
-        messages.error(request, said(error))
+        messages.error(request, translated(error))
     return redirect("registered")

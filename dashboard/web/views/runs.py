@@ -3,18 +3,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
 
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.progress.activity import (
-    activities,
-    files_done,
-    outcomes_by_job,
-    run_warnings,
-)
-from pirboard.dashboard.progress.fleet import waiting
-from pirboard.dashboard.runs import leases
-from pirboard.dashboard.runs.models import Job
-from pirboard.dashboard.web.access import actor
-from pirboard.dashboard.web.views.pages import paged, runs_of, show, with_repository
+from dashboard.catalog.models import Repository
+from dashboard.progress.activity.fleet import waiting
+from dashboard.progress.activity.runs import activities, files_done, outcomes_by_job, run_warnings
+from dashboard.runs.jobs import leases
+from dashboard.runs.models import Job
+from dashboard.web.access import actor
+from dashboard.web.views.pages import paged, runs_of, show, with_repository
 
 
 @require_safe

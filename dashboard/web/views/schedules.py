@@ -2,12 +2,12 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.runs import schedules as scheduling
-from pirboard.dashboard.runs.models import Schedule
-from pirboard.dashboard.web.access import actor
-from pirboard.dashboard.web.forms import ScheduleForm
-from pirboard.dashboard.web.views.pages import show, submitted, with_repository
+from dashboard.catalog.models import Repository
+from dashboard.runs.models import Schedule
+from dashboard.runs.planning import schedules as scheduling
+from dashboard.web.access import actor
+from dashboard.web.forms.common import ScheduleForm
+from dashboard.web.views.pages import show, submitted, with_repository
 
 
 @with_repository

@@ -1,12 +1,12 @@
 from django.http import HttpRequest
 
-from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.progress.matrix import rows
-from pirboard.dashboard.progress.query import about_error
-from pirboard.dashboard.progress.search import Search
-from pirboard.dashboard.pulls.listing import pulls_found
-from pirboard.dashboard.web.views.filtered import Context, listing
-from pirboard.dashboard.web.views.pages import paged
+from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.filtering.query import about_error
+from dashboard.progress.filtering.search import Search
+from dashboard.progress.overview.matrix import rows
+from dashboard.pulls.listing import pulls_found
+from dashboard.web.views.filtered import Context, listing
+from dashboard.web.views.pages import paged
 
 
 @listing("search")

@@ -8,16 +8,16 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
-from pirboard.dashboard.accounts.models import Role
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.runs.models import Platform
-from pirboard.dashboard.web import reruns
-from pirboard.dashboard.web.access import actor, needs
-from pirboard.dashboard.web.forms import FilterForm, RunForm, blamed_on, cleaned
-from pirboard.dashboard.web.reruns import Work
-from pirboard.dashboard.web.sentences import said
-from pirboard.dashboard.web.views.pages import (
+from dashboard.accounts.models import Role
+from dashboard.catalog.models import Repository
+from dashboard.messages import translated
+from dashboard.progress.filtering.filter import Filter
+from dashboard.runs.models import Platform
+from dashboard.web import reruns
+from dashboard.web.access import actor, needs
+from dashboard.web.forms.common import FilterForm, RunForm, blamed_on, cleaned
+from dashboard.web.reruns import Work
+from dashboard.web.views.pages import (
     View,
     chosen_platform,
     show,
@@ -25,7 +25,7 @@ from pirboard.dashboard.web.views.pages import (
     test_of,
     with_repository,
 )
-from pirboard.runner import SetupError
+from runner import SetupError
 
 
 @needs(Role.MAINTAINER)
@@ -49,7 +49,7 @@ def rerun(plan: Callable[..., Work]) -> View:
             own = partial(plan, request, repository, **kwargs)
             run = reruns.start(repository, chosen_platform(request)[0], own, actor(request))
         except SetupError as error:
-            return render(request, "web/parts/notice.html", {"error": said(error)})
+            return render(request, "web/parts/notice.html", {"error": translated(error)})
         return trigger_client_event(
             render(request, "web/parts/notice.html", {"run": run}), "refresh"
         )

@@ -2,16 +2,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.progress.sections import in_full, sections
-from pirboard.dashboard.runs.states import FAILED
-from pirboard.dashboard.web.views.pages import (
-    chosen_platform,
-    paged,
-    show,
-    test_of,
-    with_repository,
-)
+from dashboard.catalog.models import Repository
+from dashboard.progress.failures.sections import in_full, sections
+from dashboard.runs.states import FAILED
+from dashboard.web.views.pages import chosen_platform, paged, show, test_of, with_repository
 
 
 @require_safe
@@ -30,7 +24,7 @@ def test(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
         platforms=platforms,
         sections=modes,
         first_failing=next((s.cell.mode for s in modes if s.cell.state in FAILED), None),
-        has_figures=test.sites.filter(platform=platform).exists(),
+        has_figures=test.call_sites.filter(platform=platform).exists(),
         file_state=test.file.states.filter(platform=platform).select_related("collection").first(),
         page=paged(request, history.select_related("commit", "environment")),
     )

@@ -3,13 +3,13 @@ import math
 import pytest
 from django.test import Client
 
-from pirboard.dashboard.accounts.models import ApiToken, Role
-from pirboard.dashboard.history.models import Test as WrittenTest
-from pirboard.dashboard.runs.models import Run
-from pirboard.dashboard.web.api import api
-from tests.dashboard.world import FILE
-from tests.insights.records import measured
-from tests.site.community import CAUSE
+from dashboard.accounts.models import ApiToken, Role
+from dashboard.api import api
+from dashboard.history.models import Test as WrittenTest
+from dashboard.runs.models import Run
+from tests.support.community import CAUSE
+from tests.support.records import measured
+from tests.support.world import FILE
 
 
 class Api:

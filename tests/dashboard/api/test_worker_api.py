@@ -1,14 +1,14 @@
 import pytest
 from django.test import Client
 
-from pirboard.dashboard.accounts.models import ApiToken
-from pirboard.dashboard.runs import workers
-from pirboard.dashboard.runs.models import Result, Worker
-from pirboard.runner import SetupError
-from pirboard.worker import broker
-from pirboard.worker.protocol import Report
-from pirboard.worker.trees import KEEP_TREES, TreeCache
-from tests.dashboard.world import FILE, collection, new_claim, result
+from dashboard.accounts.models import ApiToken
+from dashboard.runs.jobs import workers
+from dashboard.runs.models import Result, Worker
+from runner import SetupError
+from runner.worker import broker
+from runner.worker.protocol import JobReport
+from runner.worker.trees import KEEP_TREES, TreeCache
+from tests.support.world import FILE, collection, new_claim, result
 
 
 def post(token, path, body="", **extra):
@@ -53,7 +53,7 @@ def test_only_the_holder_reports_finishes_or_downloads(world):
     job = world.queue()
     lease = claim(world.token).json()["lease"]
     other = workers.issue_token("other")
-    report = Report(attempt=1, events=[collection("test_x"), result(log="x" * 3_000_000)])
+    report = JobReport(attempt=1, events=[collection("test_x"), result(log="x" * 3_000_000)])
     assert post(other, f"jobs/{job.id}/tree", lease).status_code == 409
     assert post(other, f"jobs/{job.id}/report", report.model_dump_json()).json() == {"held": False}
     post(other, f"jobs/{job.id}/finish", {"attempt": 1, "status": "done"})

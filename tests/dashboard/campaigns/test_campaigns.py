@@ -7,11 +7,11 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from pirboard.dashboard.accounts.models import Role
-from pirboard.dashboard.campaigns.lists import read_list
-from pirboard.dashboard.campaigns.models import Campaign, Claim
-from tests.dashboard.world import FILE, collection, result
-from tests.site.community import HOSTILE, ODD_FILE
+from dashboard.accounts.models import Role
+from dashboard.campaigns.lists import read_list
+from dashboard.campaigns.models import Campaign, Claim
+from tests.support.community import HOSTILE, ODD_FILE
+from tests.support.world import FILE, collection, result
 
 OTHER = "test/unit/test_b.py"
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pirboard.dashboard.campaigns.lists import MAX_NAMES, read_list
-from pirboard.runner import SetupError
+from dashboard.campaigns.lists import MAX_NAMES, read_list
+from runner import SetupError
 
 MEAN, DICT = "test/legacy_test/test_mean_op.py", "test/dygraph_to_static/test_dict.py"
 TWINS = ["test/dygraph_to_static/test_slice.py", "test/legacy_test/test_slice.py"]

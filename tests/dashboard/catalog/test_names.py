@@ -1,7 +1,7 @@
 import pytest
 
-from pirboard.dashboard.catalog import names
-from pirboard.runner import SetupError
+from dashboard.catalog import names
+from runner import SetupError
 
 PATHS = ["test/a/test_x.py", "test/a/utils.py", "test/a/b/test_y_op.py", "test/ab/test_[1].py"]
 

@@ -2,12 +2,12 @@ import tarfile
 
 import pytest
 
-from pirboard.dashboard.catalog.export import Export
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.catalog.registry import register, unregister
-from pirboard.dashboard.catalog.sources import open_repository
-from pirboard.runner import SetupError
-from tests.dashboard.world import FILE, result
+from dashboard.catalog.export import Export
+from dashboard.catalog.models import Repository
+from dashboard.catalog.registry import register, unregister
+from dashboard.catalog.sources import open_repository
+from runner import SetupError
+from tests.support.world import FILE, result
 
 
 def registered(world):

@@ -1,8 +1,8 @@
 from xml.etree import ElementTree
 
-from pirboard.dashboard.progress.summary import Summary
-from pirboard.dashboard.web import junit
-from tests.dashboard.world import collection, result
+from dashboard.commands.output import junit
+from dashboard.progress.activity.summary import Summary
+from tests.support.world import collection, result
 
 
 def written(job):

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.dashboard.processes import PROGRAM_TESTS
+from tests.support.processes import PROGRAM_TESTS
 
 FILE = "test/test_scale.py"
 LUCK = """

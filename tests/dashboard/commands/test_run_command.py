@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.dashboard.processes import PROGRAM_TESTS
-from tests.system import Hanging, alive, eventually
+from tests.support.processes import PROGRAM_TESTS
+from tests.support.system import Hanging, alive, eventually
 
 FILE = "test/test_scale.py"
 CONTRACT = """file class case variant mode enabled outcome proof observed max_abs_diff max_rel_diff
@@ -112,10 +112,10 @@ def test_ctrl_c_keeps_the_results_so_far_and_leaves_no_process(pirboard, checkou
 
 
 def test_a_worker_needs_no_database(pirboard, tmp_path):
-    pirboard.command = [sys.executable, "-X", "importtime", "-m", "pirboard"]
+    pirboard.command = [sys.executable, "-X", "importtime", "-m", "dashboard"]
     done = pirboard("worker", "--server", "http://127.0.0.1:1")
     assert done.returncode == 2
     assert "pirboard: A worker needs BROKER_URL to be set." in done.stderr
-    assert " pirboard.worker.command" in done.stderr
+    assert " runner.worker.command" in done.stderr
     assert " django.db" not in done.stderr
     assert list(tmp_path.iterdir()) == []

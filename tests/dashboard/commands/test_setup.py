@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from pirboard.dashboard import variables
-from pirboard.dashboard.runs import scheduler
-from pirboard.runner import SetupError
-from tests.dashboard.world import FILE
+from dashboard import variables
+from dashboard.runs import chores
+from runner import SetupError
+from tests.support.world import FILE
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_an_up_that_fails_changes_nothing(pirboard, checkout):
 
 def test_pages_say_so_while_the_tracked_branch_is_gone(maintainer, world):
     world.checkout.git("branch", "-m", "renamed")
-    scheduler.follow()
+    chores.follow()
     assert "cannot be followed" in maintainer.get("/").text
     run = {
         "rev": "renamed",
@@ -60,5 +60,5 @@ def test_pages_say_so_while_the_tracked_branch_is_gone(maintainer, world):
     }
     assert maintainer.post("/runs/new/", run).status_code == 302
     world.checkout.git("branch", "-m", "main")
-    scheduler.follow()
+    chores.follow()
     assert "cannot be followed" not in maintainer.get("/").text

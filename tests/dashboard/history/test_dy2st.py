@@ -1,6 +1,6 @@
 import pytest
 
-from tests.history.story import FILE
+from tests.support.story import FILE
 
 UTILS = "test/unit/dy2st_utils.py"
 HARNESS = """

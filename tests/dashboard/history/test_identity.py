@@ -1,8 +1,8 @@
-from pirboard.dashboard.catalog.models import Test as RunTest
-from pirboard.dashboard.catalog.registry import register, unregister
-from pirboard.dashboard.runs import tracking
-from tests.dashboard.world import result
-from tests.history.story import FILE, method, source
+from dashboard.catalog.models import Test as RunTest
+from dashboard.catalog.registry import register, unregister
+from dashboard.runs.branch import tracking
+from tests.support.story import FILE, method, source
+from tests.support.world import result
 
 MOVED = "test/moved/test_b.py"
 BODY = "\n".join(f"step_{number}()" for number in range(10))

@@ -1,5 +1,5 @@
-from pirboard import example
-from tests.history.story import BASICS, FILE, FLAGS, OP_TEST, method, source
+from dashboard import example
+from tests.support.story import BASICS, FILE, FLAGS, OP_TEST, method, source
 
 HARNESS = "test/legacy_test/op_test.py"
 CMAKE = "test/unit/CMakeLists.txt"

@@ -1,4 +1,4 @@
-from tests.history.story import FILE, source
+from tests.support.story import FILE, source
 
 TEXT = """
 class TestEmpty(OpTest):

@@ -4,14 +4,14 @@ import re
 import pytest
 from django.utils.html import strip_tags
 
-from pirboard.dashboard.catalog.models import Test as RunTest
-from pirboard.dashboard.history import reading
-from pirboard.dashboard.history.models import History
-from pirboard.dashboard.progress import findings
-from pirboard.dashboard.runs.models import Subtotal
-from pirboard.dashboard.web.history_json import document
-from tests.dashboard.world import result
-from tests.history.story import BASICS, FILE, method
+from dashboard.catalog.models import Test as RunTest
+from dashboard.commands.output.history_json import document
+from dashboard.history import reading
+from dashboard.history.models import History
+from dashboard.progress.trends import disagreements
+from dashboard.runs.models import Subtotal
+from tests.support.story import BASICS, FILE, method
+from tests.support.world import result
 
 TITLE = "[PIR] Enable <img src=x> & more"
 PAGES = ["", "tests/", "prs/", "prs/2/", "tolerances/", "never-run/", "unread/"]
@@ -95,14 +95,14 @@ def test_a_runs_finding_wins_until_the_test_changes(site):
 
 def test_a_file_that_agreed_is_read_again_once_it_has_new_results(site):
     site.run(result())
-    findings.settle()
+    disagreements.settle()
     assert Subtotal.objects.filter(agrees=True).exists()
     site.advance()
     site.run(result(enabled=False))
-    findings.settle()  # before that commit has been read
+    disagreements.settle()  # before that commit has been read
     history = site.read()
-    findings.settle()
-    assert [(each.test.case, each.enabled) for each in findings.findings(history)] == [
+    disagreements.settle()
+    assert [(each.test.case, each.enabled) for each in disagreements.findings(history)] == [
         ("test_x", False)
     ]
 

@@ -3,10 +3,10 @@ import subprocess
 
 import pytest
 
-from pirboard.dashboard.history import walk
-from pirboard.dashboard.history.models import History, Step
-from pirboard.runner import SetupError
-from tests.history.story import BASICS, FILE, FLAGS, method
+from dashboard.history import walk
+from dashboard.history.models import History, Step
+from runner import SetupError
+from tests.support.story import BASICS, FILE, FLAGS, method
 
 PLAIN = method("pass")
 MARKED = method("pass", above="@test_with_pir_api")

@@ -1,6 +1,6 @@
 import pytest
 
-from pirboard.dashboard.history.subjects import Subject, series_key
+from dashboard.history.subjects import Subject, series_key
 
 
 @pytest.mark.parametrize(

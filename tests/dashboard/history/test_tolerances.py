@@ -1,7 +1,7 @@
 import random
 
-from pirboard.dashboard.history.queries import tolerance_changes
-from tests.history.story import FILE, method, source
+from dashboard.history.queries import tolerance_changes
+from tests.support.story import FILE, method, source
 
 CLOSE = "np.testing.assert_allclose"
 L, T = "loosened", "tightened"

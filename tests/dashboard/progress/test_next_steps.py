@@ -2,11 +2,11 @@
 
 import pytest
 
-from pirboard.dashboard.runs.models import Run
-from pirboard.dashboard.runs.specs import spec_for
-from tests.dashboard.world import collection, result
-from tests.insights.measured import address
-from tests.insights.records import measured
+from dashboard.runs.jobs.specs import spec_for
+from dashboard.runs.models import Run
+from tests.support.measured import address
+from tests.support.records import measured
+from tests.support.world import collection, result
 
 
 def failing(case, cause, **fields):

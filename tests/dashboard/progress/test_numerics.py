@@ -5,15 +5,15 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from pirboard.dashboard.history import reading
-from pirboard.dashboard.progress.numerics import RANKINGS
-from pirboard.dashboard.runs import sites
-from pirboard.dashboard.runs.models import Site
-from pirboard.dashboard.web.figures import at_least
-from pirboard.runner import Across, Mismatch, Tolerance
-from tests.dashboard.world import FILE, collection, result
-from tests.insights.measured import address
-from tests.insights.records import measured
+from dashboard.history import reading
+from dashboard.progress.numerics.rankings import RANKINGS
+from dashboard.runs.models import CallSite
+from dashboard.runs.results import call_sites
+from dashboard.web.figures import at_least
+from runner import Across, Mismatch, Tolerance
+from tests.support.measured import address
+from tests.support.records import measured
+from tests.support.world import FILE, collection, result
 
 MARKUP = '<a href="x">b</a>'
 LISTS = [f"/numerics/{name}/" for name in (*RANKINGS, "across", "precision")]
@@ -55,7 +55,7 @@ def test_a_check_that_went_leaves_the_lists(world, ranked):
 
 def test_a_check_that_was_expected_to_differ_is_no_site(world):
     world.run(measured(diff=1).model_copy(update={"outcome": "pass", "proof": "proven"}))
-    assert not Site.objects.exists()
+    assert not CallSite.objects.exists()
 
 
 @pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
@@ -66,9 +66,9 @@ def test_growth_does_not_depend_on_the_order_of_runs(world, ranked, order):
         world.run(*(measured(case, own[index]) for case, own in diffs.items()), rev=commits[index])
     assert ranked("grown") == ["was_exact", "grew"]
     fields = ["test", "growth", "lowest_diff", "peak_used", "slack"]
-    before = sorted(Site.objects.values_list(*fields))
-    sites.rebuild(Site.objects.first().test.file)
-    assert sorted(Site.objects.values_list(*fields)) == before
+    before = sorted(CallSite.objects.values_list(*fields))
+    call_sites.rebuild(CallSite.objects.first().test.file)
+    assert sorted(CallSite.objects.values_list(*fields)) == before
 
 
 def test_chance_and_other_branches_are_no_growth(world, ranked):

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from pirboard import runner
-from pirboard.dashboard.progress.enabling.patch import patch
-from tests.dashboard.world import result
-from tests.insights.records import comparison
+import runner
+from dashboard.progress.enabling.patch import patch
+from tests.support.records import comparison
+from tests.support.world import result
 
 FILE = "test/dygraph_to_static/test_a.py"
 HARNESS = """

@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
-from pirboard import example
-from pirboard.dashboard.runs.models import Cell
-from pirboard.runner import MODES, JobSpec, execute
+from dashboard import example
+from dashboard.runs.models import Cell
+from runner import MODES, JobSpec, execute
 
 DY2ST = """import numpy as np
 import paddle

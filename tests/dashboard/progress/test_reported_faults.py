@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from pirboard.dashboard.progress.filter import Filter
-from pirboard.dashboard.progress.precision import coverage
-from pirboard.dashboard.runs.models import Cell, Platform, Result
-from pirboard.runner import Selector
-from tests.dashboard.world import collection, result
-from tests.insights.measured import address, one_paddle, sample, store, store_as
-from tests.runner.trees import run
+from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.numerics.precision import coverage
+from dashboard.runs.models import Cell, Platform, Result
+from runner import Selector
+from tests.support.measured import address, one_paddle, store, store_as
+from tests.support.trees import run, sample
+from tests.support.world import collection, result
 
 pytestmark = pytest.mark.django_db
 
@@ -114,7 +114,7 @@ def operators(tmp_path_factory, paddle):
     cmake = "py_test_modules(test_sample MODULES test_sample ENVS FLAGS_PIR_NO_CHECK=True {})"
     listed = cmake.format("FLAGS_PIR_OPTEST_WHITE_LIST=True")
     others = {"test/legacy_test/CMakeLists.txt": listed}
-    source = sample("operators")
+    source = sample("follow_up_operators")
     for name in ("BF16", "Half"):  # so that each has a case of its own name
         source = source.replace(
             f"{name}(TestSoftmax):\n",

@@ -3,15 +3,16 @@
 import pytest
 from django.core.cache import cache
 
-from pirboard.dashboard.accounts.models import Action, Role
-from pirboard.dashboard.pulls import checks, concluding, pushes
-from pirboard.dashboard.pulls.models import Check
-from pirboard.dashboard.runs import cells, leases
-from pirboard.dashboard.runs.models import Cell, Environment, Job, Platform, Run, Site
-from pirboard.runner import MODES
-from tests.dashboard.world import FILE, new_claim, result
-from tests.pulls.driving import branch, finish, report
-from tests.pulls.test_findings import FAIL, PASS, compared
+from dashboard.accounts.models import Action, Role
+from dashboard.pulls import checks, concluding, pushes
+from dashboard.pulls.models import Check
+from dashboard.runs.jobs import leases
+from dashboard.runs.models import CallSite, Cell, Environment, Job, Platform, Run
+from dashboard.runs.results import cells
+from runner import MODES
+from tests.dashboard.pulls.test_findings import FAIL, PASS, compared
+from tests.support.checks import branch, finish, report
+from tests.support.world import FILE, new_claim, result
 
 
 @pytest.fixture
@@ -36,7 +37,7 @@ def test_with_no_baseline_a_failure_is_unknown_and_a_rerun_gets_one(world, ask, 
 
 def test_the_baseline_is_never_an_earlier_push_and_progress_never_moves(world, ask):
     world.run(PASS)
-    before = list(Cell.objects.values()), list(Site.objects.values())
+    before = list(Cell.objects.values()), list(CallSite.objects.values())
     first = finish(world, ask(), [PASS], [FAIL])
     world.checkout.git(
         "branch",
@@ -50,7 +51,7 @@ def test_the_baseline_is_never_an_earlier_push_and_progress_never_moves(world, a
     world.advance()
     cells.rebuild(world.repository.files.get(path=FILE))
     assert world.states() == {"test_x": "migrated"}
-    assert (Cell.objects.count(), list(Site.objects.values())) == (len(before[0]), before[1])
+    assert (Cell.objects.count(), list(CallSite.objects.values())) == (len(before[0]), before[1])
 
 
 def test_a_baseline_from_another_build_is_not_equal(world, ask):

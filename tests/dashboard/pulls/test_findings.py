@@ -2,10 +2,10 @@
 
 import pytest
 
-from pirboard.dashboard.pulls import asking
-from pirboard.runner import Comparison
-from tests.dashboard.world import FILE, collection, result
-from tests.pulls.driving import branch, finish
+from dashboard.pulls import asking
+from runner import Comparison
+from tests.support.checks import branch, finish
+from tests.support.world import FILE, collection, result
 
 PASS, FAIL = result(), result(outcome="fail", assertions=1)
 SKIP = result(outcome="skip", note="later")

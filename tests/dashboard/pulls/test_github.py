@@ -8,14 +8,14 @@ from django.core.cache import cache
 from django.test import Client
 from django.utils import timezone
 
-from pirboard.dashboard.pulls import upkeep
-from pirboard.dashboard.pulls.github import client, webhooks
-from pirboard.dashboard.pulls.models import Check, Hint, Options, Pull
-from pirboard.dashboard.runs.models import Run
-from tests.dashboard.world import FILE, result
-from tests.pulls.driving import finish
-from tests.pulls.look_alike import SECRET, signed
-from tests.pulls.test_findings import FAIL, PASS
+from dashboard.pulls import chores
+from dashboard.pulls.github import client, webhooks
+from dashboard.pulls.models import Check, Hint, Options, Pull
+from dashboard.runs.models import Run
+from tests.dashboard.pulls.test_findings import FAIL, PASS
+from tests.support.checks import finish
+from tests.support.github import SECRET, signed
+from tests.support.world import FILE, result
 
 EDIT = {FILE: "# edited"}
 
@@ -26,14 +26,14 @@ def deliver(body, headers, content_type="application/json"):
 
 
 def tick(poll=False):
-    cache.set(upkeep.POLLED, not poll)
-    cache.delete(upkeep.RESTING)
+    cache.set(chores.POLLED, not poll)
+    cache.delete(chores.RESTING)
     Pull.objects.exclude(retry_at=None).update(retry_at=timezone.now())
     for chore in (
-        upkeep.talk_to_github,
-        upkeep.check_pushes,
-        upkeep.advance_checks,
-        upkeep.talk_to_github,
+        chores.talk_to_github,
+        chores.check_pushes,
+        chores.advance_checks,
+        chores.talk_to_github,
     ):
         chore()
     return Check.objects.first()

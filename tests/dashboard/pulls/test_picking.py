@@ -1,8 +1,8 @@
 import pytest
 
-from pirboard.dashboard.pulls import checks
-from pirboard.runner import MODES
-from tests.pulls.driving import branch
+from dashboard.pulls import checks
+from runner import MODES
+from tests.support.checks import branch
 
 OPS = "- op : mean\n  args : (Tensor x)\n\n- op : relu\n  args : (Tensor x)\n"
 TREE = {

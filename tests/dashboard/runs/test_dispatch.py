@@ -6,20 +6,21 @@ from threading import Event
 import pytest
 from django.utils import timezone
 
-from pirboard.dashboard.accounts.models import Action
-from pirboard.dashboard.progress.fleet import waiting
-from pirboard.dashboard.pulls.checks import is_whole
-from pirboard.dashboard.runs import leases, planning, workers
-from pirboard.dashboard.runs.dispatch import best_environment
-from pirboard.dashboard.runs.local import LocalDashboard
-from pirboard.dashboard.runs.models import Environment, Job, Run, Worker
-from pirboard.dashboard.runs.storing import store
-from pirboard.runner import MODES, JobSpec, Part, SetupError
-from pirboard.worker.executor import Executor
-from pirboard.worker.interpreter import Interpreter
-from pirboard.worker.protocol import Card
-from pirboard.worker.slots import Slot
-from tests.dashboard.world import World, collection, joined, new_claim, presence, probed
+from dashboard.accounts.models import Action
+from dashboard.progress.activity.fleet import waiting
+from dashboard.pulls.checks import is_whole
+from dashboard.runs.jobs import leases, workers
+from dashboard.runs.jobs.dispatch import best_environment
+from dashboard.runs.jobs.local import LocalDashboard
+from dashboard.runs.models import Environment, Job, Run, Worker
+from dashboard.runs.planning import starting
+from dashboard.runs.results.storing import store
+from runner import MODES, JobSpec, Part, SetupError
+from runner.worker.executor import Executor
+from runner.worker.interpreter import Interpreter
+from runner.worker.protocol import Card
+from runner.worker.slots import Slot
+from tests.support.world import World, collection, joined, new_claim, presence, probed
 
 FILES = [f"test/test_{number}.py" for number in range(4)]
 NO_CINN = {"cinn": "It was built without CINN."}
@@ -35,7 +36,7 @@ def start(world):
             world.repository.commit_at(rev),
             Environment.objects.record(probed(**environment)),
         )
-        return planning.start_run(commit, where, specs, title="Run", origin=origin, user=user)
+        return starting.start_run(commit, where, specs, title="Run", origin=origin, user=user)
 
     return start
 
@@ -154,7 +155,7 @@ def test_cards_and_waits_are_shown(world, start, maintainer):
 
 @pytest.mark.parametrize("limit", ["MAX_FILES", "MAX_WAITING"])
 def test_too_much_work_is_refused(start, monkeypatch, limit):
-    monkeypatch.setattr(planning, limit, 3)
+    monkeypatch.setattr(starting, limit, 3)
     with pytest.raises(SetupError, match="(?i)at most 3"):
         start(FILES)
     assert not Run.objects.exists()
@@ -170,7 +171,7 @@ def test_a_host_on_which_job_after_job_fails_stands_aside(transactional_db, chec
     world = World(checkout)
     world.advance(dict.fromkeys(FILES, ""))
     specs = [JobSpec(file=file, modes=[]) for file in FILES]
-    run = planning.start_run(
+    run = starting.start_run(
         world.repository.tip, Environment.objects.get(), specs, title="", origin="command"
     )
     executor = Executor(LocalDashboard(run), Event())

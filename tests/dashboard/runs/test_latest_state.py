@@ -1,12 +1,14 @@
 import pytest
 
-from pirboard.dashboard.catalog.registry import register
-from pirboard.dashboard.catalog.sources import open_repository
-from pirboard.dashboard.runs import cells, collecting, leases, tracking
-from pirboard.dashboard.runs.models import Cell, Job
-from pirboard.dashboard.runs.modes import all_modes, define_mode, parse_mode, remove_mode
-from pirboard.runner import MODES, Doubt, SetupError
-from tests.dashboard.world import FILE, collection, result
+from dashboard.catalog.registry import register
+from dashboard.catalog.sources import open_repository
+from dashboard.runs.branch import collecting, tracking
+from dashboard.runs.jobs import leases
+from dashboard.runs.models import Cell, Job
+from dashboard.runs.modes import all_modes, define_mode, parse_mode, remove_mode
+from dashboard.runs.results import cells
+from runner import MODES, Doubt, SetupError
+from tests.support.world import FILE, collection, result
 
 IMPORT_ERROR = collection(status="import_error", cause="ImportError")
 

@@ -8,13 +8,13 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.runs import leases, queue
-from pirboard.dashboard.runs.dispatch import MAX_SETBACKS
-from pirboard.dashboard.runs.models import Job, Result, Run
-from pirboard.runner import SetupError
-from pirboard.worker import broker
-from tests.dashboard.world import World, collection, new_claim, result
+from dashboard.catalog.models import Repository
+from dashboard.runs.jobs import leases, queue
+from dashboard.runs.jobs.dispatch import MAX_SETBACKS
+from dashboard.runs.models import Job, Result, Run
+from runner import SetupError
+from runner.worker import broker
+from tests.support.world import World, collection, new_claim, result
 
 LONG_AGO = timezone.now() - timedelta(hours=1)
 

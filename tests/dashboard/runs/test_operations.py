@@ -7,21 +7,22 @@ from django.core.management import call_command
 from django.db import connection
 from django.utils import timezone
 
-from pirboard.dashboard import backups
-from pirboard.dashboard.history import reading
-from pirboard.dashboard.history.models import ToleranceChange
-from pirboard.dashboard.runs import retention, scheduler
-from pirboard.dashboard.runs.models import Job, Result
-from pirboard.runner import Attempt, SetupError
-from tests.dashboard.world import World, result
-from tests.history.story import BASICS, FILE, method
+from dashboard import backups
+from dashboard.history import reading
+from dashboard.history.models import ToleranceChange
+from dashboard.runs import chores
+from dashboard.runs.models import Job, Result
+from dashboard.runs.results import retention
+from runner import Attempt, SetupError
+from tests.support.story import BASICS, FILE, method
+from tests.support.world import World, result
 
 
 def test_health_names_the_part_that_is_down(client, db):
     assert client.get("/health/database/").json() == {"database": "ok"}
     down = client.get("/health/")
     assert (down.status_code, "not running" in down.json()["scheduler"]) == (503, True)
-    scheduler.sweep()
+    chores.sweep()
     assert client.get("/health/").status_code == 200
 
 

@@ -3,10 +3,11 @@ from datetime import UTC, datetime, time, timedelta
 import pytest
 from django.utils import timezone
 
-from pirboard.dashboard.runs import leases, scheduler, workers
-from pirboard.dashboard.runs.models import Platform, Run, Schedule
-from pirboard.worker.protocol import Presence
-from tests.dashboard.world import FILE, collection, new_claim, presence, probed, result
+from dashboard.runs import chores
+from dashboard.runs.jobs import leases, workers
+from dashboard.runs.models import Platform, Run, Schedule
+from runner.worker.protocol import Presence
+from tests.support.world import FILE, collection, new_claim, presence, probed, result
 
 
 @pytest.fixture
@@ -24,7 +25,7 @@ def add(world, maintainer):
 
 
 def started():
-    scheduler.follow()
+    chores.follow()
     return Run.objects.count()
 
 

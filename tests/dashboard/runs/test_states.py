@@ -2,9 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pirboard.dashboard.runs.states import State, decide
-from pirboard.runner import FAILING, Attempt
-from tests.dashboard.world import result
+from dashboard.runs.results.deciding import decide
+from dashboard.runs.states import State
+from runner import FAILING, Attempt
+from tests.support.world import result
 
 IDLE = {"proof": "unexercised", "observed": [], "asked": False}
 

@@ -2,9 +2,9 @@ import math
 
 import pytest
 
-from pirboard.dashboard.runs.models import Result
-from pirboard.runner import Attempt, Comparison
-from tests.dashboard.world import collection, result
+from dashboard.runs.models import Result
+from runner import Attempt, Comparison
+from tests.support.world import collection, result
 
 
 @pytest.mark.parametrize("figure", [None, 0.0, 5e-324, 1.7e308, math.inf, math.nan])

@@ -5,10 +5,10 @@ import re
 import pytest
 from django.test import Client
 
-from pirboard.dashboard.accounts.models import Action, ApiToken, Role, grant, role_of
-from pirboard.dashboard.runs.models import Result, Run, Worker
-from pirboard.dashboard.web.owner import owner, sign_in_link
-from tests.dashboard.world import result
+from dashboard.accounts.models import Action, ApiToken, Role, grant, role_of
+from dashboard.accounts.owner import owner, sign_in_link
+from dashboard.runs.models import Result, Run, Worker
+from tests.support.world import result
 
 ADMIN_PAGES = ["/admin/", "/admin/tokens/", "/admin/record/"]
 

@@ -5,7 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from django.urls import resolve
 
-from pirboard.dashboard.accounts.models import Role
+from dashboard.accounts.models import Role
 
 
 def crawl(client, language):

@@ -4,9 +4,9 @@ from html import unescape
 
 from django.db.models import F
 
-from pirboard.dashboard.progress import suite_map
-from pirboard.dashboard.runs.models import Flip
-from tests.dashboard.world import result
+from dashboard.progress.overview import suite_map
+from dashboard.runs.models import Flip
+from tests.support.world import result
 
 
 def week(client):

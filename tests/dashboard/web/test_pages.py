@@ -5,11 +5,11 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from pirboard.dashboard.runs.models import Result
-from pirboard.dashboard.web.reproduce import command_for
-from pirboard.dashboard.web.views.pages import PAGE_SIZE
-from pirboard.runner import Attempt, Comparison
-from tests.dashboard.world import FILE, collection, result
+from dashboard.runs.models import Result
+from dashboard.web.reproduce import command_for
+from dashboard.web.views.pages import PAGE_SIZE
+from runner import Attempt, Comparison
+from tests.support.world import FILE, collection, result
 
 MARKUP = "<b id=x>'a, [b]\"</b>"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.site.community import CAUSE, HOSTILE
+from tests.support.community import CAUSE, HOSTILE
 
 
 def found(client, q):

@@ -1,7 +1,7 @@
 import pytest
 
-from pirboard.dashboard.runs.models import Environment, Job, Result, Run, Worker
-from tests.dashboard.world import FILE, result
+from dashboard.runs.models import Environment, Job, Result, Run, Worker
+from tests.support.world import FILE, result
 
 
 def asked():

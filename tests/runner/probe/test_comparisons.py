@@ -3,8 +3,8 @@ import math
 
 import pytest
 
-from pirboard.runner import Result
-from tests.runner.trees import FILE, run, sample
+from runner import Result
+from tests.support.trees import FILE, run, sample
 
 INF, NAN = math.inf, math.nan
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.runner.trees import run, sample
+from tests.support.trees import run, sample
 
 MODES = ["legacy", "pt", "pir"]
 

@@ -3,7 +3,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from pirboard.runner.probe import diffs
+from runner.probe import diffs
 
 VALUES = st.floats(-1e6, 1e6) | st.sampled_from([0, np.nan, np.inf, -np.inf])
 TOLERANCES = st.sampled_from([0, 1e-7, 1e-2, 1, 1e3])

@@ -1,8 +1,8 @@
 import pytest
 
-from pirboard.example.repository import FILES
-from pirboard.runner import MODES
-from tests.runner.trees import run, sample
+from dashboard.example.repository import FILES
+from runner import MODES
+from tests.support.trees import run, sample
 
 FILE = "test/dygraph_to_static/test_sample.py"
 HARNESS = "test/dygraph_to_static/dygraph_to_static_utils.py"

@@ -1,7 +1,7 @@
 import pytest
 
-from pirboard.runner import Selector
-from tests.runner.trees import run, sample
+from runner import Selector
+from tests.support.trees import run, sample
 
 MODES = ["legacy", "pt", "pir", "prim"]
 WHITE_LIST = "test/white_list/pir_op_test_white_list"

@@ -1,7 +1,7 @@
 import pytest
 
-from pirboard.runner import MODES, Selector
-from tests.runner.trees import run, sample
+from runner import MODES, Selector
+from tests.support.trees import run, sample
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,6 @@
 import pytest
 
-from pirboard.runner import upstream
+from runner.upstream import launch as upstream
 
 ROOT = """
 function(mark_listed FLAG)

@@ -7,12 +7,12 @@ from threading import Event
 
 import pytest
 
-from pirboard.runner import SetupError
-from pirboard.worker import host
-from pirboard.worker.cards import visible
-from pirboard.worker.protocol import Card
-from pirboard.worker.slots import deal
-from tests.system import eventually
+from runner import SetupError
+from runner.worker import host
+from runner.worker.cards import visible
+from runner.worker.protocol import Card
+from runner.worker.slots import deal
+from tests.support.system import eventually
 
 CARDS = [Card(index=index, name="A100", memory_mb=40_000) for index in range(3)]
 BY_UUID = dict(zip(["GPU-aa1", "GPU-aa2", "GPU-b"], CARDS, strict=True))

@@ -2,8 +2,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from pirboard.dashboard.backups import back_up
-from pirboard.dashboard.web.management.base import PirboardCommand
+from dashboard.backups import back_up
+from dashboard.commands.base import PirboardCommand
 
 
 class Command(PirboardCommand):

@@ -2,10 +2,10 @@ import os
 from argparse import ArgumentParser
 from typing import Any
 
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.history.reading import lock, read
-from pirboard.dashboard.web.children import stop_with_parent
-from pirboard.dashboard.web.management.base import PirboardCommand
+from dashboard.catalog.models import Repository
+from dashboard.commands.base import PirboardCommand
+from dashboard.commands.children import stop_with_parent
+from dashboard.history.reading import lock, read
 
 
 class Command(PirboardCommand):

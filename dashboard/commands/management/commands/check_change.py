@@ -3,21 +3,21 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from pirboard.dashboard.catalog.names import TestName
-from pirboard.dashboard.catalog.sources import open_repository
-from pirboard.dashboard.pulls import checks, concluding
-from pirboard.dashboard.pulls.models import Check
-from pirboard.dashboard.pulls.words import Verdict
-from pirboard.dashboard.runs import leases
-from pirboard.dashboard.runs.local import check_names, run_here
-from pirboard.dashboard.runs.models import Environment, Run
-from pirboard.dashboard.runs.modes import modes_named
-from pirboard.dashboard.web import check_report, terminal
-from pirboard.dashboard.web.management.on_this_host import CheckedHost, HostCommand
-from pirboard.dashboard.web.outputs import check_writable, write_json
-from pirboard.dashboard.web.wheel_options import verify_wheel, wheel_source
-from pirboard.worker.options import add_executor_options, seconds
-from pirboard.worker.slots import Slot
+from dashboard.catalog.names import TestName
+from dashboard.catalog.sources import open_repository
+from dashboard.commands.host_command import CheckedHost, HostCommand
+from dashboard.commands.output import check_report, terminal
+from dashboard.commands.output.files import check_writable, write_json
+from dashboard.commands.wheel_options import verify_wheel, wheel_source
+from dashboard.pulls import checks, concluding
+from dashboard.pulls.models import Check
+from dashboard.pulls.words import Verdict
+from dashboard.runs.jobs import leases
+from dashboard.runs.jobs.local import check_names, run_here
+from dashboard.runs.models import Environment, Run
+from dashboard.runs.modes import modes_named
+from runner.worker.options import add_executor_options, seconds
+from runner.worker.slots import Slot
 
 
 class Command(HostCommand):

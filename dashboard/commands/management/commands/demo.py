@@ -4,17 +4,17 @@ from typing import Any
 
 from django.conf import settings
 
-from pirboard import example
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.catalog.names import TestName
-from pirboard.dashboard.catalog.registry import register
-from pirboard.dashboard.catalog.sources import open_repository
-from pirboard.dashboard.runs import tracking
-from pirboard.dashboard.runs.models import Environment, Run
-from pirboard.dashboard.runs.planning import specs_for_names, start_run
-from pirboard.dashboard.web.launcher import Launcher, add_launch_options, sole_site
-from pirboard.dashboard.web.management.base import PirboardCommand
-from pirboard.runner import MODES
+from dashboard import example
+from dashboard.catalog.models import Repository
+from dashboard.catalog.names import TestName
+from dashboard.catalog.registry import register
+from dashboard.catalog.sources import open_repository
+from dashboard.commands.base import PirboardCommand
+from dashboard.commands.launcher import Launcher, add_launch_options, sole_site
+from dashboard.runs.branch import tracking
+from dashboard.runs.models import Environment, Run
+from dashboard.runs.planning.starting import specs_for_names, start_run
+from runner import MODES
 
 
 class Command(PirboardCommand):

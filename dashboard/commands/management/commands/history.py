@@ -9,18 +9,18 @@ from django.db.models import Count
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from pirboard.dashboard.catalog.sources import open_repository
-from pirboard.dashboard.history import queries, reading
-from pirboard.dashboard.history.line import MIGRATION_BEGAN
-from pirboard.dashboard.history.models import Gap, History, ToleranceChange
-from pirboard.dashboard.history.source.modes import Modes
-from pirboard.dashboard.history.walk import Tick
-from pirboard.dashboard.progress.findings import current_modes
-from pirboard.dashboard.web.children import interrupt_on_stop_signals
-from pirboard.dashboard.web.history_json import document
-from pirboard.dashboard.web.management.base import PirboardCommand, add_repository_options
-from pirboard.dashboard.web.outputs import check_writable
-from pirboard.runner import MODES, SetupError
+from dashboard.catalog.sources import open_repository
+from dashboard.commands.base import PirboardCommand, add_repository_options
+from dashboard.commands.children import interrupt_on_stop_signals
+from dashboard.commands.output.files import check_writable
+from dashboard.commands.output.history_json import document
+from dashboard.history import queries, reading
+from dashboard.history.mainline import MIGRATION_BEGAN
+from dashboard.history.models import Gap, History, ToleranceChange
+from dashboard.history.source.modes import Modes
+from dashboard.history.walk import Tick
+from dashboard.progress.trends.disagreements import current_modes
+from runner import MODES, SetupError
 
 WAITING = "Another process is reading this repository's history. Waiting for it…"
 

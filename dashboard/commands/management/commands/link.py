@@ -3,9 +3,9 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
-from pirboard.dashboard.web.management.base import PirboardCommand
-from pirboard.dashboard.web.owner import owner, sign_in_link
-from pirboard.runner import SetupError
+from dashboard.accounts.owner import owner, sign_in_link
+from dashboard.commands.base import PirboardCommand
+from runner import SetupError
 
 
 class Command(PirboardCommand):
@@ -13,7 +13,7 @@ class Command(PirboardCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", nargs="?", help="default: the site's owner")
-        # pirboard.cli acts on it, since the data folder is chosen before Django starts.
+        # dashboard.commands.cli acts on it, since the data folder is chosen before Django starts.
         parser.add_argument("--demo", action="store_true", help="for the demo's site")
 
     def handle(self, name: str | None, **options: Any) -> None:

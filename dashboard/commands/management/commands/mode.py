@@ -2,9 +2,9 @@ import shlex
 from argparse import ArgumentParser
 from typing import Any
 
-from pirboard.dashboard.runs.modes import all_modes, define_mode, parse_mode, remove_mode
-from pirboard.dashboard.web.management.base import PirboardCommand
-from pirboard.runner import MODES, SetupError
+from dashboard.commands.base import PirboardCommand
+from dashboard.runs.modes import all_modes, define_mode, parse_mode, remove_mode
+from runner import MODES, SetupError
 
 
 class Command(PirboardCommand):

@@ -1,14 +1,14 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.catalog.names import matching
-from pirboard.dashboard.catalog.registry import files_at_tip, register, unregister
-from pirboard.dashboard.catalog.sources import open_repository
-from pirboard.dashboard.runs.tracking import follow
-from pirboard.dashboard.web.management.base import PirboardCommand
-from pirboard.runner import SetupError
-from pirboard.text import printable
+from dashboard.catalog.models import Repository
+from dashboard.catalog.names import matching
+from dashboard.catalog.registry import files_at_tip, register, unregister
+from dashboard.catalog.sources import open_repository
+from dashboard.commands.base import PirboardCommand
+from dashboard.runs.branch.tracking import follow
+from runner import SetupError
+from runner.text import printable
 
 
 class Command(PirboardCommand):

@@ -2,9 +2,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from pirboard.dashboard import home
-from pirboard.dashboard.backups import restore
-from pirboard.dashboard.web.management.base import PirboardCommand, migrate
+from dashboard import home
+from dashboard.backups import restore
+from dashboard.commands.base import PirboardCommand, migrate
 
 
 class Command(PirboardCommand):

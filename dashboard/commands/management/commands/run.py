@@ -5,22 +5,22 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pirboard import runner
-from pirboard.dashboard.catalog.names import TestName
-from pirboard.dashboard.catalog.sources import open_repository
-from pirboard.dashboard.progress.summary import Summary
-from pirboard.dashboard.runs.local import check_names, run_here, unpacked_commit
-from pirboard.dashboard.runs.models import Environment, Run
-from pirboard.dashboard.runs.modes import modes_named
-from pirboard.dashboard.runs.planning import specs_for_names, start_run, title_for, with_seeds
-from pirboard.dashboard.web import junit, run_json, terminal
-from pirboard.dashboard.web.management.base import add_repository_options
-from pirboard.dashboard.web.management.on_this_host import CheckedHost, HostCommand
-from pirboard.dashboard.web.outputs import check_writable, write_json, write_text
-from pirboard.dashboard.web.wheel_options import verify_wheel, wheel_source
-from pirboard.runner import MAX_SEED, SetupError
-from pirboard.worker.options import add_executor_options, seconds
-from pirboard.worker.slots import Slot
+import runner
+from dashboard.catalog.names import TestName
+from dashboard.catalog.sources import open_repository
+from dashboard.commands.base import add_repository_options
+from dashboard.commands.host_command import CheckedHost, HostCommand
+from dashboard.commands.output import junit, run_json, terminal
+from dashboard.commands.output.files import check_writable, write_json, write_text
+from dashboard.commands.wheel_options import verify_wheel, wheel_source
+from dashboard.progress.activity.summary import Summary
+from dashboard.runs.jobs.local import check_names, run_here, unpacked_commit
+from dashboard.runs.models import Environment, Run
+from dashboard.runs.modes import modes_named
+from dashboard.runs.planning.starting import specs_for_names, start_run, title_for, with_seeds
+from runner import MAX_SEED, SetupError
+from runner.worker.options import add_executor_options, seconds
+from runner.worker.slots import Slot
 
 MAX_RETRIES = 10
 MAX_REPEATS = 1000

@@ -2,8 +2,8 @@ import os
 from argparse import ArgumentParser
 from typing import Any
 
-from pirboard.dashboard.runs import workers
-from pirboard.dashboard.web.management.base import PirboardCommand
+from dashboard.commands.base import PirboardCommand
+from dashboard.runs.jobs import workers
 
 
 class Command(PirboardCommand):

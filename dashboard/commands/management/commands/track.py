@@ -1,10 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from pirboard.dashboard.catalog.sources import open_repository
-from pirboard.dashboard.runs import tracking
-from pirboard.dashboard.web.management.base import PirboardCommand, add_repository_options
-from pirboard.text import printable
+from dashboard.catalog.sources import open_repository
+from dashboard.commands.base import PirboardCommand, add_repository_options
+from dashboard.runs.branch import tracking
+from runner.text import printable
 
 
 class Command(PirboardCommand):

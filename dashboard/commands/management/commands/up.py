@@ -3,11 +3,11 @@ from typing import Any
 
 from django.conf import settings
 
-from pirboard.dashboard.catalog.sources import open_repository
-from pirboard.dashboard.runs import tracking
-from pirboard.dashboard.web.launcher import Launcher, add_launch_options, sole_site
-from pirboard.dashboard.web.management.base import PirboardCommand, add_repository_options
-from pirboard.runner import SetupError
+from dashboard.catalog.sources import open_repository
+from dashboard.commands.base import PirboardCommand, add_repository_options
+from dashboard.commands.launcher import Launcher, add_launch_options, sole_site
+from dashboard.runs.branch import tracking
+from runner import SetupError
 
 
 class Command(PirboardCommand):

@@ -2,16 +2,16 @@ from heapq import nlargest
 
 from django.http import HttpRequest
 
-from pirboard.dashboard.history.models import History
-from pirboard.dashboard.progress.burnup import BurnUp, folders
-from pirboard.dashboard.progress.findings import findings
-from pirboard.dashboard.progress.proven import proven
-from pirboard.dashboard.web.charts.burnup import burnup_chart
-from pirboard.dashboard.web.history_forms import HistoryFilter
-from pirboard.dashboard.web.views.history.pages import Context, history_page
-from pirboard.dashboard.web.views.matrix import crumbs
-from pirboard.dashboard.web.views.pages import chosen_platform
-from pirboard.runner import MODES
+from dashboard.history.models import History
+from dashboard.progress.trends.burnup import BurnUp, folders
+from dashboard.progress.trends.disagreements import findings
+from dashboard.progress.trends.proven import proven
+from dashboard.web.charts.burnup import burnup_chart
+from dashboard.web.forms.history import HistoryFilter
+from dashboard.web.views.history.pages import Context, history_page
+from dashboard.web.views.matrix import crumbs
+from dashboard.web.views.pages import chosen_platform
+from runner import MODES
 
 LARGEST = 8
 

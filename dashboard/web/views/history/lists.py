@@ -1,11 +1,11 @@
 from django.db.models import Count
 from django.http import HttpRequest
 
-from pirboard.dashboard.history import queries
-from pirboard.dashboard.history.models import History
-from pirboard.dashboard.web.history_forms import HistoryFilter
-from pirboard.dashboard.web.views.history.pages import Context, history_page
-from pirboard.dashboard.web.views.pages import paged
+from dashboard.history import queries
+from dashboard.history.models import History
+from dashboard.web.forms.history import HistoryFilter
+from dashboard.web.views.history.pages import Context, history_page
+from dashboard.web.views.pages import paged
 
 
 @history_page("tolerances")

@@ -7,10 +7,10 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
-from pirboard.dashboard.catalog.models import Repository
-from pirboard.dashboard.history.models import History
-from pirboard.dashboard.web.history_forms import HistoryFilter
-from pirboard.dashboard.web.views.pages import View, show, with_repository
+from dashboard.catalog.models import Repository
+from dashboard.history.models import History
+from dashboard.web.forms.history import HistoryFilter
+from dashboard.web.views.pages import View, show, with_repository
 
 Context = dict[str, Any]
 

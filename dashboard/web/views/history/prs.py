@@ -1,12 +1,12 @@
 from django.db.models import Count, Min, QuerySet
 from django.http import Http404, HttpRequest
 
-from pirboard.dashboard.history.impact import Impact, impacts
-from pirboard.dashboard.history.models import Gap, History, Step, Tag, ToleranceChange
-from pirboard.dashboard.history.subjects import series_key
-from pirboard.dashboard.web.history_forms import HistoryFilter
-from pirboard.dashboard.web.views.history.pages import Context, history_page
-from pirboard.dashboard.web.views.pages import paged
+from dashboard.history.impact import Impact, impacts
+from dashboard.history.models import Gap, History, Step, Tag, ToleranceChange
+from dashboard.history.subjects import series_key
+from dashboard.web.forms.history import HistoryFilter
+from dashboard.web.views.history.pages import Context, history_page
+from dashboard.web.views.pages import paged
 
 MOST_SERIES = 18
 

@@ -1,14 +1,14 @@
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
-from pirboard.dashboard.catalog import models as catalog
-from pirboard.dashboard.history.models import History
-from pirboard.dashboard.progress.findings import current_modes
-from pirboard.dashboard.progress.timeline import Timeline
-from pirboard.dashboard.web.history_forms import HistoryFilter
-from pirboard.dashboard.web.views.history.pages import Context, history_page
-from pirboard.dashboard.web.views.pages import paged
-from pirboard.runner import MODES
+from dashboard.catalog import models as catalog
+from dashboard.history.models import History
+from dashboard.progress.trends.disagreements import current_modes
+from dashboard.progress.trends.timeline import Timeline
+from dashboard.web.forms.history import HistoryFilter
+from dashboard.web.views.history.pages import Context, history_page
+from dashboard.web.views.pages import paged
+from runner import MODES
 
 
 @history_page("tests")

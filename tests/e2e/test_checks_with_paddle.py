@@ -6,9 +6,9 @@ import zipfile
 import httpx
 from playwright.sync_api import expect
 
-from tests.dashboard.processes import PROGRAM_TESTS
-from tests.pulls.look_alike import REPO, SECRET, TOKEN, signed
-from tests.system import Hanging, eventually
+from tests.support.github import REPO, SECRET, TOKEN, signed
+from tests.support.processes import PROGRAM_TESTS
+from tests.support.system import Hanging, eventually
 
 FILE = "test/test_scale.py"
 MORE = """

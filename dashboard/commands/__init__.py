@@ -1,0 +1,1 @@
+"""The `pirboard` command: its subcommands, their output, and the processes of `up`."""

@@ -1,0 +1,1 @@
+"""What commands print in the terminal and write to files."""

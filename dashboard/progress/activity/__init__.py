@@ -1,0 +1,1 @@
+"""Runs and workers, as pages and the terminal show them."""

@@ -1,0 +1,1 @@
+"""Why tests fail: blockers, flakiness, and differences between runs."""

@@ -1,0 +1,1 @@
+"""Diffs and tolerances, across the suite and over time."""

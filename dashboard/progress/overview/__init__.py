@@ -1,0 +1,1 @@
+"""Today's totals: for a platform, a directory, a file, and the last week."""

@@ -1,0 +1,1 @@
+"""Progress over the commits of the tracked branch."""

@@ -1,0 +1,1 @@
+"""Following the tracked branch as its files move and change."""

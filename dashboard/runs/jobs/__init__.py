@@ -1,0 +1,1 @@
+"""Handing jobs to workers, and taking them back from workers that die."""

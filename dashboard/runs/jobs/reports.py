@@ -1,0 +1,52 @@
+"""Takes in what a worker sends about a job that it holds: its events, and how it ended."""
+
+from django.db import transaction
+from django.db.models import Q, QuerySet, Subquery
+from django.utils import timezone
+
+from dashboard.runs.jobs.leases import held, load, renew, set_back, settle
+from dashboard.runs.models import Job, Run, Worker
+from dashboard.runs.results import cells
+from dashboard.runs.results.locks import lock
+from dashboard.runs.results.storing import store
+from runner.worker.protocol import Ending, JobReport, Renewal
+
+Status = Job.Status
+
+
+@transaction.atomic
+def report(job_id: int, report: JobReport, worker: Worker | None) -> Renewal:
+    if not renew(job_id, report.attempt, worker):
+        return Renewal(held=False)
+    if report.events:
+        job = load_locked(job_id)
+        store(job, report.events)
+        job.run.commit.repository.touch()
+    return Renewal(held=True)
+
+
+def finish(job_id: int, ending: Ending, worker: Worker | None) -> None:
+    mine, error = held(job_id, ending.attempt, worker), ending.error.replace("\0", "")[:2000]
+    if ending.status == "done":
+        complete(mine, job_id)
+    elif ending.status == "released":
+        mine.update(status=Status.QUEUED, queued_at=timezone.now())
+    elif ending.status == "refused" and mine.exclude(run__wheel="").exists():
+        rest = Job.objects.filter(run__jobs=job_id, status=Status.QUEUED).values("id")
+        doomed = Job.objects.filter(Q(id__in=rest) | Q(id__in=mine.values("id")))
+        doomed.update(status=Status.LOST, finished_at=timezone.now(), error=error)
+    else:
+        set_back(mine, error, failed_there=True)
+    settle(Run.objects.filter(jobs=job_id))
+
+
+@transaction.atomic
+def complete(mine: QuerySet[Job], job_id: int) -> None:
+    if mine.update(status=Status.DONE, finished_at=timezone.now(), error=""):
+        cells.finish(load_locked(job_id))
+
+
+def load_locked(job: int) -> Job:
+    """Loaded after the lock, since whoever held it may have moved the branch."""
+    lock(Subquery(Job.objects.filter(id=job).values("file")))
+    return load(job)

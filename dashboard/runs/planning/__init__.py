@@ -1,0 +1,1 @@
+"""From a request or a schedule to a run with its jobs."""

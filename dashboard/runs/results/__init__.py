@@ -1,0 +1,1 @@
+"""Storing results, and keeping states and call sites in step with them."""

@@ -1,0 +1,1 @@
+"""Forms, which the pages and the API share."""

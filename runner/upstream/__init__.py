@@ -1,0 +1,1 @@
+"""How Paddle's own CI launches a test file."""

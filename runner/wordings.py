@@ -1,0 +1,1 @@
+"""What the runner and the worker say in text that the dashboard stores."""

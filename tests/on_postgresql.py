@@ -1,0 +1,19 @@
+"""Runs the tests marked `database` on a throw-away PostgreSQL. Its arguments go to pytest."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.processes import postgresql_server
+
+if __name__ == "__main__":
+    try:
+        with postgresql_server() as url:
+            command = [sys.executable, "-m", "pytest", "-m", "database", *sys.argv[1:]]
+            status = subprocess.call(command, env=os.environ | {"DATABASE_URL": url})
+    except pytest.skip.Exception as missing:
+        print(f"Skipped on PostgreSQL: {missing}")
+    else:
+        sys.exit(status)
