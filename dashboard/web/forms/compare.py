@@ -4,7 +4,6 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from dashboard.catalog.models import Repository
-from dashboard.messages import translated
 from dashboard.progress.failures import compare as sides
 from dashboard.runs.models import Platform, Run
 from dashboard.web.views.pages import runs_of
@@ -52,4 +51,4 @@ class CompareForm(forms.Form):
 
 
 def label_of(run: Run) -> str:
-    return f"{translated(run)} · {run.commit.sha[:7]} · {translated(run.environment)} · {run.title[:60]}"
+    return f"{run} · {run.commit.sha[:7]} · {run.environment} · {run.title[:60]}"

@@ -51,7 +51,7 @@ def test_an_up_that_fails_changes_nothing(pirboard, checkout):
 
 def test_pages_say_so_while_the_tracked_branch_is_gone(maintainer, world):
     world.checkout.git("branch", "-m", "renamed")
-    chores.follow()
+    chores.follow_branch()
     assert "cannot be followed" in maintainer.get("/").text
     run = {
         "rev": "renamed",
@@ -60,5 +60,5 @@ def test_pages_say_so_while_the_tracked_branch_is_gone(maintainer, world):
     }
     assert maintainer.post("/runs/new/", run).status_code == 302
     world.checkout.git("branch", "-m", "main")
-    chores.follow()
+    chores.follow_branch()
     assert "cannot be followed" not in maintainer.get("/").text

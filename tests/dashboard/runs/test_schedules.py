@@ -25,7 +25,7 @@ def add(world, maintainer):
 
 
 def started():
-    chores.follow()
+    chores.follow_branch()
     return Run.objects.count()
 
 
