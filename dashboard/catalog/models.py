@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db import models, transaction
 
 from dashboard.catalog.git import Git, without_password
+from dashboard.messages import MessageField
 
 
 def is_url(source: str) -> bool:
@@ -26,8 +27,8 @@ class Repository(models.Model):
     tip = models.ForeignKey("Commit", models.SET_NULL, null=True, related_name="+")
     is_example = models.BooleanField(default=False)
     served_at = models.DateTimeField(null=True)
-    follow_error = models.TextField(blank=True)  # why the tip may be out of date
-    fetch_error = models.TextField(blank=True)
+    follow_error = MessageField(blank=True)  # why the tip may be out of date
+    fetch_error = MessageField(blank=True)
     changes = models.PositiveBigIntegerField(default=0)  # open pages refresh when it grows
 
     objects = RepositoryQuerySet.as_manager()

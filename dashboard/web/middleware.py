@@ -1,9 +1,11 @@
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.utils import translation
 
 MAX_BODY = 2 * 2**20
 MAX_WORKER_BODY = 64 * 2**20  # reports carry logs
+FOR_PROGRAMS = ("/api/", "/worker/", "/health/", "/github/")
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
@@ -16,6 +18,17 @@ def limit_bodies(get_response: Handler) -> Handler:
         length = request.headers.get("Content-Length", "")
         if length.isdecimal() and int(length) > limit:
             return refuse(413, f"A request can have at most {limit // 2**20} MB.")
+        return get_response(request)
+
+    return middleware
+
+
+def english_for_programs(get_response: Handler) -> Handler:
+    """Programs match what they are told, so a browser's language must not change it."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        if request.path.startswith(FOR_PROGRAMS):
+            translation.activate("en")
         return get_response(request)
 
     return middleware

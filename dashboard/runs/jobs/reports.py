@@ -26,7 +26,7 @@ def report(job_id: int, report: JobReport, worker: Worker | None) -> Renewal:
 
 
 def finish(job_id: int, ending: Ending, worker: Worker | None) -> None:
-    mine, error = held(job_id, ending.attempt, worker), ending.error.replace("\0", "")[:2000]
+    mine, error = held(job_id, ending.attempt, worker), storable(ending.error)
     if ending.status == "done":
         complete(mine, job_id)
     elif ending.status == "released":
@@ -38,6 +38,12 @@ def finish(job_id: int, ending: Ending, worker: Worker | None) -> None:
     else:
         set_back(mine, error, failed_there=True)
     settle(Run.objects.filter(jobs=job_id))
+
+
+def storable(error: str) -> str:
+    """Short, and without NUL. An error that needs neither change keeps its message's code."""
+    cleaned = error.replace("\0", "")[:2000]
+    return error if cleaned == error else cleaned
 
 
 @transaction.atomic

@@ -5,6 +5,7 @@ from typing import Any
 from django.db import models
 
 from dashboard.catalog.models import Commit, Test
+from dashboard.messages import MessageField
 from dashboard.runs.models.environments import Environment, Platform
 from dashboard.runs.models.fields import FigureField
 from dashboard.runs.models.results import Result
@@ -49,7 +50,7 @@ class CallSite(models.Model):
 
     former_atol = FigureField(null=True)  # before the tolerance last changed
     former_rtol = FigureField(null=True)
-    rescued_by = models.TextField(blank=True)  # what grew, if it would fail the former tolerance
+    rescued_by = MessageField(blank=True)  # what grew, if it would fail the former tolerance
 
     class Meta:
         db_table = "runs_site"

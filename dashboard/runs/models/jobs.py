@@ -4,9 +4,11 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from dashboard.catalog.export import Export
 from dashboard.catalog.models import Commit, TestFile
+from dashboard.messages import MessageField
 from dashboard.runs.models.environments import Environment
 from dashboard.runs.models.workers import Worker
 from runner import JobSpec
@@ -20,13 +22,13 @@ class Run(models.Model):
         COMMAND = "command"  # `pirboard run` takes these jobs itself
 
     class Priority(models.IntegerChoices):
-        PERSON = 0, "asked for by a person"
-        CHECK = 1, "pull request check"
-        SCHEDULED = 2, "scheduled"
+        PERSON = 0, _("asked for by a person")
+        CHECK = 1, _("pull request check")
+        SCHEDULED = 2, _("scheduled")
 
     commit = models.ForeignKey(Commit, models.PROTECT, related_name="runs")
     environment = models.ForeignKey(Environment, models.PROTECT, related_name="runs")
-    title = models.TextField()
+    title = MessageField()
     modes = models.JSONField()  # names; none if it only collects
     origin = models.CharField(max_length=20, choices=Origin)
     priority = models.PositiveSmallIntegerField(choices=Priority)  # the lowest goes first
@@ -69,11 +71,11 @@ class JobQuerySet(models.QuerySet["Job"]):
 
 class Job(models.Model):
     class Status(models.TextChoices):
-        QUEUED = "queued"
-        RUNNING = "running"
-        DONE = "done"
-        CANCELLED = "cancelled"
-        LOST = "lost"
+        QUEUED = "queued", _("queued")
+        RUNNING = "running", _("running")
+        DONE = "done", _("done")
+        CANCELLED = "cancelled", _("cancelled")
+        LOST = "lost", _("lost")
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="jobs")
     file = models.ForeignKey(TestFile, models.PROTECT, related_name="jobs")
@@ -82,7 +84,7 @@ class Job(models.Model):
     status = models.CharField(max_length=20, choices=Status, default=Status.QUEUED)
     attempt = models.PositiveIntegerField(default=0)  # grows with each claim
     setbacks = models.PositiveIntegerField(default=0)  # attempts that vanished or failed
-    error = models.TextField(blank=True)  # of the last setback
+    error = MessageField(blank=True)  # of the last setback
     worker = models.ForeignKey(Worker, models.SET_NULL, null=True, related_name="jobs")
     failed_there = models.BooleanField(default=False)  # so that another worker gets the next try
     slot = models.PositiveSmallIntegerField(null=True)

@@ -2,9 +2,11 @@
 
 from django.db import models
 from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
 
 import runner
 from dashboard.catalog.models import Commit, Test
+from dashboard.messages import MessageField, MessagesField
 from dashboard.runs.models.environments import Environment
 from dashboard.runs.models.fields import FigureField
 from dashboard.runs.models.jobs import Job
@@ -17,9 +19,9 @@ class Collection(models.Model):
     """What importing a job's file found."""
 
     class Status(models.TextChoices):
-        OK = "ok", "collected"
-        IMPORT_ERROR = "import_error", "fails to import"
-        NO_CASES = "no_cases", "has no cases"
+        OK = "ok", _("collected")
+        IMPORT_ERROR = "import_error", _("fails to import")
+        NO_CASES = "no_cases", _("has no cases")
 
     job = models.OneToOneField(Job, models.CASCADE, related_name="collection")
     status = models.CharField(max_length=20, choices=Status)
@@ -33,7 +35,7 @@ class Collection(models.Model):
     cause = models.TextField(blank=True)
     traceback = models.TextField(blank=True)
     log = models.TextField(blank=True)
-    warnings = models.JSONField()
+    warnings = MessagesField()
 
     def __str__(self) -> str:
         return self.get_status_display()
@@ -70,7 +72,7 @@ class Result(models.Model):
     max_rel_diff = FigureField(null=True)
     tolerance_used = FigureField(null=True)
     cause = models.TextField(blank=True)
-    note = models.TextField(blank=True)
+    note = MessageField(blank=True)
     signal = models.CharField(max_length=40, blank=True)
     order_dependent = models.BooleanField()
     flaky = models.BooleanField(default=False)
@@ -88,7 +90,7 @@ class Result(models.Model):
     seconds = models.FloatField()
     created_at = models.DateTimeField(auto_now_add=True)
     comparisons = models.JSONField()
-    other_attempts = models.JSONField()
+    other_attempts = MessagesField()
     traceback = models.TextField(blank=True)
     log = models.TextField(blank=True)
 

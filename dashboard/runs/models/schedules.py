@@ -3,6 +3,7 @@ from datetime import UTC, datetime, time, timedelta
 from django.db import models
 
 from dashboard.catalog.models import Repository
+from dashboard.messages import MessageField
 from dashboard.runs.models.environments import Platform
 from dashboard.runs.models.jobs import Run
 
@@ -24,7 +25,7 @@ class Schedule(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     fired_at = models.DateTimeField(null=True)
     last_run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
-    problem = models.TextField(blank=True)  # why it is due and has not started
+    problem = MessageField(blank=True)  # why it is due and has not started
 
     class Meta:
         ordering = ["id"]

@@ -4,6 +4,7 @@ from django.db import models
 from django.utils import timezone
 
 from dashboard.accounts.tokens import hashed
+from dashboard.messages import MessageField, MessagesField
 from dashboard.runs.models.environments import PRESENCE_LASTS, Environment
 from runner.worker.protocol import SlotFacts
 
@@ -23,7 +24,7 @@ class Worker(models.Model):
     presence_hash = models.CharField(max_length=64, blank=True)
     host = models.TextField(blank=True)
     slots = models.JSONField(default=list)
-    problem = models.TextField(blank=True)
+    problem = MessageField(blank=True)
 
     objects = WorkerQuerySet.as_manager()
 
@@ -52,8 +53,8 @@ class Offer(models.Model):
 
     worker = models.ForeignKey(Worker, models.CASCADE, related_name="offers")
     environment = models.ForeignKey(Environment, models.CASCADE, related_name="offers")
-    unavailable = models.JSONField()  # the self-check's reasons, which can differ between hosts
-    why_no_sandbox = models.TextField(blank=True)
+    unavailable = MessagesField()  # the self-check's reasons, which can differ between hosts
+    why_no_sandbox = MessageField(blank=True)
 
     objects = OfferQuerySet.as_manager()
 

@@ -15,6 +15,7 @@ from dashboard.grouping import grouped
 from dashboard.runs.models import Collection, Job, Result
 from dashboard.runs.results import bulk, call_sites, cells, subtotals
 from dashboard.runs.results.tolerances import by_site
+from runner.messages import WITH_CODES
 
 Record = TypeVar("Record", runner.Collection, runner.Doubt, runner.Result)
 Name = tuple[str, str]  # class and case
@@ -49,7 +50,7 @@ def store(job: Job, events: list[runner.Event]) -> None:
 def store_collection(job: Job, record: runner.Collection, tests: dict[Name, StoredTest]) -> None:
     if record.status == "import_error" and Collection.objects.filter(job=job, status="ok").exists():
         raise runner.SetupError(f"The file imported on an earlier try, but not now: {record.cause}")
-    fields = record.model_dump(exclude={"kind", "file", "tests", "unmatched"})
+    fields = record.model_dump(exclude={"kind", "file", "tests", "unmatched"}, context=WITH_CODES)
     fields["variants"] = {str(tests[t.class_name, t.case].id): t.variants for t in record.tests}
     fields["enabled"] = {str(tests[t.class_name, t.case].id): t.enabled for t in record.tests}
     fields["origins"] = {
@@ -92,7 +93,8 @@ def store_results(job: Job, records: list[runner.Result], tests: dict[Name, Stor
 
 
 def row_of(record: runner.Result) -> bulk.Row:
-    row = record.model_dump(mode="json", exclude={"kind", "file", "class_name", "case"})
+    names = {"kind", "file", "class_name", "case"}
+    row = record.model_dump(mode="json", exclude=names, context=WITH_CODES)
     row |= {name: row[name] or "" for name in ("proof", "cause", "signal")}
     row |= {name: getattr(record, name) for name in FIGURES}
     row["across_finding"] = Result.finding_of(record.across) if record.across else ""
@@ -134,7 +136,7 @@ def by_name(tests: QuerySet[Test]) -> dict[Name, StoredTest]:
 
 def without_nul(record: Record) -> Record:
     """PostgreSQL refuses NUL in text and in JSON, and a crashing test may well print one."""
-    text = record.model_dump_json()
+    text = record.model_dump_json(context=WITH_CODES)
     if "\\u0000" not in text:
         return record
     text = ESCAPE.sub(lambda match: "␀" if match[0] == "\\u0000" else match[0], text)

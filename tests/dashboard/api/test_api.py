@@ -126,3 +126,9 @@ def test_it_sets_the_site_up(world, call):
     wheels = {"cpu": {"wheel_template": "/wheels/{sha}.whl", "pull_wheel_template": ""}}
     options = {"platform": "cpu", "posting": True, "wheels": wheels}
     assert call("put", "options", options) == options
+
+
+def test_it_answers_in_english_whatever_the_browser_prefers(world, signed_in):
+    viewer = signed_in(Role.VIEWER, headers={"Accept-Language": "zh-CN"})
+    assert "There is no filter" in viewer.get("/api/v1/tests?q=nosuch:x").json()["detail"]
+    assert "There is no filter" not in viewer.get("/matrix/?q=nosuch:x").text

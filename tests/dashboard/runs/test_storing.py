@@ -2,8 +2,11 @@ import math
 
 import pytest
 
-from dashboard.runs.models import Result
+from dashboard.runs.jobs import leases
+from dashboard.runs.models import Job, Result
+from dashboard.runs.results import bulk
 from runner import Attempt, Comparison
+from runner.messages import sentences
 from tests.support.world import collection, result
 
 
@@ -45,3 +48,20 @@ def test_a_report_may_arrive_twice(world):
         assert world.report(lease, collection("test_x"), result())
     assert Result.objects.count() == 1
     assert world.states() == {"test_x": "migrated"}
+
+
+def test_a_message_keeps_its_code_however_its_row_is_written(world):
+    message = sentences("One.", "Two.")
+    job = world.queue()
+    lease = world.claim(job)
+    world.report(lease, collection("test_x"), result())
+    row = {
+        field.attname: field.value_from_object(Result.objects.get())
+        for field in Result._meta.fields
+    }
+    row |= {"note": message, "other_attempts": [{"note": message}]}
+    bulk.write(Result, [row], key=["job_id", "test_id", "variant", "mode"])
+    leases.set_back(Job.objects.all(), message)
+    stored = Result.objects.get()
+    for text in (stored.note, stored.other_attempts[0]["note"], Job.objects.get().error):
+        assert (text, text.code) == ("One. Two.", message.code)
