@@ -7,8 +7,8 @@ from dashboard.api.common import Fields, OnPlatform, Page, Paged, shown
 from dashboard.api.schemas import BurnUpOut, StepOut, ToleranceChangeOut
 from dashboard.history import queries
 from dashboard.history.impact import impacts
-from dashboard.history.models import History, Step, Test
-from dashboard.history.source.modes import Modes
+from dashboard.history.models import History, HistoryStep, SourceTest
+from dashboard.history.source.modes import EnabledModes
 from dashboard.history.subjects import series_key
 from dashboard.progress.trends.burnup import BurnUp, BurnupPoint
 from dashboard.progress.trends.disagreements import current_modes, findings
@@ -87,7 +87,7 @@ class WrittenTest(Schema):
     unknown: list[str]
 
 
-def written(test: Test, modes: Modes) -> Fields:
+def written(test: SourceTest, modes: EnabledModes) -> Fields:
     return vars(test) | {"enabled": sorted(modes.on), "unknown": sorted(modes.unknown)}
 
 
@@ -133,7 +133,7 @@ class MergedOut(Schema):
 
 @router.get("/history/prs", response=Page[MergedOut])
 def list_merged(request: HttpRequest, asked: Query[InGitPaged]) -> Fields:
-    def fill(own: list[Step]) -> list[Fields]:
+    def fill(own: list[HistoryStep]) -> list[Fields]:
         found = impacts(own)
         return [vars(found[s.id]) | {"step": s, "switches": found[s.id].switches} for s in own]
 

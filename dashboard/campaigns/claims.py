@@ -10,7 +10,7 @@ from django.utils import timezone
 from dashboard.accounts.models import Role, record, role_of
 from dashboard.campaigns.models import Campaign, Claim
 from dashboard.catalog.models import Repository, TestFile
-from dashboard.history.models import Step
+from dashboard.history.models import HistoryStep
 from runner import SetupError
 
 LASTS = timedelta(weeks=2)
@@ -40,7 +40,7 @@ def held(campaign: Campaign) -> dict[int, Held]:
 
 def ended_at(repository: Repository, numbers: set[int]) -> dict[int | None, datetime]:
     closed = repository.pulls.filter(number__in=numbers, is_open=False)
-    merged = Step.objects.filter(history__repository=repository, pr__in=numbers)
+    merged = HistoryStep.objects.filter(history__repository=repository, pr__in=numbers)
     rows = [*closed.values_list("number", "updated_at"), *merged.values_list("pr", "committed_at")]
     return {number: at for number, at in rows if at}
 

@@ -11,9 +11,9 @@ from django.utils.translation import gettext_lazy as _
 
 from dashboard.campaigns import claims
 from dashboard.campaigns.models import Campaign
-from dashboard.history.models import Change, History, Step, Test
+from dashboard.history.models import Change, History, HistoryStep, SourceTest
 from dashboard.history.selection import Selection
-from dashboard.history.source.modes import Modes
+from dashboard.history.source.modes import EnabledModes
 from dashboard.history.subjects import series_key
 from dashboard.progress.filtering.filter import Filter
 from dashboard.progress.overview.files import FileStatus, file_statuses
@@ -68,7 +68,7 @@ class Enabling(NamedTuple):
 class Contributor:
     name: str  # as the author of commits
     tests: int = 0
-    steps: list[Step] = field(default_factory=list)
+    steps: list[HistoryStep] = field(default_factory=list)
 
 
 @dataclass
@@ -134,8 +134,8 @@ class CampaignProgress:
         return [(stage, counts[stage]) for stage in WorkStatus]
 
     @cached_property
-    def in_git(self) -> QuerySet[Test]:
-        return Test.objects.filter(self.campaign.holds("file"), history=self.history)
+    def in_git(self) -> QuerySet[SourceTest]:
+        return SourceTest.objects.filter(self.campaign.holds("file"), history=self.history)
 
     def burnup(self, history: History) -> tuple[BurnUp, list[BurnupPoint]]:
         mode, found = self.campaign.mode, findings(history, mode=self.campaign.mode)
@@ -157,15 +157,15 @@ class CampaignProgress:
         return [
             Enabling(step, path, count)
             for step, path, old, new, count in rows
-            if Modes.parse(new).has(mode) and Modes.parse(old).has(mode) is False
+            if EnabledModes.parse(new).has(mode) and EnabledModes.parse(old).has(mode) is False
         ]
 
     @cached_property
-    def steps(self) -> dict[int, Step]:
+    def steps(self) -> dict[int, HistoryStep]:
         """Those, and the PRs with its tag."""
         tagged = Q(tags__series=series_key(self.campaign.tag)) if self.campaign.tag else Q()
         enabling = Q(id__in={each.step for each in self.enablings})
-        steps = Step.objects.filter(enabling | tagged, history=self.history, is_start=False)
+        steps = HistoryStep.objects.filter(enabling | tagged, history=self.history, is_start=False)
         return {step.id: step for step in steps.distinct()}
 
     def contributors(self) -> list[Contributor]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from django.db.models import Count, Q, QuerySet
 
-from dashboard.history.models import Change, Step, ToleranceChange
-from dashboard.history.source.modes import Modes
+from dashboard.history.models import Change, HistoryStep, ToleranceChange
+from dashboard.history.source.modes import EnabledModes
 from runner import MODES
 
 VERBS = {True: "gained", False: "lost", None: "unknown"}
@@ -47,7 +47,7 @@ class Impact:
         )
 
 
-def impacts(steps: Iterable[Step] | QuerySet[Step]) -> dict[int, Impact]:
+def impacts(steps: Iterable[HistoryStep] | QuerySet[HistoryStep]) -> dict[int, Impact]:
     """By the step's id."""
     found: dict[int, Impact] = defaultdict(Impact)
     counts = {what: Count("id", filter=condition) for what, condition in OTHERS.items()}
@@ -68,7 +68,10 @@ def _named(counts: dict[str, Count]) -> dict[str, Count]:
 
 
 def switches(old: str, new: str) -> list[tuple[str, str]]:
-    return [(VERBS[on], mode) for mode, on in Modes.parse(old).changes_to(Modes.parse(new)).items()]
+    return [
+        (VERBS[on], mode)
+        for mode, on in EnabledModes.parse(old).changes_to(EnabledModes.parse(new)).items()
+    ]
 
 
 def narrowed(changes: QuerySet[Change], what: str, mode: str) -> QuerySet[Change]:

@@ -1,9 +1,11 @@
 from django.db import models
 from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
 
 from dashboard.catalog.models import Repository
-from dashboard.history.source.modes import Modes
+from dashboard.history.source.modes import EnabledModes
 from dashboard.history.source.tolerances import DIGITS
+from dashboard.messages import MessageField
 
 
 class HistoryQuerySet(models.QuerySet["History"]):
@@ -23,7 +25,7 @@ class History(models.Model):
     tip = models.CharField(max_length=64, blank=True)  # set once all up to it has been read
     read = models.PositiveIntegerField(default=0)  # steps, of `total`
     total = models.PositiveIntegerField(default=0)
-    problem = models.TextField(blank=True)  # why the last reading stopped
+    problem = MessageField(blank=True)  # why the last reading stopped
 
     objects = HistoryQuerySet.as_manager()
 
@@ -35,7 +37,7 @@ class History(models.Model):
         return f"{self.repository} at {self.rev}"
 
 
-class Step(models.Model):
+class HistoryStep(models.Model):
     """A commit on the line that was read."""
 
     history = models.ForeignKey(History, models.CASCADE, related_name="steps", db_index=False)
@@ -50,6 +52,7 @@ class Step(models.Model):
     is_start = models.BooleanField(default=False)  # its changes are only what was there already
 
     class Meta:
+        db_table = "history_step"
         ordering = ["position"]
         constraints = [models.UniqueConstraint(fields=["history", "position"], name="one_step")]
 
@@ -65,7 +68,7 @@ class Step(models.Model):
 class Tag(models.Model):
     """A step's place in a series."""
 
-    step = models.ForeignKey(Step, models.CASCADE, related_name="tags")
+    step = models.ForeignKey(HistoryStep, models.CASCADE, related_name="tags")
     series = models.TextField(db_index=True)  # the same for every spelling
     name = models.TextField()
 
@@ -87,17 +90,18 @@ class Named(models.Model):
         return f"{self.class_name}::{self.case}"
 
     @property
-    def enabled(self) -> Modes:
-        return Modes.parse(self.modes)
+    def enabled(self) -> EnabledModes:
+        return EnabledModes.parse(self.modes)
 
 
-class Test(Named):
+class SourceTest(Named):
     """One test through all of its moves and renames, as it last was."""
 
     history = models.ForeignKey(History, models.CASCADE, related_name="tests", db_index=False)
     exists = models.BooleanField(default=True)
 
     class Meta:
+        db_table = "history_test"
         indexes = [
             models.Index(
                 fields=["history", "file", "class_name", "case"], name="history_test_by_name"
@@ -114,16 +118,16 @@ class Change(Named):
         REMOVED = "removed"
 
     class Cause(models.TextChoices):
-        EDIT = "edit", "by an edit"
-        LIST = "list", "by the white list"
-        LIST_EDIT = "list_edit", "by the white list and an edit"
-        CMAKE = "cmake", "by CMake's flags"
-        HARNESS = "harness", "by the harness or its lists"
-        DEFAULT = "default", "by the default IR"
-        UNREAD = "unread", "by a file that could not be read or found"
+        EDIT = "edit", _("by an edit")
+        LIST = "list", _("by the white list")
+        LIST_EDIT = "list_edit", _("by the white list and an edit")
+        CMAKE = "cmake", _("by CMake's flags")
+        HARNESS = "harness", _("by the harness or its lists")
+        DEFAULT = "default", _("by the default IR")
+        UNREAD = "unread", _("by a file that could not be read or found")
 
-    step = models.ForeignKey(Step, models.CASCADE, related_name="changes")
-    test = models.ForeignKey(Test, models.CASCADE, related_name="changes")
+    step = models.ForeignKey(HistoryStep, models.CASCADE, related_name="changes")
+    test = models.ForeignKey(SourceTest, models.CASCADE, related_name="changes")
     kind = models.CharField(max_length=10, choices=Kind)
     old_modes = models.CharField(max_length=40, blank=True)
     cause = models.CharField(max_length=10, choices=Cause, blank=True)  # of a change of modes
@@ -134,18 +138,18 @@ class Change(Named):
     @property
     def switched(self) -> dict[str, bool | None]:
         """Each mode that changed, and whether it is now enabled. None is unknown."""
-        return Modes.parse(self.old_modes).changes_to(self.enabled)
+        return EnabledModes.parse(self.old_modes).changes_to(self.enabled)
 
 
 class ToleranceChange(models.Model):
-    step = models.ForeignKey(Step, models.CASCADE, related_name="tolerance_changes")
+    step = models.ForeignKey(HistoryStep, models.CASCADE, related_name="tolerance_changes")
     file = models.TextField(db_index=True)  # as at that step
     function = models.TextField()  # a dotted path, or `<module>`
     parameter = models.TextField()
     old = models.FloatField(null=True)  # null is exact equality
     new = models.FloatField(null=True)
     loosened = models.BooleanField()
-    tests = models.ManyToManyField(Test, related_name="tolerance_changes")
+    tests = models.ManyToManyField(SourceTest, "tolerance_changes", through="ToleranceUse")
 
     def __str__(self) -> str:
         return f"{self.function}: {self.parameter} {self.direction}"
@@ -162,8 +166,22 @@ class ToleranceChange(models.Model):
         return round(max(self.old / self.new, self.new / self.old), 2)
 
 
+class ToleranceUse(models.Model):
+    """A test runs the code in which a tolerance changed."""
+
+    tolerancechange = models.ForeignKey(ToleranceChange, models.CASCADE, related_name="+")
+    test = models.ForeignKey(SourceTest, models.CASCADE, related_name="+")
+
+    class Meta:
+        db_table = "history_tolerancechange_tests"
+        unique_together = [("tolerancechange", "test")]
+
+    def __str__(self) -> str:
+        return f"{self.test}: {self.tolerancechange}"
+
+
 class Move(models.Model):
-    step = models.ForeignKey(Step, models.CASCADE, related_name="moves")
+    step = models.ForeignKey(HistoryStep, models.CASCADE, related_name="moves")
     old = models.TextField()
     new = models.TextField(db_index=True)
 
@@ -174,7 +192,7 @@ class Move(models.Model):
 class Tally(models.Model):
     """How many tests with these modes a step added to a folder. The burn-up is their sum."""
 
-    step = models.ForeignKey(Step, models.CASCADE, related_name="tallies")
+    step = models.ForeignKey(HistoryStep, models.CASCADE, related_name="tallies")
     folder = models.TextField()
     family = models.CharField(max_length=20)
     modes = models.CharField(max_length=40, blank=True)
@@ -187,17 +205,17 @@ class Tally(models.Model):
 class Gap(models.Model):
     """Something that could not be read."""
 
-    step = models.ForeignKey(Step, models.CASCADE, related_name="gaps")
+    step = models.ForeignKey(HistoryStep, models.CASCADE, related_name="gaps")
     path = models.TextField(blank=True)
     blob = models.CharField(max_length=64, blank=True)
-    reason = models.TextField()
+    reason = MessageField()
     fallback = models.CharField(max_length=64, blank=True)  # the last blob that could be read
 
     def __str__(self) -> str:
         return f"{self.path}: {self.reason}".removeprefix(": ")
 
 
-class File(models.Model):
+class SourceFile(models.Model):
     """A Python file at the last step, so that the next need not parse the whole tree."""
 
     history = models.ForeignKey(History, models.CASCADE, related_name="files", db_index=False)
@@ -208,6 +226,7 @@ class File(models.Model):
     borrowed = models.JSONField(default=list)  # [stem, name], from other test files
 
     class Meta:
+        db_table = "history_file"
         constraints = [models.UniqueConstraint(fields=["history", "path"], name="one_history_file")]
 
     def __str__(self) -> str:

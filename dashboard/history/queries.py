@@ -5,7 +5,7 @@ from typing import NamedTuple
 from django.db.models import F, Q, QuerySet
 
 from dashboard.catalog.models import Repository
-from dashboard.history.models import Change, Gap, History, Move, Test, ToleranceChange
+from dashboard.history.models import Change, Gap, History, Move, SourceTest, ToleranceChange
 from dashboard.history.source.tree import stem
 
 WARNING = "misspelt_fixture"
@@ -46,7 +46,7 @@ def _while_named(history: History, file: str) -> Q:
         file, until = move.old, since
 
 
-def find_test(history: History, file: str, class_name: str, case: str) -> Test | None:
+def find_test(history: History, file: str, class_name: str, case: str) -> SourceTest | None:
     named = history.tests.filter(file=file, class_name=class_name, case=case)
     return named.order_by("exists", "id").last()
 

@@ -10,15 +10,16 @@ from django.db import connection, models, transaction
 from dashboard.history import mainline
 from dashboard.history.models import (
     Change,
-    File,
     Gap,
     History,
+    HistoryStep,
     Move,
-    Step,
+    SourceFile,
+    SourceTest,
     Tag,
     Tally,
-    Test,
     ToleranceChange,
+    ToleranceUse,
 )
 from dashboard.history.source.enabled import TestKey
 from dashboard.history.source.links import TestDifference, TestState
@@ -26,9 +27,8 @@ from dashboard.history.source.reader import CommitChanges, Reader
 from dashboard.history.source.tree import Unread
 from dashboard.history.subjects import Subject, series_key
 
-Link = ToleranceChange.tests.through
 IN_ORDER: tuple[type[models.Model], ...]
-IN_ORDER = (Step, Test, Tag, ToleranceChange, Link, Move, Tally, Gap)
+IN_ORDER = (HistoryStep, SourceTest, Tag, ToleranceChange, ToleranceUse, Move, Tally, Gap)
 NAMED = ["file", "class_name", "case", "family", "modes"]
 
 
@@ -38,17 +38,19 @@ class Store:
         self.gaps = Gap.objects.filter(step__history=history)
         self.fallbacks = {(gap.path, gap.blob): gap.fallback for gap in self.gaps}
         self._rows: dict[type[models.Model], list[Any]] = defaultdict(list)
-        self._tests: dict[str, dict[TestKey, Test]] = {}
-        self._updated: dict[int, Test] = {}
-        self._changes: list[tuple[Step, Test, dict[str, Any]]] = []
+        self._tests: dict[str, dict[TestKey, SourceTest]] = {}
+        self._updated: dict[int, SourceTest] = {}
+        self._changes: list[tuple[HistoryStep, SourceTest, dict[str, Any]]] = []
         self._was_empty = not history.read
 
     def add(
         self, commit: mainline.LoggedCommit, reading: CommitChanges, is_start: bool = False
-    ) -> Step:
+    ) -> HistoryStep:
         subject = Subject.parse(commit.subject)
         facts = {key: getattr(subject, key) for key in ("title", "pr", "is_revert", "reverts")}
-        step = Step(history=self.history, position=self.history.read, is_start=is_start, **facts)
+        step = HistoryStep(
+            history=self.history, position=self.history.read, is_start=is_start, **facts
+        )
         step.sha, step.committed_at, step.author = commit.sha, commit.committed_at, commit.author
         self.history.read += 1
         self._keep(step)
@@ -59,13 +61,13 @@ class Store:
         self._add_tolerances(step, reading)
         return step
 
-    def add_gaps(self, step: Step, gaps: Iterable[Unread]) -> None:
+    def add_gaps(self, step: HistoryStep, gaps: Iterable[Unread]) -> None:
         for gap in gaps:
             if not gap.blob or (gap.path, gap.blob) not in self.fallbacks:
                 self._keep(Gap(step=step, **gap._asdict()))
                 self.fallbacks[gap.path, gap.blob] = gap.fallback
 
-    def _add_tests(self, step: Step, differences: list[TestDifference]) -> None:
+    def _add_tests(self, step: HistoryStep, differences: list[TestDifference]) -> None:
         # All leave their old names first, since one may take the name that another had.
         found = [self._take(difference) for difference in differences]
         for test, difference in zip(found, differences, strict=True):
@@ -77,25 +79,25 @@ class Store:
             self._in_file(test.file)[state.name] = test
             self._changes.append((step, test, _change(difference)))
 
-    def _take(self, difference: TestDifference) -> Test:
+    def _take(self, difference: TestDifference) -> SourceTest:
         """A test that comes back, as after a revert, is the one that went."""
         state = difference.before or difference.after
         assert state
         known = self._in_file(state.name.file)
         if state.name in known and (difference.before or not known[state.name].exists):
             return known.pop(state.name)
-        test = Test(history=self.history)
+        test = SourceTest(history=self.history)
         self._keep(test)
         return test
 
-    def _in_file(self, file: str) -> dict[TestKey, Test]:
+    def _in_file(self, file: str) -> dict[TestKey, SourceTest]:
         if file not in self._tests:
             stored = [] if self._was_empty else self.history.tests.filter(file=file)
             tests = sorted(stored, key=lambda test: (test.exists, test.id))
             self._tests[file] = {TestKey(file, test.class_name, test.case): test for test in tests}
         return self._tests[file]
 
-    def _add_tallies(self, step: Step, differences: list[TestDifference]) -> None:
+    def _add_tallies(self, step: HistoryStep, differences: list[TestDifference]) -> None:
         counts: Counter[tuple[str, str, str]] = Counter()
         for before, after, *_ in differences:
             for state, sign in ((before, -1), (after, 1)):
@@ -106,12 +108,12 @@ class Store:
             if added:
                 self._keep(Tally(step=step, folder=folder, family=family, modes=modes, added=added))
 
-    def _add_tolerances(self, step: Step, reading: CommitChanges) -> None:
+    def _add_tolerances(self, step: HistoryStep, reading: CommitChanges) -> None:
         for file, changed, names in reading.tolerances:
             fields = {**changed._asdict(), "loosened": changed.is_loosened}
             row = ToleranceChange(step=step, file=file, **fields)
             tests = (self._in_file(name.file)[name] for name in names)
-            self._keep(row, *(Link(tolerancechange=row, test=test) for test in tests))
+            self._keep(row, *(ToleranceUse(tolerancechange=row, test=test) for test in tests))
 
     def _keep(self, *rows: models.Model) -> None:
         for row in rows:
@@ -121,7 +123,7 @@ class Store:
     def save(self, reader: Reader) -> None:
         for model in IN_ORDER:
             model._default_manager.bulk_create(self._rows.pop(model, []), batch_size=2000)
-        _upsert(Test, self._updated.values(), ["id"], [*NAMED, "exists"])
+        _upsert(SourceTest, self._updated.values(), ["id"], [*NAMED, "exists"])
         _insert_changes([row | {"step_id": s.id, "test_id": t.id} for s, t, row in self._changes])
         self._updated.clear()
         self._changes.clear()
@@ -133,16 +135,16 @@ class Store:
 def save_files(history: History, reader: Reader) -> None:
     present = reader.touched & reader.tree.files.keys()
     changed = present & reader.importers.changed
-    files = [File(history=history, path=p, needs=reader.importers.needed[p]) for p in changed]
-    _upsert(File, files, ["history", "path"], ["needs"])
+    files = [SourceFile(history=history, path=p, needs=reader.importers.needed[p]) for p in changed]
+    _upsert(SourceFile, files, ["history", "path"], ["needs"])
     history.files.filter(is_searched=True, path__in=present).update(is_searched=False)
     history.files.filter(path__in=reader.touched - present).delete()
     reader.touched.clear()
     reader.importers.changed.clear()
 
 
-def save_searched(files: list[File]) -> None:
-    _upsert(File, files, ["id"], ["suspects", "borrowed", "is_searched"])
+def save_searched(files: list[SourceFile]) -> None:
+    _upsert(SourceFile, files, ["id"], ["suspects", "borrowed", "is_searched"])
 
 
 def _upsert(model: Any, rows: Iterable[Any], unique: list[str], fields: list[str]) -> None:
@@ -194,7 +196,7 @@ def rewind(history: History, kept: int) -> None:
         if test in tests:
             restored[test] = tests[test]
             vars(tests[test]).update(zip(NAMED, values, strict=True), exists=kind != "removed")
-    _upsert(Test, restored.values(), ["id"], [*NAMED, "exists"])
+    _upsert(SourceTest, restored.values(), ["id"], [*NAMED, "exists"])
     history.files.all().delete()
     history.read = kept
     history.save()

@@ -5,7 +5,7 @@ from contextlib import suppress
 from django.contrib.auth.models import User
 
 from dashboard.catalog.models import Repository
-from dashboard.history.models import Step
+from dashboard.history.models import HistoryStep
 from dashboard.history.subjects import pull_number
 from dashboard.pulls import fetching, pushes
 from dashboard.pulls.github import client, reading
@@ -33,7 +33,7 @@ def by_branch(repository: Repository, name: str) -> tuple[Pull, str]:
 
 
 def by_number(repository: Repository, number: int) -> tuple[Pull, str]:
-    merged = Step.objects.filter(history__repository=repository, pr=number).last()
+    merged = HistoryStep.objects.filter(history__repository=repository, pr=number).last()
     if merged:
         facts = {"head_sha": merged.sha, "title": merged.title, "is_fork": False, "is_open": False}
         return repository.pulls.update_or_create(number=number, defaults=facts)[0], f"{merged.sha}^"

@@ -5,7 +5,7 @@ from typing import Any
 
 from dashboard.history import queries
 from dashboard.history.models import Gap, History, ToleranceChange
-from dashboard.history.source.modes import Modes
+from dashboard.history.source.modes import EnabledModes
 from dashboard.progress.trends.disagreements import current_modes
 from runner import MODES
 
@@ -37,7 +37,7 @@ def _tests(history: History) -> Iterator[Row]:
     tests = history.tests.filter(exists=True).order_by("file", "class_name", "case")
     fields = ("id", "file", "class_name", "case", "family", "modes")
     for test, file, class_name, case, family, text in tests.values_list(*fields):
-        modes = measured.get(test, Modes.parse(text))
+        modes = measured.get(test, EnabledModes.parse(text))
         yield {"file": file, "class": class_name, "case": case, "family": family} | {
             "modes": [mode for mode in MODES if mode in modes.on],
             "unknown": [mode for mode in MODES if mode in modes.unknown],
@@ -52,7 +52,7 @@ def _mode_changes(history: History, first: int) -> Iterator[Row]:
         *named, "kind", "cause", "old_modes", "modes"
     ):
         row = dict(zip(("commit", "pr", "file", "class", "case"), name, strict=True))
-        for mode, enabled in Modes.parse(old).changes_to(Modes.parse(new)).items():
+        for mode, enabled in EnabledModes.parse(old).changes_to(EnabledModes.parse(new)).items():
             yield row | {"mode": mode, "enabled": enabled, "cause": cause or kind}
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from dashboard.history.source.modes import ALL_UNKNOWN, Modes
+from dashboard.history.source.modes import ALL_UNKNOWN, EnabledModes
 from dashboard.history.source.modules import Method, Module, Scope
 from dashboard.history.source.tree import stem
 from dashboard.history.source.values import UNKNOWN, dotted, evaluate, undecorated
@@ -42,15 +42,15 @@ class Harness:
         definitions = (n for n in self.syntax.body if isinstance(n, ast.FunctionDef | ast.ClassDef))
         self.definitions = {node.name: node for node in definitions}
         self.axes = {name: self._members(name) for name in AXES if name in self.definitions}
-        self._modes: dict[tuple[tuple[Mark, ...], frozenset[str]], Modes] = {}
+        self._modes: dict[tuple[tuple[Mark, ...], frozenset[str]], EnabledModes] = {}
 
-    def modes_of(self, method: Method) -> Modes:
+    def modes_of(self, method: Method) -> EnabledModes:
         try:
             decorators = reversed(method.function.decorators)
             marks = tuple(mark for node in decorators for mark in self.marks(node, method.module))
             key = marks, self._listed.get(stem(method.module.path), frozenset())
             if key not in self._modes:
-                self._modes[key] = Modes(frozenset(map(self._mode, self._cases(*key))))
+                self._modes[key] = EnabledModes(frozenset(map(self._mode, self._cases(*key))))
             return self._modes[key]
         except (Unreadable, TypeError, ValueError, RecursionError):
             return ALL_UNKNOWN

@@ -10,20 +10,20 @@ from django.utils.functional import cached_property
 from dashboard.grouping import grouped
 from dashboard.history.source import dy2st, op_test
 from dashboard.history.source.launches import FileLaunch
-from dashboard.history.source.modes import ALL_UNKNOWN, Modes
+from dashboard.history.source.modes import ALL_UNKNOWN, EnabledModes
 from dashboard.history.source.modules import Method, Module, Type
 from dashboard.history.source.reach import Reach
 from runner import Family
 
 # Wrappers that run a body once in each of their modes.
 WRAPPERS = {
-    "test_with_pir_api": Modes.parse("legacy pir"),
-    "test_with_dygraph_pir": Modes.parse("legacy pir"),
-    "test_with_old_ir_only": Modes.parse("legacy"),
-    "test_with_new_ir": Modes.parse("pt"),
-    "test_and_compare_with_new_ir": Modes.parse("legacy pt"),
-    "compare_legacy_with_pir": Modes.parse("legacy pt"),
-    "compare_legacy_with_pt": Modes.parse("legacy pt"),
+    "test_with_pir_api": EnabledModes.parse("legacy pir"),
+    "test_with_dygraph_pir": EnabledModes.parse("legacy pir"),
+    "test_with_old_ir_only": EnabledModes.parse("legacy"),
+    "test_with_new_ir": EnabledModes.parse("pt"),
+    "test_and_compare_with_new_ir": EnabledModes.parse("legacy pt"),
+    "compare_legacy_with_pir": EnabledModes.parse("legacy pt"),
+    "compare_legacy_with_pt": EnabledModes.parse("legacy pt"),
 }
 PIR_GUARDS = {"IrGuard", "DygraphPirGuard"}
 OLD_GUARDS = {"OldIrGuard", "DygraphOldIrGuard"}
@@ -40,7 +40,7 @@ class TestKey(NamedTuple):
 @dataclass(slots=True)
 class Declared:
     family: Family
-    modes: Modes
+    modes: EnabledModes
     digest: int  # of the code that it runs, harness and layout aside
     cls: Type
     reached: tuple[Method, ...]  # the test method comes first
@@ -55,7 +55,7 @@ class Declared:
 class FileReader:
     module: Module
     launch: FileLaunch
-    default: Modes  # the IR of a test that names none
+    default: EnabledModes  # the IR of a test that names none
     harnesses: dict[str, dy2st.Harness]  # by path
     reach: Reach
 
@@ -81,7 +81,7 @@ class FileReader:
 
     def _declared(
         self, cls: Type, reached: tuple[Method, ...], checks: op_test.Checks
-    ) -> tuple[Family, Modes]:
+    ) -> tuple[Family, EnabledModes]:
         """The same families as the runner's, in the same order."""
         if harness := self._harness_of(reached[0]):
             return "dy2st", harness.modes_of(reached[0]) if cls.is_certain else ALL_UNKNOWN
@@ -90,27 +90,27 @@ class FileReader:
         family, modes = self._marked(self._markers(reached))
         return family, modes if cls.is_certain else ALL_UNKNOWN
 
-    def _marked(self, markers: set[str]) -> tuple[Family, Modes]:
-        guarded = Modes.when("pir", markers & PIR_GUARDS)
+    def _marked(self, markers: set[str]) -> tuple[Family, EnabledModes]:
+        guarded = EnabledModes.when("pir", markers & PIR_GUARDS)
         if wrappers := [WRAPPERS[name] for name in markers & WRAPPERS.keys()]:
-            return "pir_api", Modes.union([*wrappers, guarded, self._launched])
+            return "pir_api", EnabledModes.union([*wrappers, guarded, self._launched])
         if markers & TRANSLATES and "Executor" not in markers:
-            return "translator", Modes.parse("pt")
-        modes = Modes.union([self._launched, self._defaulted])
+            return "translator", EnabledModes.parse("pt")
+        modes = EnabledModes.union([self._launched, self._defaulted])
         in_pir = (modes.on | modes.unknown) - {"legacy", "pt"}
         if in_pir and markers & OLD_GUARDS:  # only a run tells if anything is outside the guard
-            modes = Modes(modes.on - in_pir | {"legacy"}, in_pir)
-        return "plain", Modes.union([modes, guarded])
+            modes = EnabledModes(modes.on - in_pir | {"legacy"}, in_pir)
+        return "plain", EnabledModes.union([modes, guarded])
 
     @cached_property
-    def _launched(self) -> Modes:
+    def _launched(self) -> EnabledModes:
         if not self.launch.is_read:
             return ALL_UNKNOWN
-        return Modes(frozenset(filter(None, self.launch.modes)))
+        return EnabledModes(frozenset(filter(None, self.launch.modes)))
 
     @property
-    def _defaulted(self) -> Modes:
-        return self.default if self.launch.is_read and None in self.launch.modes else Modes()
+    def _defaulted(self) -> EnabledModes:
+        return self.default if self.launch.is_read and None in self.launch.modes else EnabledModes()
 
     def _markers(self, reached: tuple[Method, ...]) -> set[str]:
         return {

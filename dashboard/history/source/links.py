@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from dashboard.history.source.enabled import Declared, TestKey
 from dashboard.history.source.launches import FileLaunch
-from dashboard.history.source.modes import Modes
+from dashboard.history.source.modes import EnabledModes
 from dashboard.history.source.modules import Type
 from dashboard.history.source.reach import is_harness
 
@@ -16,13 +16,13 @@ Cause = Literal["", "edit", "list", "list_edit", "cmake", "harness", "default", 
 class FileTests(NamedTuple):
     tests: dict[TestKey, Declared]
     launches: dict[str, FileLaunch]
-    default: Modes
+    default: EnabledModes
 
 
 class TestState(NamedTuple):
     name: TestKey
     family: str
-    modes: Modes
+    modes: EnabledModes
 
 
 class TestDifference(NamedTuple):

@@ -8,24 +8,24 @@ from dashboard.history.source.values import UNKNOWN
 from runner import MODES
 
 
-class Modes(NamedTuple):
+class EnabledModes(NamedTuple):
     on: frozenset[str] = frozenset()
     unknown: frozenset[str] = frozenset()
 
     @staticmethod
     @cache
-    def parse(text: str) -> "Modes":
+    def parse(text: str) -> "EnabledModes":
         """From the stored form, such as `legacy pir?`."""
         words = text.split()
         unknown = frozenset(word[:-1] for word in words if word.endswith("?"))
-        return Modes(frozenset(word for word in words if not word.endswith("?")), unknown)
+        return EnabledModes(frozenset(word for word in words if not word.endswith("?")), unknown)
 
     @staticmethod
-    def when(mode: str, condition: Any) -> "Modes":
-        return Modes.parse(f"{mode}?" if condition is UNKNOWN else mode if condition else "")
+    def when(mode: str, condition: Any) -> "EnabledModes":
+        return EnabledModes.parse(f"{mode}?" if condition is UNKNOWN else mode if condition else "")
 
     @staticmethod
-    def union(parts: Iterable["Modes"]) -> "Modes":
+    def union(parts: Iterable["EnabledModes"]) -> "EnabledModes":
         return _union(frozenset(parts))
 
     def __str__(self) -> str:
@@ -34,24 +34,24 @@ class Modes(NamedTuple):
     def has(self, mode: str) -> bool | None:
         return None if mode in self.unknown else mode in self.on
 
-    def changes_to(self, new: "Modes") -> dict[str, bool | None]:
+    def changes_to(self, new: "EnabledModes") -> dict[str, bool | None]:
         return {mode: new.has(mode) for mode in MODES if new.has(mode) != self.has(mode)}
 
-    def but(self, found: Mapping[str, bool]) -> "Modes":
+    def but(self, found: Mapping[str, bool]) -> "EnabledModes":
         on = {mode for mode in MODES if found.get(mode, mode in self.on)}
-        return Modes(frozenset(on), self.unknown - found.keys())
+        return EnabledModes(frozenset(on), self.unknown - found.keys())
 
 
 @cache
-def _union(parts: frozenset[Modes]) -> Modes:
+def _union(parts: frozenset[EnabledModes]) -> EnabledModes:
     on = frozenset(mode for part in parts for mode in part.on)
-    return Modes(on, frozenset(mode for part in parts for mode in part.unknown) - on)
+    return EnabledModes(on, frozenset(mode for part in parts for mode in part.unknown) - on)
 
 
 @cache
-def _text(modes: Modes) -> str:
+def _text(modes: EnabledModes) -> str:
     named = (mode for mode in MODES if modes.has(mode) is not False)
     return " ".join(mode if mode in modes.on else f"{mode}?" for mode in named)
 
 
-ALL_UNKNOWN = Modes(unknown=frozenset(MODES))
+ALL_UNKNOWN = EnabledModes(unknown=frozenset(MODES))

@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import Any
 
 from dashboard.history.source.launches import FileLaunch
-from dashboard.history.source.modes import Modes
+from dashboard.history.source.modes import EnabledModes
 from dashboard.history.source.modules import Method, Scope, Type
 from dashboard.history.source.outline import Code, Function
 from dashboard.history.source.values import UNKNOWN, bind, dotted, evaluate, is_spread, last_name
@@ -56,7 +56,7 @@ class Checks:
     launch: FileLaunch
     checked_prim: Any = False  # after which upstream drops the white list's check
 
-    def modes_of(self, reached: tuple[Method, ...]) -> Modes | None:
+    def modes_of(self, reached: tuple[Method, ...]) -> EnabledModes | None:
         """None for a test that makes no check of the harness."""
         calls = [
             self._modes(call, method, harness)
@@ -64,7 +64,7 @@ class Checks:
             for call in method.function.code.checks
             if (harness := self._harness_method(call, method))
         ]
-        return Modes.union(calls) if calls else None
+        return EnabledModes.union(calls) if calls else None
 
     def _harness_method(self, call: ast.Call, caller: Method) -> Method | None:
         name = last_name(call.func)
@@ -75,7 +75,7 @@ class Checks:
             layers = layers[layers.index(caller) + 1 :]
         return layers[0] if layers and layers[0].module.is_op_harness else None
 
-    def _modes(self, call: ast.Call, caller: Method, harness: Method) -> Modes:
+    def _modes(self, call: ast.Call, caller: Method, harness: Method) -> EnabledModes:
         keywords = dict(_keywords(call, caller.function, harness.function))
         for name, value in keywords.items():
             if isinstance(value, ast.expr):
@@ -112,7 +112,7 @@ def _keywords(call: ast.Call, caller: Function, check: Function) -> dict[str, An
 @cache
 def _stages(
     keywords: tuple[tuple[str, Any], ...], launch: FileLaunch, gated: Any, checked_prim: Any
-) -> tuple[Modes, Any]:
+) -> tuple[EnabledModes, Any]:
     """The modes that one call checks, and whether the class has now checked prim."""
     value = dict(keywords).get
     prim = any_of(*map(value, PRIM))
@@ -124,5 +124,5 @@ def _stages(
         "pir": unless(gated, any_of(*map(value, PIR))),
     }
     only_prim = value("only_check_prim")
-    parts = [Modes.when(mode, unless(only_prim, on)) for mode, on in later_stages.items()]
-    return Modes.union([*parts, Modes.when("prim", prim)]), checked_prim
+    parts = [EnabledModes.when(mode, unless(only_prim, on)) for mode, on in later_stages.items()]
+    return EnabledModes.union([*parts, EnabledModes.when("prim", prim)]), checked_prim

@@ -11,7 +11,7 @@ from dashboard.history.source.enabled import Declared, FileReader, TestKey
 from dashboard.history.source.identity import moved_files, same_tests
 from dashboard.history.source.launches import Launches
 from dashboard.history.source.links import FileTests, Linker, TestDifference
-from dashboard.history.source.modes import Modes
+from dashboard.history.source.modes import EnabledModes
 from dashboard.history.source.modules import Modules
 from dashboard.history.source.reach import Reach
 from dashboard.history.source.tree import (
@@ -51,7 +51,7 @@ class Reader:
         self.touched: set[str] = set()  # Python files whose meaning changed; the caller empties it
         self._tests: dict[str, Tests] = {}
         self._harnesses: dict[str, dy2st.Harness] = {}
-        self._default: Modes | None = None
+        self._default: EnabledModes | None = None
 
     def start_at(self, entries: Iterable[TreeFile]) -> None:
         """Take up a tree that was read before."""
@@ -130,15 +130,15 @@ class Reader:
         same = self._default_ir(self.tree.files | blobs) == self._default_ir(self.tree.files)
         return set() if same else set(self.tree.files)
 
-    def _default_ir(self, files: Mapping[str, str]) -> Modes:
+    def _default_ir(self, files: Mapping[str, str]) -> EnabledModes:
         sources = [self.tree.read(path, files[path]) for path in FLAG_FILES if files.get(path)]
         text = "".join(source.decode(errors="replace") for source in sources if source)
         if match := PIR_BY_DEFAULT.search(text):
-            return Modes.parse("pir" if match[1] == "true" else "legacy")
+            return EnabledModes.parse("pir" if match[1] == "true" else "legacy")
         if not sources or None in sources:
-            return Modes.parse("legacy? pir?")
+            return EnabledModes.parse("legacy? pir?")
         # No switch: either PIR is yet to come, or it is all that is left.
-        return Modes.parse("pir" if PIR_FLAGS.search(text) else "legacy")
+        return EnabledModes.parse("pir" if PIR_FLAGS.search(text) else "legacy")
 
     def _apply(
         self, blobs: dict[str, str], new: dict[str, Version], stale: set[str], relaunched: set[str]

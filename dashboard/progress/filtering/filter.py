@@ -129,7 +129,7 @@ def in_folder(typed: str) -> Q:
 
 
 def changed_by(repository: Repository, pr: int) -> Q:
-    changed = history.Test.objects.filter(
+    changed = history.SourceTest.objects.filter(
         history__repository=repository, changes__step__pr=pr, changes__step__is_start=False
     )
     name = {"class_name": OuterRef("class_name"), "case": OuterRef("case")}

@@ -6,7 +6,7 @@ from functools import cached_property
 from django.db.models import Count, Q
 
 from dashboard.catalog.names import named_with
-from dashboard.history.models import History, Step
+from dashboard.history.models import History, HistoryStep
 from dashboard.history.subjects import pull_number
 from dashboard.progress.filtering.filter import Filter
 from dashboard.runs.states import FAILED, State
@@ -40,7 +40,7 @@ class Search:
         is_number = self.pr and pull_number(self.chosen.q)
         return replace(self.chosen, q=f"pr:{self.pr}") if is_number else self.chosen
 
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[HistoryStep]:
         if not self.history or not (self.pr or self.words):
             return []
         in_title = Q(*(Q(title__icontains=word) for word in self.words))

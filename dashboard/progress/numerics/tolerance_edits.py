@@ -5,7 +5,7 @@ from django.db.models import Q
 from dashboard.catalog.models import Test
 from dashboard.grouping import grouped
 from dashboard.history import queries
-from dashboard.history.models import History, Step, ToleranceChange
+from dashboard.history.models import History, HistoryStep, ToleranceChange
 from dashboard.progress.numerics.tolerance_history import Column, ToleranceHistory
 
 
@@ -40,12 +40,12 @@ def placed(
     """By the index of the first column that has them, less a half."""
     if not changes:
         return {}
-    steps = Step.objects.filter(history=changes[0].step.history_id)
+    steps = HistoryStep.objects.filter(history=changes[0].step.history_id)
     positions = dict(
         steps.filter(sha__in=[c.commit.sha for c in columns]).values_list("sha", "position")
     )
 
-    def precedes(column: Column, step: Step) -> bool:
+    def precedes(column: Column, step: HistoryStep) -> bool:
         if column.commit.sha in positions:
             return positions[column.commit.sha] < step.position
         return column.commit.committed_at < step.committed_at

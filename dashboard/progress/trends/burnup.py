@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from django.db.models import Count, QuerySet, Sum
 
-from dashboard.history.models import Change, History, Tally, Test
+from dashboard.history.models import Change, History, SourceTest, Tally
 from dashboard.history.selection import Selection
-from dashboard.history.source.modes import Modes
+from dashboard.history.source.modes import EnabledModes
 from dashboard.progress.trends.disagreements import Disagreement
 from runner import MODES
 
@@ -46,7 +46,9 @@ class BurnUp:
         return cls._summed(rows, mode, own)
 
     @classmethod
-    def of_tests(cls, tests: QuerySet[Test], mode: str, found: list[Disagreement]) -> "BurnUp":
+    def of_tests(
+        cls, tests: QuerySet[SourceTest], mode: str, found: list[Disagreement]
+    ) -> "BurnUp":
         changes = Change.objects.filter(test__in=tests)
         counted = changes.values_list("step__position", "kind", "old_modes", "modes")
         rows = []
@@ -64,7 +66,7 @@ class BurnUp:
         total: Counter[int] = Counter()
         for position, text, added in rows:
             total[position] += added
-            changes[Modes.parse(text).has(mode)][position] += added
+            changes[EnabledModes.parse(text).has(mode)][position] += added
         for finding in found:
             if finding.mode == mode:
                 changes[finding.test.enabled.has(mode)][finding.position] -= 1
@@ -100,7 +102,7 @@ def folders(history: History, chosen: Selection, found: list[Disagreement]) -> l
     for file, text, count in tests.values_list("file", "modes").annotate(count=Count("id")):
         own = counts[posixpath.dirname(file)]
         for mode in MODES:
-            own[mode, Modes.parse(text).has(mode)] += count
+            own[mode, EnabledModes.parse(text).has(mode)] += count
     for test, mode, enabled, *_ in found:
         if chosen.has(test.file, test.family):
             counts[posixpath.dirname(test.file)].update({(mode, test.enabled.has(mode)): -1})

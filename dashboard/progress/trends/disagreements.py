@@ -6,22 +6,24 @@ from django.db.models import Max, QuerySet
 
 from dashboard.catalog.models import Repository
 from dashboard.grouping import grouped
-from dashboard.history.models import Change, History, Test
-from dashboard.history.source.modes import Modes
+from dashboard.history.models import Change, History, SourceTest
+from dashboard.history.source.modes import EnabledModes
 from dashboard.runs.models import Cell, Subtotal
 from dashboard.runs.states import State
 from runner import MODES
 
 
 class Disagreement(NamedTuple):
-    test: Test
+    test: SourceTest
     mode: str
     enabled: bool
     position: int  # of the step that was run
     result: int
 
 
-def findings(history: History, only: Test | None = None, mode: str = "") -> list[Disagreement]:
+def findings(
+    history: History, only: SourceTest | None = None, mode: str = ""
+) -> list[Disagreement]:
     """A finding lasts until a commit changes its test."""
     differing = _differing(history, only, mode)
     changes = Change.objects.filter(test__in={finding.test.id for finding in differing})
@@ -29,7 +31,7 @@ def findings(history: History, only: Test | None = None, mode: str = "") -> list
     return [finding for finding in differing if changed[finding.test.id] <= finding.position]
 
 
-def current_modes(history: History, only: Test | None = None) -> dict[int, Modes]:
+def current_modes(history: History, only: SourceTest | None = None) -> dict[int, EnabledModes]:
     """For the tests about which there is a finding, by their ids."""
     return {
         test.id: test.enabled.but({finding.mode: finding.enabled for finding in own})
@@ -59,7 +61,7 @@ def _unsettled(history: History) -> QuerySet[Subtotal]:
     return own.filter(agrees=False, job__isnull=False)
 
 
-def _differing(history: History, only: Test | None, mode: str) -> list[Disagreement]:
+def _differing(history: History, only: SourceTest | None, mode: str) -> list[Disagreement]:
     cells = Cell.objects.filter(file__in=_unsettled(history).values("file"), result__isnull=False)
     cells = cells.filter(mode__in=[mode] if mode else MODES).exclude(state=State.UNAVAILABLE)
     tests = history.tests.filter(exists=True)

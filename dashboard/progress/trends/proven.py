@@ -16,7 +16,7 @@ from dashboard.catalog.models import Test
 from dashboard.grouping import grouped
 from dashboard.history.models import Change, History
 from dashboard.history.selection import Selection
-from dashboard.history.source.modes import Modes
+from dashboard.history.source.modes import EnabledModes
 from dashboard.progress.trends.burnup import BurnupPoint, accumulated
 from dashboard.runs.models import Cell, Flip, Job, Platform, Result, Run
 from dashboard.runs.results.deciding import DECIDING, decide
@@ -131,7 +131,7 @@ class ProvenSeries:
         kind: str,
         *modes: str,
     ) -> Event:
-        old, new = (Modes.parse(text).has(self.mode) for text in modes)
+        old, new = (EnabledModes.parse(text).has(self.mode) for text in modes)
         exists = kind != Change.Kind.REMOVED
         keeps = exists and (new is not False or old is False)
         return Event(at, False, keeps, exists and has(file, family))

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from dashboard.grouping import grouped
-from dashboard.history.models import Change, Test, ToleranceChange
-from dashboard.history.source.modes import Modes
+from dashboard.history.models import Change, SourceTest, ToleranceChange
+from dashboard.history.source.modes import EnabledModes
 from dashboard.progress.trends.disagreements import Disagreement, findings
 
 
@@ -17,12 +17,12 @@ class TimelineEvent:
 
 @dataclass
 class Timeline:
-    modes: Modes
+    modes: EnabledModes
     findings: list[Disagreement]
     entries: list[TimelineEvent]  # newest first
 
     @classmethod
-    def of(cls, test: Test) -> "Timeline":
+    def of(cls, test: SourceTest) -> "Timeline":
         changes = list(test.changes.select_related("step").order_by("-step__position"))
         tolerances = grouped(test.tolerance_changes.order_by("id"), lambda row: row.step_id)
         reverts = test.history.steps.filter(reverts__in=[change.step.pr for change in changes])

@@ -8,7 +8,7 @@ from typing import Any
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
-from dashboard.history.models import History, Step
+from dashboard.history.models import History, HistoryStep
 from dashboard.progress.trends.burnup import BurnUp, BurnupPoint
 from dashboard.web.charts.labels import text
 
@@ -56,7 +56,7 @@ def layout(highest: int) -> dict[str, Any]:
 
 @dataclass
 class TimeAxis:
-    steps: dict[int, Step]  # by position, in order
+    steps: dict[int, HistoryStep]  # by position, in order
 
     def __post_init__(self) -> None:
         # Dates need not grow along a branch, and a line must not run backwards.

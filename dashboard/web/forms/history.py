@@ -7,9 +7,9 @@ from django.utils.translation import gettext_lazy as _
 
 from dashboard.catalog.names import FAMILIES
 from dashboard.history.impact import narrowed
-from dashboard.history.models import Change, History, Step, Test, ToleranceChange
+from dashboard.history.models import Change, History, HistoryStep, SourceTest, ToleranceChange
 from dashboard.history.selection import M, Selection
-from dashboard.history.source.modes import Modes
+from dashboard.history.source.modes import EnabledModes
 from dashboard.web.forms.common import PathField, WordField
 from runner import MODES
 
@@ -45,19 +45,21 @@ class HistoryFilter(forms.Form):
     def words(self) -> list[str]:
         return self.value("q").replace("::", " ").split()[:MAX_WORDS]
 
-    def tests(self, history: History, measured: dict[int, Modes]) -> QuerySet[Test]:
+    def tests(self, history: History, measured: dict[int, EnabledModes]) -> QuerySet[SourceTest]:
         """`measured` has the modes of those on which a run and the source differ."""
         found = self.selection.of(history.tests.filter(exists=True))
         found = self.search(found, "file", "class_name", "case")
         if mode := self.value("mode"):
             wanted = SHOWN.get(self.value("show"), True)
             texts = found.values_list("modes", flat=True).distinct()
-            written = Q(modes__in=[text for text in texts if Modes.parse(text).has(mode) is wanted])
+            written = Q(
+                modes__in=[text for text in texts if EnabledModes.parse(text).has(mode) is wanted]
+            )
             run = Q(id__in=[test for test, modes in measured.items() if modes.has(mode) is wanted])
             found = found.filter(written & ~Q(id__in=measured) | run)
         return found.order_by("file", "class_name", "case")
 
-    def steps(self, history: History) -> QuerySet[Step]:
+    def steps(self, history: History) -> QuerySet[HistoryStep]:
         """Of any series. Without words, only those that changed a test or a tolerance."""
         steps = self.search(history.steps.filter(is_start=False), "title", pr="pr")
         tolerances = ToleranceChange.objects.order_by().values("step")
@@ -72,7 +74,7 @@ class HistoryFilter(forms.Form):
         )
         return changes.select_related("step").order_by("-loosened", "-step__position", "id")
 
-    def changes(self, steps: list[Step]) -> QuerySet[Change]:
+    def changes(self, steps: list[HistoryStep]) -> QuerySet[Change]:
         changes = Change.objects.filter(step__in=steps, step__is_start=False)
         changes = narrowed(changes, self.value("show"), self.value("mode"))
         changes = changes.alias(is_same=Q(modes=F("old_modes")))

@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 from dashboard.catalog import models as catalog
 from dashboard.history.models import History
 from dashboard.history.queries import find_test
-from dashboard.history.source.modes import Modes
+from dashboard.history.source.modes import EnabledModes
 from dashboard.progress.trends.timeline import Timeline
 from runner import MODES
 
@@ -20,7 +20,7 @@ def timeline_of(test: catalog.Test) -> Timeline | None:
 
 
 @register.filter
-def mode_tags(modes: Modes) -> str:
+def mode_tags(modes: EnabledModes) -> str:
     known = '<span class="tag enabled">{}</span>'
     unknown = '<span class="tag unknown" title="{1}">{0}?</span>'
     tags = [

@@ -5,7 +5,7 @@ from django.test import Client
 
 from dashboard.accounts.models import ApiToken, Role
 from dashboard.api import api
-from dashboard.history.models import Test as WrittenTest
+from dashboard.history.models import SourceTest
 from dashboard.runs.models import Run
 from tests.support.community import CAUSE
 from tests.support.records import measured
@@ -44,7 +44,7 @@ def operations(community):
         "person": 1,
         "token": 1,
     }
-    in_git = {"test": WrittenTest.objects.get().id, "number": 2}
+    in_git = {"test": SourceTest.objects.get().id, "number": 2}
     for path, methods in api.get_openapi_schema()["paths"].items():
         filled = path.removeprefix("/api/v1/").format(**ids | (in_git if "history" in path else {}))
         yield from ((method, filled) for method in methods)

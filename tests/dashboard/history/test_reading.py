@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from dashboard.history import walk
-from dashboard.history.models import History, Step
+from dashboard.history.models import History, HistoryStep
 from runner import SetupError
 from tests.support.story import BASICS, FILE, FLAGS, method
 
@@ -68,10 +68,10 @@ def test_it_resumes_after_an_interrupt(story, monkeypatch):
     monkeypatch.setattr(walk, "SAVE_SECONDS", 0)
     with pytest.raises(KeyboardInterrupt):
         story.read(tick=interrupt)
-    stored = set(Step.objects.values_list("id", flat=True))
+    stored = set(HistoryStep.objects.values_list("id", flat=True))
     assert (len(stored), History.objects.get().tip) == (3, "")
     resumed = story.read()
-    assert stored < set(Step.objects.values_list("id", flat=True))
+    assert stored < set(HistoryStep.objects.values_list("id", flat=True))
     assert prs(resumed) == [1, 2, 3, 4]
     assert resumed == story.read(afresh=True)
 
@@ -111,10 +111,10 @@ def test_a_wrong_since(story, typed, message):
 
 def test_a_branch_goes_on_from_a_commit_that_was_read_by_its_hash(story):
     story.read(story.commit({FILE: PLAIN}))
-    stored = set(Step.objects.values_list("id", flat=True))
+    stored = set(HistoryStep.objects.values_list("id", flat=True))
     story.commit({FILE: MARKED})
     story.read("main")
-    assert len(set(Step.objects.values_list("id", flat=True)) - stored) == 1
+    assert len(set(HistoryStep.objects.values_list("id", flat=True)) - stored) == 1
 
 
 def test_upstream_as_the_second_parent_keeps_its_prs(story):

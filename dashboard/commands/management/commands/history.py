@@ -17,7 +17,7 @@ from dashboard.commands.output.history_json import document
 from dashboard.history import queries, reading
 from dashboard.history.mainline import MIGRATION_BEGAN
 from dashboard.history.models import Gap, History, ToleranceChange
-from dashboard.history.source.modes import Modes
+from dashboard.history.source.modes import EnabledModes
 from dashboard.history.walk import Tick
 from dashboard.progress.trends.disagreements import current_modes
 from runner import MODES, SetupError
@@ -71,7 +71,9 @@ def summary(history: History, first: int) -> Iterator[str]:
     tests = history.tests.filter(exists=True)
     measured = current_modes(history)
     counts = tests.exclude(id__in=measured).values_list("modes").annotate(count=Count("id"))
-    groups = [(Modes.parse(text), n) for text, n in counts] + [(m, 1) for m in measured.values()]
+    groups = [(EnabledModes.parse(text), n) for text, n in counts] + [
+        (m, 1) for m in measured.values()
+    ]
     yield f"Tests at {history.tip[:10]}: {sum(n for _, n in groups):,}"
     for mode in MODES:
         on, unknown = (sum(n for m, n in groups if m.has(mode) is has) for has in (True, None))

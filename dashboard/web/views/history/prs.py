@@ -2,7 +2,7 @@ from django.db.models import Count, Min, QuerySet
 from django.http import Http404, HttpRequest
 
 from dashboard.history.impact import Impact, impacts
-from dashboard.history.models import Gap, History, Step, Tag, ToleranceChange
+from dashboard.history.models import Gap, History, HistoryStep, Tag, ToleranceChange
 from dashboard.history.subjects import series_key
 from dashboard.web.forms.history import HistoryFilter
 from dashboard.web.views.history.pages import Context, history_page
@@ -42,7 +42,7 @@ def commit(request: HttpRequest, history: History, form: HistoryFilter, sha: str
 
 
 def _of_steps(
-    request: HttpRequest, history: History, form: HistoryFilter, found: QuerySet[Step]
+    request: HttpRequest, history: History, form: HistoryFilter, found: QuerySet[HistoryStep]
 ) -> Context:
     """A PR's number can be on several commits."""
     if not (steps := list(found.prefetch_related("tags"))):
