@@ -3,6 +3,7 @@
 from runner.environment import probe_again, probe_environment
 from runner.executor import execute
 from runner.modes import MODES, BaseMode, Mode
+from runner.placement import Placement
 from runner.records import (
     FAILING,
     MAX_SEED,
@@ -33,7 +34,6 @@ from runner.records import (
     Tolerance,
     strict_number,
 )
-from runner.seat import Seat
 from runner.stage import Spares
 from runner.upstream.flags import Flags, flags_by_stem
 from runner.upstream.launch import EXPORTED
@@ -69,7 +69,7 @@ __all__ = [
     "Record",
     "Result",
     "Sandbox",
-    "Seat",
+    "Placement",
     "Selector",
     "SetupError",
     "Spares",

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from runner import sandbox
+from runner import sandbox, wordings
 from runner.executor import execute, overrides
 from runner.modes import MODES, Mode
+from runner.placement import ANYWHERE, Placement
 from runner.process import Message
 from runner.records import (
     FAILING,
@@ -23,7 +24,6 @@ from runner.records import (
     Selector,
     SetupError,
 )
-from runner.seat import ANYWHERE, Seat
 from runner.stage import Recipe, Spares
 from runner.workspace import workspace
 
@@ -33,33 +33,35 @@ FORK_SECONDS = 30  # a fork that cannot use the card may hang instead of failing
 Results = dict[tuple[str, str], Result]  # by mode and case
 
 
-def probe_environment(python: str, modes: Iterable[Mode], seat: Seat = ANYWHERE) -> Environment:
+def probe_environment(
+    python: str, modes: Iterable[Mode], placement: Placement = ANYWHERE
+) -> Environment:
     found = shutil.which(os.path.expanduser(python))
     if found is None:
         raise SetupError(f"{python} is not an interpreter that can be run.")
     interpreter = os.path.abspath(found)  # not resolved: a virtual environment's is a link
     with closing(Spares()) as spares:
-        check = _SelfCheck(interpreter, seat, spares)
+        check = _SelfCheck(interpreter, placement, spares)
         return check.environment(_facts_in_sandbox_if_possible(check), list(modes))
 
 
-def probe_again(known: Environment, modes: Iterable[Mode], seat: Seat) -> Environment:
-    """Never outside its sandbox, since the seat may bring a stranger's build."""
+def probe_again(known: Environment, modes: Iterable[Mode], placement: Placement) -> Environment:
+    """Never outside its sandbox, since the placement may bring a stranger's build."""
     with closing(Spares()) as spares:
-        check = _SelfCheck(known.interpreter, seat, spares)
+        check = _SelfCheck(known.interpreter, placement, spares)
         return check.environment(check.facts(known.sandbox), list(modes))
 
 
 @dataclass
 class _SelfCheck:
     interpreter: str
-    seat: Seat
+    placement: Placement
     spares: Spares
 
     def facts(self, box: Sandbox | None) -> Message:
         """From a new interpreter, which then goes on to run the checks."""
         self.spares.trim(0)
-        variables = overrides() | self.seat.variables()
+        variables = overrides() | self.placement.variables()
         recipe = Recipe(self.interpreter, box, SELF_CHECK.parent, ".", {}, variables)
         stage = self.spares.take(recipe, bool)
         self.spares.keep(stage)
@@ -95,7 +97,7 @@ class _SelfCheck:
         )
         results: Results = {}
         for event in list(
-            execute(job, SELF_CHECK.parent, environment, bool, self.seat, self.spares)
+            execute(job, SELF_CHECK.parent, environment, bool, self.placement, self.spares)
         ):
             if isinstance(event, Result):
                 results[event.mode, event.case] = event
@@ -117,14 +119,14 @@ def _facts_in_sandbox_if_possible(check: _SelfCheck) -> Message:
         # The first use of CUDA after a boot makes device files, which the sandbox cannot.
         inside = check.facts(box) if outside["platform"] != inside["platform"] else inside
         if outside["platform"] != inside["platform"]:
-            return outside | {"why_no_sandbox": "Paddle cannot use the card inside it."}
+            return outside | {"why_no_sandbox": wordings.NO_CARD_IN_SANDBOX()}
     return inside
 
 
 def _why_no_cinn(facts: Message) -> str:
     if not facts["built_with_cinn"]:
-        return f"Paddle {facts['build']['paddle']} was built without CINN."
-    return "" if facts["platform"]["cinn"] else "CINN needs a GPU, and none is in use."
+        return wordings.BUILT_WITHOUT_CINN(version=facts["build"]["paddle"])
+    return "" if facts["platform"]["cinn"] else wordings.CINN_NEEDS_GPU()
 
 
 def _reasons(results: Results, modes: list[Mode]) -> dict[str, str]:
@@ -132,10 +134,10 @@ def _reasons(results: Results, modes: list[Mode]) -> dict[str, str]:
     for mode in modes:
         static, ast, sot = (results[mode.name, f"test_{way}"] for way in ("static", "ast", "sot"))
         if "proven" not in (static.proof, ast.proof, sot.proof):
-            reasons[mode.name] = f"The self-check could not run this mode: {_failure(ast)}"
+            reasons[mode.name] = wordings.MODE_FAILED_SELF_CHECK(why=_failure(ast))
         for variant, result in (("ast", ast), ("sot", sot)):
             if result.outcome in FAILING:
-                reason = f"The self-check could not run {variant} in this mode: {_failure(result)}"
+                reason = wordings.VARIANT_FAILED_SELF_CHECK(variant=variant, why=_failure(result))
                 reasons[f"{mode.name}/{variant}"] = reason
     return reasons
 

@@ -8,9 +8,9 @@ from runner import mismatch
 from runner.call_sites import CallSites
 from runner.cells import Cell, Test
 from runner.modes import MODES, Mode
+from runner.placement import ANYWHERE, Placement
 from runner.process import Cancelled
 from runner.records import Attempt, Collection, Environment, Event, JobSpec, SetupError
-from runner.seat import ANYWHERE, Seat
 from runner.session import Session, Step
 from runner.stage import Recipe, Spares
 from runner.trial import Trial
@@ -24,7 +24,7 @@ def execute(
     tree: Path,
     environment: Environment,
     cancelled: Callable[[], bool] = bool,
-    seat: Seat = ANYWHERE,
+    placement: Placement = ANYWHERE,
     spares: Spares | None = None,
 ) -> Generator[Event, None, None]:
     """Yield the file's Collection, then each Result as it is known. `tree` is only read."""
@@ -33,7 +33,7 @@ def execute(
     if ".." in path.parts or not (path.resolve().is_relative_to(tree) and path.is_file()):
         raise SetupError(f"{job.file} is not a file of this commit.")
     with suppress(Cancelled), closing(Spares()) as own:
-        yield from _Job(job, tree, environment, spares or own, cancelled, seat).events()
+        yield from _Job(job, tree, environment, spares or own, cancelled, placement).events()
 
 
 def overrides(seed: int = 0, mode: Mode | None = None) -> dict[str, str]:
@@ -50,10 +50,10 @@ class _Job:
         environment: Environment,
         spares: Spares,
         cancelled: Callable[[], bool],
-        seat: Seat,
+        placement: Placement,
     ) -> None:
         self.spec, self.tree, self.environment = spec, tree, environment
-        self.spares, self.cancelled, self.seat = spares, cancelled, seat
+        self.spares, self.cancelled, self.placement = spares, cancelled, placement
         self.launch = launch.launch(tree, spec.file)
         self.call_sites = CallSites(tree, spec.file)
 
@@ -95,7 +95,7 @@ class _Job:
         timeout = self.spec.timeout or max(DEFAULT_TIMEOUT, self.launch.timeout)
         return Session(
             self.environment,
-            self.seat,
+            self.placement,
             self.spares,
             recipe,
             config,

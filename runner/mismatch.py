@@ -4,9 +4,10 @@ import ast
 import re
 from pathlib import Path
 
+from runner import wordings
+from runner.messages import sentences
 from runner.upstream import launch
 
-ADVICE = "Results may say more about that than about the tests."
 MISSING_FROM_PADDLE = re.compile(
     r"(ImportError|ModuleNotFoundError|AttributeError): .*(from|named|module) 'paddle[.']"
 )
@@ -15,12 +16,12 @@ MISSING_FROM_PADDLE = re.compile(
 def warnings(tree: Path, installed_pir_utils: Path, version: str, import_cause: str) -> list[str]:
     # The IR guards changed at each stage of the migration, so their names date a build.
     ours, theirs = _names(tree / launch.PIR_UTILS), _names(installed_pir_utils)
-    opening = f"This commit and Paddle {version} do not match"
+    advice = wordings.MISMATCH_ADVICE()
     if ours and ours != theirs:
         differing = ", ".join(sorted(ours ^ theirs)[:3])
-        return [f"{opening}: only one has paddle.pir_utils' {differing}. {ADVICE}"]
+        return [sentences(wordings.OTHER_GUARDS(version=version, names=differing), advice)]
     if MISSING_FROM_PADDLE.match(import_cause):
-        return [f"{opening}: a test imports something that this build lacks. {ADVICE}"]
+        return [sentences(wordings.MISSING_IMPORT(version=version), advice)]
     return []
 
 

@@ -15,6 +15,7 @@ from typing import Any
 import psutil
 
 from runner import sandbox
+from runner.messages import WORDINGS
 from runner.records import Sandbox, SetupError
 from runner.workspace import Workspace
 
@@ -55,6 +56,8 @@ def storable(value: Any) -> Any:
     """Neither NUL nor half a surrogate pair can go into JSON and then a database."""
     if isinstance(value, str):
         return value.encode(errors="backslashreplace").decode().replace("\0", "\\x00")
+    if isinstance(value, dict) and value.keys() == {"wording", "values"}:
+        return WORDINGS[value["wording"]](**storable(value["values"]))
     if isinstance(value, dict):
         return {key: storable(item) for key, item in value.items()}
     return [storable(item) for item in value] if isinstance(value, list) else value

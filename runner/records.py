@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PlainSerializer
 
+from runner.messages import Text
 from runner.modes import Mode
 
 Outcome = Literal[
@@ -69,10 +70,10 @@ class Environment(Record):
     can_fork: bool
     network_off: bool
     sandbox: Sandbox | None = None
-    why_no_sandbox: str = ""
+    why_no_sandbox: Text = ""
     packages: str = ""  # the folder that Paddle is in
     # Reasons from the self-check, by "mode", or "mode/variant" where only a front end fails.
-    unavailable: dict[str, str] = {}
+    unavailable: dict[str, Text] = {}
 
 
 class Selector(Record):
@@ -135,7 +136,7 @@ class Collection(Record):
     cause: str = ""
     traceback: str = ""
     log: str = ""
-    warnings: list[str] = []
+    warnings: list[Text] = []
     depends_on: list[str] = []  # the tree's files that decide which tests it has, and their modes
 
 
@@ -228,7 +229,7 @@ class Attempt(Record):
     across: Across | None = None
     takes_decorator: bool | None = None  # a forced pass holds under `test_with_pir_api` too
     cause: str | None = None  # of a failure; like failures share it
-    note: str = ""  # in plain words: why it was skipped, not applicable, unavailable or waived
+    note: Text = ""  # in plain words: why it was skipped, not applicable, unavailable or waived
     signal: str | None = None
     traceback: str = ""
     log: str = ""

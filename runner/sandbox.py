@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from runner import paths
+from runner import paths, wordings
 from runner.records import Sandbox, SetupError
 from runner.workspace import Workspace
 
@@ -37,7 +37,7 @@ def plan(interpreter: str, space: Workspace) -> Sandbox:
     """What this interpreter needs to see. Raises SetupError if there can be no sandbox."""
     program = shutil.which("bwrap")
     if sys.platform != "linux" or not program:
-        raise SetupError("It needs Linux with bubblewrap installed.")
+        raise SetupError(wordings.NO_BUBBLEWRAP())
     needed = _output([interpreter, "-c", WHERE], space).splitlines()
     for variable in FROM_VARIABLES:
         needed += os.environ.get(variable, "").split(os.pathsep)

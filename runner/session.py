@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from runner import causes
+from runner import causes, wordings
 from runner.call_sites import CallSites
+from runner.placement import Placement
 from runner.process import Message
 from runner.records import FAILING, Attempt, Environment, EnvironmentChanged, Tolerance
-from runner.seat import Seat
 from runner.stage import UNLOAD_SECONDS, Recipe, Spares, Stage
 from runner.workspace import Listing, is_intact
 
@@ -50,9 +50,9 @@ class Report:
 @dataclass
 class Session:
     environment: Environment
-    seat: Seat
+    placement: Placement
     spares: Spares
-    recipe: Recipe  # without the seat's variables, which can change
+    recipe: Recipe  # without the placement's variables, which can change
     config: Message
     timeout: float
     cancelled: Callable[[], bool]
@@ -76,7 +76,7 @@ class Session:
         self._discard()
         self.spares.trim(0)
         if causes.is_out_of_gpu_memory(attempt):
-            self.seat.take_card(self.cancelled)
+            self.placement.take_card(self.cancelled)
         return True
 
     def run(self, steps: list[Step]) -> Iterator[Report]:
@@ -157,15 +157,13 @@ class Session:
 
     def _open(self) -> Message | Attempt:
         self.close()
-        recipe = replace(self.recipe, overrides=self.recipe.overrides | self.seat.variables())
+        recipe = replace(self.recipe, overrides=self.recipe.overrides | self.placement.variables())
         self._stage = stage = self.spares.take(recipe, self.cancelled)
         self.started = stage.facts
         probed = self.environment.model_dump(include={"platform", "build"})
         if any(self.started[name] != probed[name] for name in probed):
             self._discard()
-            raise EnvironmentChanged(
-                "Its Paddle or its device has changed since the worker started."
-            )
+            raise EnvironmentChanged(wordings.ENVIRONMENT_CHANGED())
         if not recipe.fork:
             self.spares.start_next(recipe)
         stage.load(self.config)
@@ -257,7 +255,7 @@ class Session:
     def _died(self, stage: Stage, message: Message, timeout: float, test: str) -> Attempt:
         if message["event"] == "timeout":
             stage.probe.show_stack()
-            note = f"It was stopped after {timeout:g} s."
+            note = wordings.TIMED_OUT(seconds=f"{timeout:g}")
             attempt, ending = Attempt(outcome="timeout", note=note), "timeout"
         else:
             status = message["status"]

@@ -27,7 +27,7 @@ class Recipe:
     tree: Path  # with no link in it
     folder: str  # the test's, within the tree
     variables: dict[str, str]  # the tree's, which yield to the workspace's own
-    overrides: dict[str, str]  # the job's, the mode's and the seat's
+    overrides: dict[str, str]  # the job's, the mode's and the placement's
     fork: bool = True
 
 

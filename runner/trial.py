@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from runner import follow_ups, order
+from runner import follow_ups, order, wordings
 from runner.cells import Cell
 from runner.records import FAILING, PASSING, Attempt, Doubt, Environment, JobSpec, Result
 from runner.session import Report, Session, Step
@@ -77,7 +77,7 @@ class Trial:
     def _why_unavailable(self, mode: str, variant: str) -> str:
         reasons = self.environment.unavailable
         if self.launch.cards == "several":
-            return "It needs several cards, and a job gets at most one."
+            return wordings.NEEDS_SEVERAL_CARDS()
         return reasons.get(mode) or reasons.get(f"{mode}/{variant.partition('_')[0]}", "")
 
     def _excused(self, cell: Cell) -> Attempt | None:
@@ -95,7 +95,7 @@ class Trial:
             failure = next(a for a in others if a.start == "retry" and a.outcome in FAILING)
             deciding, others = failure, [deciding, *(a for a in others if a is not failure)]
         if self.launch.cards == "all" and deciding.outcome in FAILING and not flaky:
-            note = "It failed, but upstream gives it all the cards of a host, and it may need them."
+            note = wordings.MAY_NEED_ALL_CARDS()
             deciding, others = Attempt(outcome="unavailable", note=note), [deciding, *others]
         return Result(
             **dict(deciding),

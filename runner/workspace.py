@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
-from runner import janitor
+from runner import janitor, wordings
 from runner.records import SetupError
 
 PREFIX = "pirboard-job-"
@@ -60,7 +60,7 @@ class Workspace:
     def check_disk(self, output: str) -> None:
         """Call it on a failure, which a full disk must not get blamed on the test."""
         if any(words in output for words in DISK_FULL) or is_full(self.home.parent):
-            raise SetupError("The worker's disk is full.")
+            raise SetupError(wordings.DISK_FULL())
 
     def listing(self) -> Listing:
         found = {path: _stamp(path) for path, _, _ in self._files()}

@@ -46,7 +46,7 @@ def record(check: Check, passed: bool, frame: FrameType) -> list[Comparison]:
     for comparison in measured:
         evidence.current.sites.add(comparison)
     with suppress(Exception):
-        tracing.note_operands(check.actual, check.desired, frame)
+        tracing.keep_operands(check.actual, check.desired, frame)
     return measured
 
 

@@ -6,6 +6,7 @@ from collections import Counter, deque
 from dataclasses import dataclass, field
 from typing import Any
 
+from .notes import Note, note
 from .sites import Sites
 
 
@@ -43,8 +44,8 @@ class Evidence:
     lenient: bool = False  # checks that only miss their tolerance are let through
     bf16: bool = False  # its uint16 arrays hold bfloat16
     decoded_bf16: deque[Any] = field(default_factory=lambda: deque(maxlen=16))
-    inapplicable: str = ""
-    waived: str = ""
+    inapplicable: Note = ""
+    waived: Note = ""
 
     def observed(self) -> set[str]:
         return self.at_work() | self.called
@@ -53,13 +54,12 @@ class Evidence:
         modes = set(self.ran or self.built)
         return modes | self.changed if "pir" in modes else modes
 
-    def why_inapplicable(self, mode: str) -> str:
+    def why_inapplicable(self, mode: str) -> Note:
         at_work = self.at_work()
         if mode in at_work:
             return ""
         if mode in self.reached and "pir" in at_work:
-            found = "no operator to decompose" if mode == "prim" else "nothing to compile"
-            return f"The {mode} stage ran and found {found}."
+            return note("nothing_to_decompose") if mode == "prim" else note("nothing_to_compile")
         return self.inapplicable
 
     def proof(self, mode: str) -> str:
@@ -67,9 +67,9 @@ class Evidence:
             return "unexercised"
         return "proven" if self.assertions else "unchecked"
 
-    def note(self, mode: str) -> str:
+    def remark(self, mode: str) -> Note:
         if mode in self.called - self.at_work():
-            return "The program that to_static ran was empty."
+            return note("empty_program")
         return self.waived
 
 

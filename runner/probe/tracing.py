@@ -56,7 +56,7 @@ def _noting(what: str, pick: Callable[[Any], Any] | None = None, direct: bool = 
             caller = sys._getframe(2)
             frame = caller if direct else tree.nearest_frame(caller)
             if frame and tree.is_test_code(frame.f_code.co_filename):
-                note(what, pick(answer) if pick else answer, frame)
+                keep(what, pick(answer) if pick else answer, frame)
         return answer
 
     return hook
@@ -67,24 +67,24 @@ def _reading(descriptor: Any) -> Function:
         gradient = descriptor.__get__(tensor)
         with suppress(Exception):
             if tree.is_test_code(sys._getframe(1).f_code.co_filename):
-                note("gradient", gradient, sys._getframe(1))
+                keep("gradient", gradient, sys._getframe(1))
         return gradient
 
     return read
 
 
-def note_operands(actual: Any, desired: Any, frame: FrameType) -> None:
+def keep_operands(actual: Any, desired: Any, frame: FrameType) -> None:
     """A harness takes another path in each mode, so its values go by the output's name."""
     if not tree.is_harness(frame.f_code.co_filename):
-        note("compared", (actual, desired), frame)
+        keep("compared", (actual, desired), frame)
     elif not frame.f_code.co_name.startswith("_check_ir"):  # which compares two modes itself
         name = frame.f_locals.get("name")
         name = name if isinstance(name, str) else evidence.current.trace.output
         if name:
-            note(f"{name} compared", actual, frame)
+            keep(f"{name} compared", actual, frame)
 
 
-def note(what: str, value: Any, frame: FrameType) -> None:
+def keep(what: str, value: Any, frame: FrameType) -> None:
     trace = evidence.current.trace
     if not (trace.on and rewrite.is_live()):
         return

@@ -10,6 +10,7 @@ from typing import Any
 
 from . import tree
 from .evidence import Evidence
+from .notes import note
 
 MAX_TEXT = 16_000
 NOISE = (
@@ -61,7 +62,7 @@ class Verdict(unittest.TestResult):
         if (passed or seen.inapplicable) and seen.why_inapplicable(mode):
             ending = {"outcome": "not_applicable", "note": seen.why_inapplicable(mode)}
         elif passed:
-            ending = {**ending, "proof": seen.proof(mode), "note": seen.note(mode)}
+            ending = {**ending, "proof": seen.proof(mode), "note": seen.remark(mode)}
         return {
             **ending,
             **seen.sites.report(passed),
@@ -110,7 +111,7 @@ class Verdict(unittest.TestResult):
             self._end("skip", note=_clip(str(reason)))
 
     def addExpectedFailure(self, test: Any, err: Any) -> None:
-        self._end("skip", note="It is marked as an expected failure, and it failed.")
+        self._end("skip", note=note("expected_failure"))
 
     def addUnexpectedSuccess(self, test: Any) -> None:
         self._end("fail", exception="UnexpectedSuccess", message="marked as an expected failure")

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_exponential_jitter
 
 from runner import SetupError
+from runner.messages import WITH_CODES
 from runner.worker.protocol import (
     Assignment,
     Ending,
@@ -75,7 +76,7 @@ class HttpDashboard:
             with httpx.stream(
                 "POST",
                 f"{self.server}/worker/{path}",
-                content=message.model_dump_json() if message else "",
+                content=message.model_dump_json(context=WITH_CODES) if message else "",
                 headers=self.headers,
                 verify=self.tls,
                 trust_env=self.use_proxy,

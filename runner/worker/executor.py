@@ -12,14 +12,16 @@ from typing import cast
 
 from runner import (
     EnvironmentChanged,
-    Seat,
+    Placement,
     SetupError,
     Spares,
     execute,
     is_full,
     paths,
     remove_leftovers,
+    wordings,
 )
+from runner.messages import sentences
 from runner.worker.protocol import Assignment, Dashboard, Ending, JobRequest
 from runner.worker.reporter import Reporter
 from runner.worker.slots import Slot
@@ -29,6 +31,7 @@ from runner.worker.wheels import BadWheel, WheelCache
 logger = logging.getLogger(__name__)
 
 SICK_AFTER, SICK_SECONDS = 3, 300
+MAX_ERROR = 300
 ROOM = 256 * 2**20  # for a commit's tests and a job's copy of their folder
 
 
@@ -78,22 +81,24 @@ class Executor:
         """One job may be at fault itself. When several fail in a row, the host is."""
         self.failed.add(job)
         if len(self.failed) >= SICK_AFTER:
-            self.resting_until, self.last_error = time.monotonic() + SICK_SECONDS, error[:300]
+            self.resting_until, self.last_error = time.monotonic() + SICK_SECONDS, error
+            if len(error) > MAX_ERROR:
+                self.last_error = error[:MAX_ERROR]
         self.stopping.wait(self.rest)
 
     def problem(self) -> str:
         """Why no job should be taken now."""
         if self.changed:
-            return f"{self.changed} Restart it."
+            return sentences(self.changed, wordings.RESTART_IT())
         if time.monotonic() < self.resting_until:
-            return f"Its last jobs all failed: {self.last_error}"
+            return wordings.JOBS_ALL_FAILED(error=self.last_error)
         folders = (self.trees.folder, tempfile.gettempdir())
         if any(is_full(folder, ROOM) for folder in folders):
             remove_leftovers()
             self.trees.prune(keep=0)
             self.wheels.prune(keep=0)
         full = [folder for folder in folders if is_full(folder, ROOM)]
-        return f"Less than {ROOM // 2**20} MB of disk is free in {full[0]}." if full else ""
+        return wordings.LOW_ON_DISK(megabytes=ROOM // 2**20, folder=full[0]) if full else ""
 
     def ending_of(self, assignment: Assignment, slot: Slot, spares: Spares) -> Ending:
         lease = assignment.lease
@@ -114,15 +119,17 @@ class Executor:
     def run(self, assignment: Assignment, slot: Slot, spares: Spares) -> None:
         lease, spec = assignment.lease, assignment.spec
         download = partial(self.dashboard.download_tree, lease)
-        interpreter, seat = slot.interpreters[assignment.environment], cast(Seat, slot)
+        interpreter, placement = slot.interpreters[assignment.environment], cast(Placement, slot)
         with Reporter(self.dashboard, lease) as reporter, ExitStack() as using:
             tree = using.enter_context(self.trees.use(assignment.tree, download))
             if wheel := assignment.wheel:
-                interpreter, seat = using.enter_context(self.wheels.over(interpreter, wheel, slot))
+                interpreter, placement = using.enter_context(
+                    self.wheels.over(interpreter, wheel, slot)
+                )
 
             def cancelled() -> bool:
                 return self.stopping.is_set() or not reporter.held
 
-            environment = interpreter.ready_for(spec.modes, seat)
-            for event in execute(spec, tree, environment, cancelled, seat, spares):
+            environment = interpreter.ready_for(spec.modes, placement)
+            for event in execute(spec, tree, environment, cancelled, placement, spares):
                 reporter.add(event)

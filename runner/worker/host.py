@@ -28,8 +28,8 @@ class Host:
 
         @cache
         def on(model: tuple[str, int] | None) -> dict[str, Interpreter]:
-            seat = Slot(0, one_of_each.get(model))
-            probed = [Interpreter.probe(python, modes, seat) for python in pythons]
+            placement = Slot(0, one_of_each.get(model))
+            probed = [Interpreter.probe(python, modes, placement) for python in pythons]
             return {interpreter.key: interpreter for interpreter in probed}
 
         def uses_gpu(model: tuple[str, int] | None) -> bool:

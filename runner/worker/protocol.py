@@ -6,6 +6,7 @@ from typing import BinaryIO, Literal, Protocol
 from pydantic import BaseModel, Field
 
 from runner import Environment, Event, JobSpec
+from runner.messages import Text
 
 WAKE = "pirboard.wake"
 MAX_SLOTS = 512
@@ -31,7 +32,7 @@ class Presence(BaseModel):
     host: str = Field("", max_length=255)
     environments: list[Environment] = Field([], max_length=100)
     slots: list[SlotFacts] = Field([], max_length=MAX_SLOTS)
-    problem: str = Field("", max_length=500)  # that keeps it from taking jobs
+    problem: Text = Field("", max_length=500)  # that keeps it from taking jobs
 
 
 class JobRequest(BaseModel):
@@ -82,7 +83,7 @@ class Ending(BaseModel):
 
     attempt: int
     status: Literal["done", "released", "failed", "refused"]
-    error: str = ""
+    error: Text = ""
 
 
 class Dashboard(Protocol):

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from threading import Condition
 
-from runner import Seat
+from runner import Placement
 from runner.worker.interpreter import Interpreter
 from runner.worker.protocol import Card, SlotFacts
 
@@ -46,7 +46,7 @@ class Tenants:
 
 
 @dataclass
-class Slot(Seat):
+class Slot(Placement):
     number: int
     card: Card | None = None
     cap_mb: int = 0

@@ -14,7 +14,7 @@ from typing import BinaryIO
 
 import httpx
 
-from runner import Environment, Seat, SetupError, probe_again
+from runner import Environment, Placement, SetupError, probe_again
 from runner.worker.interpreter import Interpreter
 from runner.worker.protocol import Wheel
 from runner.worker.trees import TreeCache
@@ -36,15 +36,15 @@ def shown(source: str) -> str:
 
 
 @dataclass
-class Overlay(Seat):
-    seat: Seat
+class Overlay(Placement):
+    placement: Placement
     folder: Path
 
     def variables(self) -> dict[str, str]:
-        return self.seat.variables() | {"PYTHONPATH": str(self.folder)}
+        return self.placement.variables() | {"PYTHONPATH": str(self.folder)}
 
     def take_card(self, cancelled: Callable[[], bool]) -> None:
-        self.seat.take_card(cancelled)
+        self.placement.take_card(cancelled)
 
 
 class WheelCache(TreeCache):
@@ -56,11 +56,11 @@ class WheelCache(TreeCache):
 
     @contextmanager
     def over(
-        self, host: Interpreter, wheel: Wheel, seat: Seat
-    ) -> Iterator[tuple[Interpreter, Seat]]:
+        self, host: Interpreter, wheel: Wheel, placement: Placement
+    ) -> Iterator[tuple[Interpreter, Placement]]:
         name = f"{host.key} {wheel.commit} {wheel.source} {stamp(wheel.source)}"
         with self.use(name, partial(download, wheel.source)) as folder:
-            overlay = Overlay(seat, folder)
+            overlay = Overlay(placement, folder)
             if folder not in self.verified:
                 link_cuda(host.environment, folder)
                 self.verified[folder] = Interpreter(verify(host.environment, wheel, overlay), [])

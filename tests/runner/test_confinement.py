@@ -9,7 +9,15 @@ import tempfile
 
 import pytest
 
-from runner import MODES, EnvironmentChanged, JobSpec, Seat, SetupError, execute, probe_environment
+from runner import (
+    MODES,
+    EnvironmentChanged,
+    JobSpec,
+    Placement,
+    SetupError,
+    execute,
+    probe_environment,
+)
 from runner.workspace import remove_leftovers, workspace
 from tests.support.system import Hanging, eventually, lack, named
 from tests.support.trees import FILE, make_tree, run
@@ -82,7 +90,7 @@ def test_it_holds_without_root_where_a_container_masks_part_of_proc(sandboxed, t
     worker = """
 import os, pathlib, sys
 from runner import probe_environment
-from tests.runner.trees import run
+from tests.support.trees import run
 environment = probe_environment(sys.executable, [])
 assert not environment.sandbox.own_proc
 source = f'''
@@ -105,7 +113,7 @@ def test_a_link_in_a_read_only_folder_is_not_written_through(sandboxed, tmp_path
     worker = """
 import pathlib, sys
 from runner import probe_environment
-from tests.runner.trees import run
+from tests.support.trees import run
 source = f'''
 import os, unittest
 class Linking(unittest.TestCase):
@@ -222,7 +230,7 @@ def test_a_paddle_that_was_replaced_since_the_probe_gives_no_result(sandboxed, t
         run(tmp_path, sandboxed.model_copy(update={"build": older}), "", ["pir"])
 
 
-class SharedCard(Seat):
+class SharedCard(Placement):
     cap = "1000"
 
     def variables(self):
@@ -242,7 +250,7 @@ class Big(unittest.TestCase):
             raise MemoryError("Out of memory error on GPU 0. Cannot allocate 9GB memory on GPU 0")
 """
     job = JobSpec(file=FILE, modes=[MODES["pir"]], retries=0)
-    *_, result = execute(job, make_tree(tmp_path, source), sandboxed, seat=SharedCard())
+    *_, result = execute(job, make_tree(tmp_path, source), sandboxed, placement=SharedCard())
     assert (result.outcome, [a.outcome for a in result.other_attempts]) == (outcome, ["error"])
 
 
@@ -258,7 +266,7 @@ class Big(unittest.TestCase):
         assert os.environ["FLAGS_gpu_memory_limit_mb"] == "0", "Out of memory error on GPU 0"
 """
     job = JobSpec(file=FILE, modes=[MODES["pir"]])
-    *_, result = execute(job, make_tree(tmp_path, source), sandboxed, seat=SharedCard())
+    *_, result = execute(job, make_tree(tmp_path, source), sandboxed, placement=SharedCard())
     assert (result.outcome, result.order_dependent) == ("pass", True)
 
 

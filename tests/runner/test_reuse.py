@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from runner import MODES, JobSpec, Part, Seat, Spares, execute, probe_environment
+from runner import MODES, JobSpec, Part, Placement, Spares, execute, probe_environment
 from runner.probe.server import LIGHT_BYTES
 from runner.session import FORKS_AFTER_FAILURE
 from tests.support.trees import FILE, Results, make_tree, sample
@@ -141,6 +141,6 @@ def test_a_paddle_that_does_not_survive_a_fork_runs_without(tmp_path, monkeypatc
     fatal = "import os\nos.register_at_fork(after_in_child=lambda: os._exit(3))"
     (tmp_path / "sitecustomize.py").write_text(fatal)
     monkeypatch.setenv("PIRBOARD_SHARE", str(tmp_path))
-    monkeypatch.setattr(Seat, "variables", lambda _: {"PYTHONPATH": str(tmp_path)})
+    monkeypatch.setattr(Placement, "variables", lambda _: {"PYTHONPATH": str(tmp_path)})
     found = probe_environment(sys.executable, [MODES["pir"]])
     assert (found.can_fork, found.unavailable) == (False, {})

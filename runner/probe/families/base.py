@@ -12,6 +12,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any, ContextManager, Iterator
 
 from .. import channel, tree
+from ..notes import Note
 
 
 @dataclass
@@ -22,7 +23,7 @@ class Test:
     family: Family
     # Mode names by variant. A variant and mode in neither is forced.
     enabled: dict[str, list[str]]
-    inapplicable: dict[str, dict[str, str]] = field(default_factory=dict)
+    inapplicable: dict[str, dict[str, Note]] = field(default_factory=dict)
     # False where the harness names its modes only as the test runs.
     certain: bool = True
 

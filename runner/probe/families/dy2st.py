@@ -16,6 +16,7 @@ from typing import Any, Iterator
 
 from .. import compiler, switches
 from ..hooks import Function, environment
+from ..notes import note
 from .base import Family, Step, Test
 
 METACLASS = "Dy2StTestMeta"
@@ -66,7 +67,7 @@ class Dy2St(Family):
             test.enabled.setdefault(variant, []).append(mode)
         for variant, mode in itertools.product(test.enabled, ("legacy", "pt", *switches.PIR_MODES)):
             if (variant, _generated_as(mode)) not in possible and mode not in test.enabled[variant]:
-                reason = f"The harness does not run {variant} in this mode."
+                reason = note("variant_not_run", variant=variant)
                 test.inapplicable.setdefault(variant, {})[mode] = reason
         return test
 

@@ -23,6 +23,7 @@ import paddle
 
 from .. import channel, compiler, evidence, switches, tree
 from ..hooks import Function, do_nothing, environment, overridden, wrap
+from ..notes import Note, note
 from .base import Family, Step, Test, mentioned, reachable
 
 CHECKS = (
@@ -201,17 +202,17 @@ def _checks_prim(instance: Any, keywords: Mapping[str, Any]) -> bool:
     return any(call.get(name) for call in calls for name in PRIM_KEYWORDS)
 
 
-def _why_inapplicable(mode: str, instance: Any, check: Function, arguments: dict[str, Any]) -> str:
+def _why_inapplicable(mode: str, instance: Any, check: Function, arguments: dict[str, Any]) -> Note:
     if mode in ("pir", "cinn") and not set(PIR_KEYWORDS) & set(arguments):
-        return f"OpTest.{check.__name__} has no PIR check at this commit."
+        return note("no_such_check", check=check.__name__, mode="PIR")
     if mode != "prim":
         return ""
     if "check_prim_pir" not in arguments:
-        return f"OpTest.{check.__name__} has no prim check at this commit."
+        return note("no_such_check", check=check.__name__, mode="prim")
     if not hasattr(instance, "prim_op_type"):
-        return "The test sets no prim_op_type, so its operator has no decomposition to check."
+        return note("no_prim_op_type")
     if instance.prim_op_type == "prim" and "output" in check.__name__:
-        return "The operator is a primitive: only its gradient is decomposed."
+        return note("primitive")
     return ""
 
 
@@ -251,7 +252,7 @@ def _translated(step: Step, instance: Any, listed: bool) -> Iterator[None]:
             stack.enter_context(overridden(evidence.current.trace, on=False))
         if os.environ.get(PT_WAIVED) == "True":
             # The remaining checks would be of the legacy program's outputs alone.
-            evidence.current.waived = "Upstream waives the comparison (pir_op_test_no_check_list)."
+            evidence.current.waived = note("waived")
             stubs["_assert_is_close"] = do_nothing
             stack.enter_context(_static_checker(compare_outputs_with_expects=do_nothing))
         stack.enter_context(environment({"FLAGS_PIR_OPTEST": "True", PT_LISTED: "True"}))

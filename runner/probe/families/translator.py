@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from typing import Iterator
 
 from .. import switches
+from ..notes import note
 from .base import Family, Step, Test, mentioned, reachable
 
 TRANSLATES = {"translate_to_pir", "translate_to_pir_with_param_map"}
-REASON = "A translator test only translates an old program."
+REASON = note("only_translates")
 
 
 class Translator(Family):

@@ -1,7 +1,7 @@
 from collections.abc import Callable
 
 
-class Seat:
+class Placement:
     """Where on its host a job runs. This one has no card of its own."""
 
     def variables(self) -> dict[str, str]:
@@ -11,4 +11,4 @@ class Seat:
         """Wait until no other job uses the card, and keep it so, uncapped, until this one ends."""
 
 
-ANYWHERE = Seat()
+ANYWHERE = Placement()
