@@ -5,10 +5,9 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
 from dashboard.api.common import Fields, Page, Paged, Text, shown
-from dashboard.pulls import asking, listing, pushes
-from dashboard.pulls.diffs import SourceChanges
+from dashboard.pulls import listing, manual, pushes
 from dashboard.pulls.models import Check, Pull
-from dashboard.pulls.words import Effect
+from dashboard.pulls.verdicts import Effect
 from dashboard.web.access import actor
 from dashboard.web.forms.common import cleaned
 from dashboard.web.forms.pulls import CheckForm, MoreTestsForm
@@ -42,9 +41,7 @@ class CheckDetail(CheckOut):
 
     @staticmethod
     def resolve_tolerances(check: Check) -> list[Fields]:
-        return [
-            each.model_dump() for each in SourceChanges.model_validate(check.reading).tolerances
-        ]
+        return [each.model_dump() for each in check.source_changes.tolerances]
 
 
 class PullOut(Schema):
@@ -80,7 +77,7 @@ def list_checks(request: HttpRequest, number: int, asked: Query[Paged]) -> Field
 
 
 class MoreTests(Schema):
-    tests: list[Text] = Field([], description="Beside those that are picked.")
+    tests: list[Text] = Field([], description="Tests to run beside the picked ones.")
 
 
 class CheckIn(MoreTests):
@@ -90,7 +87,7 @@ class CheckIn(MoreTests):
 @router.post("/checks", response=CheckDetail)
 def start_check(request: HttpRequest, asked: CheckIn) -> Check:
     data = cleaned(CheckForm({"pull": asked.pull, "tests": "\n".join(asked.tests)}))
-    return asking.ask(shown(), data["pull"], data["tests"], actor(request))
+    return manual.start_check(shown(), data["pull"], data["tests"], actor(request))
 
 
 @router.get("/checks/{int:check}", response=CheckDetail)

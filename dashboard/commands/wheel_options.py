@@ -17,7 +17,7 @@ def wheel_source(typed: str) -> str:
 
 
 def verify_wheel(source: str, commit: str, slot: Slot) -> Environment:
-    """Before any test runs, so that a wrong one is a set-up error."""
+    """Probe a wheel before any test runs, so that a wrong one is a set-up error."""
     (installed,) = slot.interpreters.values()
     wheel = Wheel(source=source, commit=commit)
     with WheelCache(paths.wheels()).over(installed, wheel, slot) as (interpreter, _):

@@ -1,1 +1,1 @@
-"""A pull request against its base, and GitHub."""
+"""Checks, which compare a pull request with its base, and the link to GitHub."""

@@ -4,55 +4,60 @@ from dataclasses import dataclass, field
 
 from dashboard.catalog.models import Test
 from dashboard.grouping import grouped
+from dashboard.pulls import wordings
 from dashboard.pulls.judging import TestAtCommit
 from dashboard.runs.models import Collection, Job, Result
 from dashboard.runs.results.cells import all_places, complete_places
 from dashboard.runs.results.deciding import decide
 from dashboard.runs.states import State
+from runner.messages import sentences
 
 Case = tuple[str, str]  # class and case
 
 
 @dataclass
 class FileAtCommit:
-    """With no job, the file is absent on this side."""
+    """A file's tests at one commit. The defaults describe a file that does not exist there."""
 
-    known: bool = True  # which tests it has
+    known: bool = True  # whether we know which tests it has
     import_error: str = ""
-    trouble: str = ""  # why its job is not done
-    tests: dict[Case, dict[str, TestAtCommit]] = field(default_factory=dict)
+    job_problem: str = ""  # why its job did not finish
+    tests: dict[Case, dict[str, TestAtCommit]] = field(default_factory=dict)  # then by mode
 
     @classmethod
     def of(cls, job: Job | None) -> "FileAtCommit":
         if job is None:
             return cls()
-        trouble = (
-            ""
-            if job.status == Job.Status.DONE
-            else f"Its job was {job.status}. {job.error}".strip()
-        )
         collection = Collection.objects.filter(job=job).first()
         if collection is None:
-            return cls(known=False, trouble=trouble)
+            return cls(known=False, job_problem=problem_of(job))
         if collection.status == Collection.Status.IMPORT_ERROR:
-            return cls(known=False, import_error=collection.cause or "an error")
-        tests = Test.objects.filter(id__in=list(collection.variants))
-        sides = sides_of(job)
-        return cls(
-            trouble=trouble, tests={(t.class_name, t.case): sides.get(t.id, {}) for t in tests}
-        )
+            return cls(known=False, import_error=collection.cause or wordings.SOME_ERROR())
+        measured = measured_tests(job)
+        tests = {
+            (test.class_name, test.case): measured.get(test.id, {})
+            for test in Test.objects.filter(id__in=list(collection.variants))
+        }
+        return cls(job_problem=problem_of(job), tests=tests)
 
-    def side(self, case: Case, mode: str) -> TestAtCommit:
+    def test(self, case: Case, mode: str) -> TestAtCommit:
         if self.import_error:
             return TestAtCommit("import_error", self.import_error)
         if self.known and case not in self.tests:
             return TestAtCommit("absent")
-        unknown = TestAtCommit("unknown", self.trouble or "It was not run.", State.NOT_RUN)
+        unknown = TestAtCommit("unknown", self.job_problem or wordings.NOT_RUN(), State.NOT_RUN)
         return self.tests.get(case, {}).get(mode, unknown)
 
 
-def sides_of(job: Job) -> dict[int, dict[str, TestAtCommit]]:
-    """With all other results at its commit in its environment, so a re-run hides no failure."""
+def problem_of(job: Job) -> str:
+    if job.status == Job.Status.DONE:
+        return ""
+    ending = wordings.JOB_LOST if job.status == Job.Status.LOST else wordings.JOB_CANCELLED
+    return sentences(ending(), job.error)
+
+
+def measured_tests(job: Job) -> dict[int, dict[str, TestAtCommit]]:
+    """Earlier results of the same commit and environment count too, so a re-run hides nothing."""
     places = complete_places(job, all_places(job))
     results = Result.objects.filter(
         test__in={test for test, _ in places},
@@ -64,16 +69,14 @@ def sides_of(job: Job) -> dict[int, dict[str, TestAtCommit]]:
 
 
 def by_mode(results: list[Result]) -> dict[str, TestAtCommit]:
-    usual = sorted(
-        results, key=lambda result: result.seed == 0
-    )  # so that the last has both sides' seed
+    # Base and head both run with seed 0, so a result with that seed stands for its variant.
+    seed_0_last = sorted(results, key=lambda result: result.seed == 0)
     return {
         mode: TestAtCommit(
             "ran",
-            "",
-            verdict.state,
-            verdict.result,
-            {r.variant: r for r in usual if r.mode == mode},
+            state=decision.state,
+            result=decision.result,
+            variants={result.variant: result for result in seed_0_last if result.mode == mode},
         )
-        for mode, verdict in decide(results).items()
+        for mode, decision in decide(results).items()
     }

@@ -1,13 +1,14 @@
-"""A check's life: planned from git, started on both sides, concluded from the results."""
+"""A check's life: planned from git, started at its base and head, concluded from the results."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from django.db import transaction
 
 from dashboard.catalog.git import GitError
 from dashboard.catalog.models import Commit, Repository
 from dashboard.catalog.names import TestName
-from dashboard.pulls import picking
+from dashboard.pulls import picking, wordings
 from dashboard.pulls.diffs import Diff
 from dashboard.pulls.models import Check, Pick
 from dashboard.runs.models import Environment, Job, Run
@@ -15,7 +16,7 @@ from dashboard.runs.modes import all_modes
 from dashboard.runs.planning.starting import MAX_FILES, specs_for_names, start_run
 from runner import JobSpec, Mode, SetupError
 
-ASKED_FOR = "asked for"
+ASKED_FOR = wordings.ASKED_FOR()
 
 
 def merge_base(repository: Repository, base: str, head: str) -> str:
@@ -23,21 +24,19 @@ def merge_base(repository: Repository, base: str, head: str) -> str:
     try:
         found = repository.git.call("merge-base", base, head)
     except GitError:
-        raise SetupError(f"{base[:10]} and {head[:10]} share no commit in this copy.") from None
+        raise SetupError(wordings.UNRELATED(base=base[:10], head=head[:10])) from None
     if found == head:
-        raise SetupError(
-            f"{head[:10]} is already part of {base[:10]}, so there is nothing to check."
-        )
+        raise SetupError(wordings.ALREADY_MERGED(base=base[:10], head=head[:10]))
     return found
 
 
 def plan(
     repository: Repository, base: str, head: str, modes: list[Mode], more_tests: list[str]
 ) -> tuple[Check, list[Pick]]:
-    """Neither is saved, and nothing of either commit is run."""
+    """An unsaved check and its picks. This reads both commits, and runs none of their code."""
     base, head = merge_base(repository, base, head), repository.git.resolve(head)
     with Diff.between(repository.git, base, head) as diff:
-        reading, reasons = diff.reading(), picking.pick(diff)
+        changes, reasons = diff.source_changes(), picking.pick(diff)
         named = specs_for_names(map(TestName.parse, more_tests), diff.after, modes)
     picks = {path: Pick(path=path, reasons=why) for path, why in reasons.items()}
     for spec in named:
@@ -45,16 +44,16 @@ def plan(
         pick = picks.setdefault(spec.file, Pick(path=spec.file, reasons=[], selectors=selectors))
         pick.reasons.append(ASKED_FOR)
     if len(picks) > MAX_FILES:
-        raise SetupError(f"A check can have at most {MAX_FILES:,} files.")
+        raise SetupError(wordings.TOO_MANY_FILES(n=f"{MAX_FILES:,}"))
     for path, pick in picks.items():
-        pick.base_path = reading.moves.get(path, path if path in diff.before else "")
+        pick.base_path = changes.moves.get(path, path if path in diff.before else "")
         pick.is_deleted = path not in diff.after
     check = Check(
         base=repository.commit_aside(base),
         head=repository.commit_aside(head),
         modes=[mode.name for mode in modes],
         more_tests=more_tests,
-        reading=reading.model_dump(mode="json"),
+        reading=changes.model_dump(mode="json"),
         status=Check.Status.WAITING,
     )
     return check, sorted(picks.values(), key=str)
@@ -76,7 +75,7 @@ def save(check: Check, picks: list[Pick]) -> Check:
 
 @dataclass(frozen=True)
 class TestedBuild:
-    """The Paddle that one side runs on."""
+    """The Paddle that the base or the head runs on."""
 
     environment: Environment
     wheel: str = ""
@@ -89,10 +88,10 @@ class TestedBuild:
 def builds(
     check: Check, installed: Environment, base_wheel: str, head_wheel: str
 ) -> tuple[TestedBuild, TestedBuild]:
-    """Where the source is the same on both sides, one wheel serves both."""
+    """The base's build and the head's. If Paddle's source is unchanged, one wheel serves both."""
     base = TestedBuild.of(installed, check.base, base_wheel)
     head = TestedBuild.of(installed, check.head, head_wheel)
-    if not check.reading["source"] and not (base_wheel and head_wheel):
+    if not check.source_changes.source and not (base_wheel and head_wheel):
         return (head, head) if head_wheel else (base, base)
     return base, head
 
@@ -106,20 +105,21 @@ def start(
 ) -> None:
     picks = list(check.picks.all())
     modes = [mode for name, mode in all_modes().items() if name in check.modes]
-    usual = JobSpec(file="", modes=modes, timeout=timeout)
-    sides = {"base": (check.base, base), "head": (check.head, head)}
+    template = JobSpec(file="", modes=modes, timeout=timeout)
     unbuilt = [
-        side for side, (at, build) in sides.items() if build.environment.paddle_commit != at.sha
+        role
+        for role, commit, build in (("base", check.base, base), ("head", check.head, head))
+        if build.environment.paddle_commit != commit.sha
     ]
-    reused = baselines(check, base.environment, usual)
+    reused = baselines(check, base.environment, template)
     with transaction.atomic():
         waiting = Check.objects.filter(id=check.id, status=Check.Status.WAITING)
         if not waiting.update(status=Check.Status.RUNNING, problem=""):
             return
         at_head = {pick.path: pick for pick in picks if not pick.is_deleted}
         at_base = {p.base_path: p for p in picks if p.base_path and p.base_path not in reused}
-        head_run = run_side(check, "head", head, at_head, usual, origin)
-        base_run = run_side(check, "base", base, at_base, usual, origin)
+        head_run = start_commit_run(check, "head", head, at_head, template, origin)
+        base_run = start_commit_run(check, "base", base, at_base, template, origin)
         heads, bases = jobs_of(head_run), reused | jobs_of(base_run)
         for pick in picks:
             pick.head_job_id, pick.base_job_id = heads.get(pick.path), bases.get(pick.base_path)
@@ -128,36 +128,36 @@ def start(
             head_run=head_run,
             base_run=base_run,
             platform=head.environment.platform,
-            unbuilt=unbuilt if check.reading["source"] else [],
+            unbuilt=unbuilt if check.source_changes.source else [],
         )
     check.refresh_from_db()
 
 
-def run_side(
+def start_commit_run(
     check: Check,
-    side: str,
+    role: Literal["base", "head"],
     build: TestedBuild,
     picks: dict[str, Pick],
-    usual: JobSpec,
+    template: JobSpec,
     origin: Run.Origin,
 ) -> Run | None:
     specs = [
-        JobSpec.model_validate(dict(usual) | {"file": path, "selectors": pick.selectors})
+        JobSpec.model_validate(dict(template) | {"file": path, "selectors": pick.selectors})
         for path, pick in picks.items()
     ]
     if not specs:
         return None
-    commit: Commit = getattr(check, side)
-    is_strangers = side == "head" and bool(check.pull and check.pull.is_fork)
+    commit: Commit = getattr(check, role)
+    title = wordings.HEAD_RUN if role == "head" else wordings.BASE_RUN
     return start_run(
         commit,
         build.environment,
         specs,
-        title=f"The {side} of {check.pull or check}",
+        title=title(change=check.pull or check),
         origin=origin,
         user=check.asked_by,
         wheel=build.wheel,
-        untrusted=is_strangers,
+        untrusted=role == "head" and bool(check.pull and check.pull.is_fork),
     )
 
 
@@ -165,8 +165,8 @@ def jobs_of(run: Run | None) -> dict[str, int]:
     return dict(run.jobs.values_list("spec__file", "id")) if run else {}
 
 
-def baselines(check: Check, environment: Environment, usual: JobSpec) -> dict[str, int]:
-    """The latest jobs that already did all that the base's would, on an equal build."""
+def baselines(check: Check, environment: Environment, template: JobSpec) -> dict[str, int]:
+    """By path, the latest job that ran the whole file at the base on an equal build."""
     same = ["platform", "paddle", "paddle_commit", "numpy", "python", "network_off", "sandboxed"]
     jobs = Job.objects.filter(
         run__commit__repository=check.base.repository,
@@ -175,11 +175,11 @@ def baselines(check: Check, environment: Environment, usual: JobSpec) -> dict[st
         collection__status__in=["ok", "no_cases"],  # a failed import may have been the host's fault
         **{f"run__environment__{name}": getattr(environment, name) for name in same},
     )
-    return {job.path: job.id for job in jobs.iterator() if is_whole(job.job_spec(), usual)}
+    return {job.path: job.id for job in jobs.iterator() if is_whole(job.job_spec(), template)}
 
 
-def is_whole(spec: JobSpec, usual: JobSpec) -> bool:
-    is_usual = (
-        not (spec.selectors or spec.enabled_only or spec.seed) and spec.timeout == usual.timeout
+def is_whole(spec: JobSpec, template: JobSpec) -> bool:
+    is_plain = (
+        not (spec.selectors or spec.enabled_only or spec.seed) and spec.timeout == template.timeout
     )
-    return is_usual and spec.part.count == 1 and all(mode in spec.modes for mode in usual.modes)
+    return is_plain and spec.part.count == 1 and all(mode in spec.modes for mode in template.modes)

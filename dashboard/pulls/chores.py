@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from dashboard.catalog.models import Repository
 from dashboard.pulls import pushes
-from dashboard.pulls.github import client, posting, reading
+from dashboard.pulls.github import client, posting, syncing
 from dashboard.pulls.models import Check, Options, Pull
 from runner import SetupError
 
@@ -51,10 +51,10 @@ def talk_to_github() -> None:
     try:
         # Under a lock, or two schedulers would each post the comment.
         with FileLock(settings.HOME / "github.lock"), client.GitHub() as github:
-            reading.take_hints(github, repository)
+            syncing.take_hints(github, repository)
             post_all(github, options)
             if not cache.get(POLLED):
-                reading.poll(github, repository)
+                syncing.poll(github, repository)
                 cache.set(POLLED, True, POLL_SECONDS)
     except client.GitHubError as error:
         problem = str(error)
@@ -80,7 +80,7 @@ def due(repository: Repository) -> QuerySet[Pull]:
 
 @contextmanager
 def blamed_on(pull: Pull) -> Iterator[None]:
-    """One pull request's trouble does not hold up the others."""
+    """Store an error on the pull request, so that it does not hold up the others."""
     row = Pull.objects.filter(id=pull.id)
     try:
         yield

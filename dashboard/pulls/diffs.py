@@ -17,6 +17,7 @@ from dashboard.history import objects
 from dashboard.history.source import reader
 from dashboard.history.source.links import TestDifference
 from dashboard.history.source.tree import ROOTS, Tree, is_test_file
+from dashboard.pulls import wordings
 
 Name = tuple[str, str, str]  # file, class and case
 
@@ -25,7 +26,7 @@ NO_CODE = re.compile(
     r"|^(ci|docs?|security|tools|paddle/scripts)/",
     re.I,
 )
-SAME_NAME = 0.6
+SAME_NAME = 0.6  # how alike two names must be for one to count as a rename of the other
 
 
 class EditedTest(BaseModel):
@@ -47,8 +48,8 @@ class ToleranceEdit(BaseModel):
     model_config = {"ser_json_inf_nan": "strings"}
 
     def __str__(self) -> str:
-        old, new = ("exact" if n is None else f"{n:.3g}" for n in (self.old, self.new))
-        return f"{self.parameter} {old} → {new}"
+        old, new = (wordings.EXACT() if n is None else f"{n:.3g}" for n in (self.old, self.new))
+        return wordings.TOLERANCE_EDIT(parameter=self.parameter, old=old, new=new)
 
 
 class SourceChanges(BaseModel):
@@ -59,7 +60,7 @@ class SourceChanges(BaseModel):
     tolerances: list[ToleranceEdit]
 
 
-def is_test_side(path: str) -> bool:
+def is_test_code(path: str) -> bool:
     in_paddle = path.startswith(("python/", "paddle/", "tools/"))
     return path.startswith(tuple(f"{root}/" for root in ROOTS)) or (
         is_test_file(path) and not in_paddle
@@ -95,11 +96,11 @@ class Diff:
     def text(self, sha: str, path: str) -> str:
         try:
             return self.git.call("cat-file", "blob", f"{sha}:{path}")
-        except GitError:  # it is absent on that side
+        except GitError:  # the file is absent at that commit
             return ""
 
     def changed_lines(self, path: str) -> Iterator[tuple[str, range]]:
-        """Each side's commit, with the lines that differ there, counted from 0."""
+        """For each hunk, the base and then the head with their changed lines, counted from 0."""
         options = ["-p", "-U0", "--no-ext-diff", "--no-textconv", "--no-renames"]
         patch = self.git.call("diff-tree", *options, self.base, self.head, "--", path)
         for hunk in re.finditer(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", patch, re.M):
@@ -108,34 +109,14 @@ class Diff:
             yield self.head, range(new - 1, new - 1 + new_count)
 
     def mentioning(self, patterns: list[str], *options: str) -> list[str]:
-        """The Python files among the head's tests that have one of these."""
-        roots = sorted(
-            {
-                *ROOTS,
-                *(
-                    p.partition("/")[0]
-                    for p in self.paths
-                    if is_test_side(p) and not p.startswith("python/")
-                ),
-            }
-        )
-        grep = [
-            "grep",
-            "-l",
-            "-z",
-            "-I",
-            "--no-color",
-            *options,
-            "-f",
-            "-",
-            self.head,
-            "--",
-            *roots,
-        ]
+        """The head's Python test files in which `git grep` finds one of the patterns."""
+        changed = [p for p in self.paths if is_test_code(p) and not p.startswith("python/")]
+        roots = sorted({*ROOTS, *(path.partition("/")[0] for path in changed)})
+        grep = ["grep", "-l", "-z", "-I", "--no-color", *options, "-f", "-", self.head, "--"]
         try:
-            found = self.git.call(*grep, feed="\n".join(patterns)) if patterns else ""
+            found = self.git.call(*grep, *roots, feed="\n".join(patterns)) if patterns else ""
         except GitError as error:
-            if str(error):  # or else it only found nothing
+            if str(error):  # git grep fails silently when nothing matches
                 raise
             return []
         paths = (entry.partition(":")[2] for entry in found.split("\0"))
@@ -144,13 +125,13 @@ class Diff:
     def tree(self) -> Tree:
         tree = Tree(self.blobs, {})
         for path, blob in (self.before | self.after).items():
-            if not path.startswith("python/") or is_test_side(path):
+            if not path.startswith("python/") or is_test_code(path):
                 tree.put(path, blob)
         return tree
 
     @cached_property
     def tests(self) -> reader.CommitChanges:
-        """Of the files that were edited, or are launched differently. Runs tell the rest."""
+        """The changes to tests whose file was edited, or is now launched differently."""
         entries = objects.entries_at(self.git, self.base)
         with tempfile.TemporaryDirectory(prefix="pirboard-") as scratch:
             unparsed: dict[str, list[str]] = {entry.path: [] for entry in entries}
@@ -158,7 +139,7 @@ class Diff:
             walk.start_at(entries)
             return walk.advance(objects.differences(self.git, self.base, [self.head])[self.head])
 
-    def reading(self) -> SourceChanges:
+    def source_changes(self) -> SourceChanges:
         tolerances = [
             ToleranceEdit(
                 file=file, **change._asdict(), is_loosened=change.is_loosened, tests=[*names]
@@ -166,7 +147,7 @@ class Diff:
             for file, change, names in self.tests.tolerances
         ]
         return SourceChanges(
-            source=[p for p in self.paths if not is_test_side(p) and not NO_CODE.search(p)],
+            source=[p for p in self.paths if not is_test_code(p) and not NO_CODE.search(p)],
             native_tests=[p for p in self.paths if p.startswith("test/cpp/")],
             moves=self.tests.moves,
             edits=list(filter(None, map(edit_of, self.tests.tests))),
@@ -189,6 +170,6 @@ def edit_of(difference: TestDifference) -> EditedTest | None:
 
 
 def are_alike(old: str, new: str) -> bool:
-    """Stricter than the history is: a deleted test must not hide behind a new one like it."""
+    """Stricter than the history's rule, so that no deleted test hides behind a new one."""
     old, new = old.removeprefix("test"), new.removeprefix("test")
     return old in new or new in old or SequenceMatcher(None, old, new).ratio() >= SAME_NAME

@@ -1,4 +1,4 @@
-"""Brings a pull request's commits beside the repository, which is itself never written to."""
+"""Fetches pull requests into a git store of our own, since the repository is never written to."""
 
 import re
 from contextlib import suppress
@@ -9,6 +9,7 @@ from filelock import FileLock
 
 from dashboard.catalog.git import NETWORK_SECONDS, Git, GitError
 from dashboard.catalog.models import Repository
+from dashboard.pulls import wordings
 from runner import SetupError
 
 BRANCH = re.compile(r"[^\s~^:?*\[\\\x00-\x1f]+")
@@ -20,34 +21,34 @@ def fetch_head(repository: Repository, number: int) -> str:
 
 def fetch_branch(repository: Repository, name: str) -> str:
     if not BRANCH.fullmatch(name):
-        raise SetupError(f"'{name}' is not a branch's name.")
+        raise SetupError(wordings.NOT_A_BRANCH(name=name))
     return fetch(repository, f"refs/heads/{name}")
 
 
 def fetch(repository: Repository, ref: str) -> str:
-    side = repository.pulls_git
-    side.folder.parent.mkdir(exist_ok=True)
+    store = repository.pulls_git
+    store.folder.parent.mkdir(exist_ok=True)
     try:
-        with FileLock(side.folder.with_suffix(".lock")):
-            prepare(repository, side)
+        with FileLock(store.folder.with_suffix(".lock")):
+            prepare(repository, store)
             # Each fetched commit keeps a ref, so that a force-push takes no checked one away.
             options = ["--quiet", "--no-tags", "--no-auto-gc", "--no-recurse-submodules"]
-            side.call("fetch", *options, "--", origin(repository), ref, timeout=NETWORK_SECONDS)
-            sha = side.resolve("FETCH_HEAD")
-            side.call("update-ref", f"refs/kept/{sha}", sha)
+            store.call("fetch", *options, "--", origin(repository), ref, timeout=NETWORK_SECONDS)
+            sha = store.resolve("FETCH_HEAD")
+            store.call("update-ref", f"refs/kept/{sha}", sha)
     except GitError as error:
-        raise SetupError(f"Cannot fetch {ref}: {error}") from None
+        raise SetupError(wordings.CANNOT_FETCH(ref=ref, cause=error)) from None
     return sha
 
 
-def prepare(repository: Repository, side: Git) -> None:
-    """It borrows the repository's objects, so only what is new is fetched."""
-    Git(side.folder.parent).call("init", "--quiet", "--bare", str(side.folder))
+def prepare(repository: Repository, store: Git) -> None:
+    """The store borrows the repository's objects, so only what is new is fetched."""
+    Git(store.folder.parent).call("init", "--quiet", "--bare", str(store.folder))
     where = ["rev-parse", "--path-format=absolute", "--git-path"]
     objects, shallow = (repository.git.call(*where, name) for name in ("objects", "shallow"))
-    (side.folder / "objects/info/alternates").write_text(f"{objects}\n")
+    (store.folder / "objects/info/alternates").write_text(f"{objects}\n")
     with suppress(FileNotFoundError):
-        (side.folder / "shallow").write_bytes(Path(shallow).read_bytes())
+        (store.folder / "shallow").write_bytes(Path(shallow).read_bytes())
 
 
 def origin(repository: Repository) -> str:

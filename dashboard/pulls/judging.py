@@ -7,12 +7,15 @@ from typing import Literal, NamedTuple
 
 from dashboard.grouping import grouped
 from dashboard.history.source.tree import is_op_harness
-from dashboard.pulls.words import Effect, Verdict
+from dashboard.pulls import wordings
+from dashboard.pulls.verdicts import Effect, Verdict
 from dashboard.runs.models import Result
 from dashboard.runs.results import reasons, tolerances
 from dashboard.runs.states import State
 from runner import FAILING, Comparison
+from runner.messages import sentences
 
+# Keys that match a comparison at the base with one at the head, from the surest to the loosest.
 PAIRINGS: list[Callable[[Comparison], str]] = [
     lambda each: each.site,
     lambda each: each.site.partition(": ")[2] or each.site,
@@ -25,10 +28,10 @@ class TestAtCommit:
     """A test in a mode, at the base or at the head."""
 
     kind: Literal["ran", "absent", "unknown", "import_error"]
-    why: str = ""  # it is unknown, or fails to import
+    why: str = ""  # why it is unknown, or fails to import
     state: str = ""
-    result: Result | None = None  # that explains the state
-    variants: dict[str, Result] = field(default_factory=dict)  # the latest of each
+    result: Result | None = None  # the one that explains the state
+    variants: dict[str, Result] = field(default_factory=dict)  # each variant's latest result
 
     @property
     def enabled(self) -> set[str]:
@@ -45,7 +48,7 @@ class TestAtCommit:
 
 @dataclass(frozen=True)
 class SourceFacts:
-    """What the source says of the test."""
+    """What the diff says about a test, apart from any run."""
 
     fewer_checks: bool = False
     loosened: str = ""
@@ -57,50 +60,49 @@ class Judgement(NamedTuple):
     detail: str = ""
 
 
-def judge(base: TestAtCommit, head: TestAtCommit, written: SourceFacts) -> Judgement:
+def judge(base: TestAtCommit, head: TestAtCommit, source: SourceFacts) -> Judgement:
     if head.kind == "absent":
-        return Judgement(Effect.REMOVED, Verdict.NEEDS_REVIEW, "The test is gone.")
+        return Judgement(Effect.REMOVED, Verdict.NEEDS_REVIEW, wordings.GONE())
     if head.state == State.FLAKY:
         verdict = Verdict.INCOMPLETE if head.enabled else Verdict.SUCCESS
         return Judgement(Effect.FLAKY, verdict, explain(head))
-    weaker = list(weakenings(base, head, written))
+    weaker = list(weakenings(base, head, source))
     change, verdict, detail = outcome_change(base, head) or pass_change(base, head, weaker)
     others = [sentence for _, sentence in weaker if sentence != detail]
     if change != Effect.ENABLED and base.kind == "ran" and head.enabled and not base.enabled:
-        others.append("It newly enables this mode.")
+        others.append(wordings.NEWLY_ENABLES())
     if weaker and verdict == Verdict.SUCCESS:
         verdict = Verdict.NEEDS_REVIEW
-    return Judgement(change, verdict, " ".join(filter(None, [detail, *others])))
+    return Judgement(change, verdict, sentences(detail, *others))
 
 
-def explain(side: TestAtCommit) -> str:
-    if side.kind == "import_error":
-        return f"Its file fails to import: {side.why}"
-    return reasons.explain(side.state, side.result) if side.result else side.why
+def explain(test: TestAtCommit) -> str:
+    if test.kind == "import_error":
+        return wordings.FILE_FAILS_TO_IMPORT(cause=test.why)
+    return reasons.explain(test.state, test.result) if test.result else test.why
 
 
 def outcome_change(base: TestAtCommit, head: TestAtCommit) -> Judgement | None:
-    """Where something fails or is not known."""
+    """The judgement of a test that fails, is new, or lacks a result. None for any other."""
     fails = head.fails or head.kind == "import_error"
     counts = bool(base.enabled if head.kind == "import_error" else head.enabled)
     if base.state == State.FLAKY:
         in_doubt = (fails and counts) or head.kind == "unknown"
         verdict = Verdict.INCOMPLETE if in_doubt else Verdict.SUCCESS
-        return Judgement(Effect.FLAKY, verdict, f"It is flaky at the base. Now: {explain(head)}")
+        return Judgement(Effect.FLAKY, verdict, wordings.FLAKY_AT_BASE(head=explain(head)))
     if head.kind == "unknown":
-        return Judgement(Effect.UNKNOWN, Verdict.INCOMPLETE, f"The head has no result. {head.why}")
+        detail = sentences(wordings.NO_HEAD_RESULT(), head.why)
+        return Judgement(Effect.UNKNOWN, Verdict.INCOMPLETE, detail)
     only_one_could_run = base.kind == head.kind == "ran" and (
         (base.state == State.UNAVAILABLE) != (head.state == State.UNAVAILABLE)
     )
     if base.kind == "unknown" or (fails and base.kind == "import_error") or only_one_could_run:
-        detail = f"There is no baseline. At the base: {explain(base)} Now: {explain(head)}"
+        detail = wordings.NO_BASELINE(base=explain(base), head=explain(head))
         return Judgement(Effect.UNKNOWN, Verdict.INCOMPLETE, detail)
+    if not fails and base.kind == "absent":
+        return Judgement(Effect.ADDED, Verdict.SUCCESS, explain(head))
     if not fails:
-        return (
-            Judgement(Effect.ADDED, Verdict.SUCCESS, explain(head))
-            if base.kind == "absent"
-            else None
-        )
+        return None
     if base.fails and not head.broken - base.broken:
         return Judgement(Effect.STILL_FAILING, Verdict.SUCCESS, explain(head))
     verdict = Verdict.FAILURE if counts else Verdict.SUCCESS
@@ -135,23 +137,23 @@ def starts_to_run(base: TestAtCommit, head: TestAtCommit) -> bool:
 
 
 def weakenings(
-    base: TestAtCommit, head: TestAtCommit, written: SourceFacts
+    base: TestAtCommit, head: TestAtCommit, source: SourceFacts
 ) -> Iterator[tuple[Effect | None, str]]:
-    """Each way in which checking got weaker. One with no word did not decide the outcome."""
+    """Each way in which checking got weaker. The effect is None if the test passes without it."""
     if not base.kind == head.kind == "ran":
         return
     found: list[tuple[Effect | None, str]] = []
     if lost := base.enabled - head.enabled:
-        which = f" under {', '.join(sorted(lost))}" if head.enabled else ""
-        found.append((Effect.OPTED_OUT, f"It no longer enables this mode{which}."))
+        partly = wordings.VARIANTS_DROPPED(variants=", ".join(sorted(lost)))
+        found.append((Effect.OPTED_OUT, partly if head.enabled else wordings.MODE_DROPPED()))
     counted = head.enabled or head.variants
     for name in sorted(base.variants.keys() & counted):
-        found += of_variant(base.variants[name], head.variants[name], written)
+        found += variant_weakenings(base.variants[name], head.variants[name], source)
     yield from dict.fromkeys(found)
 
 
-def of_variant(
-    old: Result, new: Result, written: SourceFacts
+def variant_weakenings(
+    old: Result, new: Result, source: SourceFacts
 ) -> Iterator[tuple[Effect | None, str]]:
     failed = old.outcome in FAILING
     if new.outcome == "skip" and (failed or old.outcome == "pass"):
@@ -164,10 +166,10 @@ def of_variant(
     if not is_executed(new):
         return
     if emptied:
-        yield Effect.UNCHECKED, "It no longer asserts anything."
-    elif lost_checks(old, new, written):
-        yield Effect.UNCHECKED, "Some of its assertions are gone."
-    yield from loosenings(old, new, written)
+        yield Effect.UNCHECKED, wordings.NO_ASSERTIONS()
+    elif lost_checks(old, new, source):
+        yield Effect.UNCHECKED, wordings.FEWER_ASSERTIONS()
+    yield from loosenings(old, new, source)
 
 
 def left_the_mode(old: Result, new: Result) -> bool:
@@ -179,16 +181,16 @@ def left_the_mode(old: Result, new: Result) -> bool:
     return saw_mode(old) and (old.enabled or went_elsewhere)
 
 
-def lost_checks(old: Result, new: Result, written: SourceFacts) -> bool:
-    """Fewer may run only because a loop is shorter, so something must also be gone."""
+def lost_checks(old: Result, new: Result, source: SourceFacts) -> bool:
+    """A shorter loop also runs fewer assertions, so one must be gone from the source too."""
     if old.outcome in FAILING:
-        return written.fewer_checks
-    gone = written.fewer_checks or own_sites(new) < own_sites(old)
+        return source.fewer_checks
+    gone = source.fewer_checks or own_call_sites(new) < own_call_sites(old)
     return gone and new.assertions < old.assertions
 
 
-def own_sites(result: Result) -> int:
-    """Not the harness's, which come and go with the decorator that enables a mode."""
+def own_call_sites(result: Result) -> int:
+    """A harness's call sites do not count: they come and go with the decorator of a mode."""
     return sum(not is_harness(each.file) for each in result.by_site().values())
 
 
@@ -197,39 +199,34 @@ def is_harness(path: str) -> bool:
 
 
 def loosenings(
-    old: Result, new: Result, written: SourceFacts
+    old: Result, new: Result, source: SourceFacts
 ) -> Iterator[tuple[Effect | None, str]]:
     pairs = paired(old.by_site(), new.by_site())
     grown = [(was, now) for was, now in pairs if now.atol > was.atol or now.rtol > was.rtol]
     rescues = list(filter(None, (rescue(was, now) for was, now in grown)))
     if rescues:
-        yield Effect.LOOSENED, f"It passes only because {rescues[0]}."
+        yield Effect.LOOSENED, wordings.RESCUED(growth=rescues[0])
     elif grown:
         was, now = grown[0]
-        yield None, f"{tolerances.growth(now, was.atol, was.rtol)}, which it did not need to pass."
-    elif written.loosened:  # of a check whose difference is not measured
-        yield (
-            (Effect.LOOSENED if old.outcome == "fail" else None),
-            f"A written tolerance grew: {written.loosened}.",
-        )
+        yield None, wordings.NEEDLESS_GROWTH(growth=tolerances.growth(now, was.atol, was.rtol))
+    elif source.loosened:  # in an assertion whose difference is not measured
+        effect = Effect.LOOSENED if old.outcome == "fail" else None
+        yield effect, wordings.TOLERANCE_GREW(edit=source.loosened)
 
 
 def rescue(was: Comparison, now: Comparison) -> str:
-    no_closer = not was.passed and tolerances.severity(now.max_abs_diff) >= tolerances.severity(
-        was.max_abs_diff
-    )
-    return (
-        tolerances.growth(now, was.atol, was.rtol)
-        if no_closer
-        else tolerances.rescue(now, was.atol, was.rtol)
-    )
+    """What grew, if the comparison passes only because of it."""
+    before, after = (tolerances.severity(each.max_abs_diff) for each in (was, now))
+    if not was.passed and after >= before:
+        return tolerances.growth(now, was.atol, was.rtol)
+    return tolerances.rescue(now, was.atol, was.rtol)
 
 
 def paired(
     old: dict[str, Comparison], new: dict[str, Comparison]
 ) -> list[tuple[Comparison, Comparison]]:
-    """By their sites' names, then their operands and, where those were edited, their order."""
-    olds, news = (sorted(sites.values(), key=lambda each: each.place) for sites in (old, new))
+    """Match comparisons by call site, then by operands and, if those were edited, by order."""
+    olds, news = (sorted(found.values(), key=lambda each: each.place) for found in (old, new))
     pairs = []
     for key in PAIRINGS:
         waiting = grouped(olds, key)

@@ -1,4 +1,4 @@
-"""Checks as pages show them."""
+"""The queries behind the pages and the API of checks."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,7 +10,7 @@ from dashboard.catalog.models import Repository, Test
 from dashboard.grouping import grouped
 from dashboard.progress.filtering.search import MOST, Search
 from dashboard.pulls.models import Check, Finding, Pull
-from dashboard.pulls.words import Effect, Verdict
+from dashboard.pulls.verdicts import Effect, Verdict
 from dashboard.runs.models import Environment
 
 NAME = ("file", "class_name", "case")
@@ -23,24 +23,23 @@ def pulls_of(repository: Repository, is_open: bool) -> QuerySet[Pull]:
 
 
 def attention(check: Check, limit: int) -> tuple[list[list[Finding]], int]:
-    """Findings that keep it from success, by test and word; and how many more there are."""
+    """The first findings that prevent success, by test and effect, and how many groups remain."""
     findings = check.findings.exclude(verdict=Verdict.SUCCESS)
     first = grouped(findings[: limit * len(check.modes)], lambda f: (f.change, f.verdict, str(f)))
-    shown = list(first.values())[:limit]
-    return shown, findings.order_by().values("change", "verdict", *NAME).distinct().count() - len(
-        shown
-    )
+    groups = list(first.values())[:limit]
+    total = findings.order_by().values("change", "verdict", *NAME).distinct().count()
+    return groups, total - len(groups)
 
 
 def changes(check: Check) -> list[tuple[Effect, int]]:
-    """How many tests have each word in some mode."""
+    """How many tests have each effect in some mode."""
     rows = check.findings.order_by().values_list("change", *NAME).distinct()
     counts = grouped(rows, lambda row: row[0])
     return [(change, len(counts[change])) for change in Effect if change in counts]
 
 
 def tests_of(check: Check, change: str) -> Any:
-    """Names, with those that need attention first."""
+    """The names of a check's tests, with the most urgent first."""
     findings = check.findings.filter(change=change) if change else check.findings.all()
     return (
         findings.values(*NAME)
@@ -79,7 +78,7 @@ def baseline(check: Check) -> Baseline:
 
 
 def open_pulls_touching(test: Test) -> list[tuple[Pull, list[Finding]]]:
-    """With what each did to this test, once that is known."""
+    """The open pull requests that pick the test's file, each with what it did to the test."""
     path = test.file.path
     picked = Q(latest__picks__path=path) | Q(latest__picks__base_path=path)
     pulls = list(pulls_of(test.file.repository, is_open=True).filter(picked).distinct()[:20])
@@ -94,7 +93,7 @@ def open_pulls_touching(test: Test) -> list[tuple[Pull, list[Finding]]]:
 
 
 def pulls_found(search: Search) -> list[Pull]:
-    """By number, or the open ones by their titles."""
+    """The pull request with the number searched for, or the open ones whose titles match."""
     pulls = search.chosen.repository.pulls.select_related("latest__head").defer("latest__reading")
     if search.pr:
         return list(pulls.filter(number=search.pr))

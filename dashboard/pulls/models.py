@@ -1,9 +1,14 @@
+from functools import cached_property
+
 from django.contrib.auth.models import User
 from django.db import models
 from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
 
 from dashboard.catalog.models import Commit, Repository
-from dashboard.pulls.words import Effect, Verdict
+from dashboard.messages import MessageField, MessagesField
+from dashboard.pulls.diffs import SourceChanges
+from dashboard.pulls.verdicts import Effect, Verdict
 from dashboard.runs.models import Job, Platform, Result, Run
 
 
@@ -14,7 +19,7 @@ class Options(models.Model):
     platform = models.ForeignKey(Platform, models.SET_NULL, null=True, blank=True, related_name="+")
     posting_since = models.DateTimeField(null=True)  # off while null
     comments_read_at = models.DateTimeField(auto_now_add=True)  # older ones are never obeyed
-    problem = models.TextField(blank=True)  # with GitHub
+    problem = MessageField(blank=True)  # the latest trouble with GitHub
 
     class Meta:
         verbose_name_plural = "options"
@@ -32,19 +37,19 @@ class Pull(models.Model):
 
     repository = models.ForeignKey(Repository, models.CASCADE, related_name="pulls")
     number = models.PositiveIntegerField(null=True)
-    branch = models.TextField(blank=True)  # if it has no number
+    branch = models.TextField(blank=True)  # set if there is no number
     title = models.TextField(blank=True)
     author = models.TextField(blank=True)
     is_open = models.BooleanField(default=True)
-    is_fork = models.BooleanField(default=True)  # or not known to be anything else
+    is_fork = models.BooleanField(default=True)  # also when that is not known
     head_sha = models.CharField(max_length=64, blank=True)
     base_ref = models.TextField(blank=True)
     updated_at = models.DateTimeField(null=True)  # by GitHub's clock; null if it is not from there
     latest = models.ForeignKey("Check", models.SET_NULL, null=True, related_name="+")
-    problem = models.TextField(blank=True)
+    problem = MessageField(blank=True)
     retry_at = models.DateTimeField(null=True)
     comment_id = models.PositiveBigIntegerField(null=True)
-    comment_mark = models.CharField(max_length=32, blank=True)  # by which a lost comment is found
+    comment_mark = models.CharField(max_length=32, blank=True)  # hidden in it, to find it again
     comment_digest = models.CharField(max_length=64, blank=True)
 
     class Meta:
@@ -72,11 +77,11 @@ class Pull(models.Model):
 
 class Check(models.Model):
     class Status(models.TextChoices):
-        UNAPPROVED = "unapproved", "needs approval"
-        WAITING = "waiting", "waiting"
-        RUNNING = "running", "running"
-        FINISHED = "finished", "finished"
-        SUPERSEDED = "superseded", "superseded"
+        UNAPPROVED = "unapproved", _("needs approval")
+        WAITING = "waiting", _("waiting")
+        RUNNING = "running", _("running")
+        FINISHED = "finished", _("finished")
+        SUPERSEDED = "superseded", _("superseded")
 
     pull = models.ForeignKey(Pull, models.CASCADE, null=True, related_name="checks")
     base = models.ForeignKey(Commit, models.PROTECT, related_name="+")  # the merge base
@@ -84,19 +89,19 @@ class Check(models.Model):
     base_ref = models.TextField(blank=True)
     modes = models.JSONField()
     more_tests = models.JSONField(default=list)  # as typed
-    reading = models.JSONField()  # what the two commits' source says: a diffs.Reading
+    reading = models.JSONField()  # `source_changes`, as JSON
     status = models.CharField(max_length=20, choices=Status, db_index=True)
-    problem = models.TextField(blank=True)  # why it is waiting
+    problem = MessageField(blank=True)  # why it is waiting
     approved_by = models.TextField(blank=True)
     asked_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     platform = models.ForeignKey(Platform, models.PROTECT, null=True, related_name="+")
     base_run = models.ForeignKey(Run, models.PROTECT, null=True, related_name="+")
     head_run = models.ForeignKey(Run, models.PROTECT, null=True, related_name="+")
     left_out = models.JSONField(default=list)  # picked files that the user chose not to run
-    unbuilt = models.JSONField(default=list)  # the sides whose own source did not run
+    unbuilt = models.JSONField(default=list)  # "base" or "head", if it ran on another's build
     verdict = models.CharField(max_length=20, choices=Verdict, blank=True)
-    sentence = models.TextField(blank=True)
-    gaps = models.JSONField(default=list)  # what was not tested: a sentence, and what it is about
+    sentence = MessageField(blank=True)
+    gaps = MessagesField(default=list)  # what was not tested: a sentence, and what it is about
     created_at = models.DateTimeField(auto_now_add=True)
     finished_at = models.DateTimeField(null=True)
     posted_status = models.TextField(blank=True)
@@ -110,6 +115,10 @@ class Check(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("check", args=[self.id])
+
+    @cached_property
+    def source_changes(self) -> SourceChanges:
+        return SourceChanges.model_validate(self.reading)
 
     @property
     def runs(self) -> list[Run]:
@@ -132,7 +141,7 @@ class Pick(models.Model):
     path = models.TextField(db_index=True)
     base_path = models.TextField(blank=True, db_index=True)  # empty if it is new
     is_deleted = models.BooleanField(default=False)
-    reasons = models.JSONField()
+    reasons = MessagesField()
     selectors = models.JSONField(default=list)  # none means the whole file
     base_job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
     head_job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
@@ -145,7 +154,7 @@ class Pick(models.Model):
 
 
 class Finding(models.Model):
-    """It holds names, since a test's row changes when its file moves."""
+    """What a change did to a test in a mode. It holds names, since a move changes a test's row."""
 
     of_check = models.ForeignKey(Check, models.CASCADE, related_name="findings")
     file = models.TextField()
@@ -153,9 +162,9 @@ class Finding(models.Model):
     case = models.TextField(blank=True)
     mode = models.CharField(max_length=40)
     change = models.CharField(max_length=20, choices=Effect)
-    verdict = models.CharField(max_length=20, choices=Verdict)  # that it calls for
+    verdict = models.CharField(max_length=20, choices=Verdict)  # that this finding calls for
     rank = models.PositiveSmallIntegerField()  # the lowest needs attention most
-    detail = models.TextField(blank=True)
+    detail = MessageField(blank=True)
     base_state = models.CharField(max_length=20, blank=True)  # empty where the test is absent
     head_state = models.CharField(max_length=20, blank=True)
     base_result = models.ForeignKey(Result, models.PROTECT, null=True, related_name="+")
@@ -169,11 +178,11 @@ class Finding(models.Model):
 
 
 class Hint(models.Model):
-    """GitHub said that something happened to a pull request. What is true is then asked of it."""
+    """A webhook or a comment about a pull request, which prompts us to read it from GitHub."""
 
     key = models.CharField(max_length=120, unique=True)  # a delivery's id, or a comment's
     number = models.PositiveIntegerField()
-    # Of a `/pirboard rerun` comment.
+    # These three are set for a `/pirboard rerun` comment.
     login = models.TextField(blank=True)
     github_user = models.PositiveBigIntegerField(null=True)
     sha = models.CharField(max_length=64, blank=True)

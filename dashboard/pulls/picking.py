@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator
 
 from dashboard.history.source.outline import Outline
 from dashboard.history.source.tree import is_test_file, stem
-from dashboard.pulls.diffs import NO_CODE, Diff, is_test_side
+from dashboard.pulls import wordings
+from dashboard.pulls.diffs import NO_CODE, Diff, is_test_code
 
-Why = tuple[str, str]  # a test file, and a reason
+Picked = tuple[str, str]  # a test file, and a reason
 
 MAX_REASONS = 5
 LIST = re.compile(r"white_list|_list$")
@@ -28,32 +29,32 @@ DEFINITIONS = {
 
 
 def pick(diff: Diff) -> dict[str, list[str]]:
-    """Reasons, by each file's path at the head, or at the base if it is deleted."""
+    """The reasons for each picked file, by its path at the head, or at the base if deleted."""
     reasons: dict[str, list[str]] = defaultdict(list)
-    lists = {path: entries(diff, path) for path in diff.paths if LIST.search(path)}
-    modules = [p for p in diff.paths if p.endswith(".py") and is_test_side(p) and not lists.get(p)]
-    indirect = [*importers(diff, modules), *listed(diff, lists), *launched(diff), *readers(diff)]
-    indirect += by_source(diff)
+    lists = {path: changed_entries(diff, path) for path in diff.paths if LIST.search(path)}
+    modules = [p for p in diff.paths if p.endswith(".py") and is_test_code(p) and not lists.get(p)]
+    indirect = [*by_import(diff, modules), *by_white_list(diff, lists), *by_launch(diff)]
+    indirect += [*by_data_file(diff), *by_source(diff)]
     near = [why for why in indirect if not OTHER_HARDWARE.search(why[0])]
-    for path, reason in dict.fromkeys([*edited(diff), *near]):
-        if is_test_file(path) and is_test_side(path) and len(reasons[path]) < MAX_REASONS:
+    for path, reason in dict.fromkeys([*by_edit(diff), *near]):
+        if is_test_file(path) and is_test_code(path) and len(reasons[path]) < MAX_REASONS:
             reasons[path].append(reason)
     return dict(reasons)
 
 
-def edited(diff: Diff) -> Iterator[Why]:
+def by_edit(diff: Diff) -> Iterator[Picked]:
     moves = diff.tests.moves
     for path in set(diff.paths) - set(moves.values()):
         if path in moves:
-            yield path, f"moved from {moves[path]}"
+            yield path, wordings.FILE_MOVED(path=moves[path])
         elif path in diff.before:
-            yield path, "edited" if path in diff.after else "deleted"
+            yield path, wordings.FILE_EDITED() if path in diff.after else wordings.FILE_DELETED()
         elif path in diff.after:
-            yield path, "added"
+            yield path, wordings.FILE_ADDED()
 
 
-def importers(diff: Diff, changed: list[str]) -> Iterator[Why]:
-    """Also through other helpers. git finds the candidates, so that few files are parsed."""
+def by_import(diff: Diff, changed: list[str]) -> Iterator[Picked]:
+    """Files that import a changed module, at any depth. git grep spares most from parsing."""
     tree, origins = diff.tree(), {path: path for path in changed}
     while changed:
         by_stem = defaultdict(list)
@@ -64,20 +65,25 @@ def importers(diff: Diff, changed: list[str]) -> Iterator[Why]:
             for module in imported_by(tree.version(importer).outline):
                 for path in by_stem.get(module.rpartition(".")[2], ()):
                     if tree.would_find(importer, module, path):
-                        through = f", through {stem(path)}" if origins[path] != path else ""
-                        yield importer, f"imports {origins[path]}{through}"
+                        yield importer, import_reason(origins[path], path)
                         if importer not in origins:
                             origins[importer] = origins[path]
                             changed.append(importer)
 
 
+def import_reason(changed: str, imported: str) -> str:
+    if imported == changed:
+        return wordings.IMPORTS(path=changed)
+    return wordings.IMPORTS_THROUGH(path=changed, module=stem(imported))
+
+
 def imported_by(outline: Outline) -> list[str]:
-    inside = re.findall(r"^\s+(?:from|import) +([\w.]+)", outline.text, re.M)  # of functions
+    inside = re.findall(r"^\s+(?:from|import) +([\w.]+)", outline.text, re.M)  # inside functions
     return sorted({*inside, *(name for i in outline.imports for name in (i.module, i.submodule))})
 
 
-def entries(diff: Diff, path: str) -> set[str]:
-    """Those added or removed. Nothing, if anything but entries changed."""
+def changed_entries(diff: Diff, path: str) -> set[str]:
+    """The entries that a white list gained or lost. Empty if other lines changed too."""
     found = [ENTRY.fullmatch(line) for line in lines_changed(diff, path)]
     return {match[1] for match in found if match and match[1]} if all(found) else set()
 
@@ -88,40 +94,40 @@ def lines_changed(diff: Diff, path: str) -> Iterator[str]:
         yield from texts[sha][numbers.start : numbers.stop]
 
 
-def listed(diff: Diff, lists: dict[str, set[str]]) -> Iterator[Why]:
+def by_white_list(diff: Diff, lists: dict[str, set[str]]) -> Iterator[Picked]:
     for path, names in lists.items():
-        reason = f"its entry in {path} changed"
-        yield from ((file, reason) for file in named(diff, names))
+        reason = wordings.OWN_ENTRY(path=path)
+        yield from ((file, reason) for file in files_named(diff, names))
         operators = {name for name in names if not name.startswith("test_")}
-        for file in testing(diff, operators):
-            yield file, f"tests an operator whose entry in {path} changed"
+        for file in files_testing(diff, operators):
+            yield file, wordings.OPERATOR_ENTRY(path=path)
 
 
-def launched(diff: Diff) -> Iterator[Why]:
+def by_launch(diff: Diff) -> Iterator[Picked]:
     for path in diff.paths:
-        if is_test_side(path) and path.endswith("/CMakeLists.txt"):
+        if is_test_code(path) and path.endswith("/CMakeLists.txt"):
             names = re.findall(r"\btest_\w+", "\n".join(lines_changed(diff, path)))
-            for file in named(diff, names):
+            for file in files_named(diff, names):
                 if file.startswith(path.removesuffix("CMakeLists.txt")):
-                    yield file, f"named in a changed line of {path}"
+                    yield file, wordings.IN_CMAKE(path=path)
     for test in diff.tests.tests:
         if test.after and test.cause in ("cmake", "default"):
-            yield test.after.name.file, "it is launched in another mode"
+            yield test.after.name.file, wordings.OTHER_MODE()
 
 
-def readers(diff: Diff) -> Iterator[Why]:
-    for path in filter(is_test_side, diff.paths):
+def by_data_file(diff: Diff) -> Iterator[Picked]:
+    for path in filter(is_test_code, diff.paths):
         is_data = not path.endswith((".py", "/CMakeLists.txt")) and not path.startswith("test/cpp/")
         if is_data and not NO_CODE.search(path) and not LIST.search(path):
             for file in diff.mentioning([posixpath.basename(path)], "-F"):
-                yield file, f"names {path}"
+                yield file, wordings.READS(path=path)
 
 
-def by_source(diff: Diff) -> Iterator[Why]:
-    sources = [p for p in diff.paths if not is_test_side(p) and not NO_CODE.search(p)]
+def by_source(diff: Diff) -> Iterator[Picked]:
+    sources = [p for p in diff.paths if not is_test_code(p) and not NO_CODE.search(p)]
     paths = {name: path for path in reversed(sources) for name in operators_in(diff, path)}
-    for file, name in testing(diff, paths).items():
-        yield file, f"tests {name}, whose source changed in {paths[name]}"
+    for file, name in files_testing(diff, paths).items():
+        yield file, wordings.OPERATOR_SOURCE(name=name, path=paths[name])
 
 
 def operators_in(diff: Diff, path: str) -> Iterator[str]:
@@ -145,16 +151,16 @@ def defined_at(text: str, definition: re.Pattern[str]) -> list[str]:
     return owners
 
 
-def named(diff: Diff, stems: Iterable[str]) -> list[str]:
+def files_named(diff: Diff, stems: Iterable[str]) -> list[str]:
     wanted = set(stems)
     return [path for path in diff.after if stem(path) in wanted]
 
 
-def testing(diff: Diff, operators: Iterable[str]) -> dict[str, str]:
-    """Files that are named after one of these, or have it as an `op_type`; and which one."""
+def files_testing(diff: Diff, operators: Iterable[str]) -> dict[str, str]:
+    """By file, the operator that the file is named after or has as its `op_type`."""
     names = set(operators)
     stems = {f"test_{n}{end}": n for n in names for end in ("", "_op", "_v2_op", "_api", "_layer")}
-    found = {path: stems[stem(path)] for path in named(diff, stems)}
+    found = {path: stems[stem(path)] for path in files_named(diff, stems)}
     patterns = [f"op_type *= *['\"]{name}(_v2|2)?['\"]" for name in sorted(names)]
     for path in diff.mentioning(patterns, "-E"):
         text = (diff.blobs.read(diff.after[path]) or b"").decode(errors="replace")

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from dashboard.accounts.models import Action
 from dashboard.catalog.models import Repository
-from dashboard.pulls import checks, concluding, fetching
+from dashboard.pulls import checks, concluding, fetching, wordings
 from dashboard.pulls.models import Check, Options, Pull
 from dashboard.runs.jobs import leases
 from dashboard.runs.jobs.dispatch import best_environment
@@ -25,7 +25,7 @@ WHEELS_WITHIN = timedelta(days=2)
 
 
 def new_check(pull: Pull, base: str, more_tests: list[str], user: User | None = None) -> Check:
-    """Of `pull.head_sha`. If the same is under way, return that."""
+    """Check `pull.head_sha`. If an equal check is under way, return that one."""
     check, picks = checks.plan(pull.repository, base, pull.head_sha, modes_named([]), more_tests)
     check.pull, check.base_ref, check.asked_by = pull, pull.base_ref, user
     with transaction.atomic():
@@ -46,14 +46,14 @@ def new_check(pull: Pull, base: str, more_tests: list[str], user: User | None = 
 
 
 def check_push(pull: Pull, user: User | None = None) -> Check:
-    """The latest push of a pull request on GitHub, with the tests that were added by hand."""
+    """Fetch and check a pull request's latest push, keeping the tests that were added by hand."""
     assert pull.number
     repository, earlier = pull.repository, pull.latest
     fetching.fetch_head(repository, pull.number)
     try:
         repository.git.resolve(pull.head_sha)
     except SetupError:
-        raise SetupError(f"Commit {pull.head_sha[:10]} cannot be fetched yet.") from None
+        raise SetupError(wordings.NOT_FETCHED(sha=pull.head_sha[:10])) from None
     base = fetching.fetch_branch(repository, pull.base_ref)
     if earlier and earlier.more_tests:
         with suppress(SetupError):  # this push may have deleted one of them
@@ -64,14 +64,14 @@ def check_push(pull: Pull, user: User | None = None) -> Check:
 def again(check: Check, more_tests: list[str], user: User | None) -> Check:
     pull = check.pull
     if pull is None or pull.head_sha != check.head.sha:
-        raise SetupError("Only the latest push can be run again.")
+        raise SetupError(wordings.NOT_LATEST())
     return new_check(
         pull, check.base.sha, list(dict.fromkeys([*check.more_tests, *more_tests])), user
     )
 
 
 def approve(check: Check, by: str) -> None:
-    """This exact commit, and no later one."""
+    """Let the check's exact commit run. A later push needs its own approval."""
     with transaction.atomic():
         unapproved = Check.objects.filter(id=check.id, status=Status.UNAPPROVED)
         if unapproved.update(status=Status.WAITING, approved_by=by):
@@ -107,11 +107,8 @@ def advance(check: Check) -> None:
         try:
             start(check)
         except SetupError as error:
-            if (
-                Check.objects.filter(id=check.id)
-                .exclude(problem=str(error))
-                .update(problem=str(error))
-            ):
+            if check.problem != str(error):
+                Check.objects.filter(id=check.id).update(problem=str(error))
                 check.head.repository.touch()
     if check.status == Status.RUNNING and all(run.finished_at for run in check.runs):
         concluding.conclude(check)
@@ -126,23 +123,23 @@ def start(check: Check) -> None:
 
 
 def platform_for(repository: Repository) -> Platform | None:
-    """The administrator's, or else the online one that can do the most."""
+    """The platform that the administrator chose, or else the online one that can do the most."""
     online = {environment.platform for environment in Environment.objects.online()}
     best = min(online, key=lambda p: (not p.cinn, p.device == "cpu", p.id), default=None)
     return Options.of(repository).platform or best
 
 
 def wheels(check: Check, platform: Platform) -> tuple[str, str]:
-    """Both or, where the source changed, neither: two unrelated builds would blame the change."""
+    """The base's wheel and the head's. A source change needs both, or no build is comparable."""
     base = wheel_for(platform, check.base.sha)
-    if not check.reading["source"]:
+    if not check.source_changes.source:
         return base, ""
     head = base and wheel_for(platform, check.head.sha, check.pull.number if check.pull else None)
     return (base, head) if head else ("", "")
 
 
 def use_new_wheels(repository: Repository) -> None:
-    """A build takes hours, so a check often ends before it."""
+    """Check again where wheels have appeared since. A build takes hours, and a check minutes."""
     recent = repository.pulls.filter(
         is_open=True, latest__finished_at__gt=timezone.now() - WHEELS_WITHIN
     )

@@ -6,7 +6,7 @@ from dashboard.campaigns import claims, saving
 from dashboard.campaigns.lists import ListedName
 from dashboard.campaigns.models import Campaign
 from dashboard.history import reading
-from dashboard.pulls import asking, pushes
+from dashboard.pulls import manual, pushes
 from tests.support.checks import branch, report
 from tests.support.records import measured
 from tests.support.story import BASICS, method
@@ -52,7 +52,7 @@ class Community:
     def checked(self, base, head):
         sha = branch(self.world, {FILE: source(True, 0.3)})
         self.world.checkout.git("update-ref", "refs/pull/9/head", sha)
-        check = asking.ask(self.repository, "9", [], self.lead)
+        check = manual.start_check(self.repository, "9", [], self.lead)
         pushes.approve(check, "lead")
         pushes.advance_all(self.repository)
         check.refresh_from_db()

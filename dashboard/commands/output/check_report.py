@@ -6,9 +6,8 @@ from rich.console import Console
 
 from dashboard.commands.output.terminal import plain
 from dashboard.grouping import grouped
-from dashboard.pulls.diffs import SourceChanges
 from dashboard.pulls.models import Check, Finding
-from dashboard.pulls.words import Effect, Verdict
+from dashboard.pulls.verdicts import Effect, Verdict
 
 MAX_PICKS = 20
 MAX_LINES = 200
@@ -35,15 +34,15 @@ def show(check: Check) -> None:
     alike = list(grouped(changed, lambda f: (f.verdict, f.get_change_display(), str(f))).items())
     for (verdict, change, name), findings in alike[:MAX_LINES]:
         modes = ", ".join(finding.mode for finding in findings)
-        style = "" if change == Effect.STILL_FAILING.label else STYLES[verdict]
+        style = "" if findings[0].change == Effect.STILL_FAILING else STYLES[verdict]
         console.print(plain(f"{change:<14}", style) + plain(f"{name} in {modes}"))
         console.print(plain(f"{'':<14}{findings[0].detail}", "dim"))
     if len(alike) > MAX_LINES:
         console.print(plain(f"…and {len(alike) - MAX_LINES:,} more. --json has them all."))
-    for each in SourceChanges.model_validate(check.reading).tolerances[:MAX_LINES]:
+    for each in check.source_changes.tolerances[:MAX_LINES]:
         console.print(plain(f"{'tolerance':<14}{each.file}, {each.function}: {each}"))
-    for words, about in check.gaps:
-        console.print(plain(f"{'not tested':<14}{words} {about}", STYLES[Verdict.INCOMPLETE]))
+    for gap, about in check.gaps:
+        console.print(plain(f"{'not tested':<14}{gap} {about}", STYLES[Verdict.INCOMPLETE]))
     console.print(
         "",
         plain(f"{check.state_label.capitalize()}. {check.sentence}", STYLES[check.verdict]),
@@ -71,7 +70,7 @@ def document(check: Check) -> dict[str, Any]:
         "sentence": check.sentence,
         "base": check.base.sha,
         "head": check.head.sha,
-        "untested": [{"what": words, "about": about} for words, about in check.gaps],
+        "untested": [{"what": gap, "about": about} for gap, about in check.gaps],
         "picked": [{"file": pick.path, "reasons": pick.reasons} for pick in check.picks.all()],
         "tolerance_changes": [
             {key: value for key, value in change.items() if key != "tests"}

@@ -1,8 +1,7 @@
 """The comment's Markdown. Every word from the pull request is in a code span, where it is inert."""
 
-from dashboard.pulls.diffs import SourceChanges
 from dashboard.pulls.models import Check
-from dashboard.pulls.words import Effect
+from dashboard.pulls.verdicts import Effect
 from runner.text import MAX_SPAN, code_span
 
 MAX_LINES = 30  # which keeps it far below GitHub's 65,536 characters
@@ -24,7 +23,7 @@ def markdown(check: Check, link: str, mark: str) -> str:
     ]
     if check.status == Check.Status.UNAPPROVED:
         lines += [f"To approve it, comment {code_span(f'/pirboard rerun {check.head.sha}')}", ""]
-    lines += [f"- {words} {code_span(about)}" for words, about in check.gaps[:MAX_LINES]]
+    lines += [f"- {gap} {code_span(about)}" for gap, about in check.gaps[:MAX_LINES]]
     changed = check.findings.exclude(change=Effect.UNCHANGED)
     for finding in changed[:MAX_LINES]:
         name, change = code_span(str(finding)[-MAX_SPAN:]), finding.get_change_display()
@@ -34,11 +33,7 @@ def markdown(check: Check, link: str, mark: str) -> str:
     if (more := changed.count() - MAX_LINES) > 0:
         lines.append(f"- …and {more:,} more")
     if check.verdict:
-        loosened = [
-            each
-            for each in SourceChanges.model_validate(check.reading).tolerances
-            if each.is_loosened
-        ]
+        loosened = [each for each in check.source_changes.tolerances if each.is_loosened]
         lines += [
             f"- **tolerance** {code_span(each)} in {code_span(each.function)}"
             for each in loosened[:MAX_LINES]

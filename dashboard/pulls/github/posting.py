@@ -4,11 +4,12 @@ import hashlib
 import secrets
 
 from django.conf import settings
+from django.utils import translation
 
-from dashboard.pulls.github import comment, payloads, reading
+from dashboard.pulls.github import comment, payloads, syncing
 from dashboard.pulls.github.client import GitHub, GitHubError
 from dashboard.pulls.models import Check, Pull
-from dashboard.pulls.words import Verdict
+from dashboard.pulls.verdicts import Verdict
 
 CONTEXT = "pirboard"
 STATES: dict[str, str] = {
@@ -39,6 +40,7 @@ def comment_digest(pull: Pull, check: Check) -> str:
     return hashlib.sha256(f"{check.id} {check.state}".encode()).hexdigest()
 
 
+@translation.override("en")
 def post(github: GitHub, pull: Pull) -> None:
     check = pull.latest
     if not (check and pull.number and pull.is_checked) or check.status == Check.Status.SUPERSEDED:
@@ -51,7 +53,7 @@ def post(github: GitHub, pull: Pull) -> None:
     # A push that we have not heard of yet must not get this commit's result as its comment.
     if (
         digest != pull.comment_digest
-        and reading.refresh(github, pull.repository, pull.number).is_checked
+        and syncing.refresh(github, pull.repository, pull.number).is_checked
     ):
         post_comment(github, pull, check)
         Pull.objects.filter(id=pull.id).update(comment_digest=digest)
@@ -88,7 +90,7 @@ def post_comment(github: GitHub, pull: Pull, check: Check) -> None:
             mark = secrets.token_hex(16)  # it was deleted, and others may have quoted its mark
     row.update(comment_mark=mark, comment_id=None)  # first, in case the answer is lost
     made = github.write("POST", f"issues/{pull.number}/comments", body(check, mark))
-    row.update(comment_id=reading.understood(payloads.Comment, made).id)
+    row.update(comment_id=syncing.parse(payloads.Comment, made).id)
 
 
 def body(check: Check, mark: str) -> dict[str, str]:
@@ -98,7 +100,7 @@ def body(check: Check, mark: str) -> dict[str, str]:
 def find_comment(github: GitHub, pull: Pull) -> int | None:
     """The first that has the mark is ours, since nobody knew it before."""
     for each in github.read_all(f"issues/{pull.number}/comments"):
-        found = reading.understood(payloads.Comment, each)
+        found = syncing.parse(payloads.Comment, each)
         if pull.comment_mark in (found.body or ""):
             return found.id
     return None

@@ -1,15 +1,14 @@
 from django import template
 from django.utils.html import format_html
 
-from dashboard.messages import translated
 from dashboard.pulls import listing
 from dashboard.pulls.models import Check, Finding
-from dashboard.pulls.words import Effect, Verdict
+from dashboard.pulls.verdicts import Effect, Verdict
 
 register = template.Library()
 register.simple_tag(listing.open_pulls_touching)
 
-# Each borrows a state's colour.
+# Each verdict borrows the colour of a test state.
 LOOKS: dict[str, tuple[str, str]] = {
     Verdict.FAILURE: ("broken", "✕"),
     Verdict.INCOMPLETE: ("flaky", "?"),
@@ -22,7 +21,7 @@ CHIP = '<span class="chip {}"><i aria-hidden="true">{}</i>{}</span>'
 
 @register.simple_tag
 def verdict(check: Check) -> str:
-    return format_html(CHIP, *LOOKS.get(check.verdict, NEUTRAL), translated(check.state_label))
+    return format_html(CHIP, *LOOKS.get(check.verdict, NEUTRAL), check.state_label)
 
 
 @register.simple_tag
@@ -32,4 +31,4 @@ def change_chip(finding: Finding) -> str:
         is_good and finding.head_state == "migrated"
     )
     look = ("skipped", "·") if is_plain else LOOKS[finding.verdict]
-    return format_html(CHIP, *look, translated(finding.get_change_display()))
+    return format_html(CHIP, *look, finding.get_change_display())

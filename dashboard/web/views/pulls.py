@@ -6,16 +6,15 @@ from django.views.decorators.http import require_POST, require_safe
 
 from dashboard.catalog.models import Repository
 from dashboard.progress.activity.runs import activities, run_warnings
-from dashboard.pulls import asking, listing, pushes
-from dashboard.pulls.diffs import SourceChanges
+from dashboard.pulls import listing, manual, pushes
 from dashboard.pulls.models import Check, Options
-from dashboard.pulls.words import Effect
+from dashboard.pulls.verdicts import Effect
 from dashboard.web.access import actor
 from dashboard.web.forms.common import blamed_on
 from dashboard.web.forms.pulls import CheckForm, MoreTestsForm
 from dashboard.web.views.pages import paged, show, submitted, with_repository
 
-SHOWN = 15  # of each list that has no pages
+MAX_ROWS = 15  # of each list that has no pages
 
 
 @with_repository
@@ -24,7 +23,9 @@ def pulls(request: HttpRequest, repository: Repository) -> HttpResponse:
     if form.is_valid():
         with blamed_on(form, None):
             data = form.cleaned_data
-            return redirect(asking.ask(repository, data["pull"], data["tests"], actor(request)))
+            return redirect(
+                manual.start_check(repository, data["pull"], data["tests"], actor(request))
+            )
     closed = "closed" in request.GET
     return show(
         request,
@@ -60,7 +61,7 @@ def show_check(request: HttpRequest, repository: Repository, check: Check) -> Ht
     pull, change = check.pull, request.GET.get("change", "")
     change = change if change in Effect.values else ""
     page = paged(request, listing.tests_of(check, change))
-    attention, more = listing.attention(check, SHOWN)
+    attention, more = listing.attention(check, MAX_ROWS)
     on_github = pull and pull.updated_at and settings.GITHUB_REPO
     return show(
         request,
@@ -78,12 +79,12 @@ def show_check(request: HttpRequest, repository: Repository, check: Check) -> Ht
         change=change,
         page=page,
         rows=listing.rows(check, list(page)),
-        tolerances=SourceChanges.model_validate(check.reading).tolerances,
+        tolerances=check.source_changes.tolerances,
         baseline=listing.baseline(check),
         activities=activities(check.runs),
         run_warnings=sorted({warning for run in check.runs for warning in run_warnings(run)}),
         picks=check.picks.all(),
-        others=pull.checks.exclude(id=check.id).select_related("head").defer("reading")[:SHOWN]
+        others=pull.checks.exclude(id=check.id).select_related("head").defer("reading")[:MAX_ROWS]
         if pull
         else [],
         form=MoreTestsForm(label_suffix=""),

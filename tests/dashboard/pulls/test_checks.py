@@ -174,3 +174,13 @@ def test_leaving_out_a_picked_file_is_never_a_success(world, ask):
         "incomplete",
         [["Files that it affects were left out.", FILE]],
     )
+
+
+def test_stored_text_is_chinese_on_a_page_and_english_in_the_api(world, ask, maintainer):
+    check = finish(world, ask(), [PASS, result("test_y")], [PASS])
+    chinese = {"Accept-Language": "zh-CN"}
+    page = maintainer.get(check.get_absolute_url(), headers=chinese).text
+    for text in ("需要审查", "检查变弱了：1 个单测已删除。", "单测已被删除。", "被修改"):
+        assert text in page
+    answer = maintainer.get(f"/api/v1/checks/{check.id}", headers=chinese).json()
+    assert answer["sentence"] == "Checking got weaker: 1 test removed."

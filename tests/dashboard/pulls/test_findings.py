@@ -2,7 +2,7 @@
 
 import pytest
 
-from dashboard.pulls import asking
+from dashboard.pulls import manual
 from runner import Comparison
 from tests.support.checks import branch, finish
 from tests.support.world import FILE, collection, result
@@ -51,7 +51,9 @@ def compared(diff, atol, site="a and b", **fields):
 def checked(world, maintainer):
     def checked(base, head, source="# edited"):
         branch(world, {FILE: source})
-        return finish(world, asking.ask(world.repository, "work", [], maintainer.user), base, head)
+        return finish(
+            world, manual.start_check(world.repository, "work", [], maintainer.user), base, head
+        )
 
     return checked
 

@@ -11,7 +11,7 @@ from dashboard.commands.output.files import check_writable, write_json
 from dashboard.commands.wheel_options import verify_wheel, wheel_source
 from dashboard.pulls import checks, concluding
 from dashboard.pulls.models import Check
-from dashboard.pulls.words import Verdict
+from dashboard.pulls.verdicts import Verdict
 from dashboard.runs.jobs import leases
 from dashboard.runs.jobs.local import check_names, run_here
 from dashboard.runs.models import Environment, Run
@@ -60,7 +60,7 @@ class Command(HostCommand):
 
 def prepare(options: dict[str, Any], checked_host: CheckedHost) -> tuple[Check, list[Slot]]:
     modes = modes_named(options["mode"])
-    base_wheel, head_wheel = (wheel_source(options[f"{side}_wheel"]) for side in ("base", "head"))
+    base_wheel, head_wheel = map(wheel_source, (options["base_wheel"], options["head_wheel"]))
     repository = open_repository(options["repo"], options["head"])
     check, picks = checks.plan(
         repository, options["base"], options["head"], modes, options["tests"]

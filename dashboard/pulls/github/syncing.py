@@ -23,7 +23,7 @@ Payload = TypeVar("Payload", bound=BaseModel)
 HINTS_LAST = timedelta(days=7)  # GitHub redelivers for three
 
 
-def understood(kind: type[Payload], answer: Any) -> Payload:
+def parse(kind: type[Payload], answer: Any) -> Payload:
     try:
         return kind.model_validate(answer)
     except ValidationError as error:
@@ -32,27 +32,27 @@ def understood(kind: type[Payload], answer: Any) -> Payload:
 
 
 def refresh(github: GitHub, repository: Repository, number: int) -> Pull:
-    return store(repository, understood(payloads.PullRequest, github.read(f"pulls/{number}")))
+    return store(repository, parse(payloads.PullRequest, github.read(f"pulls/{number}")))
 
 
-def store(repository: Repository, said: payloads.PullRequest) -> Pull:
+def store(repository: Repository, payload: payloads.PullRequest) -> Pull:
     facts = {
-        "title": said.title,
-        "author": said.user.login if said.user else "",
-        "is_open": said.state == "open",
-        "is_fork": said.is_fork,
-        "head_sha": said.head.sha,
-        "base_ref": said.base.ref,
-        "updated_at": said.updated_at,
+        "title": payload.title,
+        "author": payload.user.login if payload.user else "",
+        "is_open": payload.state == "open",
+        "is_fork": payload.is_fork,
+        "head_sha": payload.head.sha,
+        "base_ref": payload.base.ref,
+        "updated_at": payload.updated_at,
     }
     with transaction.atomic():
         pull, _ = Pull.objects.select_for_update(no_key=True).get_or_create(
-            repository=repository, number=said.number
+            repository=repository, number=payload.number
         )
         is_news = any(getattr(pull, name) != value for name, value in facts.items())
-        if not is_news or (pull.updated_at and pull.updated_at > said.updated_at):
+        if not is_news or (pull.updated_at and pull.updated_at > payload.updated_at):
             return pull
-        has_moved = pull.head_sha != said.head.sha or (pull.is_open and said.state != "open")
+        has_moved = pull.head_sha != payload.head.sha or (pull.is_open and payload.state != "open")
         Pull.objects.filter(id=pull.id).update(**facts, problem="", retry_at=None)
     pull.refresh_from_db()
     if has_moved:
@@ -62,13 +62,11 @@ def store(repository: Repository, said: payloads.PullRequest) -> Pull:
 
 
 def poll(github: GitHub, repository: Repository) -> None:
-    listed = [
-        understood(payloads.PullRequest, each) for each in github.read_all("pulls?state=open")
-    ]
-    for said in listed:
-        store(repository, said)
+    open_pulls = [parse(payloads.PullRequest, each) for each in github.read_all("pulls?state=open")]
+    for payload in open_pulls:
+        store(repository, payload)
     known = repository.pulls.filter(is_open=True).exclude(updated_at=None)
-    for pull in known.exclude(number__in=[said.number for said in listed]):
+    for pull in known.exclude(number__in=[payload.number for payload in open_pulls]):
         try:
             refresh(github, repository, pull.number or 0)
         except GitHubError as error:
@@ -85,7 +83,7 @@ def poll_comments(github: GitHub, options: Options) -> None:
     for each in github.read_all(
         f"issues/comments?sort=updated&direction=asc&since={since:%Y-%m-%dT%H:%M:%SZ}"
     ):
-        comment = understood(payloads.Comment, each)
+        comment = parse(payloads.Comment, each)
         newest = max(newest, comment.updated_at)
         if on_pull := re.search(r"/pull/(\d{1,9})#", comment.html_url):
             webhooks.note_comment(comment, int(on_pull[1]))

@@ -1,0 +1,133 @@
+"""What a check says in text that is stored."""
+
+from runner.messages import CountedWording, Wording
+
+# A verdict's sentence. `number` is `count` with its thousands separated.
+NEWLY_FAIL = CountedWording(
+    "check.newly_fail",
+    "%(number)s test newly fails in an enabled mode (%(modes)s).",
+    "%(number)s tests newly fail in an enabled mode (%(modes)s).",
+)
+EFFECT_UNKNOWN = CountedWording(
+    "check.effect_unknown",
+    "What it does to %(number)s test is not known.",
+    "What it does to %(number)s tests is not known.",
+)
+WEAKER = Wording("check.weaker", "Checking got weaker: %(parts)s.")
+OTHER_WEAKENING = Wording("check.other_weakening", "a tolerance or a mode changed")
+TESTS_REMOVED = CountedWording(
+    "check.tests_removed", "%(number)s test removed", "%(number)s tests removed"
+)
+TESTS_SKIPPED = CountedWording(
+    "check.tests_skipped", "%(number)s test now skipped", "%(number)s tests now skipped"
+)
+TESTS_OPTED_OUT = CountedWording(
+    "check.tests_opted_out",
+    "%(number)s test opted out of a mode",
+    "%(number)s tests opted out of a mode",
+)
+TESTS_UNCHECKED = CountedWording(
+    "check.tests_unchecked",
+    "%(number)s test with assertions gone",
+    "%(number)s tests with assertions gone",
+)
+TESTS_LOOSENED = CountedWording(
+    "check.tests_loosened", "%(number)s test loosened", "%(number)s tests loosened"
+)
+NONE_AFFECTED = Wording("check.none_affected", "No test is affected.")
+NO_NEW_FAILURE = CountedWording(
+    "check.no_new_failure",
+    "No new failure in an enabled mode, in %(number)s test.",
+    "No new failure in an enabled mode, in %(number)s tests.",
+)
+NO_NEW_FAILURE_WITH_NEWS = CountedWording(
+    "check.no_new_failure_with_news",
+    "No new failure in an enabled mode, in %(number)s test: %(parts)s.",
+    "No new failure in an enabled mode, in %(number)s tests: %(parts)s.",
+)
+ENABLED = Wording("check.enabled", "%(number)s enabled")
+ENABLED_UNPROVEN = Wording(
+    "check.enabled_unproven", "%(number)s enabled (%(unproven)s without proof)"
+)
+FIXED = Wording("check.fixed", "%(number)s fixed")
+ADDED = Wording("check.added", "%(number)s added")
+STILL_FAILING = Wording("check.still_failing", "%(number)s still failing")
+NEWLY_BLOCKED = Wording("check.newly_blocked", "%(number)s newly blocked in a forced mode")
+
+# What was not tested.
+SOURCE_UNTESTED = Wording("gap.source_untested", "Source changes were not tested.")
+BASE_UNBUILT = Wording("gap.base_unbuilt", "The base did not run on a build of its own source.")
+NONE_PICKED = Wording("gap.none_picked", "No test was picked for the source changes.")
+FILES_UNKNOWN = Wording("gap.files_unknown", "The tests of some files are not known.")
+MODE_UNAVAILABLE = Wording(
+    "gap.mode_unavailable", "Tests that enable %(mode)s cannot run in it here."
+)
+EDITED_DO_NOT_RUN = Wording("gap.edited_do_not_run", "Tests that it adds or edits do not run here.")
+LEFT_OUT = Wording("gap.left_out", "Files that it affects were left out.")
+NATIVE_TESTS = Wording("gap.native_tests", "C++ tests are not run.")
+NONE_RUNS = Wording("gap.none_runs", "None of the affected tests runs here.")
+FILE_AND_CAUSE = Wording("gap.file_and_cause", "%(path)s (%(cause)s)")
+AND_MORE = Wording("gap.and_more", "%(names)s and %(number)s more")
+
+# A finding's detail.
+FAILS_TO_IMPORT = Wording("finding.fails_to_import", "It fails to import: %(cause)s")
+FILE_FAILS_TO_IMPORT = Wording(
+    "finding.file_fails_to_import", "Its file fails to import: %(cause)s"
+)
+SOME_ERROR = Wording("finding.some_error", "an error")
+GONE = Wording("finding.gone", "The test is gone.")
+NEWLY_ENABLES = Wording("finding.newly_enables", "It newly enables this mode.")
+FLAKY_AT_BASE = Wording("finding.flaky_at_base", "It is flaky at the base. Now: %(head)s")
+NO_HEAD_RESULT = Wording("finding.no_head_result", "The head has no result.")
+NO_BASELINE = Wording(
+    "finding.no_baseline", "There is no baseline. At the base: %(base)s Now: %(head)s"
+)
+NOT_RUN = Wording("finding.not_run", "It was not run.")
+JOB_LOST = Wording("finding.job_lost", "Its job was lost.")
+JOB_CANCELLED = Wording("finding.job_cancelled", "Its job was cancelled.")
+MODE_DROPPED = Wording("finding.mode_dropped", "It no longer enables this mode.")
+VARIANTS_DROPPED = Wording(
+    "finding.variants_dropped", "It no longer enables this mode under %(variants)s."
+)
+NO_ASSERTIONS = Wording("finding.no_assertions", "It no longer asserts anything.")
+FEWER_ASSERTIONS = Wording("finding.fewer_assertions", "Some of its assertions are gone.")
+RESCUED = Wording("finding.rescued", "It passes only because %(growth)s.")
+NEEDLESS_GROWTH = Wording("finding.needless_growth", "%(growth)s, which it did not need to pass.")
+TOLERANCE_GREW = Wording("finding.tolerance_grew", "A written tolerance grew: %(edit)s.")
+TOLERANCE_EDIT = Wording("finding.tolerance_edit", "%(parameter)s %(old)s → %(new)s")
+EXACT = Wording("finding.exact", "exact")
+
+# Why a file was picked.
+FILE_ADDED = Wording("pick.added", "added")
+FILE_EDITED = Wording("pick.edited", "edited")
+FILE_DELETED = Wording("pick.deleted", "deleted")
+FILE_MOVED = Wording("pick.moved", "moved from %(path)s")
+ASKED_FOR = Wording("pick.asked_for", "asked for")
+IMPORTS = Wording("pick.imports", "imports %(path)s")
+IMPORTS_THROUGH = Wording("pick.imports_through", "imports %(path)s, through %(module)s")
+OWN_ENTRY = Wording("pick.own_entry", "its entry in %(path)s changed")
+OPERATOR_ENTRY = Wording("pick.operator_entry", "tests an operator whose entry in %(path)s changed")
+IN_CMAKE = Wording("pick.in_cmake", "named in a changed line of %(path)s")
+OTHER_MODE = Wording("pick.other_mode", "it is launched in another mode")
+READS = Wording("pick.reads", "names %(path)s")
+OPERATOR_SOURCE = Wording(
+    "pick.operator_source", "tests %(name)s, whose source changed in %(path)s"
+)
+
+# The titles of a check's runs.
+HEAD_RUN = Wording("check.head_run", "The head of %(change)s")
+BASE_RUN = Wording("check.base_run", "The base of %(change)s")
+
+# Why a check cannot be made.
+NO_SUCH_PULL = Wording(
+    "check.no_such_pull", "Neither the repository nor its origin has a pull request %(n)s."
+)
+UNRELATED = Wording("check.unrelated", "%(base)s and %(head)s share no commit in this copy.")
+ALREADY_MERGED = Wording(
+    "check.already_merged", "%(head)s is already part of %(base)s, so there is nothing to check."
+)
+TOO_MANY_FILES = Wording("check.too_many_files", "A check can have at most %(n)s files.")
+NOT_FETCHED = Wording("check.not_fetched", "Commit %(sha)s cannot be fetched yet.")
+CANNOT_FETCH = Wording("check.cannot_fetch", "Cannot fetch %(ref)s: %(cause)s")
+NOT_A_BRANCH = Wording("check.not_a_branch", "'%(name)s' is not a branch's name.")
+NOT_LATEST = Wording("check.not_latest", "Only the latest push can be run again.")
