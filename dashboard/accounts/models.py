@@ -1,6 +1,7 @@
 from django.contrib.auth.models import AnonymousUser, User
 from django.db import models, transaction
-from django.utils import timezone
+from django.utils import timezone, translation
+from django.utils.translation import gettext_lazy as _
 
 from dashboard.accounts.tokens import hashed, new_token
 
@@ -8,10 +9,10 @@ from dashboard.accounts.tokens import hashed, new_token
 class Role(models.IntegerChoices):
     """Each may do all that the ones before it may."""
 
-    NONE = 0, "no rights"
-    VIEWER = 1, "viewer"
-    MAINTAINER = 2, "maintainer"
-    ADMINISTRATOR = 3, "administrator"
+    NONE = 0, _("no rights")
+    VIEWER = 1, _("viewer")
+    MAINTAINER = 2, _("maintainer")
+    ADMINISTRATOR = 3, _("administrator")
 
 
 class Membership(models.Model):
@@ -37,8 +38,9 @@ def grant(user: User, role: Role, by: User | None) -> None:
     if role != role_of(user):
         user.is_superuser = False
         user.save(update_fields=["is_superuser"])
-        user.membership, _ = Membership.objects.update_or_create(user=user, defaults={"role": role})
-        record(by, "set the role of", f"{user} to {role.label}")
+        user.membership = Membership.objects.update_or_create(user=user, defaults={"role": role})[0]
+        with translation.override("en"):  # like the rest of the record
+            record(by, "set the role of", f"{user} to {role.label}")
 
 
 class ApiTokenQuerySet(models.QuerySet["ApiToken"]):

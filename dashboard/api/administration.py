@@ -10,13 +10,13 @@ from ninja import Field, Query, Router, Schema
 from dashboard.accounts.models import Action, ApiToken, Role, grant, role_of
 from dashboard.accounts.owner import sign_in_link
 from dashboard.api.auth import Token
-from dashboard.api.common import Fields, Page, Paged, Text, platform_named, shown
+from dashboard.api.common import Fields, Page, Paged, Text, current_repository, platform_named
 from dashboard.pulls.models import Options
 from dashboard.runs.jobs import workers
 from dashboard.runs.models import Platform
 from dashboard.web.access import actor
 from dashboard.web.forms.accounts import InviteForm, WorkerForm, is_fixed
-from dashboard.web.forms.common import cleaned
+from dashboard.web.forms.errors import cleaned
 from dashboard.web.forms.pulls import OptionsForm, WheelsForm
 from runner import SetupError
 
@@ -120,7 +120,7 @@ class CheckOptions(Schema):
 
 @router.get("/options", response=CheckOptions)
 def get_options(request: HttpRequest) -> Fields:
-    options = Options.of(shown())
+    options = Options.of(current_repository())
     wheels = {platform.name: platform for platform in Platform.objects.all()}
     platform = options.platform.name if options.platform else ""
     return {"platform": platform, "posting": bool(options.posting_since), "wheels": wheels}
@@ -131,7 +131,7 @@ def set_options(request: HttpRequest, asked: CheckOptions) -> Fields:
     chosen = platform_named(asked.platform).id if asked.platform else None
     cleaned(form := OptionsForm({"platform": chosen, "posting": asked.posting}))
     with transaction.atomic():
-        form.save(Options.of(shown()), actor(request))
+        form.save(Options.of(current_repository()), actor(request))
         for name, wheels in asked.wheels.items():
             platform = platform_named(name)
             cleaned(own := WheelsForm(wheels.model_dump(), initial=vars(platform)))

@@ -7,7 +7,14 @@ from ninja import Field, Query, Router, Schema, Status
 
 from dashboard.accounts.models import Role
 from dashboard.api.auth import Token
-from dashboard.api.common import Fields, OnPlatform, Page, Paged, PagedOnPlatform, shown
+from dashboard.api.common import (
+    Fields,
+    OnPlatform,
+    Page,
+    Paged,
+    PagedOnPlatform,
+    current_repository,
+)
 from dashboard.api.history import dated, read
 from dashboard.api.schemas import BurnUpOut, StepOut, TallyOut
 from dashboard.campaigns import claims, saving
@@ -15,7 +22,7 @@ from dashboard.campaigns.models import Campaign
 from dashboard.campaigns.progress import CampaignProgress
 from dashboard.web.access import actor
 from dashboard.web.forms.campaigns import CampaignForm, ClaimForm
-from dashboard.web.forms.common import cleaned
+from dashboard.web.forms.errors import cleaned
 from dashboard.web.views.campaigns import exported
 from runner import SetupError
 
@@ -23,7 +30,7 @@ router = Router(tags=["Campaigns"])
 
 
 def campaign_of(pk: int) -> Campaign:
-    return get_object_or_404(shown().campaigns, id=pk)
+    return get_object_or_404(current_repository().campaigns, id=pk)
 
 
 class CampaignIn(Schema):
@@ -71,12 +78,14 @@ class SavedOut(Schema):
 @router.get("/campaigns", response=Page[StandingOfCampaign])
 def list_campaigns(request: HttpRequest, asked: Query[PagedOnPlatform]) -> Fields:
     platform = asked.chosen_platform()
-    return asked.of(shown().campaigns.all(), lambda own: CampaignProgress.of_each(own, platform))
+    return asked.of(
+        current_repository().campaigns.all(), lambda own: CampaignProgress.of_each(own, platform)
+    )
 
 
 @router.post("/campaigns", response={200: SavedOut, 400: SavedOut})
 def start_campaign(request: HttpRequest, asked: CampaignIn) -> Status[Fields]:
-    return save(request, Campaign(repository=shown()), asked)
+    return save(request, Campaign(repository=current_repository()), asked)
 
 
 @router.put("/campaigns/{int:campaign}", response={200: SavedOut, 400: SavedOut})

@@ -11,7 +11,8 @@ from pydantic import AfterValidator
 from dashboard.catalog.models import Repository
 from dashboard.progress.filtering.filter import Filter
 from dashboard.runs.models import Platform
-from dashboard.web.forms.common import FilterForm, cleaned
+from dashboard.web.forms.errors import cleaned
+from dashboard.web.forms.filter import FilterForm
 from dashboard.web.views.pages import default_platform
 from runner import SetupError
 
@@ -28,8 +29,8 @@ def without_nul(text: str) -> str:
 Text = Annotated[str, AfterValidator(without_nul)]
 
 
-def shown() -> Repository:
-    if repository := Repository.objects.shown():
+def current_repository() -> Repository:
+    if repository := Repository.objects.current():
         return repository
     raise HttpError(404, "No repository is tracked yet.")
 
@@ -79,7 +80,7 @@ class Filtered(OnPlatform):
     def chosen(self, mode: str = "") -> Filter:
         """`mode` is the default, where an answer is about one."""
         form = FilterForm(self.model_dump() | {"mode": self.mode or mode})
-        return Filter(shown(), self.chosen_platform(), **cleaned(form))
+        return Filter(current_repository(), self.chosen_platform(), **cleaned(form))
 
 
 class PagedOnPlatform(OnPlatform, Paged):

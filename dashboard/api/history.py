@@ -3,7 +3,7 @@ from django.shortcuts import get_list_or_404, get_object_or_404
 from ninja import Field, Query, Router, Schema
 from ninja.errors import HttpError
 
-from dashboard.api.common import Fields, OnPlatform, Page, Paged, shown
+from dashboard.api.common import Fields, OnPlatform, Page, Paged, current_repository
 from dashboard.api.schemas import BurnUpOut, StepOut, ToleranceChangeOut
 from dashboard.history import queries
 from dashboard.history.impact import impacts
@@ -14,14 +14,14 @@ from dashboard.progress.trends.burnup import BurnUp, BurnupPoint
 from dashboard.progress.trends.disagreements import current_modes, findings
 from dashboard.progress.trends.proven import proven
 from dashboard.progress.trends.timeline import Timeline
-from dashboard.web.forms.common import cleaned
+from dashboard.web.forms.errors import cleaned
 from dashboard.web.forms.history import HistoryFilter
 
 router = Router(tags=["History"])
 
 
 def read() -> History:
-    if (history := History.objects.shown(shown())) and history.read:
+    if (history := History.objects.shown(current_repository())) and history.read:
         return history
     raise HttpError(404, "No history has been read yet.")
 

@@ -3,7 +3,7 @@ from functools import partial
 from django.http import HttpRequest, HttpResponse
 from ninja import Field, Query, Router, Schema
 
-from dashboard.api.common import Fields, Filtered, Listing, Page, Paged, shown
+from dashboard.api.common import Fields, Filtered, Listing, Page, Paged, current_repository
 from dashboard.api.schemas import CellOut, TestOut
 from dashboard.catalog.models import Test
 from dashboard.progress.enabling import ready
@@ -11,8 +11,8 @@ from dashboard.progress.failures import compare
 from dashboard.progress.failures.blockers import blockers
 from dashboard.progress.failures.flakiness import flaky_cells, repeats_behind
 from dashboard.runs.models import Cell, Environment
-from dashboard.web.forms.common import cleaned
 from dashboard.web.forms.compare import CompareForm
+from dashboard.web.forms.errors import cleaned
 
 router = Router(tags=["Next steps"])
 
@@ -97,7 +97,7 @@ def compare_sides(request: HttpRequest, asked: Query[Sides]) -> Fields:
             vars(c) | {"test": tests[c.test], "nature": compare.nature(c, known)} for c in changes
         ]
 
-    repository = shown()
+    repository = current_repository()
     sides = cleaned(CompareForm(repository, asked.model_dump()))
     found = compare.compare(*(compare.side_of(repository, sides[n]) for n in ("first", "second")))
     return vars(found) | asked.of([c for c in found.changes if asked.change in ("", c.kind)], fill)

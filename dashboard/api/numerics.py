@@ -5,11 +5,11 @@ from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema
 
 import runner
-from dashboard.api.common import Fields, Listing, Page, PagedOnPlatform, shown
+from dashboard.api.common import Fields, Listing, Page, PagedOnPlatform, current_repository
 from dashboard.api.schemas import ResultOut, TestOut, ToleranceChangeOut
 from dashboard.progress.numerics import rankings
 from dashboard.progress.numerics.precision import coverage
-from dashboard.progress.numerics.tolerance_edits import written_changes
+from dashboard.progress.numerics.tolerance_edits import tolerance_edits_of
 from dashboard.progress.numerics.tolerance_history import ToleranceHistory
 from dashboard.web.views.pages import test_of
 
@@ -88,7 +88,7 @@ class SiteHistoryOut(Schema):
 def list_tolerance_history(
     request: HttpRequest, test: int, asked: Query[PagedOnPlatform]
 ) -> Fields:
-    found = test_of(shown(), test)
+    found = test_of(current_repository(), test)
     history = ToleranceHistory.of(found, asked.chosen_platform())
 
     def of_site(site: str) -> Fields:
@@ -98,7 +98,7 @@ def list_tolerance_history(
             for column in history.columns
             for mode, point in column.points(site).items()
         ]
-        written = written_changes(found, history, site)
+        written = tolerance_edits_of(found, history, site)
         return {"site": site, "readings": readings, "written": written}
 
     return asked.of(list(history.sites), partial(map, of_site))

@@ -5,14 +5,25 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
-from dashboard.api.common import Fields, Listing, OnPlatform, Page, PagedOnPlatform, shown
+from dashboard.api.common import (
+    Fields,
+    Listing,
+    OnPlatform,
+    Page,
+    PagedOnPlatform,
+    current_repository,
+)
 from dashboard.api.schemas import CellOut, ResultOut, RowOut, StepOut, TallyOut, TestOut
-from dashboard.progress.failures.sections import Section, in_full, sections
 from dashboard.progress.filtering.filter import Filter
 from dashboard.progress.filtering.search import Search
 from dashboard.progress.overview import week
 from dashboard.progress.overview.files import file_statuses
 from dashboard.progress.overview.matrix import entries, rows
+from dashboard.progress.overview.mode_results import (
+    ModeResults,
+    results_by_mode,
+    results_with_origin,
+)
 from dashboard.progress.overview.provenance import Provenance
 from dashboard.progress.overview.suite_map import areas
 from dashboard.progress.overview.totals import progress
@@ -44,7 +55,7 @@ class OverviewOut(Schema):
 
 @router.get("/overview", response=OverviewOut)
 def overview(request: HttpRequest, asked: Query[OnPlatform]) -> Fields:
-    repository, platform = shown(), asked.chosen_platform()
+    repository, platform = current_repository(), asked.chosen_platform()
     everything = Filter(repository, platform)
     source = Provenance.of(everything)
     return {
@@ -111,15 +122,15 @@ class SectionOut(Schema):
     differences: list[str] = Field(description="From other platforms or builds.")
 
     @staticmethod
-    def resolve_reason(section: Section) -> str:
+    def resolve_reason(section: ModeResults) -> str:
         return reason(section.cell)
 
     @staticmethod
-    def resolve_repeats(section: Section) -> list[str]:
+    def resolve_repeats(section: ModeResults) -> list[str]:
         return list(map(str, section.repeats))
 
     @staticmethod
-    def resolve_differences(section: Section) -> list[str]:
+    def resolve_differences(section: ModeResults) -> list[str]:
         return [difference.name for difference in section.differences]
 
 
@@ -131,14 +142,20 @@ class TestDetail(Schema):
 
 @router.get("/tests/{int:test}", response=TestDetail)
 def get_test(request: HttpRequest, test: int, asked: Query[OnPlatform]) -> Fields:
-    found = test_of(shown(), test)
+    found = test_of(current_repository(), test)
     checks = [pull.latest_id for pull, _ in open_pulls_touching(found)]
-    return {"test": found, "modes": sections(found, asked.chosen_platform()), "open_checks": checks}
+    return {
+        "test": found,
+        "modes": results_by_mode(found, asked.chosen_platform()),
+        "open_checks": checks,
+    }
 
 
 @router.get("/tests/{int:test}/results", response=Page[ResultOut])
 def list_results(request: HttpRequest, test: int, asked: Query[PagedOnPlatform]) -> Fields:
-    results = test_of(shown(), test).results.filter(environment__platform=asked.chosen_platform())
+    results = test_of(current_repository(), test).results.filter(
+        environment__platform=asked.chosen_platform()
+    )
     return asked.of(results.brief().order_by("-id"))
 
 
@@ -152,7 +169,9 @@ class ResultDetail(Schema):
 
 @router.get("/results/{int:result}", response=ResultDetail)
 def get_result(request: HttpRequest, result: int) -> Fields:
-    found = get_object_or_404(in_full(), id=result, commit__repository=shown())
+    found = get_object_or_404(
+        results_with_origin(), id=result, commit__repository=current_repository()
+    )
     return {
         "commit": found.commit.sha,
         "environment": str(found.environment),

@@ -4,19 +4,19 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
-from dashboard.api.common import Fields, Page, Paged, Text, shown
+from dashboard.api.common import Fields, Page, Paged, Text, current_repository
 from dashboard.pulls import listing, manual, pushes
 from dashboard.pulls.models import Check, Pull
 from dashboard.pulls.verdicts import Effect
 from dashboard.web.access import actor
-from dashboard.web.forms.common import cleaned
+from dashboard.web.forms.errors import cleaned
 from dashboard.web.forms.pulls import CheckForm, MoreTestsForm
 
 router = Router(tags=["Pull requests"])
 
 
 def check_of(pk: int) -> Check:
-    return get_object_or_404(Check, id=pk, head__repository=shown())
+    return get_object_or_404(Check, id=pk, head__repository=current_repository())
 
 
 class CheckOut(Schema):
@@ -63,12 +63,12 @@ class OpenOrClosed(Paged):
 
 @router.get("/pulls", response=Page[PullOut])
 def list_pulls(request: HttpRequest, asked: Query[OpenOrClosed]) -> Fields:
-    return asked.of(listing.pulls_of(shown(), is_open=not asked.closed))
+    return asked.of(listing.pulls_of(current_repository(), is_open=not asked.closed))
 
 
 @router.get("/pulls/{int:number}", response=PullOut)
 def get_pull(request: HttpRequest, number: int) -> Pull:
-    return get_object_or_404(shown().pulls, number=number)
+    return get_object_or_404(current_repository().pulls, number=number)
 
 
 @router.get("/pulls/{int:number}/checks", response=Page[CheckOut])
@@ -87,7 +87,7 @@ class CheckIn(MoreTests):
 @router.post("/checks", response=CheckDetail)
 def start_check(request: HttpRequest, asked: CheckIn) -> Check:
     data = cleaned(CheckForm({"pull": asked.pull, "tests": "\n".join(asked.tests)}))
-    return manual.start_check(shown(), data["pull"], data["tests"], actor(request))
+    return manual.start_check(current_repository(), data["pull"], data["tests"], actor(request))
 
 
 @router.get("/checks/{int:check}", response=CheckDetail)

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
 from dashboard.api.campaigns import campaign_of
-from dashboard.api.common import Fields, Filtered, OnPlatform, Page, Paged, shown
+from dashboard.api.common import Fields, Filtered, OnPlatform, Page, Paged, current_repository
 from dashboard.api.schemas import ResultOut
 from dashboard.progress.activity.runs import activities, outcomes_by_job, run_warnings
 from dashboard.runs.jobs import leases
@@ -17,7 +17,8 @@ from dashboard.runs.models import Environment, Job, Platform, Run
 from dashboard.runs.modes import modes_named
 from dashboard.web import reruns
 from dashboard.web.access import actor
-from dashboard.web.forms.common import RunForm, cleaned
+from dashboard.web.forms.errors import cleaned
+from dashboard.web.forms.runs import RunForm
 from dashboard.web.views.pages import runs_of, test_of
 from runner import SetupError
 
@@ -55,7 +56,7 @@ def described(runs: list[Run]) -> list[Fields]:
 
 
 def run_of(pk: int) -> Run:
-    return get_object_or_404(runs_of(shown()), id=pk)
+    return get_object_or_404(runs_of(current_repository()), id=pk)
 
 
 def detail(run: Run) -> Fields:
@@ -64,7 +65,7 @@ def detail(run: Run) -> Fields:
 
 @router.get("/runs", response=Page[RunOut])
 def list_runs(request: HttpRequest, asked: Query[Paged]) -> Fields:
-    return asked.of(runs_of(shown()), described)
+    return asked.of(runs_of(current_repository()), described)
 
 
 class RunIn(Schema):
@@ -81,7 +82,7 @@ def start_run(request: HttpRequest, asked: RunIn) -> Fields:
     modes = [mode.name for mode in modes_named(asked.modes)]
     environment = best_environment(online_platform(asked.platform), modes)
     typed = {"tests": "\n".join(asked.tests), "modes": modes, "environment": environment.id}
-    cleaned(form := RunForm(shown(), asked.model_dump(exclude_defaults=True) | typed))
+    cleaned(form := RunForm(current_repository(), asked.model_dump(exclude_defaults=True) | typed))
     return detail(form.start(actor(request)))
 
 
@@ -123,7 +124,7 @@ def list_jobs(request: HttpRequest, run: int, asked: Query[Paged]) -> Fields:
 
 
 def job_of(pk: int) -> Job:
-    return get_object_or_404(Job, id=pk, run__commit__repository=shown())
+    return get_object_or_404(Job, id=pk, run__commit__repository=current_repository())
 
 
 class CollectionOut(Schema):
@@ -170,7 +171,7 @@ class RerunIn(OnPlatform):
 @router.post("/tests/{int:test}/rerun", response=RunDetail)
 def rerun_test(request: HttpRequest, test: int, asked: RerunIn) -> Fields:
     plan = reruns.repeats_of if asked.repeat else reruns.of_test
-    return started(request, asked, partial(plan, test_of(shown(), test), asked.modes))
+    return started(request, asked, partial(plan, test_of(current_repository(), test), asked.modes))
 
 
 @router.post("/campaigns/{int:campaign}/rerun", response=RunDetail)
@@ -181,4 +182,4 @@ def rerun_campaign(request: HttpRequest, campaign: int, asked: OnPlatform) -> Fi
 def started(
     request: HttpRequest, asked: OnPlatform, plan: Callable[[Platform], reruns.Work]
 ) -> Fields:
-    return detail(reruns.start(shown(), asked.chosen_platform(), plan, actor(request)))
+    return detail(reruns.start(current_repository(), asked.chosen_platform(), plan, actor(request)))

@@ -6,13 +6,15 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
 from dashboard.accounts.models import record
-from dashboard.api.common import Fields, Page, Paged, platform_named, shown
+from dashboard.api.common import Fields, Page, Paged, current_repository, platform_named
 from dashboard.catalog.registry import unregister
 from dashboard.runs.models import Schedule
 from dashboard.runs.modes import modes_named
 from dashboard.runs.planning import schedules
 from dashboard.web.access import actor
-from dashboard.web.forms.common import RegisterForm, ScheduleForm, cleaned
+from dashboard.web.forms.errors import cleaned
+from dashboard.web.forms.registered import RegisterForm
+from dashboard.web.forms.runs import ScheduleForm
 
 router = Router(tags=["Schedules and registered tests"])
 
@@ -38,7 +40,7 @@ class ScheduleOut(ScheduleIn):
 
 @router.get("/schedules", response=Page[ScheduleOut])
 def list_schedules(request: HttpRequest, asked: Query[Paged]) -> Fields:
-    return asked.of(shown().schedules.select_related("platform"))
+    return asked.of(current_repository().schedules.select_related("platform"))
 
 
 @router.post("/schedules", response=ScheduleOut)
@@ -46,14 +48,18 @@ def add_schedule(request: HttpRequest, asked: ScheduleIn) -> Schedule:
     data = asked.model_dump(mode="json") | {"tests": "\n".join(asked.tests)}
     data["modes"] = [mode.name for mode in modes_named(asked.modes)]
     data["platform"] = platform_named(asked.platform).id
-    return schedules.add(shown(), cleaned(ScheduleForm(shown(), data)), actor(request))
+    return schedules.add(
+        current_repository(), cleaned(ScheduleForm(current_repository(), data)), actor(request)
+    )
 
 
 @router.post("/schedules/{int:schedule}/{action}", response={204: None})
 def change_schedule(
     request: HttpRequest, schedule: int, action: Literal["pause", "resume", "remove"]
 ) -> None:
-    schedules.change(get_object_or_404(shown().schedules, id=schedule), action, actor(request))
+    schedules.change(
+        get_object_or_404(current_repository().schedules, id=schedule), action, actor(request)
+    )
 
 
 class Patterns(Schema):
@@ -62,16 +68,16 @@ class Patterns(Schema):
 
 @router.get("/registered", response=Page[str])
 def list_registered(request: HttpRequest, asked: Query[Paged]) -> Fields:
-    return asked.of(shown().registrations.values_list("pattern", flat=True))
+    return asked.of(current_repository().registrations.values_list("pattern", flat=True))
 
 
 @router.post("/registered", response={204: None})
 def register_tests(request: HttpRequest, asked: Patterns) -> None:
     cleaned(form := RegisterForm({"patterns": "\n".join(asked.patterns)}))
-    form.save(shown(), actor(request))
+    form.save(current_repository(), actor(request))
 
 
 @router.delete("/registered", response={204: None})
 def unregister_tests(request: HttpRequest, pattern: str) -> None:
-    unregister(shown(), [pattern])
+    unregister(current_repository(), [pattern])
     record(actor(request), "unregistered", pattern)

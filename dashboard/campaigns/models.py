@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from dashboard.catalog.models import Repository, TestFile
 from dashboard.catalog.names import matching, named_with
-from dashboard.runs.branch.identity import merging
+from dashboard.runs.branch.moved_files import merging
 
 
 class Campaign(models.Model):

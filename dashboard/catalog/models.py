@@ -15,7 +15,7 @@ def is_url(source: str) -> bool:
 
 
 class RepositoryQuerySet(models.QuerySet["Repository"]):
-    def shown(self) -> "Repository | None":
+    def current(self) -> "Repository | None":
         """The site shows one repository: the last one served, or else the newest."""
         latest = models.F("served_at").desc(nulls_last=True)
         return self.select_related("tip").order_by(latest, "-id").first()

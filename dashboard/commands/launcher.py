@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 
 from dashboard.accounts.owner import remember_address, sign_in_link, site_address
 from dashboard.commands.children import Children
-from dashboard.runs.jobs.queue import broker_url
+from dashboard.runs.jobs.waking import broker_url
 from dashboard.runs.jobs.workers import issue_token
 from dashboard.runs.models import Environment
 from runner import SetupError

@@ -14,7 +14,7 @@ _checked: set[int] = set()
 
 
 def read_history() -> None:
-    if repository := Repository.objects.shown():
+    if repository := Repository.objects.current():
         catch_up(repository)
 
 

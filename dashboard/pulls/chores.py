@@ -23,17 +23,17 @@ PLANS_AT_A_TIME = 5  # so that a long backlog does not hold up a new push
 
 
 def advance_checks() -> None:
-    if repository := Repository.objects.shown():
+    if repository := Repository.objects.current():
         pushes.advance_all(repository)
 
 
 def look_for_wheels() -> None:
-    if repository := Repository.objects.shown():
+    if repository := Repository.objects.current():
         pushes.use_new_wheels(repository)
 
 
 def check_pushes() -> None:
-    if not (repository := Repository.objects.shown()) or not client.is_configured():
+    if not (repository := Repository.objects.current()) or not client.is_configured():
         return
     superseded = Q(latest__status=Check.Status.SUPERSEDED)
     current = Q(latest__head__sha=F("head_sha"), latest__base_ref=F("base_ref")) & ~superseded
@@ -43,7 +43,7 @@ def check_pushes() -> None:
 
 
 def talk_to_github() -> None:
-    if not (repository := Repository.objects.shown()) or not client.is_configured():
+    if not (repository := Repository.objects.current()) or not client.is_configured():
         return
     if cache.get(RESTING):
         return

@@ -191,7 +191,7 @@ def lost_checks(old: Result, new: Result, source: SourceFacts) -> bool:
 
 def own_call_sites(result: Result) -> int:
     """A harness's call sites do not count: they come and go with the decorator of a mode."""
-    return sum(not is_harness(each.file) for each in result.by_site().values())
+    return sum(not is_harness(each.file) for each in result.by_call_site().values())
 
 
 def is_harness(path: str) -> bool:
@@ -201,7 +201,7 @@ def is_harness(path: str) -> bool:
 def loosenings(
     old: Result, new: Result, source: SourceFacts
 ) -> Iterator[tuple[Effect | None, str]]:
-    pairs = paired(old.by_site(), new.by_site())
+    pairs = paired(old.by_call_site(), new.by_call_site())
     grown = [(was, now) for was, now in pairs if now.atol > was.atol or now.rtol > was.rtol]
     rescues = list(filter(None, (rescue(was, now) for was, now in grown)))
     if rescues:

@@ -8,8 +8,8 @@ from django.core.management import call_command
 from dashboard.catalog.models import Repository
 from dashboard.catalog.sources import update_clone
 from dashboard.runs import health
-from dashboard.runs.branch import collecting, tracking
-from dashboard.runs.jobs import leases, queue
+from dashboard.runs.branch import stale_files, tracking
+from dashboard.runs.jobs import leases, waking
 from dashboard.runs.planning import schedules
 from dashboard.runs.results import retention
 from runner import SetupError
@@ -22,20 +22,20 @@ def recover_lost_jobs() -> None:
 
 
 def wake_idle_workers() -> None:
-    queue.wake_idle()
-    broker.prune(queue.broker_url())
+    waking.wake_idle()
+    broker.prune(waking.broker_url())
 
 
 def follow_branch() -> None:
-    if repository := Repository.objects.shown():
+    if repository := Repository.objects.current():
         with shown_on_pages(repository, "follow_error"):
             tip = tracking.follow(repository)
             schedules.start_due(tip)
-            collecting.collect_changed(tip)
+            stale_files.collect_changed(tip)
 
 
 def fetch_clone() -> None:
-    if repository := Repository.objects.shown():
+    if repository := Repository.objects.current():
         with shown_on_pages(repository, "fetch_error"):
             update_clone(repository)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from django.core.cache import cache
 from django.db import DatabaseError
 
-from dashboard.runs.jobs import queue
+from dashboard.runs.jobs import waking
 from dashboard.runs.models import Run
 from runner import SetupError
 from runner.worker import broker
@@ -28,7 +28,7 @@ def check_database() -> str:
 
 def check_broker() -> str:
     try:
-        broker.reach(queue.app())
+        broker.reach(waking.app())
     except SetupError:  # whose text has the broker's address
         return "The broker is not answering, so idle workers do not hear of new jobs."
     return ""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from dashboard.catalog.models import Test
-from dashboard.progress.activity.summary import FileSummary, Summary
+from dashboard.progress.activity.run_summary import FileSummary, RunSummary
 from dashboard.runs.models import Collection, Result
 from dashboard.runs.results.deciding import Decision
 from dashboard.runs.results.reasons import explain
@@ -15,7 +15,7 @@ TAGS = {State.BROKEN: "failure", State.MIGRATED: "", State.READY: ""}  # the res
 COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
-def document(summary: Summary) -> str:
+def document(summary: RunSummary) -> str:
     root = Element("testsuites", name="pirboard")
     for file in summary.files:
         suite = SubElement(root, "testsuite", name=printable(file.file))

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from dashboard.progress.activity.summary import Summary
+from dashboard.progress.activity.run_summary import RunSummary
 from dashboard.runs.models import Result
 from runner import Environment
 
 
-def document(summary: Summary, environment: Environment) -> dict[str, Any]:
+def document(summary: RunSummary, environment: Environment) -> dict[str, Any]:
     states = {
         (test.id, mode): verdict.state
         for file in summary.files

@@ -10,8 +10,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 from rich.table import Table
 from rich.text import Text
 
+from dashboard.progress.activity.run_summary import FileSummary, RunSummary
 from dashboard.progress.activity.runs import files_done
-from dashboard.progress.activity.summary import FileSummary, Summary
 from dashboard.progress.overview.totals import StateCounts
 from dashboard.runs.models import Run
 from dashboard.runs.results.reasons import explain
@@ -55,7 +55,7 @@ def progress_bar(run: Run) -> Iterator[Callable[[], None]]:
         yield lambda: bar.update(task, completed=files_done(run))
 
 
-def show(summary: Summary) -> None:
+def show(summary: RunSummary) -> None:
     console = Console()
     if not console.is_terminal:
         console.width = max(console.width, 200)
@@ -95,7 +95,7 @@ def by_test(file: FileSummary, modes: list[str], width: int) -> Table:
     return matrix
 
 
-def by_file(summary: Summary) -> Table:
+def by_file(summary: RunSummary) -> Table:
     matrix = table("File", summary.run.modes)
     for file in summary.files:
         counts = [[marked(*pair) for pair in tally.present] for tally in summary.tallies([file])]
@@ -111,7 +111,7 @@ def totals(tallies: list[StateCounts]) -> Table:
     return matrix
 
 
-def repeat_lines(summary: Summary) -> Iterator[Text]:
+def repeat_lines(summary: RunSummary) -> Iterator[Text]:
     for file in summary.files:
         for test, each in ((test, each) for test, own in file.repeats.items() for each in own):
             place = f"{each.mode} {each.variant}".strip()
@@ -120,7 +120,7 @@ def repeat_lines(summary: Summary) -> Iterator[Text]:
             )
 
 
-def remarks(summary: Summary) -> Iterator[Text]:
+def remarks(summary: RunSummary) -> Iterator[Text]:
     broken = [
         f"{file.file}::{verdict.result.test} in {verdict.result.mode}. "
         + explain(verdict.state, verdict.result)

@@ -8,7 +8,7 @@ from django.db.models import Count
 
 from dashboard.progress.overview.provenance import NETWORK_ON
 from dashboard.runs.models import Collection, Environment, Job, Result, Run
-from dashboard.runs.results.reasons import outcome_words
+from dashboard.runs.results.reasons import outcome_name
 
 
 @dataclass
@@ -65,7 +65,7 @@ def outcomes_by_job(jobs: list[Job]) -> dict[int, dict[str, int]]:
     results = Result.objects.filter(job__in=jobs).order_by("outcome", "proof")
     rows = results.values_list("job", "outcome", "proof").annotate(Count("id"))
     for job, outcome, proof, count in rows:
-        outcomes[job][outcome_words(outcome, proof)] = count
+        outcomes[job][outcome_name(outcome, proof)] = count
     return outcomes
 
 

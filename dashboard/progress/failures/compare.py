@@ -172,11 +172,11 @@ def rescued_by(change: StateChange) -> str:
     results = Result.objects.only("comparisons", "outcome").filter(
         test=change.test, mode=change.mode
     )
-    former = results.get(id=change.before.result).by_site()
+    former = results.get(id=change.before.result).by_call_site()
     found = (
         rescue(now, former[site].atol, former[site].rtol)
         for variant in results.filter(job__results=change.after.result)
-        for site, now in variant.by_site().items()
+        for site, now in variant.by_call_site().items()
         if site in former
     )
     return next(filter(None, found), "")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When
 from django.utils.translation import gettext_lazy as _
 
-from dashboard.progress.filtering.current import current_sites, results_behind
+from dashboard.progress.filtering.current_results import current_call_sites, results_behind
 from dashboard.progress.filtering.filter import Filter
 from dashboard.progress.filtering.paging import RowsById
 from dashboard.runs.models import CallSite, Result
@@ -24,12 +24,12 @@ LOOSE = 1000  # times
 
 
 def near_limit(chosen: Filter) -> QuerySet[CallSite]:
-    sites = current_sites(chosen).filter(passed=True, tolerance_used__gte=NEAR)
+    sites = current_call_sites(chosen).filter(passed=True, tolerance_used__gte=NEAR)
     return _in_order(sites, "-tolerance_used")
 
 
 def grown(chosen: Filter) -> QuerySet[CallSite]:
-    sites = current_sites(chosen).filter(growth__gte=GROWN)
+    sites = current_call_sites(chosen).filter(growth__gte=GROWN)
     sites = sites.annotate(
         lowest_sha=F("lowest_commit__sha"), lowest_build=F("lowest_environment__paddle")
     )
@@ -47,16 +47,16 @@ def loose(chosen: Filter) -> RowsById[CallSite]:
         tighter |= ahead & Q(commit=OuterRef("commit"), slack__gt=0)
     sites = CallSite.objects.filter(passed=True, slack__gte=LOOSE)
     standing = sites.exclude(Exists(others.filter(tighter)))  # first, since it leaves few
-    return RowsById(_in_order(standing & current_sites(chosen), "-slack"), "test__file")
+    return RowsById(_in_order(standing & current_call_sites(chosen), "-slack"), "test__file")
 
 
 def zeros_pass(chosen: Filter) -> QuerySet[CallSite]:
-    sites = current_sites(chosen).filter(zeros_pass=True)
+    sites = current_call_sites(chosen).filter(zeros_pass=True)
     return _in_order(sites.alias(blindness=F("scale") / (F("atol") + F("rtol"))), "blindness")
 
 
 def rescued(chosen: Filter) -> QuerySet[CallSite]:
-    return _in_order(current_sites(chosen).exclude(rescued_by=""), "-commit__depth")
+    return _in_order(current_call_sites(chosen).exclude(rescued_by=""), "-commit__depth")
 
 
 def _in_order(sites: QuerySet[CallSite], *first: str) -> QuerySet[CallSite]:

@@ -9,7 +9,7 @@ from dashboard.history.models import History, HistoryStep, ToleranceChange
 from dashboard.progress.numerics.tolerance_history import Column, ToleranceHistory
 
 
-def written_changes(
+def tolerance_edits_of(
     test: Test, history: ToleranceHistory, site: str
 ) -> list[ToleranceChange] | None:
     """Oldest first. None if git's history has not been read.
@@ -34,7 +34,7 @@ def function_of(site: str) -> str:
     return site.partition(": ")[0].rpartition(", ")[2]
 
 
-def placed(
+def edits_by_column(
     changes: list[ToleranceChange], columns: list[Column]
 ) -> dict[float, list[ToleranceChange]]:
     """By the index of the first column that has them, less a half."""

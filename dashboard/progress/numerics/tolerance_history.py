@@ -54,7 +54,7 @@ class ToleranceHistory:
         brief = recent.defer("other_attempts", "traceback", "log")
         rows = list(brief.select_related("commit", "environment")[:MAX_RESULTS])[::-1]
         columns = [
-            Column(own[0].commit, own[0].environment.paddle, [(r, r.by_site()) for r in own])
+            Column(own[0].commit, own[0].environment.paddle, [(r, r.by_call_site()) for r in own])
             for own in grouped(rows, lambda r: (r.commit_id, r.environment_id)).values()
         ]
         return cls(columns, len(commits) > MAX_COMMITS or len(rows) == MAX_RESULTS)

@@ -44,7 +44,7 @@ def settle() -> None:
 
     New results bring new subtotals, and a later commit can only end a finding.
     """
-    repository = Repository.objects.shown()
+    repository = Repository.objects.current()
     if not repository or not (history := History.objects.shown(repository)):
         return
     rows = list(_unsettled(history).values_list("id", "file__path", "commit__sha"))

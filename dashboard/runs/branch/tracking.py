@@ -8,7 +8,7 @@ from django.utils import timezone
 from dashboard.catalog.git import GitError
 from dashboard.catalog.models import Commit, Repository, TestFile
 from dashboard.catalog.registry import mark_registered
-from dashboard.runs.branch import identity
+from dashboard.runs.branch import moved_files
 from dashboard.runs.results import call_sites, cells
 
 
@@ -24,7 +24,7 @@ def follow(repository: Repository) -> Commit:
     if tip.id != repository.tip_id:
         move_tip(repository, tip)
         tip.refresh_from_db()
-    identity.place_strays(repository, tip)
+    moved_files.place_strays(repository, tip)
     return tip
 
 
@@ -43,12 +43,12 @@ def move_tip(repository: Repository, tip: Commit) -> None:
     """It may move anywhere: a force-push, or `up` on another branch."""
     line = repository.git.ancestors(tip.sha)
     blobs = repository.git.python_files(tip.sha)
-    moved = identity.moved_since_tip(repository, tip)
+    moved = moved_files.moved_since_tip(repository, tip)
     with transaction.atomic():
         repository.tip = tip
         repository.save(update_fields=["tip"])
         flipped = repository.place_commits(line)
-        identity.move_files(repository, moved)
+        moved_files.move_files(repository, moved)
         mark_registered(repository, blobs)
         for file in TestFile.objects.filter(jobs__run__commit__in=flipped).distinct():
             cells.rebuild(file)

@@ -24,13 +24,13 @@ def load(job: int) -> Job:
     return Job.objects.select_related(*related).get(id=job)
 
 
-def held(job: int, attempt: int, worker: Worker | None) -> QuerySet[Job]:
+def leased(job: int, attempt: int, worker: Worker | None) -> QuerySet[Job]:
     return Job.objects.filter(id=job, attempt=attempt, worker=worker, status=Status.RUNNING)
 
 
 def renew(job: int, attempt: int, worker: Worker | None) -> bool:
     """False if the worker no longer holds the job."""
-    return bool(held(job, attempt, worker).update(lease_ends_at=timezone.now() + lease_length()))
+    return bool(leased(job, attempt, worker).update(lease_ends_at=timezone.now() + lease_length()))
 
 
 def lease_length() -> timedelta:
@@ -86,7 +86,7 @@ def assignment(job_id: int) -> Assignment:
 
 
 def write_tree(lease: Lease, worker: Worker | None, into: IO[bytes]) -> None:
-    if not held(lease.job, lease.attempt, worker).exists():
+    if not leased(lease.job, lease.attempt, worker).exists():
         raise SetupError("The job was cancelled, or given to another worker.")
     load(lease.job).export.write(into)
 

@@ -4,7 +4,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet, Subquery
 from django.utils import timezone
 
-from dashboard.runs.jobs.leases import held, load, renew, set_back, settle
+from dashboard.runs.jobs.leases import leased, load, renew, set_back, settle
 from dashboard.runs.models import Job, Run, Worker
 from dashboard.runs.results import cells
 from dashboard.runs.results.locks import lock
@@ -26,7 +26,7 @@ def report(job_id: int, report: JobReport, worker: Worker | None) -> Renewal:
 
 
 def finish(job_id: int, ending: Ending, worker: Worker | None) -> None:
-    mine, error = held(job_id, ending.attempt, worker), storable(ending.error)
+    mine, error = leased(job_id, ending.attempt, worker), storable(ending.error)
     if ending.status == "done":
         complete(mine, job_id)
     elif ending.status == "released":

@@ -76,7 +76,7 @@ def describe(worker: Worker, presence: Presence) -> None:
             environment=Environment.objects.record(probed),
             defaults={"unavailable": probed.unavailable, "why_no_sandbox": probed.why_no_sandbox},
         )
-    if repository := Repository.objects.shown():
+    if repository := Repository.objects.current():
         repository.touch()
 
 

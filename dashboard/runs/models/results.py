@@ -10,7 +10,7 @@ from dashboard.messages import MessageField, MessagesField
 from dashboard.runs.models.environments import Environment
 from dashboard.runs.models.fields import FigureField
 from dashboard.runs.models.jobs import Job
-from dashboard.runs.results.tolerances import by_site
+from dashboard.runs.results.tolerances import by_call_site
 
 BULKY = ["comparisons", "other_attempts", "traceback", "log"]
 
@@ -122,9 +122,9 @@ class Result(models.Model):
             return cls.Finding.MISMATCH
         return cls.Finding.DIFF if across.differs else ""
 
-    def by_site(self) -> dict[str, runner.Comparison]:
+    def by_call_site(self) -> dict[str, runner.Comparison]:
         comparisons = map(runner.Comparison.model_validate, self.comparisons)
-        return by_site(comparisons, test_passed=self.outcome not in runner.FAILING)
+        return by_call_site(comparisons, test_passed=self.outcome not in runner.FAILING)
 
     def across_record(self) -> runner.Across | None:
         return runner.Across.model_validate(self.across) if self.across else None

@@ -1,6 +1,7 @@
 from datetime import UTC, datetime, time, timedelta
 
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from dashboard.catalog.models import Repository
 from dashboard.messages import MessageField
@@ -10,8 +11,8 @@ from dashboard.runs.models.jobs import Run
 
 class Schedule(models.Model):
     class Trigger(models.TextChoices):
-        NIGHTLY = "nightly", "nightly"
-        COMMIT = "commit", "on each new commit"
+        NIGHTLY = "nightly", _("nightly")
+        COMMIT = "commit", _("on each new commit")
 
     repository = models.ForeignKey(Repository, models.CASCADE, related_name="schedules")
     platform = models.ForeignKey(Platform, models.PROTECT, related_name="+")

@@ -13,7 +13,7 @@ from dashboard.catalog.models import Commit
 from dashboard.catalog.names import TestName
 from dashboard.catalog.registry import registered_paths
 from dashboard.grouping import grouped
-from dashboard.runs.jobs import queue
+from dashboard.runs.jobs import waking
 from dashboard.runs.jobs.dispatch import Fleet
 from dashboard.runs.models import Cell, Environment, Job, Run
 from dashboard.runs.modes import all_modes, modes_named
@@ -175,4 +175,4 @@ def add_jobs(run: Run, specs: list[JobSpec], blobs: dict[str, str], slots: int) 
         for spec in balanced(specs, recorded, slots)
     )
     repository.touch()
-    transaction.on_commit(lambda: queue.wake_for(run))
+    transaction.on_commit(lambda: waking.wake_for(run))

@@ -121,6 +121,6 @@ def rebuild(file: TestFile) -> None:
     for job in jobs.select_related("run__commit__repository", "run__environment"):
         results = job.results.defer("other_attempts", "traceback", "log")
         measured = [
-            Measured(r.id, r.test_id, r.mode, r.variant, r.seed, r.by_site()) for r in results
+            Measured(r.id, r.test_id, r.mode, r.variant, r.seed, r.by_call_site()) for r in results
         ]
         apply_results(job, measured)

@@ -17,7 +17,7 @@ VERBS = {
 }
 
 
-def outcome_words(outcome: str, proof: str | None) -> str:
+def outcome_name(outcome: str, proof: str | None) -> str:
     return f"{proof} pass" if proof else outcome.replace("_", " ")
 
 

@@ -14,7 +14,7 @@ from dashboard.catalog.names import selector_name
 from dashboard.grouping import grouped
 from dashboard.runs.models import Collection, Job, Result
 from dashboard.runs.results import bulk, call_sites, cells, subtotals
-from dashboard.runs.results.tolerances import by_site
+from dashboard.runs.results.tolerances import by_call_site
 from runner.messages import WITH_CODES
 
 Record = TypeVar("Record", runner.Collection, runner.Doubt, runner.Result)
@@ -103,7 +103,7 @@ def row_of(record: runner.Result) -> bulk.Row:
 
 
 def sites_of(record: runner.Result) -> dict[str, runner.Comparison]:
-    return by_site(record.comparisons, test_passed=record.outcome not in runner.FAILING)
+    return by_call_site(record.comparisons, test_passed=record.outcome not in runner.FAILING)
 
 
 def note_operators(tests: dict[Name, StoredTest], records: list[runner.Result]) -> None:

@@ -21,7 +21,7 @@ def badness(comparison: Comparison) -> tuple[tuple[int, float], tuple[int, float
     return severity(comparison.tolerance_used), severity(comparison.max_abs_diff)
 
 
-def by_site(comparisons: Iterable[Comparison], test_passed: bool) -> dict[str, Comparison]:
+def by_call_site(comparisons: Iterable[Comparison], test_passed: bool) -> dict[str, Comparison]:
     """The worst at each. A test that passes has expected any check that came out false."""
     counted = [each for each in comparisons if each.passed or not test_passed]
     sites = grouped(counted, lambda each: each.site or each.function)

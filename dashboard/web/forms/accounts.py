@@ -7,7 +7,6 @@ from dashboard.accounts.models import Role, grant, record
 from dashboard.accounts.owner import OWNER
 from dashboard.runs.jobs import workers
 from dashboard.runs.models import Worker
-from dashboard.web.forms.common import said_choices
 from runner import SetupError
 
 
@@ -18,7 +17,7 @@ class TokenForm(forms.Form):
 class RoleForm(forms.Form):
     role = forms.TypedChoiceField(
         label=_("Role"),
-        choices=said_choices(Role),
+        choices=Role.choices,
         coerce=lambda text: Role(int(text)),
         initial=Role.VIEWER,
     )

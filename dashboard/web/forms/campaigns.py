@@ -10,7 +10,8 @@ from dashboard.campaigns.lists import ReadList
 from dashboard.campaigns.models import Campaign
 from dashboard.catalog.names import FAMILIES
 from dashboard.history.subjects import pull_number
-from dashboard.web.forms.common import WordField, blamed_on, mode_choices
+from dashboard.web.forms.errors import blamed_on
+from dashboard.web.forms.fields import WordField, mode_choices
 
 MAX_WORDS = 10
 KEPT = ("name", "mode", "tag", "words", "family")

@@ -10,7 +10,7 @@ from dashboard.history.impact import narrowed
 from dashboard.history.models import Change, History, HistoryStep, SourceTest, ToleranceChange
 from dashboard.history.selection import M, Selection
 from dashboard.history.source.modes import EnabledModes
-from dashboard.web.forms.common import PathField, WordField
+from dashboard.web.forms.fields import PathField, WordField
 from runner import MODES
 
 MAX_WORDS = 20

@@ -9,7 +9,7 @@ from dashboard.accounts.models import record
 from dashboard.catalog.names import MAX_LENGTH
 from dashboard.pulls.models import Options
 from dashboard.runs.models import Platform
-from dashboard.web.forms.common import LinesField
+from dashboard.web.forms.fields import LinesField
 from runner.text import is_address
 
 

@@ -51,7 +51,7 @@ def _chip(state: State, count: int | None, language: str) -> str:
 
 @register.filter
 def outcome(attempt: Attempt | Result) -> str:
-    return translated(reasons.outcome_words(attempt.outcome, attempt.proof))
+    return translated(reasons.outcome_name(attempt.outcome, attempt.proof))
 
 
 @register.filter

@@ -16,7 +16,7 @@ from dashboard.runs.jobs import workers
 from dashboard.runs.models import Worker
 from dashboard.web.access import actor, needs
 from dashboard.web.forms.accounts import InviteForm, RoleForm, TokenForm, WorkerForm, is_fixed
-from dashboard.web.forms.common import blamed_on
+from dashboard.web.forms.errors import blamed_on
 from dashboard.web.views.pages import paged, show_still, submitted
 from runner import SetupError
 

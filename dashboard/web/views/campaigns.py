@@ -13,7 +13,7 @@ from dashboard.catalog.models import Repository
 from dashboard.web.access import actor, needs
 from dashboard.web.charts.burnup import burnup_chart
 from dashboard.web.forms.campaigns import CampaignForm, ClaimForm
-from dashboard.web.forms.common import blamed_on
+from dashboard.web.forms.errors import blamed_on
 from dashboard.web.links import link
 from dashboard.web.views.pages import (
     chosen_platform,

@@ -12,7 +12,8 @@ from django.views.decorators.http import require_safe
 from dashboard.catalog.models import Repository
 from dashboard.progress.filtering.filter import Filter
 from dashboard.progress.overview.provenance import Provenance
-from dashboard.web.forms.common import FilterForm, PathField
+from dashboard.web.forms.fields import PathField
+from dashboard.web.forms.filter import FilterForm
 from dashboard.web.views.pages import View, chosen_platform, show, with_repository
 
 Context = dict[str, Any]
@@ -34,7 +35,7 @@ class OneModeForm(ListForm):
         return str(self.cleaned_data["mode"] or "pir")
 
 
-def listing(
+def filtered_page(
     template: str, form_class: type[ListForm] = ListForm
 ) -> Callable[[Callable[..., Context]], View]:
     """Turn a function from a filter to a page's contents into a view."""

@@ -11,7 +11,7 @@ from dashboard.progress.overview.files import FileStatus, file_statuses
 from dashboard.progress.overview.matrix import entries, rows
 from dashboard.progress.overview.provenance import Provenance
 from dashboard.runs.modes import all_modes
-from dashboard.web.forms.common import FilterForm
+from dashboard.web.forms.filter import FilterForm
 from dashboard.web.views.pages import chosen_platform, paged, show, with_repository
 
 

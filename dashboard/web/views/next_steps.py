@@ -16,11 +16,11 @@ from dashboard.progress.overview.matrix import rows
 from dashboard.runs.models import Result
 from dashboard.runs.modes import all_modes
 from dashboard.web.links import link
-from dashboard.web.views.filtered import Context, OneModeForm, listing
+from dashboard.web.views.filtered import Context, OneModeForm, filtered_page
 from dashboard.web.views.pages import chosen_platform, paged, with_repository
 
 
-@listing("blockers")
+@filtered_page("blockers")
 def blockers(request: HttpRequest, chosen: Filter) -> Context:
     found = causes.blockers(chosen)
     tests = {test for blocker in found for test in blocker.failures}
@@ -28,7 +28,7 @@ def blockers(request: HttpRequest, chosen: Filter) -> Context:
     return {"page": paged(request, found), "tests": len(tests), "most": most}
 
 
-@listing("blocker")
+@filtered_page("blocker")
 def blocker(request: HttpRequest, chosen: Filter, pk: int) -> Context:
     """Named by one of its failures, since a cause is too long for an address."""
     results = Result.objects.exclude(cause="").select_related("test", "job")
@@ -46,7 +46,7 @@ def blocker(request: HttpRequest, chosen: Filter, pk: int) -> Context:
     }
 
 
-@listing("ready", OneModeForm)
+@filtered_page("ready", OneModeForm)
 def ready(request: HttpRequest, chosen: Filter) -> Context:
     counts = readiness.counts(chosen)
     page = paged(request, readiness.ready_tests(chosen))
@@ -73,7 +73,7 @@ def patch(request: HttpRequest, repository: Repository) -> HttpResponse:
     return HttpResponse(text, "text/x-diff", headers={"Content-Disposition": disposition})
 
 
-@listing("flaky")
+@filtered_page("flaky")
 def flaky(request: HttpRequest, chosen: Filter) -> Context:
     page = paged(request, flaky_cells(chosen))
     repeats = repeats_behind(list(page))

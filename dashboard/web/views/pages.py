@@ -24,7 +24,7 @@ def with_repository(view: View) -> View:
 
     @wraps(view)
     def wrapper(request: HttpRequest, **kwargs: int) -> HttpResponse:
-        if not (repository := Repository.objects.shown()):
+        if not (repository := Repository.objects.current()):
             return render(request, "web/no_repository.html")
         if request.headers.get("Pirboard-Stamp") == stamp(repository):
             return HttpResponse(status=204)
@@ -51,7 +51,7 @@ def show(request: HttpRequest, repository: Repository, name: str, **context: Any
 def show_still(request: HttpRequest, name: str, **context: Any) -> HttpResponse:
     """A page that needs no repository, and does not refresh itself."""
     return render(
-        request, f"web/{name}.html", {"repository": Repository.objects.shown(), **context}
+        request, f"web/{name}.html", {"repository": Repository.objects.current(), **context}
     )
 
 

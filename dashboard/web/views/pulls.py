@@ -10,7 +10,7 @@ from dashboard.pulls import listing, manual, pushes
 from dashboard.pulls.models import Check, Options
 from dashboard.pulls.verdicts import Effect
 from dashboard.web.access import actor
-from dashboard.web.forms.common import blamed_on
+from dashboard.web.forms.errors import blamed_on
 from dashboard.web.forms.pulls import CheckForm, MoreTestsForm
 from dashboard.web.views.pages import paged, show, submitted, with_repository
 

@@ -11,7 +11,8 @@ from dashboard.messages import translated
 from dashboard.progress.filtering.filter import Filter
 from dashboard.progress.overview.files import file_statuses, troubled
 from dashboard.web.access import actor
-from dashboard.web.forms.common import RegisterForm, blamed_on
+from dashboard.web.forms.errors import blamed_on
+from dashboard.web.forms.registered import RegisterForm
 from dashboard.web.views.pages import chosen_platform, paged, show, submitted, with_repository
 from runner import SetupError
 

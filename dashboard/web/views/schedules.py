@@ -6,7 +6,7 @@ from dashboard.catalog.models import Repository
 from dashboard.runs.models import Schedule
 from dashboard.runs.planning import schedules as scheduling
 from dashboard.web.access import actor
-from dashboard.web.forms.common import ScheduleForm
+from dashboard.web.forms.runs import ScheduleForm
 from dashboard.web.views.pages import show, submitted, with_repository
 
 

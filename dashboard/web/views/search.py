@@ -5,11 +5,11 @@ from dashboard.progress.filtering.query import about_error
 from dashboard.progress.filtering.search import Search
 from dashboard.progress.overview.matrix import rows
 from dashboard.pulls.listing import pulls_found
-from dashboard.web.views.filtered import Context, listing
+from dashboard.web.views.filtered import Context, filtered_page
 from dashboard.web.views.pages import paged
 
 
-@listing("search")
+@filtered_page("search")
 def search(request: HttpRequest, chosen: Filter) -> Context:
     if not chosen.terms:
         return {}

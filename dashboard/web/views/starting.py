@@ -15,7 +15,9 @@ from dashboard.progress.filtering.filter import Filter
 from dashboard.runs.models import Platform
 from dashboard.web import reruns
 from dashboard.web.access import actor, needs
-from dashboard.web.forms.common import FilterForm, RunForm, blamed_on, cleaned
+from dashboard.web.forms.errors import blamed_on, cleaned
+from dashboard.web.forms.filter import FilterForm
+from dashboard.web.forms.runs import RunForm
 from dashboard.web.reruns import Work
 from dashboard.web.views.pages import (
     View,

@@ -3,7 +3,7 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
 from dashboard.catalog.models import Repository
-from dashboard.progress.failures.sections import in_full, sections
+from dashboard.progress.overview.mode_results import results_by_mode, results_with_origin
 from dashboard.runs.states import FAILED
 from dashboard.web.views.pages import chosen_platform, paged, show, test_of, with_repository
 
@@ -14,7 +14,7 @@ def test(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
     test = test_of(repository, pk)
     platform, platforms = chosen_platform(request)
     history = test.results.filter(environment__platform=platform).brief().order_by("-id")
-    modes = sections(test, platform)
+    modes = results_by_mode(test, platform)
     return show(
         request,
         repository,
@@ -33,5 +33,5 @@ def test(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
 @require_safe
 @with_repository
 def result(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
-    result = get_object_or_404(in_full(), id=pk, commit__repository=repository)
+    result = get_object_or_404(results_with_origin(), id=pk, commit__repository=repository)
     return show(request, repository, "result", result=result, platform=result.environment.platform)

@@ -1,12 +1,12 @@
 from xml.etree import ElementTree
 
 from dashboard.commands.output import junit
-from dashboard.progress.activity.summary import Summary
+from dashboard.progress.activity.run_summary import RunSummary
 from tests.support.world import collection, result
 
 
 def written(job):
-    return ElementTree.fromstring(junit.document(Summary.of(job.run)))
+    return ElementTree.fromstring(junit.document(RunSummary.of(job.run)))
 
 
 def test_only_a_proven_pass_passes_and_only_a_broken_test_fails(world):

@@ -2,7 +2,7 @@ import pytest
 
 from dashboard.catalog.registry import register
 from dashboard.catalog.sources import open_repository
-from dashboard.runs.branch import collecting, tracking
+from dashboard.runs.branch import stale_files, tracking
 from dashboard.runs.jobs import leases
 from dashboard.runs.models import Cell, Job
 from dashboard.runs.modes import all_modes, define_mode, parse_mode, remove_mode
@@ -76,13 +76,13 @@ def test_a_file_that_stops_importing_loses_its_green_but_not_its_tests(world):
 def test_an_edited_file_is_collected_again_once_and_its_deleted_tests_leave(world):
     world.run(result(), result("test_gone"))
     world.advance({FILE: "# edited"})
-    collecting.collect_changed(world.repository.tip)
+    stale_files.collect_changed(world.repository.tip)
     job = Job.objects.open().get()
     assert job.job_spec().modes == []
     lease = world.claim(job)
     world.report(lease, collection("test_x"))
     world.finish(lease)
-    collecting.collect_changed(world.repository.tip)
+    stale_files.collect_changed(world.repository.tip)
     assert world.states() == {"test_x": "migrated"}
     assert not Job.objects.open().exists()
 
@@ -182,7 +182,7 @@ def test_a_test_that_opts_out_is_no_longer_migrated(world):
 def test_a_file_is_collected_again_when_what_it_imports_changes(world, found, edited, again):
     world.run(found)
     world.advance({edited: "# edited"})
-    collecting.collect_changed(world.repository.tip)
+    stale_files.collect_changed(world.repository.tip)
     assert Job.objects.open().exists() == again
 
 
@@ -190,9 +190,9 @@ def test_a_cancelled_run_does_not_keep_a_file_from_being_collected(world):
     world.run(result())
     world.advance({FILE: "# edited"})
     leases.cancel(world.queue().run)
-    collecting.collect_changed(world.repository.tip)
+    stale_files.collect_changed(world.repository.tip)
     leases.cancel(Job.objects.open().get().run)
-    collecting.collect_changed(world.repository.tip)
+    stale_files.collect_changed(world.repository.tip)
     assert not Job.objects.open().exists()
 
 

@@ -9,7 +9,7 @@ from django.db import connection
 from django.utils import timezone
 
 from dashboard.catalog.models import Repository
-from dashboard.runs.jobs import leases, queue
+from dashboard.runs.jobs import leases, waking
 from dashboard.runs.jobs.dispatch import MAX_SETBACKS
 from dashboard.runs.models import Job, Result, Run
 from runner import SetupError
@@ -45,7 +45,7 @@ def at_once(action, times=4):
 
 
 def messages(job):
-    return broker.declare(queue.app(), job.run.environment.queue)
+    return broker.declare(waking.app(), job.run.environment.queue)
 
 
 def test_one_of_many_claims_wins(committing):
@@ -127,11 +127,11 @@ def test_the_jobs_of_a_killed_command_are_lost_not_sent_to_workers(world):
 
 def test_a_slot_is_woken_again_only_if_its_message_is_gone(committing, settings, tmp_path):
     job = committing.queue()
-    queue.wake_idle()
+    waking.wake_idle()
     assert messages(job) == 1
     settings.BROKER_URL = broker.embedded_url(tmp_path / "empty.db")
     assert messages(job) == 0
-    queue.wake_idle()
+    waking.wake_idle()
     assert messages(job) == 1
 
 
@@ -142,7 +142,7 @@ def test_a_run_starts_while_the_broker_is_down(committing, settings):
         settings.BROKER_URL = f"redis://127.0.0.1:{silent.getsockname()[1]}"
         job = committing.queue()
     settings.BROKER_URL = working
-    queue.wake_idle()
+    waking.wake_idle()
     assert messages(job) == 1
 
 

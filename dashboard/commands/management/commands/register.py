@@ -20,7 +20,7 @@ class Command(PirboardCommand):
         parser.add_argument("--remove", action="store_true", help="their results are kept")
 
     def handle(self, paths: list[str], repo: str | None, remove: bool, **options: Any) -> None:
-        repository = open_repository(repo, "HEAD") if repo else Repository.objects.shown()
+        repository = open_repository(repo, "HEAD") if repo else Repository.objects.current()
         if not repository:
             raise SetupError("No repository is known yet. Name one with --repo.")
         follow(repository)

@@ -13,7 +13,7 @@ from dashboard.commands.host_command import CheckedHost, HostCommand
 from dashboard.commands.output import junit, run_json, terminal
 from dashboard.commands.output.files import check_writable, write_json, write_text
 from dashboard.commands.wheel_options import verify_wheel, wheel_source
-from dashboard.progress.activity.summary import Summary
+from dashboard.progress.activity.run_summary import RunSummary
 from dashboard.runs.jobs.local import check_names, run_here, unpacked_commit
 from dashboard.runs.models import Environment, Run
 from dashboard.runs.modes import modes_named
@@ -60,7 +60,7 @@ class Command(HostCommand):
         run, probed, slots = prepare(options, self.checked_host)
         with suppress(KeyboardInterrupt), terminal.progress_bar(run) as tick:
             run_here(run, slots, tick)
-        outcome = Summary.of(run)
+        outcome = RunSummary.of(run)
         if json:
             write_json(json, run_json.document(outcome, probed))
         if options["junit"]:
@@ -108,7 +108,7 @@ def prepare(
     return run, probed, slots
 
 
-def exit_status(outcome: Summary) -> int:
+def exit_status(outcome: RunSummary) -> int:
     if outcome.run.cancelled_at:
         return 130
     if lost := [file for file in outcome.files if file.status == "lost"]:

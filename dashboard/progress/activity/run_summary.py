@@ -52,13 +52,13 @@ def _settled(job: Job) -> list[Result]:
 
 
 @dataclass(frozen=True)
-class Summary:
+class RunSummary:
     run: Run
     files: list[FileSummary]
     warnings: list[str]
 
     @classmethod
-    def of(cls, run: Run) -> "Summary":
+    def of(cls, run: Run) -> "RunSummary":
         run.refresh_from_db()
         by_path = run.jobs.select_related("collection").order_by("file__path", "id")
         jobs = grouped(by_path, lambda job: job.file_id)

@@ -19,7 +19,7 @@ def results_behind(chosen: Filter, states: Collection[str] = ()) -> QuerySet[Res
     return results.filter(IsNull(Subquery(own.values("id")[:1]), False))
 
 
-def current_sites(chosen: Filter) -> QuerySet[CallSite]:
+def current_call_sites(chosen: Filter) -> QuerySet[CallSite]:
     own = chosen.cells().filter(
         test=OuterRef("test"), mode=OuterRef("mode"), commit=OuterRef("commit")
     )

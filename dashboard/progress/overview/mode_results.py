@@ -16,7 +16,7 @@ from dashboard.runs.modes import all_modes
 
 
 @dataclass(frozen=True)
-class Section:
+class ModeResults:
     cell: Cell
     results: list[Result]  # the latest of each variant, and the one that explains the state
     repeats: list[Repeats]
@@ -28,12 +28,12 @@ class Section:
         return len(outcomes) > 1 and any(result.variant for result in self.results)
 
 
-def in_full() -> QuerySet[Result]:
+def results_with_origin() -> QuerySet[Result]:
     related = ["test", "job__collection", "job__run", "commit__repository", "environment__platform"]
     return Result.objects.select_related(*related)
 
 
-def sections(test: Test, platform: Platform | None) -> list[Section]:
+def results_by_mode(test: Test, platform: Platform | None) -> list[ModeResults]:
     cells = {c.mode: c for c in test.cells.filter(platform=platform).select_related("result")}
     deciding = [cell.result for cell in cells.values() if cell.result]
     sources = {(result.mode, result.commit_id, result.environment_id) for result in deciding}
@@ -41,10 +41,10 @@ def sections(test: Test, platform: Platform | None) -> list[Section]:
     rows = candidates.values_list("id", "variant", "mode", "commit", "environment")
     latest = {row[1:3]: row[0] for row in rows if row[2:] in sources}
     ids = {*latest.values(), *(result.id for result in deciding)}
-    results = list(in_full().filter(id__in=ids).order_by("variant", "-id"))
+    results = list(results_with_origin().filter(id__in=ids).order_by("variant", "-id"))
     repeats, elsewhere = repeats_behind(list(cells.values())), list(differences(test, platform))
     return [
-        Section(
+        ModeResults(
             cells[mode],
             [result for result in results if result.mode == mode],
             repeats.get(cells[mode].id, []),
