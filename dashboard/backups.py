@@ -57,7 +57,7 @@ def back_up(file: Path) -> int:
 
 @contextmanager
 def one_moment() -> Iterator[None]:
-    """Not atomic(), which on SQLite would keep every writer waiting."""
+    """Read from one snapshot. Not atomic(), which on SQLite would keep every writer waiting."""
     isolation = "ISOLATION LEVEL REPEATABLE READ" if connection.vendor == "postgresql" else ""
     with connection.cursor() as cursor:
         cursor.execute(f"BEGIN {isolation}")
@@ -114,7 +114,7 @@ def migrate_to(header: Any) -> Apps:
 
 
 def insert(model: type[models.Model], names: list[str], rows: list[list[Any]]) -> int:
-    """Not bulk_create(), which would stamp each row with the present time."""
+    """Insert rows as they are. bulk_create() would stamp each with the present time."""
     by_name = {field.attname: field for field in model._meta.concrete_fields}
     fields, quote = [by_name[name] for name in names], connection.ops.quote_name
     columns = ", ".join(quote(str(field.column)) for field in fields)

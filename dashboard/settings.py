@@ -46,7 +46,7 @@ def database(url: str) -> dict[str, Any]:
     }
 
 
-# Or each request would connect anew, and its connection would learn the schema again.
+# Without this, each request would connect anew and load the schema again.
 KEPT_OPEN = {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 DATABASES = {"default": database(env.str("DATABASE_URL", default="")) | KEPT_OPEN}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

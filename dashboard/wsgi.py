@@ -10,7 +10,7 @@ from dashboard import home
 home.create()
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "dashboard.settings")
 application = get_wsgi_application()
-# Or a request would now and then pay for a collection that walks all of the site's code.
+# Freeze the site's code, or now and then a request would pay for a collection that walks it.
 import_module(settings.ROOT_URLCONF)
 gc.freeze()
 gc.set_threshold(20_000)  # a request makes thousands of objects, and frees them itself

@@ -1,13 +1,14 @@
 from django.contrib.auth.models import AnonymousUser, User
 from django.db import models, transaction
 from django.utils import timezone, translation
+from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 from dashboard.accounts.tokens import hashed, new_token
 
 
 class Role(models.IntegerChoices):
-    """Each may do all that the ones before it may."""
+    """Each role may do all that the roles before it may."""
 
     NONE = 0, _("no rights")
     VIEWER = 1, _("viewer")
@@ -16,7 +17,7 @@ class Role(models.IntegerChoices):
 
 
 class Membership(models.Model):
-    """An account without one has no rights."""
+    """A user's role. An account without a membership has no rights."""
 
     user = models.OneToOneField(User, models.CASCADE, related_name="membership")
     role = models.PositiveSmallIntegerField(choices=Role)
@@ -39,8 +40,7 @@ def grant(user: User, role: Role, by: User | None) -> None:
         user.is_superuser = False
         user.save(update_fields=["is_superuser"])
         user.membership = Membership.objects.update_or_create(user=user, defaults={"role": role})[0]
-        with translation.override("en"):  # like the rest of the record
-            record(by, "set the role of", f"{user} to {role.label}")
+        record(by, "set the role of", format_lazy("{} to {}", user, role.label))
 
 
 class ApiTokenQuerySet(models.QuerySet["ApiToken"]):
@@ -60,7 +60,7 @@ class ApiTokenQuerySet(models.QuerySet["ApiToken"]):
 
 
 class ApiToken(models.Model):
-    """It acts as its user, with whatever role that user has at the time."""
+    """A token acts as its user, with whatever role that user has at the time."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="api_tokens")
     name = models.CharField(max_length=100)
@@ -99,4 +99,6 @@ class Action(models.Model):
 
 
 def record(user: User | None, verb: str, subject: object) -> None:
-    Action.objects.create(actor=user.username if user else "", verb=verb, subject=str(subject))
+    """The record is in English, whatever the language of the page that caused the action."""
+    with translation.override("en"):
+        Action.objects.create(actor=user.username if user else "", verb=verb, subject=str(subject))

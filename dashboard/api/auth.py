@@ -8,7 +8,7 @@ from dashboard.web.access import READING, permits, usual_role
 
 
 class Token(AuthBase):
-    """The pages' rules. A session's cookie can only read, since the API has no CSRF check."""
+    """Applies the pages' roles. A session's cookie can only read, since there is no CSRF check."""
 
     openapi_type = "http"
     openapi_scheme = "bearer"

@@ -32,7 +32,7 @@ def list_blockers(request: HttpRequest, asked: Query[Listing]) -> Fields:
 
 class ReadyOut(Schema):
     test: TestOut
-    needs: str = Field(validation_alias="advice.words")
+    needs: str = Field(validation_alias="advice.snippet")
     held_back: str = Field(validation_alias="advice.held_back")
 
 
@@ -98,6 +98,6 @@ def compare_sides(request: HttpRequest, asked: Query[Sides]) -> Fields:
         ]
 
     repository = current_repository()
-    sides = cleaned(CompareForm(repository, asked.model_dump()))
-    found = compare.compare(*(compare.side_of(repository, sides[n]) for n in ("first", "second")))
+    pair = cleaned(CompareForm(repository, asked.model_dump()))
+    found = compare.compare(*(compare.side_of(repository, pair[n]) for n in ("first", "second")))
     return vars(found) | asked.of([c for c in found.changes if asked.change in ("", c.kind)], fill)

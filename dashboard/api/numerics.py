@@ -98,7 +98,7 @@ def list_tolerance_history(
             for column in history.columns
             for mode, point in column.points(site).items()
         ]
-        written = tolerance_edits_of(found, history, site)
-        return {"site": site, "readings": readings, "written": written}
+        edits = tolerance_edits_of(found, history, site)
+        return {"site": site, "readings": readings, "written": edits}
 
-    return asked.of(list(history.sites), partial(map, of_site))
+    return asked.of(list(history.call_sites), partial(map, of_site))

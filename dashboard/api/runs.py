@@ -1,7 +1,4 @@
-from collections.abc import Callable
-from dataclasses import replace
 from datetime import datetime
-from functools import partial
 
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
@@ -11,6 +8,7 @@ from dashboard.api.campaigns import campaign_of
 from dashboard.api.common import Fields, Filtered, OnPlatform, Page, Paged, current_repository
 from dashboard.api.schemas import ResultOut
 from dashboard.progress.activity.runs import activities, outcomes_by_job, run_warnings
+from dashboard.runs.branch.tracking import follow
 from dashboard.runs.jobs import leases
 from dashboard.runs.jobs.dispatch import best_environment
 from dashboard.runs.models import Environment, Job, Platform, Run
@@ -158,9 +156,12 @@ def list_results_of_job(request: HttpRequest, job: int, asked: Query[Paged]) -> 
 
 @router.post("/rerun", response=RunDetail)
 def rerun_filter(request: HttpRequest, asked: Filtered) -> Fields:
-    """What the matrix shows with this filter."""
+    """Run again what the matrix shows with this filter."""
+    follow(repository := current_repository())
     chosen = asked.chosen()
-    return started(request, asked, lambda on: reruns.of_filter(replace(chosen, platform=on)))
+    return detail(
+        reruns.start(repository, chosen.platform, reruns.of_filter(chosen), actor(request))
+    )
 
 
 class RerunIn(OnPlatform):
@@ -170,16 +171,14 @@ class RerunIn(OnPlatform):
 
 @router.post("/tests/{int:test}/rerun", response=RunDetail)
 def rerun_test(request: HttpRequest, test: int, asked: RerunIn) -> Fields:
-    plan = reruns.repeats_of if asked.repeat else reruns.of_test
-    return started(request, asked, partial(plan, test_of(current_repository(), test), asked.modes))
+    follow(repository := current_repository())
+    found, platform = test_of(repository, test), asked.chosen_platform()
+    rerun = (reruns.repeats_of if asked.repeat else reruns.of_test)(found, asked.modes, platform)
+    return detail(reruns.start(repository, platform, rerun, actor(request)))
 
 
 @router.post("/campaigns/{int:campaign}/rerun", response=RunDetail)
 def rerun_campaign(request: HttpRequest, campaign: int, asked: OnPlatform) -> Fields:
-    return started(request, asked, lambda _: reruns.of_campaign(campaign_of(campaign)))
-
-
-def started(
-    request: HttpRequest, asked: OnPlatform, plan: Callable[[Platform], reruns.Work]
-) -> Fields:
-    return detail(reruns.start(current_repository(), asked.chosen_platform(), plan, actor(request)))
+    follow(repository := current_repository())
+    rerun = reruns.of_campaign(campaign_of(campaign))
+    return detail(reruns.start(repository, asked.chosen_platform(), rerun, actor(request)))

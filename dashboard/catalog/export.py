@@ -18,7 +18,7 @@ class Export:
 
     @property
     def name(self) -> str:
-        """Equal for exports with equal contents."""
+        """A cache key, which is equal for exports with equal contents."""
         return " ".join([self.commit.sha, *self.paths])
 
     def write(self, into: IO[bytes]) -> None:

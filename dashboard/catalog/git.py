@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO
 
+from dashboard.catalog import wordings
 from runner import SetupError
 
 # Git sets these for its hooks, and they would point us at another repository.
@@ -34,9 +35,8 @@ def without_password(text: str) -> str:
 @dataclass(frozen=True)
 class Git:
     folder: Path
-    borrowed: Path | None = (
-        None  # objects that were fetched beside it, since it is never written to
-    )
+    # A folder of further objects. Fetches go there, since the repository is never written to.
+    borrowed: Path | None = None
 
     def environment(self) -> dict[str, str]:
         env = {name: value for name, value in os.environ.items() if name not in LOCATING}
@@ -68,7 +68,7 @@ class Git:
         return (done.stdout or b"").decode(errors="replace").removesuffix("\n")
 
     def root(self) -> Path:
-        """The same for a checkout, its subfolders and its .git folder."""
+        """The repository's folder, which is the same from a checkout, a subfolder and .git."""
         if self.call("rev-parse", "--is-inside-work-tree") == "true":
             return Path(self.call("rev-parse", "--show-toplevel"))
         folder = Path(self.call("rev-parse", "--absolute-git-dir"))
@@ -91,7 +91,7 @@ class Git:
                 raise
             sha = ""
         if not re.fullmatch(r"[0-9a-f]{40,64}", sha):
-            raise GitError(f"The repository has no commit '{rev}'.")
+            raise GitError(wordings.NO_COMMIT(rev=rev))
         return sha
 
     def describe(self, sha: str) -> tuple[datetime, str]:
@@ -107,27 +107,27 @@ class Git:
         return self.call("rev-parse", "--is-shallow-repository") == "true"
 
     def is_cut_at(self, sha: str) -> bool:
-        """For a commit that shows no parents: whether it has some, which this copy lacks."""
+        """Whether a commit that shows no parents has some that this shallow copy lacks."""
         return "\nparent " in self.call("cat-file", "commit", sha).partition("\n\n")[0]
 
     def is_partial(self) -> bool:
         return ".promisor=true" in self.call("config", "--local", "--list")
 
     def contains(self, tip: str, sha: str) -> bool:
-        """A tip that was force-pushed away and pruned contains nothing."""
+        """Whether `sha` is `tip` or its ancestor. A tip that has been pruned contains nothing."""
         return not self.call("rev-list", "-1", "--ignore-missing", sha, f"^{tip}", "--")
 
     def changed_paths(self, old: str, new: str) -> set[str]:
         return set(self.call("diff-tree", "-r", "-z", "--name-only", old, new).split("\0"))
 
     def python_files(self, sha: str) -> dict[str, str]:
-        """The blob of each one, by path."""
+        """The blob hash of each Python file at a commit, by path."""
         entries = self.call("ls-tree", "-r", "-z", "--full-tree", sha).split("\0")
         pairs = (entry.split("\t", 1) for entry in entries if entry.endswith(".py"))
         return {path: info.split()[2] for info, path in pairs if " blob " in info}
 
     def archive(self, sha: str, paths: Iterable[str], into: IO[bytes]) -> None:
         """Write a tar file of those `paths` that exist."""
-        listed = self.call("ls-tree", "-r", "-t", "-z", "--name-only", sha, "--", *paths)
-        existing = set(paths) & set(listed.split("\0"))
+        names = self.call("ls-tree", "-r", "-t", "-z", "--name-only", sha, "--", *paths)
+        existing = set(paths) & set(names.split("\0"))
         self.call("archive", "--format=tar", sha, "--", *sorted(existing), into=into)

@@ -51,7 +51,7 @@ class Repository(models.Model):
 
     @property
     def pulls_git(self) -> Git:
-        """Where pull requests are fetched to."""
+        """The repository, in the data folder, into which pull requests are fetched."""
         return Git(self._kept_in("pulls"))
 
     def _kept_in(self, folder: str) -> Path:
@@ -69,12 +69,14 @@ class Repository(models.Model):
         committed_at, subject = self.git.describe(sha)
         facts = {"subject": subject, "committed_at": committed_at}
         with transaction.atomic():
-            # Under the lock that moving the tip takes, since ours may be out of date.
+            # Read the tip under the lock that moving it takes, since `self` may be stale.
             tip = Repository.objects.select_for_update(no_key=True).get(id=self.id).tip
-            line = self.git.ancestors(tip.sha) if tip and self.git.contains(tip.sha, sha) else []
+            ancestors = (
+                self.git.ancestors(tip.sha) if tip and self.git.contains(tip.sha, sha) else []
+            )
             commit, created = self.commits.get_or_create(sha=sha, aside=False, defaults=facts)
-            if created and line:
-                self.place_commits(line)
+            if created and ancestors:
+                self.place_commits(ancestors)
                 commit.refresh_from_db()
         return commit
 
@@ -84,20 +86,20 @@ class Repository(models.Model):
         facts = {"subject": subject, "committed_at": committed_at}
         return self.commits.get_or_create(sha=sha, aside=True, defaults=facts)[0]
 
-    def place_commits(self, line: list[str]) -> list["Commit"]:
+    def place_commits(self, ancestors: list[str]) -> list["Commit"]:
         """Order the known commits along the tip's ancestors. Return those that joined or left."""
         commits = list(self.commits.filter(aside=False).order_by("depth"))
-        if self.git.is_shallow():  # what was on the branch before its history was cut, still is
-            cut_at, seen = self.git.describe(line[0])[0], set(line)
+        if self.git.is_shallow():  # commits before the cut stay on the branch
+            cut_at, seen = self.git.describe(ancestors[0])[0], set(ancestors)
             earlier = [c for c in commits if c.on_branch and c.committed_at <= cut_at]
-            line = [commit.sha for commit in earlier if commit.sha not in seen] + line
-        depths = {sha: depth for depth, sha in enumerate(line, 1)}
+            ancestors = [commit.sha for commit in earlier if commit.sha not in seen] + ancestors
+        depths = {sha: depth for depth, sha in enumerate(ancestors, 1)}
         moved = [commit for commit in commits if commit.depth != depths.get(commit.sha, 0)]
-        flipped = [commit for commit in moved if commit.on_branch != (commit.sha in depths)]
+        joined_or_left = [commit for commit in moved if commit.on_branch != (commit.sha in depths)]
         for commit in moved:
             commit.depth, commit.on_branch = depths.get(commit.sha, 0), commit.sha in depths
         Commit.objects.bulk_update(moved, ["depth", "on_branch"], batch_size=200)
-        return flipped
+        return joined_or_left
 
     def files_named(self, paths: list[str]) -> dict[str, "TestFile"]:
         known = set(self.files.values_list("path", flat=True))
@@ -112,10 +114,10 @@ class Commit(models.Model):
     sha = models.CharField(max_length=64)
     subject = models.TextField()
     committed_at = models.DateTimeField()
-    # Its place on the tracked branch, or 0. Unlike a date, this always grows along a branch.
+    # The position on the tracked branch, or 0. Unlike a date, it always grows along a branch.
     depth = models.PositiveIntegerField(default=0)
     on_branch = models.BooleanField(default=False)  # the tracked tip, or one of its ancestors
-    # A check's own row for it, which is never on the branch. So no check can move progress.
+    # A check gets its own row for a commit, never on the branch, so it cannot move progress.
     aside = models.BooleanField(default=False)
 
     class Meta:
@@ -149,7 +151,7 @@ class TestFile(models.Model):
     path = models.TextField()
     registered = models.BooleanField(default=False)  # at the tip, and under a registration
     blob = models.CharField(max_length=64, blank=True)  # at the tip, while it is registered
-    is_placed = models.BooleanField(default=False)  # once we know that the tip has no other path
+    is_placed = models.BooleanField(default=False)  # set once its path is known to be the tip's
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["repository", "path"], name="one_file")]
@@ -163,7 +165,7 @@ class Test(models.Model):
     class_name = models.TextField()
     case = models.TextField()
     family = models.CharField(max_length=20)
-    operator = models.TextField(blank=True)  # of an OpTest, once it has run
+    operator = models.TextField(blank=True)  # known once an OpTest has run
 
     class Meta:
         constraints = [

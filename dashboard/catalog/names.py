@@ -9,7 +9,9 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy
 from wcmatch import glob
 
+from dashboard.catalog import wordings
 from runner import Selector, SetupError
+from runner.messages import sentences
 
 MAX_LENGTH = 2000
 FAMILIES = {
@@ -31,10 +33,10 @@ class TestName:
     @classmethod
     def parse(cls, typed: str) -> "TestName":
         if len(typed) > MAX_LENGTH:
-            raise SetupError(f"A name can have at most {MAX_LENGTH} characters.")
+            raise SetupError(wordings.NAME_TOO_LONG(limit=MAX_LENGTH))
         path, *inside = typed.strip().removesuffix("::").split("::", 2)
         if not all(inside) or "\0" in typed:
-            raise SetupError(f"'{typed}' is not PATH, FILE::Class or FILE::Class::method.")
+            raise SetupError(wordings.MALFORMED_NAME(name=typed))
         if not inside:
             return cls(clean_path(path))
         case = inside[1] if len(inside) == 2 else None
@@ -42,14 +44,10 @@ class TestName:
 
     def files(self, paths: Collection[str]) -> list[str]:
         if self.selector and self.path not in paths:
-            raise SetupError(
-                f"There is no file '{self.path}' at this commit.{hint(self.path, paths)}"
-            )
+            raise SetupError(sentences(wordings.NO_FILE(path=self.path), hint(self.path, paths)))
         if found := matching(self.path, paths):
             return found
-        raise SetupError(
-            f"'{self.path}' names no test file at this commit.{hint(self.path, paths)}"
-        )
+        raise SetupError(sentences(wordings.NO_TEST_FILE(path=self.path), hint(self.path, paths)))
 
 
 def selector_name(selector: Selector) -> str:
@@ -57,10 +55,10 @@ def selector_name(selector: Selector) -> str:
 
 
 def clean_path(typed: str) -> str:
-    """A path from the repository's root, which itself is '.'."""
+    """Normalise a path that is relative to the repository's root. The root itself is '.'."""
     path = posixpath.normpath(typed.strip().replace("\\", "/"))
     if not typed.strip() or path.startswith(("/", "../")) or path == ".." or "\0" in path:
-        raise SetupError(f"'{typed}' is not a path relative to the repository's root.")
+        raise SetupError(wordings.NOT_RELATIVE(path=typed))
     return path
 
 
@@ -83,4 +81,4 @@ def hint(typed: str, paths: Collection[str]) -> str:
     name = posixpath.basename(typed).removesuffix(".py") + ".py"
     close = [path for path in paths if posixpath.basename(path) == name]
     close = close or get_close_matches(typed, paths, n=1, cutoff=0.9)
-    return f" Did you mean {close[0]}?" if close else ""
+    return wordings.DID_YOU_MEAN(path=close[0]) if close else ""

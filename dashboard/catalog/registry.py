@@ -1,6 +1,7 @@
 """Which files count: those at the tracked tip that a registration names."""
 
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from dashboard.catalog.models import Registration, Repository, TestFile
 from dashboard.catalog.names import TestName, clean_path, matching
@@ -8,12 +9,12 @@ from runner import SetupError
 
 
 def register(repository: Repository, typed: list[str]) -> None:
-    """All of them or, if one names no test file, none."""
+    """Register all of the patterns or, if one of them names no test file, none."""
     blobs = files_at_tip(repository)
     names = [TestName.parse(text) for text in typed]
     for name in names:
         if name.selector:
-            raise SetupError("Register a directory, a glob or a file, not a class or a method.")
+            raise SetupError(_("Register a directory, a glob or a file, not a class or a method."))
         name.files(blobs)
     with transaction.atomic():
         for name in names:
@@ -26,7 +27,7 @@ def unregister(repository: Repository, typed: list[str]) -> None:
     patterns = {clean_path(text) for text in typed}
     known = repository.registrations.filter(pattern__in=patterns)
     if unknown := patterns - {registration.pattern for registration in known}:
-        raise SetupError(f"'{min(unknown)}' is not registered.")
+        raise SetupError(_("'%(path)s' is not registered.") % {"path": min(unknown)})
     blobs = files_at_tip(repository)
     with transaction.atomic():
         known.delete()

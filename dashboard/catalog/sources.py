@@ -6,6 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from dashboard.catalog import wordings
 from dashboard.catalog.git import Git, GitError
 from dashboard.catalog.models import Repository, is_url
 from runner import SetupError
@@ -44,4 +45,4 @@ def update_clone(repository: Repository) -> None:
             Git(clone.parent).clone(repository.source, partial)
             partial.rename(clone)
     except GitError as error:
-        raise SetupError(f"Cannot fetch {repository.address}: {error}") from None
+        raise SetupError(wordings.CANNOT_FETCH(address=repository.address, error=error)) from None

@@ -23,7 +23,7 @@ def interrupt_on_stop_signals() -> None:
 
 
 def stop_with_parent() -> None:
-    """Covers `kill -9`, which leaves us no time to stop anyone."""
+    """Have the kernel stop this child when its parent dies, even by `kill -9`."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
 

@@ -16,7 +16,7 @@ CheckedHost = Callable[[list[Mode]], tuple[Environment, list[Slot]]]
 
 
 class HostCommand(PirboardCommand):
-    """Begins the self-check first, which takes about as long as all other preparing."""
+    """Starts the self-check first, since it takes about as long as all the other preparation."""
 
     def execute(self, *args: Any, **options: Any) -> None:
         interrupt_on_stop_signals()

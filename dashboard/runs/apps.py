@@ -13,7 +13,7 @@ class Runs(AppConfig):
 
 
 def prefer_indexes(connection: BaseDatabaseWrapper, **_: Any) -> None:
-    """PostgreSQL's default is for spinning disks, and has it read all history for today's jobs."""
+    """PostgreSQL's default cost suits spinning disks, and makes it scan all past jobs."""
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SET random_page_cost = 1.1")

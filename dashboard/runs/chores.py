@@ -28,7 +28,7 @@ def wake_idle_workers() -> None:
 
 def follow_branch() -> None:
     if repository := Repository.objects.current():
-        with shown_on_pages(repository, "follow_error"):
+        with storing_error(repository, "follow_error"):
             tip = tracking.follow(repository)
             schedules.start_due(tip)
             stale_files.collect_changed(tip)
@@ -36,7 +36,7 @@ def follow_branch() -> None:
 
 def fetch_clone() -> None:
     if repository := Repository.objects.current():
-        with shown_on_pages(repository, "fetch_error"):
+        with storing_error(repository, "fetch_error"):
             update_clone(repository)
 
 
@@ -46,7 +46,7 @@ def remove_old_data() -> None:
 
 
 @contextmanager
-def shown_on_pages(repository: Repository, field: str) -> Iterator[None]:
+def storing_error(repository: Repository, field: str) -> Iterator[None]:
     problem = ""
     try:
         yield

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from django.core.cache import cache
 from django.db import DatabaseError
+from django.utils.translation import gettext as _
 
 from dashboard.runs.jobs import waking
 from dashboard.runs.models import Run
@@ -22,21 +23,23 @@ def check_database() -> str:
     try:
         Run.objects.exists()
     except DatabaseError:
-        return "The database is not answering."
+        return _("The database is not answering.")
     return ""
 
 
 def check_broker() -> str:
     try:
         broker.reach(waking.app())
-    except SetupError:  # whose text has the broker's address
-        return "The broker is not answering, so idle workers do not hear of new jobs."
+    except SetupError:  # not shown, since its text has the broker's address
+        return _("The broker is not answering, so idle workers do not hear of new jobs.")
     return ""
 
 
 def check_scheduler() -> str:
     if check_database() or not cache.get(HEARTBEAT):
-        return "The scheduler is not running, so no lost job is recovered and no schedule starts."
+        return _(
+            "The scheduler is not running, so no lost job is recovered and no schedule starts."
+        )
     return ""
 
 

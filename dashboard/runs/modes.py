@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from django.db import transaction
 
+from dashboard.runs import wordings
 from dashboard.runs.models import Cell, CustomMode, Run
 from dashboard.runs.results import subtotals
 from dashboard.runs.results.locks import lock
@@ -16,16 +17,16 @@ def all_modes() -> dict[str, Mode]:
 
 
 def modes_named(typed: Iterable[str]) -> list[Mode]:
-    """In their usual order. No name means all of them."""
+    """The named modes, in their usual order. With no names, all modes."""
     known = all_modes()
     wanted = _names(typed)
     if unknown := wanted - known.keys():
-        raise SetupError(f"There is no mode '{min(unknown)}'. Choose from {', '.join(known)}.")
+        raise SetupError(wordings.NO_SUCH_MODE(name=min(unknown), modes=", ".join(known)))
     return _among(known, wanted)
 
 
 def built_in_among(typed: Iterable[str]) -> list[Mode]:
-    """Those that are known without the database."""
+    """The built-in modes among the named ones. This needs no database."""
     return _among(MODES, _names(typed))
 
 
@@ -68,6 +69,6 @@ def define_mode(mode: Mode) -> None:
 
 
 def remove_mode(name: str) -> None:
-    """Its results and cells stay, out of sight."""
+    """Hide a user's mode. Its results and cells are kept."""
     if not CustomMode.objects.filter(name=name.strip().lower(), removed=False).update(removed=True):
         raise SetupError(f"There is no user-defined mode '{name}'.")

@@ -20,7 +20,7 @@ READING = ("GET", "HEAD")
 
 
 def needs(role: Role) -> Callable[[View], View]:
-    """An account with this role, whatever the method, and on a public site too."""
+    """Make a view need an account with this role, whatever the method, on a public site too."""
 
     def mark(view: View) -> View:
         vars(view)["role"] = role
@@ -30,7 +30,7 @@ def needs(role: Role) -> Callable[[View], View]:
 
 
 def usual_role(request: HttpRequest) -> Role | None:
-    """None where not even an account is needed."""
+    """The role that a request needs by default, or None where it needs no account."""
     if request.method not in READING:
         return Role.MAINTAINER
     return None if settings.PUBLIC else Role.VIEWER
@@ -41,7 +41,7 @@ def permits(user: User | AnonymousUser, role: Role | None) -> bool:
 
 
 def actor(request: HttpRequest) -> User:
-    """For views that only an account can reach."""
+    """The signed-in user, in a view that only an account can reach."""
     return cast(User, request.user)
 
 
@@ -60,13 +60,13 @@ class RoleMiddleware(LoginRequiredMiddleware):
         view_kwargs: dict[Any, Any],
     ) -> HttpResponseBase | None:
         role: Role | None = getattr(view_func, "role", usual_role(request))
-        # Its endpoints make the same check themselves, with tokens.
+        # The API's endpoints make the same check themselves, with tokens.
         is_api = request.resolver_match and request.resolver_match.namespace == "api"
         if is_api or not getattr(view_func, "login_required", True) or permits(request.user, role):
             return None
         if request.user.is_authenticated:
             return render(request, "403.html", {"needed": role}, status=403)
-        if htmx := HtmxDetails(request):  # which would put the sign-in form inside the page
+        if htmx := HtmxDetails(request):  # htmx would put the sign-in form inside the page
             return HttpResponseClientRedirect(
                 redirect_to_login(htmx.current_url_abs_path or "/").url
             )

@@ -26,7 +26,7 @@ def figure(number: float | None) -> str:
 
 
 def share(used: float | None) -> str:
-    """Of the tolerance. Just over the limit must not round to 100%."""
+    """The share of a tolerance that was used. Just over the limit must not round to 100%."""
     if used is None or not math.isfinite(used):
         return figure(used)
     if used > 1:
@@ -35,7 +35,7 @@ def share(used: float | None) -> str:
 
 
 def at_least(tolerance: float) -> str:
-    """Rounded up, and past float32's own rounding, so that the figure shown would pass."""
+    """A tolerance rounded up, past float32's own rounding, so that the figure would pass."""
     context = Context(prec=3, rounding=ROUND_CEILING)
     return figure(float(context.create_decimal_from_float(tolerance * (1 + 1e-6))))
 

@@ -11,7 +11,7 @@ Handler = Callable[[HttpRequest], HttpResponseBase]
 
 
 def limit_bodies(get_response: Handler) -> Handler:
-    """Before any of it is read. Django by itself would spool an upload of any size to disk."""
+    """Refuse a large body before it is read. Django would spool one of any size to disk."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         limit = MAX_WORKER_BODY if request.path.startswith("/worker/") else MAX_BODY

@@ -46,7 +46,7 @@ def marked(state: State, text: object) -> Text:
 
 @contextmanager
 def progress_bar(run: Run) -> Iterator[Callable[[], None]]:
-    """Yields the function that updates it."""
+    """Show a run's progress, and yield the function that updates the bar."""
     console = Console(stderr=True)
     console.print(plain(f"{run} at {run.commit}, with {run.environment}"), soft_wrap=True)
     columns = (BarColumn(), MofNCompleteColumn(), "files", TimeElapsedColumn())

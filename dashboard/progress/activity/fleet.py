@@ -8,10 +8,13 @@ from statistics import median
 from django.db.models import Count, Min
 from django.db.models.functions import Coalesce
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from dashboard.grouping import grouped
 from dashboard.runs.jobs.dispatch import Fleet, waiting_runs
 from dashboard.runs.models import Environment, Job, Offer, Run, Worker
+from runner.messages import sentences
 from runner.worker.protocol import SlotFacts
 
 PROMPT = timedelta(seconds=20)  # a free slot takes a job well within this
@@ -28,7 +31,7 @@ class Waiting:
 
 
 def waiting() -> list[Waiting]:
-    """In the order in which their jobs will be taken."""
+    """The runs that have queued jobs, in the order in which those will be taken."""
     fleet = Fleet.now()
     queued = Job.objects.filter(status=Job.Status.QUEUED).order_by().values_list("run")
     facts = {run: rest for run, *rest in queued.annotate(Count("id"), Min("queued_at"))}
@@ -48,23 +51,23 @@ def waiting() -> list[Waiting]:
 
 def why(run: Run, since: datetime, ahead: int, fleet: Fleet) -> str:
     if not (offers := fleet.offers_for(run)):
-        return (
-            f"No worker is online with {run.environment.offered} at {run.environment.interpreter}."
-        )
+        values = {"environment": run.environment.offered, "python": run.environment.interpreter}
+        return _("No worker is online with %(environment)s at %(python)s.") % values
     if not (fitting := fleet.fitting(run)):
-        return " ".join(fleet.misfit(offer, run) for offer in offers)
+        return sentences(*(fleet.why_unfit(offer, run) for offer in offers))
     if ahead:
-        return f"{ahead:,} more urgent {'job goes' if ahead == 1 else 'jobs go'} first."
+        text = ngettext(
+            "%(count)s more urgent job goes first.", "%(count)s more urgent jobs go first.", ahead
+        )
+        return text % {"count": f"{ahead:,}"}
     if not fleet.free_slots(run):
         slots = sum(len(offer.slots()) for offer in fitting)
-        return (
-            "The one slot that fits is busy."
-            if slots == 1
-            else f"All {slots} slots that fit are busy."
-        )
+        if slots == 1:
+            return _("The one slot that fits is busy.")
+        return _("All %(count)s slots that fit are busy.") % {"count": slots}
     if since > timezone.now() - PROMPT:
-        return "A free slot is about to take it."
-    return (
+        return _("A free slot is about to take it.")
+    return _(
         "A slot is free and has not taken it. Its card may be kept for one job, "
         "or its worker may not be reaching the broker."
     )
@@ -82,7 +85,7 @@ class Queue:
 
 def queues(runs: list[Waiting]) -> list[Queue]:
     offers = grouped(Offer.objects.online(), lambda offer: offer.environment)
-    lines = grouped(runs, lambda line: line.run.environment.offered)
+    by_environment = grouped(runs, lambda each: each.run.environment.offered)
     on_workers = Job.objects.filter(worker__isnull=False).annotate(
         offered=Coalesce("run__environment__host", "run__environment")
     )
@@ -95,24 +98,30 @@ def queues(runs: list[Waiting]) -> list[Queue]:
     waits = grouped(started.values_list("offered", "queued_at", "started_at"), lambda r: r[0])
 
     def queue(environment: Environment) -> Queue:
-        own = lines.get(environment, [])
-        by_priority = grouped(own, lambda line: line.run.get_priority_display())
+        own = by_environment.get(environment, [])
+        by_priority = grouped(own, lambda each: each.run.get_priority_display())
         seconds = [
-            (end - start).total_seconds() for _, start, end in waits.get(environment.id, []) if end
+            (end - start).total_seconds()
+            for _id, start, end in waits.get(environment.id, [])
+            if end
         ]
         return Queue(
             environment,
             slots=sum(len(offer.slots()) for offer in offers.get(environment, [])),
             running=running[environment.id],
-            waiting=[(name, sum(line.jobs for line in part)) for name, part in by_priority.items()],
-            longest_wait=span(timezone.now() - min(line.since for line in own)) if own else None,
-            usual_wait=span(timedelta(seconds=median(seconds))) if seconds else None,
+            waiting=[(name, sum(each.jobs for each in part)) for name, part in by_priority.items()],
+            longest_wait=duration_text(timezone.now() - min(each.since for each in own))
+            if own
+            else None,
+            usual_wait=duration_text(timedelta(seconds=median(seconds))) if seconds else None,
         )
 
-    return [queue(environment) for environment in sorted({*offers, *lines}, key=lambda e: e.id)]
+    return [
+        queue(environment) for environment in sorted({*offers, *by_environment}, key=lambda e: e.id)
+    ]
 
 
-def span(length: timedelta) -> str:
+def duration_text(length: timedelta) -> str:
     seconds = length.total_seconds()
     if seconds < 120:
         return f"{seconds:.0f} s"
@@ -128,18 +137,18 @@ class WorkerStatus:
     @property
     def status(self) -> str:
         if not self.worker.is_online:
-            return "offline" if self.worker.seen_at else "never connected"
-        return "takes no jobs" if self.worker.problem else "online"
+            return _("offline") if self.worker.seen_at else _("never connected")
+        return _("takes no jobs") if self.worker.problem else _("online")
 
 
 def worker_statuses() -> list[WorkerStatus]:
     offers = grouped(Offer.objects.online(), lambda offer: offer.worker_id)
     running = Job.objects.filter(status=Job.Status.RUNNING).order_by("started_at")
-    held = {(job.worker_id, job.slot): job for job in running}
+    by_slot = {(job.worker_id, job.slot): job for job in running}
 
     def status(worker: Worker) -> WorkerStatus:
         slots = enumerate(worker.slot_facts() if worker.is_online else [])
-        jobs = [(slot, held.get((worker.id, number))) for number, slot in slots]
+        jobs = [(slot, by_slot.get((worker.id, number))) for number, slot in slots]
         return WorkerStatus(worker, offers.get(worker.id, []), jobs)
 
     workers = Worker.objects.filter(revoked_at=None)

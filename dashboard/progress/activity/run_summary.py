@@ -16,14 +16,14 @@ from dashboard.runs.states import State
 @dataclass(frozen=True)
 class FileSummary:
     file: str
-    status: str  # its collection's, unless its job was lost or cancelled
+    status: str  # the collection's status, or the job's if that was lost or cancelled
     cause: str | None
     tests: dict[Test, dict[str, Decision[Result]]]
     repeats: dict[Test, list[Repeats]]
 
     @classmethod
     def of(cls, jobs: list[Job]) -> "FileSummary":
-        """A file has a job for each seed."""
+        """Summarise a file's jobs. It has one for each seed and part."""
         results = [result for job in jobs for result in _settled(job)]
         results.sort(key=lambda result: (result.test.class_name, result.test.case))
         by_test = grouped(results, lambda result: result.test)

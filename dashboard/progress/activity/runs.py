@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from django.db.models import Count
+from django.utils.translation import gettext
 
-from dashboard.progress.overview.provenance import NETWORK_ON
 from dashboard.runs.models import Collection, Environment, Job, Result, Run
 from dashboard.runs.results.reasons import outcome_name
+from dashboard.runs.wordings import NETWORK_ON
 
 
 @dataclass
@@ -28,12 +29,12 @@ class Activity:
     @property
     def status(self) -> str:
         if self.run.cancelled_at:
-            return "cancelled"
+            return gettext("cancelled")
         if self.run.finished_at:
-            return "incomplete" if self.jobs[Job.Status.LOST] else "finished"
+            return gettext("incomplete") if self.jobs[Job.Status.LOST] else gettext("finished")
         if self.jobs[Job.Status.RUNNING]:
-            return "running"
-        return "queued" if self.has_worker else "waiting for a worker"
+            return gettext("running")
+        return gettext("queued") if self.has_worker else gettext("waiting for a worker")
 
 
 def activities(runs: Iterable[Run]) -> list[Activity]:
@@ -72,4 +73,4 @@ def outcomes_by_job(jobs: list[Job]) -> dict[int, dict[str, int]]:
 def run_warnings(run: Run) -> list[str]:
     lists = Collection.objects.filter(job__run=run).values_list("warnings", flat=True)
     warnings = sorted({warning for warnings in lists for warning in warnings})
-    return warnings if run.environment.network_off else [*warnings, NETWORK_ON]
+    return warnings if run.environment.network_off else [*warnings, NETWORK_ON()]

@@ -3,12 +3,14 @@
 import ast
 from pathlib import PurePosixPath
 
+from django.utils.translation import gettext as _
+
 from dashboard.progress.enabling.recipes import FileToEdit, MeasuredTest, Recipe
 from dashboard.progress.enabling.source import HeldBack, Source, last_name
 from dashboard.runs.states import FAILED
 
 HARNESS, ENUM, SETTER = "dygraph_to_static_util", "IrMode", "set_ir_mode"
-# The first of each that the harness has. At first, its PIR was only translation.
+# Each mode is the first of these members that the harness has. At first, PIR meant translation.
 MEMBERS = {
     "legacy": ("LEGACY_IR", "LEGACY_PROGRAM"),
     "pt": ("PT", "PIR_EXE", "PIR"),
@@ -23,7 +25,7 @@ def for_dy2st(task: FileToEdit, test: MeasuredTest) -> Recipe:
     members = _enum(harness)
     by_mode = {mode: [m for m in names if m in members][:1] for mode, names in MEMBERS.items()}
     if not by_mode.get(task.mode):
-        raise HeldBack(f"The harness has no decorator for {task.mode}.")
+        raise HeldBack(_("The harness has no decorator for %(mode)s.") % {"mode": task.mode})
     method, (member,) = task.method(test), by_mode[task.mode]
     sugar = {name: _marks(function) for name, function in harness.functions}
     choosing = [
@@ -34,14 +36,14 @@ def for_dy2st(task: FileToEdit, test: MeasuredTest) -> Recipe:
     _check_allowed(task, harness, method, test, member)
     enabled = {name for mode in test.enabled for name in by_mode.get(mode, ())}
     wanted = marks | {SETTER: frozenset({member, *enabled, *marks.get(SETTER, ())})}
-    words = next((name for name, own in sugar.items() if own == wanted), "")
-    imports = {words} if words else {ENUM, SETTER}
-    if not words:
-        words = f"{SETTER}({' | '.join(f'{ENUM}.{m}' for m in members if m in wanted[SETTER])})"
+    decorator = next((name for name, own in sugar.items() if own == wanted), "")
+    imports = {decorator} if decorator else {ENUM, SETTER}
+    if not decorator:
+        decorator = f"{SETTER}({' | '.join(f'{ENUM}.{m}' for m in members if m in wanted[SETTER])})"
         old = old if len(marks) == 1 else None  # it also chooses the front ends, so it stays
-    edit = task.source.replace(old, words) if old else task.source.decorate(method, words)
+    edit = task.source.replace(old, decorator) if old else task.source.decorate(method, decorator)
     replaces = {last_name(old), ENUM} if old else set()
-    return Recipe(f"@{words}", [(method, edit)], module, imports, replaces)
+    return Recipe(f"@{decorator}", [(method, edit)], module, imports, replaces)
 
 
 def _harness(task: FileToEdit) -> tuple[str, Source]:
@@ -51,7 +53,7 @@ def _harness(task: FileToEdit) -> tuple[str, Source]:
             harness = task.tree.find(task.beside(name), f"test/dygraph_to_static/{name}")
             if harness and SETTER in dict(harness.functions):
                 return module, harness
-    raise HeldBack("Its file does not import a harness that has `set_ir_mode`.")
+    raise HeldBack(_("Its file does not import a harness that has `set_ir_mode`."))
 
 
 def _enum(harness: Source) -> list[str]:
@@ -66,7 +68,7 @@ def _enum(harness: Source) -> list[str]:
 
 
 def _marks(code: ast.AST, applied: bool = True) -> Marks:
-    """Some of the harness's decorators once called a setter without applying it."""
+    """The setters that code applies. Some old decorators called one without applying it."""
     calls = [node for node in ast.walk(code) if isinstance(node, ast.Call)]
     setters = [call.func for call in calls] if applied else [code]
     return {
@@ -85,14 +87,18 @@ def _check_allowed(
 ) -> None:
     for node in method.decorator_list:
         if last_name(node) == "disable_test_case" and member in _members(node):
-            raise HeldBack(f"`disable_test_case` turns {task.mode} off for it.")
-    if PurePosixPath(task.path).stem in _listed(harness, member):
-        raise HeldBack(f"The harness lists its whole file as disabled in {task.mode}.")
+            raise HeldBack(
+                _("`disable_test_case` turns %(mode)s off for it.") % {"mode": task.mode}
+            )
+    if PurePosixPath(task.path).stem in _disabled_files(harness, member):
+        raise HeldBack(
+            _("The harness lists its whole file as disabled in %(mode)s.") % {"mode": task.mode}
+        )
     if task.mode == "pir" and b"BackendMode" in harness.data and test.states.get("cinn") in FAILED:
-        raise HeldBack("This harness runs PIR cases with CINN too, where it fails.")
+        raise HeldBack(_("This harness runs PIR cases with CINN too, where it fails."))
 
 
-def _listed(harness: Source, member: str) -> set[object]:
+def _disabled_files(harness: Source, member: str) -> set[object]:
     for node in harness.module.body:
         match node:
             case ast.Assign([ast.Name("DISABLED_IR_TEST_FILES")], ast.Dict(keys, lists)):

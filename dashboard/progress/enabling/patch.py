@@ -15,8 +15,8 @@ def _lines(path: str, old: bytes, new: bytes) -> Iterator[bytes]:
     names = _quoted(f"a/{path}"), _quoted(f"b/{path}")
     yield b"diff --git %s %s\n" % names
     # As git does, break lines at LF alone.
-    sides = io.BytesIO(old).readlines(), io.BytesIO(new).readlines()
-    for line in difflib.diff_bytes(difflib.unified_diff, *sides, *names):
+    versions = io.BytesIO(old).readlines(), io.BytesIO(new).readlines()
+    for line in difflib.diff_bytes(difflib.unified_diff, *versions, *names):
         yield line if line.endswith(b"\n") else line + NO_NEWLINE
 
 

@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from django.utils.translation import gettext as _
+
 from dashboard.grouping import grouped
 from dashboard.progress.enabling.dy2st import for_dy2st
 from dashboard.progress.enabling.recipes import (
@@ -24,12 +26,11 @@ RECIPES: dict[str, Callable[[FileToEdit, MeasuredTest], Recipe]] = {
     "op_test": for_op_test,
 }
 BOUND_TO_ITS_CLASS = re.compile(rb"\bsuper\b|\b__class__\b|\b__(?!\w*__\b)\w")
-LENT = "Another file imports its class, and the tests there would be enabled too."
 
 
 @dataclass(frozen=True)
 class Advice:
-    words: str = ""  # the decorator or keyword
+    snippet: str = ""  # the decorator or keyword
     overrides_in: str = ""  # the class that gets a copy of the method
     held_back: str = ""  # why the patch leaves it out
 
@@ -63,12 +64,12 @@ class Plan:
         try:
             step(test)
         except HeldBack as why:
-            words = self._recipes[test.id].words if test.id in self._recipes else ""
-            self.advice[test.id] = Advice(words, held_back=str(why))
+            snippet = self._recipes[test.id].snippet if test.id in self._recipes else ""
+            self.advice[test.id] = Advice(snippet, held_back=str(why))
 
     def _find_recipe(self, test: MeasuredTest) -> None:
         if not test.is_current:
-            raise HeldBack("Its file has changed since it was measured. Run it again.")
+            raise HeldBack(_("Its file has changed since it was measured. Run it again."))
         recipe = RECIPES.get(test.family, for_plain)(self.task, test)
         self.source.import_names(recipe.module, recipe.imports, set())  # it may hold back
         self._recipes[test.id] = recipe
@@ -76,13 +77,13 @@ class Plan:
     def _place(self, test: MeasuredTest) -> None:
         recipe = self._recipes[test.id]
         try:
-            for function, _ in recipe.edits:
+            for function, _edit in recipe.edits:
                 self._check(self._users(function), self._holder(function))
         except HeldBack as why:
             self._override(test, recipe, why)
         else:
             self._edits += [edit for _, edit in recipe.edits]
-            self.advice[test.id] = Advice(recipe.words)
+            self.advice[test.id] = Advice(recipe.snippet)
         self._used.append(recipe)
 
     def _holder(self, function: ast.FunctionDef) -> str:
@@ -100,14 +101,21 @@ class Plan:
     def _check(self, users: list[MeasuredTest], holder: str) -> None:
         if others := [test for test in users if test.id not in self._recipes]:
             state = State(others[0].states.get(self.task.mode, State.NOT_RUN))
-            standing = "held back" if state == State.READY else state.label
-            more = f", and {len(others) - 1} more" if len(others) > 1 else ""
-            raise HeldBack(f"The edit would also enable {others[0]}, which is {standing}{more}.")
+            label = _("held back") if state == State.READY else state.label
+            if len(others) > 1:
+                why = _(
+                    "The edit would also enable %(test)s, which is %(state)s, and %(count)s more."
+                )
+            else:
+                why = _("The edit would also enable %(test)s, which is %(state)s.")
+            raise HeldBack(why % {"test": others[0], "state": label, "count": len(others) - 1})
         if self._borrowed & {EVERYTHING, holder, *(test.class_name for test in users)}:
-            raise HeldBack(LENT)
+            raise HeldBack(
+                _("Another file imports its class, and the tests there would be enabled too.")
+            )
 
     def _override(self, test: MeasuredTest, recipe: Recipe, why: HeldBack) -> None:
-        """A copy, since the Dy2St metaclass leaves no method for `super()` to call."""
+        """Give a subclass its own copy of the method: Dy2St leaves none for `super()` to call."""
         method = self.source.method(test.origin.owner, test.case)
         cls = self.source.classes.get(test.class_name)
         inherits = test.origin.owner != test.class_name == test.origin.classes[0]
@@ -119,7 +127,7 @@ class Plan:
             raise why
         self._edits.append(self._copy(method, cls, recipe, why))
         for heir in heirs:
-            self.advice[heir.id] = Advice(recipe.words, overrides_in=test.class_name)
+            self.advice[heir.id] = Advice(recipe.snippet, overrides_in=test.class_name)
 
     def _would_inherit(
         self, user: MeasuredTest, test: MeasuredTest, method: ast.FunctionDef
@@ -136,9 +144,9 @@ class Plan:
     ) -> TextEdit:
         source, first, last = self.source, first_line(method), method.end_lineno or 0
         start = source.line_start(first)
-        written = source.data[start : source.line_start(last + 1)]
+        original = source.data[start : source.line_start(last + 1)]
         fits = cls.body[0].lineno > cls.lineno and cls.body[0].col_offset == method.col_offset
-        if BOUND_TO_ITS_CLASS.search(written) or last - first >= MAX_COPIED_LINES or not fits:
+        if BOUND_TO_ITS_CLASS.search(original) or last - first >= MAX_COPIED_LINES or not fits:
             raise why
-        copy = applied(written, [edit for _, edit in recipe.edits], start).decode().rstrip("\r\n")
+        copy = applied(original, [edit for _, edit in recipe.edits], start).decode().rstrip("\r\n")
         return source.after(cls, f"{source.newline}{copy}{source.newline}")

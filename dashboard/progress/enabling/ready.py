@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 
 from dashboard.catalog.models import Test, TestFile
 from dashboard.grouping import grouped
@@ -28,7 +29,7 @@ class ReadyTest:
 
 
 def counts(chosen: Filter) -> dict[str, int]:
-    """By mode."""
+    """The number of ready tests in each mode."""
     return dict(replace(chosen, mode="", state=State.READY).counts("mode"))
 
 
@@ -41,7 +42,7 @@ def advise(chosen: Filter, tests: Iterable[Test]) -> Iterator[ReadyTest]:
     plans = Plans(chosen, list(by_file))
     for file, own in by_file.items():
         try:
-            advice, otherwise = plans.of(file).advice, "Its state has just changed."
+            advice, otherwise = plans.of(file).advice, _("Its state has just changed.")
         except HeldBack as why:
             advice, otherwise = {}, str(why)
         for test in own:
@@ -49,7 +50,7 @@ def advise(chosen: Filter, tests: Iterable[Test]) -> Iterator[ReadyTest]:
 
 
 def patch_for(chosen: Filter) -> bytes:
-    """Against the tip. It has every ready test of each file in which the filter finds one."""
+    """A patch against the tip, for all ready tests of each file in which the filter finds one."""
     ready = replace(chosen, state=State.READY).cells()
     files = list(chosen.files().filter(id__in=ready.values("file")).order_by("path"))
     parts = []
@@ -63,7 +64,7 @@ def patch_for(chosen: Filter) -> bytes:
 
 
 class Plans:
-    """For some files, whose states are read all at once."""
+    """Makes the plans of several files, whose states are read all at once."""
 
     def __init__(self, chosen: Filter, files: list[TestFile]) -> None:
         self._chosen, platform = chosen, chosen.platform
@@ -74,8 +75,10 @@ class Plans:
             "test", "mode", "state", "job__blob", "commit", "result__takes_decorator", named=True
         )
         self._cells = grouped(cells, lambda cell: cell.test)
-        sites = CallSite.objects.filter(test__file__in=files, platform=platform, mode=chosen.mode)
-        places = sites.values_list("test", "commit", "file", "line")
+        call_sites = CallSite.objects.filter(
+            test__file__in=files, platform=platform, mode=chosen.mode
+        )
+        places = call_sites.values_list("test", "commit", "file", "line")
         self._lines = grouped(places, lambda place: place[:3])
 
     def of(self, file: TestFile) -> Plan:
@@ -84,7 +87,7 @@ class Plans:
         tree = CommitFiles(repository.git, repository.tip.sha)
         source = tree.find(file.path)
         if source is None or state.stale or state.collection.job.blob != file.blob:
-            raise HeldBack("Its file, or one that it imports, has changed since. Run it again.")
+            raise HeldBack(_("Its file, or one that it imports, has changed since. Run it again."))
         task = FileToEdit(tree, file.path, source, self._chosen.mode)
         return Plan(task, list(self._members(file, state.collection)))
 

@@ -4,6 +4,8 @@ import ast
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
+from django.utils.translation import gettext as _
+
 from dashboard.progress.enabling.source import HeldBack, Source, TextEdit, last_name
 from dashboard.progress.enabling.tree import CommitFiles
 from runner import Origin
@@ -45,37 +47,43 @@ class FileToEdit:
 
     def method(self, test: MeasuredTest) -> ast.FunctionDef:
         if not test.origin.owner:
-            raise HeldBack("It inherits its method from another file.")
+            raise HeldBack(_("It inherits its method from another file."))
         if method := self.source.method(test.origin.owner, test.case):
             return method
-        raise HeldBack("It is generated, so there is no method of its own to edit.")
+        raise HeldBack(_("It is generated, so there is no method of its own to edit."))
 
 
 @dataclass(frozen=True)
 class Recipe:
-    words: str  # the decorator or keyword
+    snippet: str  # the decorator or keyword
     edits: list[tuple[ast.FunctionDef, TextEdit]]
-    module: str = ""  # from which it imports
+    module: str = ""  # the module that `imports` come from
     imports: set[str] = field(default_factory=set)
     replaces: set[str] = field(default_factory=set)
 
 
 def for_plain(task: FileToEdit, test: MeasuredTest) -> Recipe:
     if task.mode != "pir":
-        raise HeldBack(f"Only CMake's flags can enable {task.mode} for it, for its whole file.")
+        raise HeldBack(
+            _("Only CMake's flags can enable %(mode)s for it, for its whole file.")
+            % {"mode": task.mode}
+        )
     utils = task.tree.find("python/paddle/pir_utils.py")
     known = {name for name, _ in utils.functions} if utils else set()
     if DECORATOR not in known | {a.name for node in task.source.imports for a in node.names}:
-        raise HeldBack(f"This commit has no `{DECORATOR}`.")
+        raise HeldBack(_("This commit has no `%(name)s`.") % {"name": DECORATOR})
     if not test.takes_decorator:
         raise HeldBack(
-            f"It passes with its fixtures under PIR too, but not under `@{DECORATOR}`, which "
-            "covers only its body and turns the static graph on."
+            _(
+                "It passes with its fixtures under PIR too, but not under `%(name)s`, which "
+                "covers only its body and turns the static graph on."
+            )
+            % {"name": f"@{DECORATOR}"}
         )
     method = task.method(test)
     old = [node for node in method.decorator_list if last_name(node) == OLD_ONLY]
     if test.family == "pir_api" and not old:
-        raise HeldBack("Another decorator already chooses its modes.")
+        raise HeldBack(_("Another decorator already chooses its modes."))
     source = task.source
     edit = source.replace(old[0], DECORATOR) if old else source.decorate(method, DECORATOR)
     return Recipe(f"@{DECORATOR}", [(method, edit)], PIR_UTILS, {DECORATOR}, {OLD_ONLY})
@@ -83,24 +91,31 @@ def for_plain(task: FileToEdit, test: MeasuredTest) -> Recipe:
 
 def for_op_test(task: FileToEdit, test: MeasuredTest) -> Recipe:
     if task.mode == "pt":
-        raise HeldBack(f"`{WHITE_LIST}` enables pt, for its whole file.")
+        raise HeldBack(_("`%(name)s` enables pt, for its whole file.") % {"name": WHITE_LIST})
     harness = task.tree.find(task.beside("op_test.py"), *OP_TEST)
-    written = harness.data.decode() if harness else ""
-    keyword = next((word for word in KEYWORDS.get(task.mode, ()) if f"{word}=" in written), None)
+    harness_text = harness.data.decode() if harness else ""
+    keyword = next(
+        (word for word in KEYWORDS.get(task.mode, ()) if f"{word}=" in harness_text), None
+    )
     if keyword is None:
-        raise HeldBack(f"OpTest has no keyword for {task.mode} at this commit.")
+        raise HeldBack(
+            _("OpTest has no keyword for %(mode)s at this commit.") % {"mode": task.mode}
+        )
     if task.mode == "prim" and "pt" in test.enabled:
-        raise HeldBack(f"OpTest drops the pt check of a class that has `{keyword}=True`.")
+        raise HeldBack(
+            _("OpTest drops the pt check of a class that has `%(keyword)s`.")
+            % {"keyword": f"{keyword}=True"}
+        )
     edits = [
         (function, _switch_on(task.source, call, keyword)) for function, call in _checks(task, test)
     ]
     if not edits:
-        raise HeldBack("Its check is written in another file.")
+        raise HeldBack(_("Its check is written in another file."))
     return Recipe(f"{keyword}=True", edits)
 
 
 def _checks(task: FileToEdit, test: MeasuredTest) -> list[tuple[ast.FunctionDef, ast.Call]]:
-    """Only those that ran: another may sit in a branch for hardware that was not measured."""
+    """The test's checks that ran. Another may sit in a branch for hardware that was not used."""
     return [
         (function, node)
         for _, function in task.source.functions
@@ -118,11 +133,12 @@ def _covers(node: ast.stmt | ast.expr, line: int) -> bool:
 def _switch_on(source: Source, call: ast.Call, keyword: str) -> TextEdit:
     given = {each.arg: each.value for each in call.keywords}
     if "only_check_prim" in given and keyword != "check_prim_pir":
-        raise HeldBack("Its check has `only_check_prim`, which skips the PIR stage.")
+        raise HeldBack(_("Its check has `only_check_prim`, which skips the PIR stage."))
     if None in given or any(isinstance(each, ast.Starred) for each in call.args):
-        raise HeldBack("Its check takes its arguments from elsewhere.")
+        raise HeldBack(_("Its check takes its arguments from elsewhere."))
     if keyword not in given:
         return source.add_keyword(call, f"{keyword}=True")
     if isinstance(given[keyword], ast.Constant):
         return source.replace(given[keyword], "True")
-    raise HeldBack(f"Its check sets `{keyword}` to `{source.text(given[keyword])[:80]}`.")
+    values = {"keyword": keyword, "value": source.text(given[keyword])[:80]}
+    raise HeldBack(_("Its check sets `%(keyword)s` to `%(value)s`.") % values)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
+from django.utils.translation import gettext as _
+
 LINE_LENGTH = 80  # Paddle's
 
 Placed = ast.stmt | ast.expr | ast.keyword
@@ -33,7 +35,7 @@ def first_line(node: ast.FunctionDef) -> int:
 
 
 def last_name(node: ast.expr) -> str:
-    """Of a decorator or a call."""
+    """The last part of the dotted name of a decorator or a call."""
     match node:
         case ast.Call(function):
             return last_name(function)
@@ -47,7 +49,7 @@ class Source:
         try:
             self.module = ast.parse(data.decode())
         except (SyntaxError, ValueError, RecursionError):
-            raise HeldBack("Its file cannot be read as Python in UTF-8.") from None
+            raise HeldBack(_("Its file cannot be read as Python in UTF-8.")) from None
         self.data = data
         self.newline = "\r\n" if b"\r\n" in data else "\n"
         self._starts = [0, *accumulate(map(len, data.splitlines(keepends=True)))]
@@ -95,7 +97,7 @@ class Source:
         return TextEdit(*self.span(node), text)
 
     def decorate(self, function: ast.FunctionDef, decorator: str) -> TextEdit:
-        """Outermost, where it wins over the others."""
+        """Add a decorator outermost, where it wins over the others."""
         line = first_line(function)
         at = self.line_start(line)
         return TextEdit(at, at, f"{self.indent(line)}@{decorator}{self.newline}")
@@ -106,7 +108,7 @@ class Source:
         return TextEdit(at, at, lines if self.data[:at].endswith(b"\n") else self.newline + lines)
 
     def add_keyword(self, call: ast.Call, keyword: str) -> TextEdit:
-        """In the call's own layout. Comments and trailing commas decide which form parses."""
+        """Add a keyword in the call's own layout, trying forms until one parses."""
         start, end = self.span(call)
         before = start + len(self.data[start : end - 1].rstrip())
         given: list[Placed] = [*call.args, *call.keywords]
@@ -117,7 +119,10 @@ class Source:
         for edit in (TextEdit(at, at, text) for at, text in forms):
             if _keywords(applied(self.data[start:end], [edit], start)) == len(call.keywords) + 1:
                 return edit
-        raise HeldBack(f"`{keyword}` cannot be added to its check as that is written.")
+        raise HeldBack(
+            _("`%(keyword)s` cannot be added to its check as that is written.")
+            % {"keyword": keyword}
+        )
 
     def import_names(self, module: str, wanted: set[str], spare: set[str]) -> list[TextEdit]:
         """Import `wanted`, and no longer those of `spare` that nothing uses."""
@@ -130,10 +135,10 @@ class Source:
                 [self.after((nodes or self._leading_imports())[-1], statement)] if missing else []
             )
         used = {node.id for node in ast.walk(self.module) if isinstance(node, ast.Name)}
-        written = {ast.unparse(alias) for alias in plain[0].names}
-        names = written - (spare - used) | missing
+        imported = {ast.unparse(alias) for alias in plain[0].names}
+        names = imported - (spare - used) | missing
         statement = self._import(module, names, spread="\n" in self.text(plain[0]))
-        return [self.replace(plain[0], statement)] if names and names != written else []
+        return [self.replace(plain[0], statement)] if names and names != imported else []
 
     def _import(self, module: str, names: set[str], spread: bool) -> str:
         line = f"from {module} import {', '.join(sorted(names))}"
@@ -150,7 +155,7 @@ class Source:
             if isinstance(node, ast.Import | ast.ImportFrom) and node.lineno < first
         ]
         if not found:
-            raise HeldBack("Its file has no import to put the new one beside.")
+            raise HeldBack(_("Its file has no import to put the new one beside."))
         return [node for node in found if "paddle" in self.text(node)] or [*found]
 
 

@@ -20,7 +20,7 @@ class CommitFiles:
     sha: str
 
     def find(self, *paths: str) -> Source | None:
-        """The first of them that exists."""
+        """The source of the first of these paths that exists."""
         return next(filter(None, (_read(self, path) for path in paths)), None)
 
     def borrowed_from(self, path: str) -> set[str]:

@@ -20,7 +20,7 @@ class Blocker:
     failures: dict[int, int] = field(default_factory=dict)  # a result of each test, by its id
     files: set[int] = field(default_factory=set)
     broken: set[int] = field(default_factory=set)  # tests that have the mode enabled
-    first_modes: dict[int, str] = field(default_factory=dict)  # by test, whatever the cause
+    first_modes: dict[int, str] = field(default_factory=dict)  # where each test first fails
 
     @property
     def tests(self) -> int:

@@ -7,9 +7,11 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
 
 from dashboard.catalog.models import Repository
 from dashboard.grouping import grouped
+from dashboard.messages import translated
 from dashboard.progress.failures.flakiness import PASSED, name_of, what_differs
 from dashboard.progress.filtering.filter import Filter
 from dashboard.runs.models import Collection, Environment, FileState, Job, Platform, Result, Run
@@ -17,15 +19,25 @@ from dashboard.runs.results.deciding import decide
 from dashboard.runs.results.tolerances import rescue
 from dashboard.runs.states import FAILED, State
 
+# Each kind of change, with its label and its meaning.
 CHANGES = {
-    "broke": "Passed before, and now fails, or its file no longer imports.",
-    "flaky": "Both passed and failed at one commit in one environment.",
-    "opted_out": "The mode was enabled or at work before. Now it passes without it.",
-    "went": "Both sides imported its file, and only the first has the test.",
-    "fixed": "Failed before, and passes with proof now.",
-    "enabled": "Was forced, and is enabled now.",
-    "appeared": "Both sides imported its file, and only the second has the test.",
-    "changed": "Its state differs in some other way. A skip is neither a pass nor a failure.",
+    "broke": (_("broke"), _("Passed before, and now fails, or its file no longer imports.")),
+    "flaky": (_("flaky"), _("Both passed and failed at one commit in one environment.")),
+    "opted_out": (
+        _("opted out"),
+        _("The mode was enabled or at work before. Now it passes without it."),
+    ),
+    "went": (_("went"), _("Both sides imported its file, and only the first has the test.")),
+    "fixed": (_("fixed"), _("Failed before, and passes with proof now.")),
+    "enabled": (_("enabled"), _("Was forced, and is enabled now.")),
+    "appeared": (
+        _("appeared"),
+        _("Both sides imported its file, and only the second has the test."),
+    ),
+    "changed": (
+        _("changed"),
+        _("Its state differs in some other way. A skip is neither a pass nor a failure."),
+    ),
 }
 NOT_RUN = (State.NOT_RUN, State.UNAVAILABLE)
 
@@ -40,8 +52,8 @@ class ComparedCell(NamedTuple):
 
 @dataclass(frozen=True)
 class ComparedSide:
-    standings: dict[tuple[int, str], ComparedCell]  # by test and mode
-    tests: dict[int, set[int]]  # of each file that was imported
+    cells_by_key: dict[tuple[int, str], ComparedCell]  # by test and mode
+    tests: dict[int, set[int]]  # the tests' ids, by the id of each file that imported
     unimportable: set[int]  # files
 
 
@@ -76,14 +88,14 @@ def side_of_platform(chosen: Filter) -> ComparedSide:
         "commit",
         "result__environment",
     ]
-    standings = {
+    cells_by_key = {
         (test, mode): ComparedCell(state, result, enabled, proof, (commit, environment))
         for test, mode, state, result, enabled, proof, commit, environment in cells.values_list(
             "test", "mode", *fields
         )
     }
     latest = FileState.objects.filter(platform=chosen.platform, file__in=chosen.files())
-    return ComparedSide(standings, *_tests(id__in=latest.values("collection")))
+    return ComparedSide(cells_by_key, *_tests(id__in=latest.values("collection")))
 
 
 def side_of_run(run: Run) -> ComparedSide:
@@ -91,26 +103,27 @@ def side_of_run(run: Run) -> ComparedSide:
 
 
 @lru_cache(maxsize=4)
-def _finished(run: Run, _: object) -> ComparedSide:
+def _finished(run: Run, finished_at: object) -> ComparedSide:
+    """The time is part of the cache's key, since a restored database may reuse a run's id."""
     return _side_of(run)
 
 
 def _side_of(run: Run) -> ComparedSide:
-    """Only whole jobs: one that was cut short has sent its passes and held back its failures."""
+    """Uses only finished jobs: one that was cut short has sent passes and kept failures back."""
     results = Result.objects.filter(job__run=run, job__status=Job.Status.DONE)
     rows = results.annotate(
         has_assertions=Q(assertions__gt=0), has_observed=~Q(observed=[])
     ).values_list("test", "id", *Facts._fields[:-2], "has_assertions", "has_observed")
-    source, standings = (run.commit_id, run.environment_id), {}
+    source, cells_by_key = (run.commit_id, run.environment_id), {}
     for test, own in grouped(rows, lambda row: row[0]).items():
         for index, state, facts in _decided(tuple(row[2:] for row in own)):
-            standing = ComparedCell(state, own[index][1], facts.enabled, facts.proof, source)
-            standings[test, facts.mode] = standing
-    return ComparedSide(standings, *_tests(job__run=run))
+            cell = ComparedCell(state, own[index][1], facts.enabled, facts.proof, source)
+            cells_by_key[test, facts.mode] = cell
+    return ComparedSide(cells_by_key, *_tests(job__run=run))
 
 
 class Facts(NamedTuple):
-    """All that `decide` reads of a result."""
+    """The fields of a result that `decide` reads."""
 
     variant: str
     mode: str
@@ -127,8 +140,8 @@ class Facts(NamedTuple):
 def _decided(rows: tuple[tuple[Any, ...], ...]) -> list[tuple[int, str, Facts]]:
     """Thousands of tests fare alike, so each pattern is decided once."""
     facts: list[Any] = [Facts(*row) for row in rows]
-    verdicts = (verdict for verdict in decide(facts).values() if verdict.state not in NOT_RUN)
-    return [(facts.index(v.result), v.state, v.result) for v in verdicts]
+    decisions = (decision for decision in decide(facts).values() if decision.state not in NOT_RUN)
+    return [(facts.index(v.result), v.state, v.result) for v in decisions]
 
 
 def _tests(**where: Any) -> tuple[dict[int, set[int]], set[int]]:
@@ -138,10 +151,10 @@ def _tests(**where: Any) -> tuple[dict[int, set[int]], set[int]]:
 
 
 def compare(first: ComparedSide, second: ComparedSide) -> Compared:
-    shared = first.standings.keys() & second.standings.keys()
+    shared = first.cells_by_key.keys() & second.cells_by_key.keys()
     found = Compared(shared=len(shared))
     for place in shared:
-        before, after = first.standings[place], second.standings[place]
+        before, after = first.cells_by_key[place], second.cells_by_key[place]
         if kind := kind_of(before, after):
             found.changes.append(StateChange(kind, *place, before, after))
     for file in first.tests.keys() & second.tests.keys():
@@ -150,9 +163,9 @@ def compare(first: ComparedSide, second: ComparedSide) -> Compared:
             StateChange("appeared", t) for t in second.tests[file] - first.tests[file]
         )
     found.changes += _cut_off(first, second)
-    listed = {change.test for change in found.changes if not (change.before and change.after)}
-    alone = first.standings.keys() ^ second.standings.keys()
-    found.one_sided = sum(test not in listed for test, _ in alone)
+    reported = {change.test for change in found.changes if not (change.before and change.after)}
+    alone = first.cells_by_key.keys() ^ second.cells_by_key.keys()
+    found.one_sided = sum(test not in reported for test, _ in alone)
     rank = {kind: place for place, kind in enumerate(CHANGES)}
     found.changes.sort(key=lambda c: (rank[c.kind], c.test, c.mode))
     return found
@@ -160,13 +173,13 @@ def compare(first: ComparedSide, second: ComparedSide) -> Compared:
 
 def _cut_off(first: ComparedSide, second: ComparedSide) -> Iterator[StateChange]:
     lost = {test for file in second.unimportable for test in first.tests.get(file, ())}
-    for (test, mode), before in first.standings.items():
+    for (test, mode), before in first.cells_by_key.items():
         if test in lost and before.state in PASSED:
             yield StateChange("broke", test, mode, before)
 
 
 def rescued_by(change: StateChange) -> str:
-    """What grew, if a fix is only a wider tolerance."""
+    """How the tolerance grew, if that is all that fixed the test."""
     if not (change.kind == "fixed" and change.before and change.after):
         return ""
     results = Result.objects.only("comparisons", "outcome").filter(
@@ -208,11 +221,11 @@ def side_of(repository: Repository, side: Run | Platform) -> ComparedSide:
 
 
 def nature(change: StateChange, environments: dict[int, Environment]) -> str:
-    """What else may explain it: a wider tolerance, another platform, another build."""
+    """What else may explain a change: a wider tolerance, another platform, another build."""
     if not (change.before and change.after) or change.kind == "flaky":
         return ""
     if grown := rescued_by(change):
-        return f"only because {grown}"
+        return _("only because %(growth)s") % {"growth": translated(grown)}
     (commit, one), (other_commit, other) = change.before.source, change.after.source
     differing = what_differs(environments[one], environments[other], commit == other_commit)
     return name_of(differing) if differing not in ([], ["commit"]) else ""

@@ -6,9 +6,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 
 from dashboard.catalog.models import Test
 from dashboard.grouping import grouped
+from dashboard.messages import translated
 from dashboard.progress.filtering.filter import Filter
 from dashboard.runs.models import Cell, Environment, Platform, Result
 from dashboard.runs.models.results import BULKY
@@ -16,6 +18,7 @@ from dashboard.runs.modes import all_modes
 from dashboard.runs.results.deciding import decide
 from dashboard.runs.states import FAILED, State
 from runner import FAILING
+from runner.messages import sentences
 
 PASSED = (State.MIGRATED, State.READY, State.UNPROVEN)
 
@@ -31,22 +34,40 @@ class Repeats:
     def __str__(self) -> str:
         runs, failed = len(self.results), len(self.failures)
         if runs == 1:
-            return "It both failed and passed with the same seed."
-        words = f"It failed {failed} of {runs} runs ({failed / runs:.0%})"
-        words += f" with {self.seeds} seeds." if self.seeds > 1 else " with one seed."
-        if self.passed_on_retry:
-            words += f" Of those, {self.passed_on_retry} passed on another attempt."
-        return f"{words} {self.diffs}"
+            return _("It both failed and passed with the same seed.")
+        values = {
+            "failed": failed,
+            "runs": runs,
+            "share": f"{failed / runs:.0%}",
+            "seeds": self.seeds,
+        }
+        if self.seeds > 1:
+            rate = _("It failed %(failed)s of %(runs)s runs (%(share)s) with %(seeds)s seeds.")
+        else:
+            rate = _("It failed %(failed)s of %(runs)s runs (%(share)s) with one seed.")
+        retried = _("Of those, %(count)s passed on another attempt.") % {
+            "count": self.passed_on_retry
+        }
+        return translated(
+            sentences(rate % values, retried if self.passed_on_retry else "", self.diffs)
+        )
 
     @property
     def diffs(self) -> str:
-        nans = f" It was NaN in {self.nans}." if self.nans else ""
+        nans = {"count": self.nans}
         if not self.spread:
-            return nans.strip().replace("It", "The diff") or "No diff was measured."
-        least, median, most = self.spread
-        if least == most:
-            return f"The max abs diff was always {least:.3g}.{nans}"
-        return f"The max abs diff ran from {least:.3g} to {most:.3g}, median {median:.3g}.{nans}"
+            return (
+                _("The diff was NaN in %(count)s.") % nans
+                if self.nans
+                else _("No diff was measured.")
+            )
+        least, median, most = (f"{diff:.3g}" for diff in self.spread)
+        if self.varies:
+            spread = _("The max abs diff ran from %(least)s to %(most)s, median %(median)s.")
+        else:
+            spread = _("The max abs diff was always %(least)s.")
+        spread %= {"least": least, "median": median, "most": most}
+        return sentences(spread, _("It was NaN in %(count)s.") % nans if self.nans else "")
 
     @property
     def varies(self) -> bool:
@@ -88,7 +109,7 @@ def repeats_of(results: Iterable[Result]) -> list[Repeats]:
 
 
 def repeats_behind(cells: list[Cell]) -> dict[int, list[Repeats]]:
-    """By the cell's id."""
+    """The repeats on which each cell's state rests, by the cell's id."""
     sources = {
         (c.test_id, c.mode, c.result.commit_id, c.result.environment_id): c.id
         for c in cells
@@ -118,8 +139,12 @@ class EnvironmentDifference:
     """A mode in which the test passes in one environment and fails in another."""
 
     mode: str
-    name: str
-    standings: list[StateWithResult]
+    differing: list[str]  # as `what_differs` gives them
+    states: list[StateWithResult]
+
+    @property
+    def name(self) -> str:
+        return name_of(self.differing)
 
 
 def differences(test: Test, platform: Platform | None) -> Iterator[EnvironmentDifference]:
@@ -131,14 +156,12 @@ def differences(test: Test, platform: Platform | None) -> Iterator[EnvironmentDi
     results = results.filter(test=test, commit__in={cell.commit_id for cell in here.values()})
     at = grouped(results.filter(environment__platform=platform), lambda result: result.commit_id)
     for mode in filter(by_mode.__contains__, modes):
-        standings = [
-            StateWithResult(cell.state, cell.result) for cell in by_mode[mode] if cell.result
-        ]
-        if name := _name(standings):
-            yield EnvironmentDifference(mode, name, standings)
+        states = [StateWithResult(cell.state, cell.result) for cell in by_mode[mode] if cell.result]
+        if (differing := _least_difference(states)) is not None:
+            yield EnvironmentDifference(mode, differing, states)
         builds = _builds(mode, at.get(here[mode].commit_id or 0, [])) if mode in here else []
-        if name := _name(builds):
-            yield EnvironmentDifference(mode, name, builds)
+        if (differing := _least_difference(builds)) is not None:
+            yield EnvironmentDifference(mode, differing, builds)
 
 
 def _with_origin(cells: QuerySet[Cell]) -> QuerySet[Cell]:
@@ -146,25 +169,25 @@ def _with_origin(cells: QuerySet[Cell]) -> QuerySet[Cell]:
 
 
 def _builds(mode: str, results: list[Result]) -> list[StateWithResult]:
-    verdicts = (
+    decisions = (
         decide(own).get(mode) for own in grouped(results, lambda r: r.environment_id).values()
     )
-    return [StateWithResult(verdict.state, verdict.result) for verdict in verdicts if verdict]
+    return [StateWithResult(decision.state, decision.result) for decision in decisions if decision]
 
 
-def _name(standings: list[StateWithResult]) -> str:
-    """After the pair of a pass and a failure that have most in common."""
+def _least_difference(states: list[StateWithResult]) -> list[str] | None:
+    """What differs between the pass and the failure that have most in common."""
     pairs = [
         (a.result, b.result)
-        for a in standings
+        for a in states
         if a.state in PASSED
-        for b in standings
+        for b in states
         if b.state in FAILED
     ]
     gaps = [
         what_differs(a.environment, b.environment, a.commit_id == b.commit_id) for a, b in pairs
     ]
-    return name_of(min(gaps, key=len)) if gaps else ""
+    return min(gaps, key=len, default=None)
 
 
 def what_differs(one: Environment, other: Environment, same_commit: bool) -> list[str]:
@@ -179,8 +202,13 @@ def what_differs(one: Environment, other: Environment, same_commit: bool) -> lis
 
 
 def name_of(differing: list[str]) -> str:
-    if differing == ["platform"]:
-        return "hardware-specific"
-    if differing == ["build"]:
-        return "build-specific"
-    return f"differs by {' or '.join(differing)}" if differing else "flaky"
+    return {
+        "": _("flaky"),
+        "platform": _("hardware-specific"),
+        "build": _("build-specific"),
+        "commit": _("differs by commit"),
+        "platform build": _("differs by platform or build"),
+        "platform commit": _("differs by platform or commit"),
+        "build commit": _("differs by build or commit"),
+        "platform build commit": _("differs by platform or build or commit"),
+    }[" ".join(differing)]

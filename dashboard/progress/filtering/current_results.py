@@ -10,12 +10,12 @@ from dashboard.runs.models import CallSite, Result
 
 
 def results_behind(chosen: Filter, states: Collection[str] = ()) -> QuerySet[Result]:
-    """Of the filter's cells: every variant's, where a cell names only the worst."""
+    """The results of every variant in the filter's cells. A cell names only the worst."""
     own = chosen.cells().filter(test=OuterRef("test"), mode=OuterRef("mode"), job=OuterRef("job"))
     results = Result.objects.filter(job__in=chosen.subtotals().values("job")).order_by()
     if states:
         return results.filter(Exists(own.filter(state__in=states)))
-    # For Exists, PostgreSQL would first hash them all.
+    # Not Exists, for which PostgreSQL would first hash all the cells.
     return results.filter(IsNull(Subquery(own.values("id")[:1]), False))
 
 

@@ -50,24 +50,24 @@ class Filter:
         return files
 
     def all_cells(self, mode: str = "") -> QuerySet[Cell]:
-        """Of those files, whatever the rest of the filter says."""
+        """Every cell of the files under the path, whatever the rest of the filter says."""
         return Cell.objects.filter(
             platform=self.platform, file__in=self.files(), mode__in=[mode] if mode else self.modes
         )
 
     def subtotals(self) -> QuerySet[Subtotal]:
-        """Of `all_cells`."""
+        """The subtotals of `all_cells`."""
         own = Subtotal.objects.filter(platform=self.platform, mode__in=self.modes)
         return own.filter(file__in=self.files())
 
     def counts(self, *fields: str) -> QuerySet[Any]:
-        """Its cells, counted by some of file, mode and state."""
+        """Count the selected cells, grouped by some of file, mode and state."""
         if self.q:
             return self.cells().values_list(*fields).annotate(Count("id"))
         return self.subtotals().filter(self._of_cells).values_list(*fields).annotate(Sum("tests"))
 
     def selected(self, cells: QuerySet[Cell]) -> QuerySet[Cell]:
-        """Among cells of its tests."""
+        """Narrow the cells of the filter's tests to those that it selects."""
         return cells.filter(self._of_cells)
 
     def cells(self) -> QuerySet[Cell]:
@@ -114,7 +114,7 @@ class Filter:
                 return Q(state__in=[*FAILED, State.FLAKY], result__cause__icontains=value)
             case "is" if value == query.BEHIND:
                 return Q(result__isnull=False) & ~Q(commit=self.repository.tip_id)
-            case "is" if value in week.Turn.values:
+            case "is" if value in week.WeeklyChange.values:
                 return Q(id__in=week.turns(self.platform, value).values("cell"))
             case "is":
                 return Q(state=value)
@@ -122,7 +122,7 @@ class Filter:
 
 
 def in_folder(typed: str) -> Q:
-    """By its whole path, or by how that ends."""
+    """Tests in a folder that is named by its whole path, or by the end of its path."""
     folder = typed.replace("\\", "/").removeprefix("./").strip("/")
     inside = Q(path__istartswith=f"{folder}/") | Q(path__icontains=f"/{folder}/")
     return Q(file__in=TestFile.objects.filter(inside))

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from dashboard.catalog.names import FAMILIES
 from dashboard.history.subjects import pull_number
-from dashboard.progress.overview.week import Turn
+from dashboard.progress.overview.week import WeeklyChange
 from dashboard.runs.states import State
 from runner import SetupError
 
@@ -69,8 +69,10 @@ def number(key: str, typed: str) -> str:
 
 
 def one_of(key: str, typed: str) -> str:
-    """By its name, or by its label in the reader's language."""
-    labels = dict(State.choices + ([*Turn.choices, (BEHIND, BEHIND)] if key == "is" else []))
+    """The value that was typed, by its name or by its label in the reader's language."""
+    labels = dict(
+        State.choices + ([*WeeklyChange.choices, (BEHIND, BEHIND)] if key == "is" else [])
+    )
     labels = FAMILIES if key == "family" else labels
     for name, label in labels.items():
         if squeezed(typed) in (squeezed(name), squeezed(str(label))):
@@ -90,6 +92,6 @@ def choices(typed: str, known: Iterable[str]) -> str:
 
 
 def about_error(cause: str) -> str:
-    """A search that finds it. A term cannot hold a quote, so each part gets its own."""
+    """A search that finds this cause. A term cannot hold a quote, so it is split at those."""
     parts = [part.strip() for part in re.split('["“”＂]', cause[:500])]
     return " ".join([f'error:"{part}"' for part in parts if part][:MAX_TERMS])

@@ -20,7 +20,7 @@ class Search:
 
     @cached_property
     def words(self) -> list[str]:
-        """None if it has a filter, since that asks for tests."""
+        """The plain words of the search. Empty if it has a filter, which asks only for tests."""
         terms = self.chosen.terms
         is_plain = all(not term.key and not term.negated for term in terms)
         return [term.values[0] for term in terms] if is_plain else []
@@ -48,7 +48,7 @@ class Search:
         return list(steps.reverse()[:MOST])
 
     def causes(self) -> list[tuple[str, int]]:
-        """Each with the number of tests whose state it explains."""
+        """The causes that have the words, each with the number of tests that it explains."""
         if not self.words or self.pr:
             return []
         cells = self.chosen.all_cells().filter(state__in=[*FAILED, State.FLAKY])

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from django.db.models import Count
+from django.utils.translation import gettext, gettext_noop
 
 from dashboard.progress.filtering.filter import Filter
 from dashboard.runs.states import FAILED, State
@@ -11,11 +12,11 @@ from dashboard.runs.states import FAILED, State
 PRECISIONS = ["float64", "float32", "float16", "bfloat16"]
 # What became of a test, each with the state whose look it borrows.
 FATES = {
-    "compared": State.MIGRATED,
-    "failing": State.BLOCKED,
-    "ran another dtype": State.FLAKY,
-    "checked nothing": State.UNPROVEN,
-    "skipped": State.SKIPPED,
+    gettext_noop("compared"): State.MIGRATED,
+    gettext_noop("failing"): State.BLOCKED,
+    gettext_noop("ran another dtype"): State.FLAKY,
+    gettext_noop("checked nothing"): State.UNPROVEN,
+    gettext_noop("skipped"): State.SKIPPED,
 }
 
 
@@ -38,7 +39,7 @@ class Operator:
     def columns(self) -> list[list[tuple[str, State, int]]]:
         return [
             [
-                (fate, look, count)
+                (gettext(fate), look, count)
                 for fate, look in FATES.items()
                 if (count := self.fates[name][fate])
             ]
@@ -47,7 +48,7 @@ class Operator:
 
 
 def coverage(chosen: Filter) -> list[Operator]:
-    """In the filter's one mode. Those with most gaps come first."""
+    """The operators, in the filter's one mode. Those with most gaps come first."""
     cells = chosen.cells().filter(test__family="op_test", result__operator__gt="")
     fields = [
         "result__operator",

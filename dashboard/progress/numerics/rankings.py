@@ -24,20 +24,20 @@ LOOSE = 1000  # times
 
 
 def near_limit(chosen: Filter) -> QuerySet[CallSite]:
-    sites = current_call_sites(chosen).filter(passed=True, tolerance_used__gte=NEAR)
-    return _in_order(sites, "-tolerance_used")
+    call_sites = current_call_sites(chosen).filter(passed=True, tolerance_used__gte=NEAR)
+    return _in_order(call_sites, "-tolerance_used")
 
 
 def grown(chosen: Filter) -> QuerySet[CallSite]:
-    sites = current_call_sites(chosen).filter(growth__gte=GROWN)
-    sites = sites.annotate(
+    call_sites = current_call_sites(chosen).filter(growth__gte=GROWN)
+    call_sites = call_sites.annotate(
         lowest_sha=F("lowest_commit__sha"), lowest_build=F("lowest_environment__paddle")
     )
-    return _in_order(sites, "-growth", "-usual_diff")
+    return _in_order(call_sites, "-growth", "-usual_diff")
 
 
 def loose(chosen: Filter) -> RowsById[CallSite]:
-    """All modes share a tolerance, so the one that needs most of it stands for the site."""
+    """Modes share a tolerance, so a call site is listed for the mode that uses most of it."""
     others = CallSite.objects.filter(
         test=OuterRef("test"), platform=chosen.platform, name=OuterRef("name")
     )
@@ -45,22 +45,22 @@ def loose(chosen: Filter) -> RowsById[CallSite]:
     if not chosen.mode:
         ahead = Q(slack__lt=OuterRef("slack")) | Q(slack=OuterRef("slack"), id__lt=OuterRef("id"))
         tighter |= ahead & Q(commit=OuterRef("commit"), slack__gt=0)
-    sites = CallSite.objects.filter(passed=True, slack__gte=LOOSE)
-    standing = sites.exclude(Exists(others.filter(tighter)))  # first, since it leaves few
-    return RowsById(_in_order(standing & current_call_sites(chosen), "-slack"), "test__file")
+    call_sites = CallSite.objects.filter(passed=True, slack__gte=LOOSE)
+    loosest = call_sites.exclude(Exists(others.filter(tighter)))  # first, since it leaves few
+    return RowsById(_in_order(loosest & current_call_sites(chosen), "-slack"), "test__file")
 
 
 def zeros_pass(chosen: Filter) -> QuerySet[CallSite]:
-    sites = current_call_sites(chosen).filter(zeros_pass=True)
-    return _in_order(sites.alias(blindness=F("scale") / (F("atol") + F("rtol"))), "blindness")
+    call_sites = current_call_sites(chosen).filter(zeros_pass=True)
+    return _in_order(call_sites.alias(blindness=F("scale") / (F("atol") + F("rtol"))), "blindness")
 
 
 def rescued(chosen: Filter) -> QuerySet[CallSite]:
     return _in_order(current_call_sites(chosen).exclude(rescued_by=""), "-commit__depth")
 
 
-def _in_order(sites: QuerySet[CallSite], *first: str) -> QuerySet[CallSite]:
-    return sites.order_by(*first, "test", "id").prefetch_related("test__file")
+def _in_order(call_sites: QuerySet[CallSite], *first: str) -> QuerySet[CallSite]:
+    return call_sites.order_by(*first, "test", "id").prefetch_related("test__file")
 
 
 def tolerance_failures(chosen: Filter) -> QuerySet[Result]:
@@ -74,7 +74,7 @@ def across_modes(chosen: Filter) -> QuerySet[Result]:
     rank = Case(
         *(When(across_finding=kind, then=n) for n, kind in enumerate(Result.Finding.values))
     )
-    is_nan = Case(When(across_diff__lt=0, then=0), default=1)  # as it is stored
+    is_nan = Case(When(across_diff__lt=0, then=0), default=1)  # NaN is stored as -1
     return _brief(found).order_by(
         rank, is_nan, F("across_diff").desc(nulls_last=True), "test", "id"
     )

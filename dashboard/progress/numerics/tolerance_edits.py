@@ -12,9 +12,9 @@ from dashboard.progress.numerics.tolerance_history import Column, ToleranceHisto
 def tolerance_edits_of(
     test: Test, history: ToleranceHistory, site: str
 ) -> list[ToleranceChange] | None:
-    """Oldest first. None if git's history has not been read.
+    """The edits to a call site's tolerance, oldest first. None until git has been read.
 
-    Those in the site's function, and in any that the test runs and that holds no other site.
+    They include edits in any other function that the test runs and that holds no other call site.
     """
     repository = test.file.repository
     read = History.objects.shown(repository)
@@ -24,7 +24,7 @@ def tolerance_edits_of(
     in_function = queries.tolerance_changes(repository, test.file.path, own)
     wanted = Q(id__in=in_function.order_by().values("id"))
     if known := queries.find_test(read, test.file.path, test.class_name, test.case):
-        elsewhere = {function_of(other) for other in history.sites} - {own}
+        elsewhere = {function_of(other) for other in history.call_sites} - {own}
         wanted |= Q(id__in=known.tolerance_changes.exclude(function__in=elsewhere).values("id"))
     changes = ToleranceChange.objects.filter(wanted).select_related("step")
     return list(changes.order_by("step__position", "id"))
@@ -37,7 +37,7 @@ def function_of(site: str) -> str:
 def edits_by_column(
     changes: list[ToleranceChange], columns: list[Column]
 ) -> dict[float, list[ToleranceChange]]:
-    """By the index of the first column that has them, less a half."""
+    """Group edits by their x on the chart: half a column before the first that has them."""
     if not changes:
         return {}
     steps = HistoryStep.objects.filter(history=changes[0].step.history_id)

@@ -12,7 +12,7 @@ from dashboard.runs.results.tolerances import badness
 from runner import Comparison
 
 MAX_COMMITS = 100
-MAX_RESULTS = 3000  # of those commits; the newest are read
+MAX_RESULTS = 3000  # the newest results of those commits are read
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,10 @@ class Column:
     readings: list[tuple[Result, dict[str, Comparison]]]
 
     def points(self, site: str) -> dict[str, WorstDiff]:
-        """By mode."""
+        """The worst diff at a call site, by mode."""
         points = {}
         for mode, own in grouped(self.readings, lambda reading: reading[0].mode).items():
-            made = [(result, sites[site]) for result, sites in own if site in sites]
+            made = [(result, call_sites[site]) for result, call_sites in own if site in call_sites]
             worst = max(made, key=lambda pair: badness(pair[1]), default=None)
             points[mode] = WorstDiff(*worst) if worst else WorstDiff(own[-1][0], None)
         return points
@@ -60,11 +60,11 @@ class ToleranceHistory:
         return cls(columns, len(commits) > MAX_COMMITS or len(rows) == MAX_RESULTS)
 
     @cached_property
-    def sites(self) -> dict[str, Comparison]:
-        """Each with its worst comparison where it was last seen. Today's worst comes first."""
+    def call_sites(self) -> dict[str, Comparison]:
+        """Each call site's worst comparison where it was last seen. Today's worst is first."""
         found: dict[str, Comparison] = {}
         for column in reversed(self.columns):
-            made = [pair for _, sites in column.readings for pair in sites.items()]
+            made = [pair for _, call_sites in column.readings for pair in call_sites.items()]
             for name, comparison in sorted(made, key=lambda p: badness(p[1]), reverse=True):
                 found.setdefault(name, comparison)
         return found

@@ -3,14 +3,16 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from django.utils.translation import gettext_lazy as _
+
 from dashboard.progress.filtering.filter import Filter
 from dashboard.runs.models import Collection, FileState
 
 TROUBLES = {
-    "import_error": "fails to import",
-    "no_cases": "has no cases",
-    "changed": "changed since it was collected",
-    "never_collected": "never collected",
+    "import_error": Collection.Status.IMPORT_ERROR.label,
+    "no_cases": Collection.Status.NO_CASES.label,
+    "changed": _("changed since it was collected"),
+    "never_collected": _("never collected"),
 }
 
 
@@ -19,7 +21,7 @@ class FileStatus:
     path: str
     status: str  # "ok", or a key of TROUBLES
     cause: str = ""
-    job: int | None = None  # that collected it
+    job: int | None = None  # the job that collected the file
 
     @property
     def trouble(self) -> str:
@@ -27,12 +29,12 @@ class FileStatus:
 
     @property
     def is_unknown(self) -> bool:
-        """Which tests it has."""
+        """Whether nobody knows which tests the file has."""
         return self.status in ("import_error", "never_collected")
 
 
 def file_statuses(chosen: Filter) -> dict[str, FileStatus]:
-    """Every registered file under the filter's path, by its own."""
+    """The status of every registered file under the filter's path, by the file's path."""
     files = chosen.files()
     blobs = dict(files.values_list("path", "blob"))
     statuses = {path: FileStatus(path, "never_collected") for path in sorted(blobs)}

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from dashboard.progress.filtering.filter import Filter
 from dashboard.runs.models import FileState, Job
+from dashboard.runs.wordings import NETWORK_ON
 
-NETWORK_ON = "Tests ran with the network on, because their host cannot turn it off."
 BATCH = 20_000  # SQLite takes 32,766 values in a query
 
 
@@ -23,14 +23,14 @@ class Provenance(NamedTuple):
         doubts = {
             (warning, file)
             for _, network_off, file, given in rows
-            for warning in [*(given or ()), *([] if network_off else [NETWORK_ON])]
+            for warning in [*(given or ()), *([] if network_off else [NETWORK_ON()])]
         }
         warnings = Counter(warning for warning, _ in sorted(doubts)).most_common()
         return cls(sorted({version for version, *_ in rows}), warnings)
 
 
 def _jobs_behind(chosen: Filter, *fields: str) -> Iterator[tuple[Any, ...]]:
-    """By their ids: given a subquery, PostgreSQL goes through the jobs of all time."""
+    """The jobs on which states rest. Given a subquery, PostgreSQL would scan all jobs."""
     latest = FileState.objects.filter(platform=chosen.platform, file__in=chosen.files())
     ids = list(chosen.subtotals().values_list("job").union(latest.values_list("collection__job")))
     for first in range(0, len(ids), BATCH):

@@ -16,11 +16,11 @@ class Area:
     path: str
     parent: str
     tally: StateCounts
-    files: int = 0  # that it stands for, if it is not a directory
+    files: int = 0  # how many files the area stands for; 0 for a directory
 
 
 def areas(chosen: Filter) -> list[Area]:
-    """In the filter's one mode. Parents come before their children."""
+    """The areas for the filter's one mode. Parents come before their children."""
     paths = dict(chosen.files().values_list("id", "path"))
     files: dict[str, Area] = {}
     for file, state, count in chosen.counts("file", "state"):

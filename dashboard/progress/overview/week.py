@@ -15,17 +15,20 @@ from dashboard.runs.states import State
 WEEK = timedelta(days=7)
 
 
-class Turn(TextChoices):
+class WeeklyChange(TextChoices):
     GAINED = "gained", _("newly migrated")
     LOST = "lost", _("no longer migrated")
     BROKE = "broke", _("newly broken")
 
 
 def turns(platform: Platform | None, turn: str) -> QuerySet[Any]:
-    """The week's first flip of each `cell` whose state now, against that before, is this turn."""
-    state = State.BROKEN if turn == Turn.BROKE else State.MIGRATED
+    """The cells whose state has changed in this way since the week began.
+
+    Each row is the cell's first flip of the week, with the cell's id as `cell`.
+    """
+    state = State.BROKEN if turn == WeeklyChange.BROKE else State.MIGRATED
     was, now = Q(was=state), ~Q(state=state)
-    was, now = (was, now) if turn == Turn.LOST else (~was, ~now)
+    was, now = (was, now) if turn == WeeklyChange.LOST else (~was, ~now)
     same = {"platform": platform, "test": OuterRef("test"), "mode": OuterRef("mode")}
     recent = Flip.objects.filter(at__gte=timezone.now() - WEEK).exclude(was="")
     earlier = recent.filter(**same, id__lt=OuterRef("id"))
@@ -35,7 +38,7 @@ def turns(platform: Platform | None, turn: str) -> QuerySet[Any]:
 
 
 def counts(repository: Repository, platform: Platform | None) -> dict[str, dict[str, int]]:
-    """By turn and mode."""
+    """The number of cells that changed, by kind of change and by mode."""
     registered = Q(file__repository=repository, file__registered=True, mode__in=list(all_modes()))
-    rows = {turn.value: turns(platform, turn).filter(registered) for turn in Turn}
+    rows = {turn.value: turns(platform, turn).filter(registered) for turn in WeeklyChange}
     return {turn: dict(own.values_list("mode").annotate(Count("id"))) for turn, own in rows.items()}

@@ -30,7 +30,7 @@ def accumulated(changes: dict[int, int]) -> Iterator[BurnupPoint]:
 
 @dataclass
 class BurnUp:
-    """Each line has a point only where it moves."""
+    """The three lines of a burn-up chart. Each has a point only where it moves."""
 
     total: list[BurnupPoint]
     enabled: list[BurnupPoint]
@@ -96,7 +96,7 @@ class FolderRow:
 
 
 def folders(history: History, chosen: Selection, found: list[Disagreement]) -> list[FolderRow]:
-    """The chosen folder, and then those in it."""
+    """A row for the chosen folder, and then one for each folder in it."""
     tests = chosen.of(history.tests.filter(exists=True))
     counts: dict[str, Counter[tuple[str, bool | None]]] = defaultdict(Counter)
     for file, text, count in tests.values_list("file", "modes").annotate(count=Count("id")):

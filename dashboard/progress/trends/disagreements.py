@@ -24,7 +24,7 @@ class Disagreement(NamedTuple):
 def findings(
     history: History, only: SourceTest | None = None, mode: str = ""
 ) -> list[Disagreement]:
-    """A finding lasts until a commit changes its test."""
+    """The disagreements that still hold. One lasts until a commit changes its test."""
     differing = _differing(history, only, mode)
     changes = Change.objects.filter(test__in={finding.test.id for finding in differing})
     changed = dict(changes.values_list("test").annotate(last=Max("step__position")))
@@ -32,7 +32,7 @@ def findings(
 
 
 def current_modes(history: History, only: SourceTest | None = None) -> dict[int, EnabledModes]:
-    """For the tests about which there is a finding, by their ids."""
+    """The modes of each test with a disagreement, as runs found them, by the test's id."""
     return {
         test.id: test.enabled.but({finding.mode: finding.enabled for finding in own})
         for test, own in grouped(findings(history, only), lambda finding: finding.test).items()
@@ -40,7 +40,7 @@ def current_modes(history: History, only: SourceTest | None = None) -> dict[int,
 
 
 def settle() -> None:
-    """A chore. It marks the files that have no finding, so that pages need not read them again.
+    """A chore that marks the files with no disagreement, so that pages need not read them again.
 
     New results bring new subtotals, and a later commit can only end a finding.
     """

@@ -28,7 +28,7 @@ NAME = ("test__file", "test__class_name", "test__case")
 class Event(NamedTuple):
     position: int
     is_run: bool  # at one position, the commit comes before its runs
-    holds: bool  # a run: it is migrated. A commit: it keeps the mode
+    holds: bool  # for a run: the test is migrated. For a commit: it keeps the mode
     is_chosen: bool = False
 
 
@@ -42,11 +42,11 @@ def proven(
     if not (positions := dict(steps.values_list("sha", "position"))):
         return []
     tests = Test.objects.filter(among or Q(), file__repository=history.repository)
-    line = ProvenSeries(history, mode, platform, positions, Counter(), set())
-    followed = line.follow(tests, chosen.has)
-    line.add_flips(chosen.of(tests, "file__path").exclude(id__in=followed), runs)
-    points = accumulated({at: line.changes[at] for at in {*line.changes, *line.measured}})
-    return [point for point in points if point.position in line.measured]
+    series = ProvenSeries(history, mode, platform, positions, Counter(), set())
+    followed = series.follow(tests, chosen.has)
+    series.add_flips(chosen.of(tests, "file__path").exclude(id__in=followed), runs)
+    points = accumulated({at: series.changes[at] for at in {*series.changes, *series.measured}})
+    return [point for point in points if point.position in series.measured]
 
 
 @dataclass
@@ -66,7 +66,7 @@ class ProvenSeries:
         places = sorted(set(read.values_list("commit__depth", "commit__sha")))
         nets = list(rows.annotate(net=gained - lost))
         for depth, net in nets:
-            # One at a commit that the history lacks counts from the next that it has.
+            # A flip at a commit that the history lacks counts from the next one that it has.
             for _, sha in places[bisect_left(places, (depth, "")) :][:1]:
                 self.changes[self.positions[sha]] += net
         idle = (State.NOT_RUN, State.UNAVAILABLE)
@@ -81,18 +81,18 @@ class ProvenSeries:
                 yield self.positions[sha]
 
     def follow(self, tests: QuerySet[Test], has: Callable[[str, str], bool]) -> list[int]:
-        """Return the ids of the tests that needed it."""
+        """Follow, result by result, the tests that moved or lost the mode. Return their ids."""
         commits = self.disturbances()
         known = tests.filter(file__path__in={name[0] for name in commits})
         named = known.values_list("id", "file__path", "class_name", "case")
         found = {row[0]: commits[row[1:]] for row in named if row[1:] in commits}
-        runs = self.verdicts(list(found))
+        runs = self.run_events(list(found))
         for test, own in found.items():
             self.add_events(sorted(runs[test] + [self.event(has, *row[3:]) for row in own]))
         return list(found)
 
     def disturbances(self) -> dict[tuple[str, ...], list[tuple[Any, ...]]]:
-        """All the changes of each such test, by its name."""
+        """Every change of each test that moved, was removed or lost the mode, by its name."""
         changes = Change.objects.filter(test__history=self.history)
         changes = changes.exclude(kind=Change.Kind.CHANGED, modes=F("old_modes"), old_file="")
         loses = Q(old_modes__contains=self.mode) & ~Q(modes__contains=self.mode)
@@ -105,7 +105,7 @@ class ProvenSeries:
         )
         return grouped(rows, lambda row: row[:3])
 
-    def verdicts(self, tests: list[int]) -> dict[int, list[Event]]:
+    def run_events(self, tests: list[int]) -> dict[int, list[Event]]:
         results = Result.objects.filter(
             test__in=tests,
             mode=self.mode,

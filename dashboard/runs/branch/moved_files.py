@@ -1,4 +1,4 @@
-"""Keeps a test's results with it when its file moves. A TestFile has the path at the tip."""
+"""Keeps a test's results with it when its file moves. TestFile.path is the path at the tip."""
 
 from django.db import transaction
 from django.dispatch import Signal
@@ -34,7 +34,7 @@ def move_files(repository: Repository, moved: dict[str, str]) -> None:
 
 
 def place_strays(repository: Repository, tip: Commit) -> None:
-    """A run at another commit may have known a file by another path than the tip's."""
+    """Merge each file that a run at another commit knew by another path into the tip's file."""
     unplaced = repository.files.filter(is_placed=False).exclude(jobs__in=Job.objects.open())
     files = unplaced.in_bulk()
     if not files:

@@ -8,6 +8,7 @@ from django.utils import timezone
 from dashboard.catalog.git import GitError
 from dashboard.catalog.models import Commit
 from dashboard.grouping import grouped
+from dashboard.runs import wordings
 from dashboard.runs.models import Collection, Environment, FileState, Job, Run
 from dashboard.runs.planning.starting import start_run
 from runner import JobSpec
@@ -31,7 +32,7 @@ def collect_changed(tip: Commit) -> None:
         )
         paths = stale.exclude(file__in=asked.values("file")).values_list("file__path", flat=True)
         if specs := [JobSpec(file=path, modes=[]) for path in sorted(paths)]:
-            title = "Collect the files that changed"
+            title = wordings.COLLECT_CHANGED()
             start_run(tip, environment, specs, title=title, origin=Run.Origin.SCHEDULER)
 
 

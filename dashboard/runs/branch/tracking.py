@@ -29,10 +29,10 @@ def follow(repository: Repository) -> Commit:
 
 
 def chosen_commit(repository: Repository, rev: str) -> Commit:
-    """With no `rev`, the tracked tip."""
+    """The commit that `rev` names. With no `rev`, the tracked tip."""
     if not rev:
         return follow(repository)
-    commit = repository.commit_at(rev)  # first, so that moving the tip places it too
+    commit = repository.commit_at(rev)  # created first, so that `follow` gives it its depth
     with suppress(GitError):  # the tracked branch may be gone, which need not stop this
         follow(repository)
     commit.refresh_from_db(fields=["depth", "on_branch"])
@@ -40,16 +40,16 @@ def chosen_commit(repository: Repository, rev: str) -> Commit:
 
 
 def move_tip(repository: Repository, tip: Commit) -> None:
-    """It may move anywhere: a force-push, or `up` on another branch."""
-    line = repository.git.ancestors(tip.sha)
+    """The new tip need not descend from the old: a force-push, or `up` on another branch."""
+    ancestors = repository.git.ancestors(tip.sha)
     blobs = repository.git.python_files(tip.sha)
     moved = moved_files.moved_since_tip(repository, tip)
     with transaction.atomic():
         repository.tip = tip
         repository.save(update_fields=["tip"])
-        flipped = repository.place_commits(line)
+        joined_or_left = repository.place_commits(ancestors)
         moved_files.move_files(repository, moved)
         mark_registered(repository, blobs)
-        for file in TestFile.objects.filter(jobs__run__commit__in=flipped).distinct():
+        for file in TestFile.objects.filter(jobs__run__commit__in=joined_or_left).distinct():
             cells.rebuild(file)
             call_sites.rebuild(file)

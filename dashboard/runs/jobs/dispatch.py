@@ -5,9 +5,12 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 
+from dashboard.runs import wordings
 from dashboard.runs.models import Environment, Job, Offer, Platform, Run, Worker
 from runner import SetupError
+from runner.messages import sentences
 
 MAX_SETBACKS = 3
 
@@ -30,19 +33,21 @@ class Fleet:
         offered = run.environment.host_id or run.environment_id
         return [offer for offer in self.offers if offer.environment_id == offered]
 
-    def misfit(self, offer: Offer, run: Run) -> str:
+    def why_unfit(self, offer: Offer, run: Run) -> str:
         """Why this worker gets none of the run's jobs."""
+        values = {"worker": offer.worker.name}
         if offer.worker.problem:
-            return f"{offer.worker} takes no jobs. {offer.worker.problem}"
+            return sentences(_("%(worker)s takes no jobs.") % values, offer.worker.problem)
         if run.untrusted and not offer.environment.sandboxed:
-            return f"{offer.worker} has no sandbox, which this commit needs."
-        fewest = min(len(lacking(other, run.modes)) for other in self.offers_for(run))
-        if len(missing := lacking(offer, run.modes)) > fewest:
-            return f"{offer.worker} cannot run {', '.join(missing)}, and another worker can."
+            return _("%(worker)s has no sandbox, which this commit needs.") % values
+        fewest = min(len(unavailable_among(other, run.modes)) for other in self.offers_for(run))
+        if len(missing := unavailable_among(offer, run.modes)) > fewest:
+            values["modes"] = ", ".join(missing)
+            return _("%(worker)s cannot run %(modes)s, and another worker can.") % values
         return ""
 
     def fitting(self, run: Run) -> list[Offer]:
-        return [offer for offer in self.offers_for(run) if not self.misfit(offer, run)]
+        return [offer for offer in self.offers_for(run) if not self.why_unfit(offer, run)]
 
     def slots(self, run: Run) -> set[tuple[int, int]]:
         return {(offer.worker_id, slot) for offer in self.fitting(run) for slot in offer.slots()}
@@ -55,7 +60,7 @@ class Fleet:
         return sorted(runs, key=lambda run: (run.priority, self.running[run.id], run.id))
 
 
-def lacking(offer: Offer, modes: Collection[str]) -> list[str]:
+def unavailable_among(offer: Offer, modes: Collection[str]) -> list[str]:
     return sorted(name for name in offer.unavailable if name.partition("/")[0] in modes)
 
 
@@ -79,23 +84,25 @@ def queues_for(worker: Worker, slot: int) -> list[QuerySet[Job]]:
 
 
 def setbacks_allowed(worker: Worker) -> int:
-    """A last try shares its worker with no other suspect, so one killer loses only itself."""
+    """How many setbacks a job may have had for this worker to take it.
+
+    A job on its last try shares its worker with no other retried job. If one of them kills workers,
+    the others are then not lost with it.
+    """
     last = MAX_SETBACKS - 1
-    held = worker.jobs.filter(status=Job.Status.RUNNING).values_list("setbacks", flat=True)
-    worst = max(held, default=0)
+    running = worker.jobs.filter(status=Job.Status.RUNNING).values_list("setbacks", flat=True)
+    worst = max(running, default=0)
     return last if worst == 0 else 0 if worst == last else last - 1
 
 
 def best_environment(
     platform: Platform | None, modes: Collection[str], sandboxed: bool = False
 ) -> Environment:
-    """Of those online: one that can take jobs, runs the most of these modes, and is newest."""
+    """The online environment that can take jobs, runs most of these modes, and is newest."""
     offers = Offer.objects.online().filter(environment__platform=platform)
     if not offers:
-        raise SetupError(
-            "No worker for this platform is online. `pirboard up` or `worker` starts one."
-        )
+        raise SetupError(wordings.NO_WORKER())
     return min(
         [offer for offer in offers if offer.environment.sandboxed or not sandboxed] or offers,
-        key=lambda o: (bool(o.worker.problem), len(lacking(o, modes)), -o.environment_id),
+        key=lambda o: (bool(o.worker.problem), len(unavailable_among(o, modes)), -o.environment_id),
     ).environment

@@ -10,6 +10,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from dashboard.accounts.models import record
+from dashboard.runs import wordings
 from dashboard.runs.jobs import dispatch
 from dashboard.runs.jobs.specs import spec_for
 from dashboard.runs.models import Job, Run, Worker
@@ -39,7 +40,7 @@ def lease_length() -> timedelta:
 
 def claim(claim: JobRequest, worker: Worker) -> Assignment | None:
     with transaction.atomic():
-        # Its claims take turns, since what it may take depends on what it holds.
+        # A worker's claims take turns, since what it may take depends on what it holds.
         list(Worker.objects.select_for_update(no_key=True).filter(id=worker.id).values("id"))
         taken = (take(jobs, claim, worker) for jobs in dispatch.queues_for(worker, claim.slot))
         again = worker.jobs.filter(status=Status.RUNNING, ticket=claim.ticket)
@@ -48,7 +49,7 @@ def claim(claim: JobRequest, worker: Worker) -> Assignment | None:
 
 
 def claim_own(claim: JobRequest, run: Run) -> Assignment | None:
-    """For `pirboard run`, which is no worker."""
+    """Claim a job of one run, for `pirboard run`, which is not a worker."""
     job = take(run.jobs.filter(status=Status.QUEUED), claim, None)
     return assignment(job) if job else None
 
@@ -112,7 +113,10 @@ def cancel(run: Run, by: User | None = None, why: str = "") -> None:
 
 
 def settle(runs: QuerySet[Run]) -> None:
-    """Outside a transaction: inside, two last jobs would each see the other still running."""
+    """Finish the runs that have no open job.
+
+    Call it outside a transaction: inside, two last jobs would each see the other still running.
+    """
     for run in runs.filter(finished_at=None).select_related("commit__repository"):
         if not run.jobs.all().open().exists():
             Run.objects.filter(id=run.id, finished_at=None).update(finished_at=timezone.now())
@@ -120,7 +124,7 @@ def settle(runs: QuerySet[Run]) -> None:
 
 
 def still_here(runs: list[Run]) -> None:
-    """For a command, whose runs nobody else would take up."""
+    """Note that `pirboard run` is alive, so that its runs are not swept as abandoned."""
     Run.objects.filter(id__in=[run.id for run in runs]).update(seen_at=timezone.now())
 
 
@@ -129,10 +133,10 @@ def sweep() -> None:
     now = timezone.now()
     expired = Job.objects.filter(status=Status.RUNNING, lease_ends_at__lt=now)
     affected = list(expired.values_list("run", flat=True))
-    set_back(expired, "Its worker stopped reporting.")
+    set_back(expired, wordings.WORKER_VANISHED())
     abandoned = Run.objects.filter(
         origin=Run.Origin.COMMAND, finished_at=None, seen_at__lt=now - lease_length()
     )
-    set_back(Job.objects.open().filter(run__in=abandoned), "Its command was killed.")
+    set_back(Job.objects.open().filter(run__in=abandoned), wordings.COMMAND_KILLED())
     settle(Run.objects.filter(id__in=affected))
     settle(Run.objects.exclude(id__in=Job.objects.open().values("run")))

@@ -82,20 +82,20 @@ def tree_of(commit: Commit, file: str) -> AbstractContextManager[Path]:
 
 
 def unpacked_commit(repository: Repository, sha: str, file: str) -> Commit:
-    """Finding its place in a long history takes about as long as unpacking its tests."""
+    """Unpack a commit's tests while finding its place in history, which takes as long."""
     with ThreadPoolExecutor(1) as pool:
         pool.submit(unpack, Commit(repository=repository, sha=sha), file)
         return chosen_commit(repository, sha)
 
 
 def unpack(commit: Commit, file: str) -> None:
-    # After a failure the job tries again, and knows what to do about it.
+    # Errors are left for the job, which unpacks again and reports them.
     with suppress(SetupError, OSError), tree_of(commit, file):
         pass
 
 
 def check_names(names: list[TestName], commit: Commit, environment: Environment) -> None:
-    """Only importing a file can tell whether it has a class or a method."""
+    """Refuse a class or a method that its file lacks. Only importing the file can tell."""
     for path in sorted({name.path for name in names if name.selector}):
         selectors = [name.selector for name in names if name.selector and name.path == path]
         with tree_of(commit, path) as tree:

@@ -53,6 +53,6 @@ def complete(mine: QuerySet[Job], job_id: int) -> None:
 
 
 def load_locked(job: int) -> Job:
-    """Loaded after the lock, since whoever held it may have moved the branch."""
+    """Lock the job's file and then load the job, since the branch may move while we wait."""
     lock(Subquery(Job.objects.filter(id=job).values("file")))
     return load(job)

@@ -10,7 +10,7 @@ def spec_for(job: Job) -> JobSpec:
 
 
 def known_failures(job: Job) -> list[Selector]:
-    """Those that are no news, and so are not retried."""
+    """The tests that already fail in a mode. Their failure is no news, so it is not retried."""
     cells = Cell.objects.filter(
         file=job.file_id, platform=job.run.environment.platform_id, state__in=FAILED
     )

@@ -30,19 +30,19 @@ def app() -> "Celery":
 
 def wake_for(run: Run) -> None:
     if run.origin != Run.Origin.COMMAND:
-        publish(run.environment.offered, wanted([run], Fleet.now()))
+        publish(run.environment.offered, wake_ups_needed([run], Fleet.now()))
 
 
 def wake_idle() -> None:
-    """A job that waits beside a free slot and an empty queue has lost its message."""
+    """Send lost wake-ups again: where a job waits, a slot is free and the queue is empty."""
     fleet = Fleet.now()
     for environment, own in grouped(waiting_runs(), lambda run: run.environment.offered).items():
-        if (count := wanted(own, fleet)) and not broker.declare(app(), environment.queue):
+        if (count := wake_ups_needed(own, fleet)) and not broker.declare(app(), environment.queue):
             publish(environment, count)
 
 
-def wanted(runs: list[Run], fleet: Fleet) -> int:
-    """A slot that is awake takes job after job, so each needs one message at most."""
+def wake_ups_needed(runs: list[Run], fleet: Fleet) -> int:
+    """How many wake-ups to send. A woken slot takes job after job, so it needs only one."""
     jobs = Job.objects.filter(run__in=runs, status=Job.Status.QUEUED).count()
     return min(jobs, max(map(fleet.free_slots, runs)))
 
@@ -57,5 +57,5 @@ def publish(environment: Environment, count: int) -> None:
                 app().send_task(
                     WAKE, [environment.key], queue=environment.queue, connection=connection
                 )
-    except Exception as error:  # each transport has its own, and the scheduler tries again
+    except Exception as error:  # each transport has its own errors; the scheduler tries again
         logger.warning("Jobs wait for the broker: %s", error)

@@ -6,6 +6,7 @@ import re
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from dashboard.accounts.models import record
 from dashboard.accounts.tokens import hashed, new_token
@@ -19,10 +20,10 @@ MIN_TOKEN = 32
 
 @transaction.atomic
 def issue_token(name: str, by: User | None = None, token: str | None = None) -> str:
-    """The name's earlier token stops working. Giving one that it has had changes nothing."""
+    """Replace a worker's token. Giving a token that it has had before changes nothing."""
     token = new_token() if token is None else token
     if not re.fullmatch(r"[\w.-]{1,100}", name):
-        raise SetupError("A worker's name has 1 to 100 letters, digits, dots, _ or -.")
+        raise SetupError(_("A worker's name has 1 to 100 letters, digits, dots, _ or -."))
     if not re.fullmatch(rf"[!-~]{{{MIN_TOKEN},500}}", token):
         raise SetupError(f"A token has {MIN_TOKEN} to 500 ASCII characters, and no space.")
     if holder := Worker.objects.filter(token_hash=hashed(token)).first():
@@ -42,13 +43,13 @@ def issue_token(name: str, by: User | None = None, token: str | None = None) -> 
 @transaction.atomic
 def revoke(name: str, by: User | None) -> None:
     if not Worker.objects.filter(name=name, revoked_at=None).update(revoked_at=timezone.now()):
-        raise SetupError(f"No worker '{name}' has a token.")
+        raise SetupError(_("No worker '%(name)s' has a token.") % {"name": name})
     dismiss(Worker.objects.get(name=name))
     record(by, "revoked the token of the worker", name)
 
 
 def dismiss(worker: Worker) -> None:
-    """Whoever had its old token can report no more, so its jobs need not wait for their leases."""
+    """Queue a worker's jobs again at once, since its old token can no longer report on them."""
     worker.jobs.filter(status=Job.Status.RUNNING).update(
         status=Job.Status.QUEUED, queued_at=timezone.now()
     )

@@ -1,4 +1,4 @@
-"""The latest figures of each call site on the tracked branch. Results can rebuild them."""
+"""The latest figures of each call site on the tracked branch, derived from results."""
 
 from typing import Any
 
@@ -40,17 +40,17 @@ class CallSite(models.Model):
     lowest_commit = models.ForeignKey(Commit, models.PROTECT, **UNINDEXED)
     lowest_environment = models.ForeignKey(Environment, models.PROTECT, **UNINDEXED)
     lowest_diff = models.FloatField(null=True)
-    growth = models.FloatField(null=True)  # from the lowest to the usual one
+    growth = models.FloatField(null=True)  # usual_diff divided by lowest_diff
 
-    # The worst ever seen, whatever the seed.
+    # The worst diffs ever seen, whatever the seed.
     peak_abs = models.FloatField(default=0)
     peak_rel = models.FloatField(default=0)
-    peak_used = models.FloatField(default=0)  # of today's tolerance, or an upper bound of that
+    peak_used = models.FloatField(default=0)  # share of today's tolerance, or an upper bound
     slack = models.FloatField(default=0)  # how many times tighter the tolerance could be
 
     former_atol = FigureField(null=True)  # before the tolerance last changed
     former_rtol = FigureField(null=True)
-    rescued_by = MessageField(blank=True)  # what grew, if it would fail the former tolerance
+    rescued_by = MessageField(blank=True)  # how the tolerance grew, if the check needed that
 
     class Meta:
         db_table = "runs_site"

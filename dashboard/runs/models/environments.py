@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext
 
 import runner
 from runner.worker.protocol import environment_key, job_queue
@@ -30,7 +31,7 @@ class Platform(models.Model):
 
 class EnvironmentQuerySet(models.QuerySet["Environment"]):
     def online(self) -> "EnvironmentQuerySet":
-        """Those that a worker offers now, newest first."""
+        """The environments that a worker offers now, newest first."""
         offered = self.filter(
             offers__worker__seen_at__gt=timezone.now() - PRESENCE_LASTS
         ).distinct()
@@ -64,13 +65,16 @@ class Environment(models.Model):
     default_mode = models.CharField(max_length=40)
     network_off = models.BooleanField()
     sandboxed = models.BooleanField()
-    # Set if this is a wheel, laid over that environment by the workers that offer it.
+    # For a wheel: the installed environment that workers lay the wheel over.
     host = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
 
     objects = EnvironmentQuerySet.as_manager()
 
     def __str__(self) -> str:
-        return f"Paddle {self.paddle} on {self.platform}"
+        return gettext("Paddle %(version)s on %(platform)s") % {
+            "version": self.paddle,
+            "platform": self.platform,
+        }
 
     @property
     def offered(self) -> "Environment":
@@ -81,7 +85,7 @@ class Environment(models.Model):
         return job_queue(self.offered.key)
 
     def with_wheel(self, commit: str) -> "Environment":
-        """A worker gives results for it only once it has verified the wheel's commit."""
+        """This environment with a commit's own wheel, which a worker verifies before use."""
         same = [
             "platform",
             "interpreter",
@@ -98,7 +102,7 @@ class Environment(models.Model):
 
 
 class CustomMode(models.Model):
-    """A base mode plus flags. Its results name it, so it never changes once it has any."""
+    """A base mode plus flags. Results refer to it by name, so it cannot change once it has run."""
 
     name = models.CharField(max_length=40, unique=True)
     base = models.CharField(max_length=40)

@@ -33,13 +33,14 @@ class Run(models.Model):
     origin = models.CharField(max_length=20, choices=Origin)
     priority = models.PositiveSmallIntegerField(choices=Priority)  # the lowest goes first
     untrusted = models.BooleanField()  # it may be a stranger's code, and needs a sandbox
-    wheel = models.TextField(blank=True)  # where its environment's is
-    fingerprint = models.CharField(max_length=64)  # of the work asked for
+    wheel = models.TextField(blank=True)  # the address of the environment's wheel, if it has one
+    fingerprint = models.CharField(max_length=64)  # a hash of the work that was asked for
     started_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
     )
     created_at = models.DateTimeField(auto_now_add=True)
-    seen_at = models.DateTimeField(default=timezone.now)  # its command, if it has one
+    # The last sign of life from `pirboard run`.
+    seen_at = models.DateTimeField(default=timezone.now)
     cancelled_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
     )
@@ -58,7 +59,7 @@ class Run(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"Run {self.id}"
+        return _("Run %(number)s") % {"number": self.id}
 
     def get_absolute_url(self) -> str:
         return reverse("run", args=[self.id])
@@ -84,11 +85,12 @@ class Job(models.Model):
     status = models.CharField(max_length=20, choices=Status, default=Status.QUEUED)
     attempt = models.PositiveIntegerField(default=0)  # grows with each claim
     setbacks = models.PositiveIntegerField(default=0)  # attempts that vanished or failed
-    error = MessageField(blank=True)  # of the last setback
+    error = MessageField(blank=True)  # the latest setback's error
     worker = models.ForeignKey(Worker, models.SET_NULL, null=True, related_name="jobs")
     failed_there = models.BooleanField(default=False)  # so that another worker gets the next try
     slot = models.PositiveSmallIntegerField(null=True)
-    ticket = models.CharField(max_length=32, blank=True)  # of the claim
+    # Identifies the request that claimed the job.
+    ticket = models.CharField(max_length=32, blank=True)
     logs_removed = models.BooleanField(default=False)
     queued_at = models.DateTimeField(default=timezone.now)
     lease_ends_at = models.DateTimeField(null=True)

@@ -1,6 +1,7 @@
 """The latest state on the tracked branch. All of it can be rebuilt from results."""
 
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from dashboard.catalog.models import Commit, Test, TestFile
 from dashboard.runs.models.environments import Platform
@@ -13,8 +14,9 @@ class FileState(models.Model):
     file = models.ForeignKey(TestFile, models.CASCADE, related_name="states")
     platform = models.ForeignKey(Platform, models.CASCADE, related_name="+")
     collection = models.ForeignKey(Collection, models.PROTECT, related_name="+")
-    stale = models.BooleanField(default=False)  # something that it depends on has changed
-    checked = models.ForeignKey(Commit, models.PROTECT, related_name="+")  # for that, up to here
+    stale = models.BooleanField(default=False)  # the file or a dependency has changed since
+    # The commit up to which `stale` is known.
+    checked = models.ForeignKey(Commit, models.PROTECT, related_name="+")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["file", "platform"], name="one_file_state")]
@@ -27,9 +29,9 @@ class Cell(models.Model):
     """A test in a mode on a platform. It exists while the file's latest collection has the test."""
 
     class Cleared(models.TextChoices):
-        IMPORT_ERROR = "import_error", "No result since its file failed to import."
-        OPTED_OUT = "opted_out", "No result since the test stopped enabling this mode."
-        DOUBT = "doubt", "It failed on its first try, and the second try has not ended."
+        IMPORT_ERROR = "import_error", _("No result since its file failed to import.")
+        OPTED_OUT = "opted_out", _("No result since the test stopped enabling this mode.")
+        DOUBT = "doubt", _("It failed on its first try, and the second try has not ended.")
 
     test = models.ForeignKey(Test, models.CASCADE, related_name="cells", db_index=False)
     platform = models.ForeignKey(Platform, models.CASCADE, related_name="+", db_index=False)
@@ -39,7 +41,7 @@ class Cell(models.Model):
     cleared = models.CharField(max_length=20, choices=Cleared, blank=True)  # why it has no result
     # The result's commit, or the one at which it was cleared. Older ones do not count.
     commit = models.ForeignKey(Commit, models.PROTECT, null=True, related_name="+", db_index=False)
-    # The test's and the result's, repeated so that totals need no join.
+    # Copied from the test and the result, so that totals need no join.
     file = models.ForeignKey(TestFile, models.CASCADE, related_name="cells", db_index=False)
     job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+", db_index=False)
     measured_at = models.DateTimeField(null=True)
@@ -57,7 +59,7 @@ class Cell(models.Model):
 
 
 class Subtotal(models.Model):
-    """A file's like cells, counted. Pages add these up, since they are far fewer."""
+    """A count of a file's cells that are alike. Pages add these up, since they are far fewer."""
 
     file = models.ForeignKey(TestFile, models.CASCADE, related_name="subtotals")
     platform = models.ForeignKey(Platform, models.CASCADE, related_name="+", db_index=False)
@@ -68,7 +70,7 @@ class Subtotal(models.Model):
     tests = models.PositiveIntegerField()
     oldest = models.DateTimeField(null=True)
     newest = models.DateTimeField(null=True)
-    # Set once its cells were found to enable what git's history says that they do.
+    # Set once the cells' enabled modes were found to agree with those read from git.
     agrees = models.BooleanField(db_default=False)
 
     def __str__(self) -> str:
@@ -76,7 +78,7 @@ class Subtotal(models.Model):
 
 
 class Flip(models.Model):
-    """A change of a cell's state. A first state has one only if it is `migrated`."""
+    """A change of a cell's state. A cell's first state is recorded only if it is `migrated`."""
 
     test = models.ForeignKey(Test, models.CASCADE, related_name="flips", db_index=False)
     file = models.ForeignKey(TestFile, models.CASCADE, related_name="flips")

@@ -25,9 +25,9 @@ class Collection(models.Model):
 
     job = models.OneToOneField(Job, models.CASCADE, related_name="collection")
     status = models.CharField(max_length=20, choices=Status)
-    variants = models.JSONField()  # of every test in the file, by the test's id
-    enabled = models.JSONField()  # likewise, the modes as read before running
-    origins = models.JSONField(default=dict)  # likewise, where its code is written
+    variants = models.JSONField()  # each test's variants, by the test's id
+    enabled = models.JSONField()  # each test's modes, as read before running
+    origins = models.JSONField(default=dict)  # where each test's code is written
     doubts = models.JSONField(default=list)  # tests and modes that failed on their first try
     depends_on = models.JSONField()
     unmatched = models.JSONField()  # names that the job asked for, and the file does not have
@@ -48,7 +48,7 @@ class ResultQuerySet(models.QuerySet["Result"]):
 
 class Result(models.Model):
     class Finding(models.TextChoices):
-        """Of its comparison with an earlier mode."""
+        """What comparing the result with an earlier mode's found."""
 
         MISMATCH = "mismatch"
         DIFF = "diff"

@@ -21,7 +21,7 @@ class Schedule(models.Model):
     tests = models.JSONField()  # as typed; none means all registered tests
     modes = models.JSONField()
     enabled_only = models.BooleanField(default=False)
-    follows_builds = models.BooleanField(default=False)  # the newest commit that has a wheel
+    follows_builds = models.BooleanField(default=False)  # run the newest commit that has a wheel
     paused = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
     fired_at = models.DateTimeField(null=True)
@@ -32,12 +32,14 @@ class Schedule(models.Model):
         ordering = ["id"]
 
     def __str__(self) -> str:
-        when = f" at {self.at:%H:%M} UTC" if self.trigger == self.Trigger.NIGHTLY else ""
-        return f"{self.get_trigger_display()}{when} on {self.platform}"
+        values = {"time": f"{self.at:%H:%M}", "platform": self.platform}
+        if self.trigger == self.Trigger.NIGHTLY:
+            return _("nightly at %(time)s UTC on %(platform)s") % values
+        return _("on each new commit on %(platform)s") % values
 
     @property
     def next_at(self) -> datetime | None:
-        """Nights that were missed are made up for with one run."""
+        """When a nightly schedule is next due. One run makes up for all missed nights."""
         if self.trigger != self.Trigger.NIGHTLY:
             return None
         since = self.fired_at or self.created_at

@@ -17,9 +17,9 @@ class WorkerQuerySet(models.QuerySet["Worker"]):
 class Worker(models.Model):
     name = models.CharField(max_length=100, unique=True)
     token_hash = models.CharField(max_length=64, unique=True)
-    former_hashes = models.JSONField(default=list)  # so that none of them can be adopted again
+    former_hashes = models.JSONField(default=list)  # kept so that an old token cannot come back
     revoked_at = models.DateTimeField(null=True)
-    # As it last described itself.
+    # What the worker last reported about itself.
     seen_at = models.DateTimeField(null=True)
     presence_hash = models.CharField(max_length=64, blank=True)
     host = models.TextField(blank=True)

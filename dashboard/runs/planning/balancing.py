@@ -15,7 +15,7 @@ SHARE = 4  # no job should take more than a quarter of a slot's share of the run
 
 
 def balanced(specs: list[JobSpec], recorded: dict[str, float], slots: int) -> list[JobSpec]:
-    """`recorded` has seconds for each mode, by path. A file without any counts as average."""
+    """`recorded` has each file's seconds per mode. A file that it lacks counts as average."""
     usual = fmean(recorded.values()) if recorded else 0
     whole = [(spec, _seconds(spec, recorded.get(spec.file, usual))) for spec in specs]
     longest = max(sum(seconds for _, seconds in whole) / slots / SHARE, MIN_PART_SECONDS)
@@ -34,7 +34,7 @@ def _seconds(spec: JobSpec, for_each_mode: float) -> float:
 
 
 def recorded_seconds(files: Iterable[TestFile], platform: Platform) -> dict[int, float]:
-    """For each mode, by the file's id, from the latest run that finished all of its tests."""
+    """Each file's seconds per mode, by its id, from the latest job that ran all its tests."""
     done = Job.objects.filter(
         file__in=files, run__environment__platform=platform, status=Job.Status.DONE
     ).filter(spec__selectors=[], collection__expected__gt=0)

@@ -7,6 +7,7 @@ import httpx
 from django.core.cache import cache
 
 from dashboard.catalog.models import Commit
+from dashboard.runs import wordings
 from dashboard.runs.models import Platform
 from runner import SetupError
 from runner.worker.wheels import is_url
@@ -16,7 +17,7 @@ LOOK_BACK = 30  # commits
 
 
 def wheel_for(platform: Platform, sha: str, pull: int | None = None) -> str:
-    """Its address, if it is there yet."""
+    """The address of a commit's wheel, or "" if no wheel is there yet."""
     template = (pull and platform.pull_wheel_template) or platform.wheel_template
     source = template.replace("{sha}", sha).replace("{pr}", str(pull))
     key = f"wheel:{hashlib.sha256(source.encode()).hexdigest()}"
@@ -40,9 +41,9 @@ def exists(source: str) -> bool:
 
 def newest_build(platform: Platform, tip: Commit) -> tuple[Commit, str]:
     if not platform.wheel_template:
-        raise SetupError(f"No administrator has said where the wheels for {platform} are.")
-    line = tip.repository.git.call("rev-list", "--first-parent", f"-{LOOK_BACK}", tip.sha, "--")
-    for sha in line.split():
+        raise SetupError(wordings.NO_WHEEL_ADDRESS(platform=platform))
+    recent = tip.repository.git.call("rev-list", "--first-parent", f"-{LOOK_BACK}", tip.sha, "--")
+    for sha in recent.split():
         if source := wheel_for(platform, sha):
             return tip.repository.commit_at(sha), source
-    raise SetupError(f"None of the last {LOOK_BACK} commits has a wheel yet.")
+    raise SetupError(wordings.NO_RECENT_WHEEL(count=LOOK_BACK))

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from dashboard.accounts.models import record
 from dashboard.catalog.models import Commit, Repository
+from dashboard.runs import wordings
 from dashboard.runs.jobs import leases
 from dashboard.runs.jobs.dispatch import best_environment
 from dashboard.runs.models import Environment, Run, Schedule
@@ -15,6 +16,7 @@ from dashboard.runs.modes import all_modes
 from dashboard.runs.planning.builds import newest_build
 from dashboard.runs.planning.starting import specs_for_lines, start_run, title_for
 from runner import SetupError
+from runner.messages import listing
 
 ACTIONS = {
     "pause": "paused the schedule",
@@ -46,15 +48,16 @@ def start(schedule: Schedule, tip: Commit) -> None:
     last = schedule.last_run
     commit, wheel = newest_build(schedule.platform, tip) if schedule.follows_builds else (tip, "")
     if last and last.commit == commit and not schedule.next_at:
-        raise SetupError("The newer commits have no wheel yet.")
+        raise SetupError(wordings.NO_NEWER_WHEEL())
     if last and not last.finished_at and last.environment.offered in Environment.objects.online():
-        raise SetupError(f"{last} is still under way. The next starts when it ends.")
+        raise SetupError(wordings.STILL_UNDER_WAY(run=last.id))
     environment = best_environment(schedule.platform, schedule.modes)
     environment = environment.with_wheel(commit.sha) if wheel else environment
     if not (modes := [mode for name, mode in all_modes().items() if name in schedule.modes]):
-        raise SetupError("Its modes have been removed.")
+        raise SetupError(wordings.MODES_REMOVED())
     specs = specs_for_lines(commit, schedule.tests, modes, enabled_only=schedule.enabled_only)
-    title = f"{title_for(schedule.tests)}, {schedule.get_trigger_display()}"
+    trigger = wordings.NIGHTLY if schedule.next_at else wordings.ON_EACH_COMMIT
+    title = listing([title_for(schedule.tests), trigger()])
     with transaction.atomic():
         # Conditional, in case a second scheduler runs.
         row = Schedule.objects.filter(id=schedule.id)

@@ -13,6 +13,7 @@ from dashboard.catalog.models import Commit
 from dashboard.catalog.names import TestName
 from dashboard.catalog.registry import registered_paths
 from dashboard.grouping import grouped
+from dashboard.runs import wordings
 from dashboard.runs.jobs import waking
 from dashboard.runs.jobs.dispatch import Fleet
 from dashboard.runs.models import Cell, Environment, Job, Run
@@ -33,12 +34,12 @@ PRIORITIES = {
 def specs_for_lines(
     commit: Commit, lines: list[str], modes: list[Mode], **options: Any
 ) -> list[JobSpec]:
-    """Names as typed. None means all registered tests."""
+    """Specs for test names as they were typed. With no names, for all registered tests."""
     blobs = commit.repository.git.python_files(commit.sha)
     names = [TestName.parse(line) for line in lines]
     names = names or [TestName(path) for path in registered_paths(commit.repository, blobs)]
     if not names:
-        raise SetupError("No registered test exists at this commit. Name the tests to run.")
+        raise SetupError(wordings.NO_REGISTERED_TEST())
     return specs_for_names(names, blobs, modes, **options)
 
 
@@ -76,15 +77,17 @@ def specs_for_cells(cells: QuerySet[Cell]) -> list[JobSpec]:
 def with_seeds(specs: list[JobSpec], first: int, times: int) -> list[JobSpec]:
     """A job for each seed, since seeds are set before the import."""
     if len(specs) * times > MAX_FILES:
-        raise SetupError(f"A run can have at most {MAX_FILES:,} files, counting each repeat.")
+        raise SetupError(wordings.TOO_MANY_REPEATS(limit=f"{MAX_FILES:,}"))
     seeds = range(first, first + times)
     return [spec.model_copy(update={"seed": seed}) for spec in specs for seed in seeds]
 
 
 def title_for(names: list[str]) -> str:
     if not names:
-        return "All registered tests"
-    return ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"
+        return wordings.ALL_TESTS()
+    if len(names) <= 3:
+        return ", ".join(names)
+    return wordings.AND_MORE(first=names[0], count=len(names) - 1)
 
 
 def start_run(
@@ -101,19 +104,17 @@ def start_run(
 ) -> Run:
     """If the same work is already under way on the workers, return that run.
 
-    `slots` are a command's own. A check gives none, since it needs one job for each file.
+    `slots` is how many jobs `pirboard run` runs at once. A check leaves it at 1, so that no file
+    is split.
     """
     blobs = commit.repository.git.python_files(commit.sha)
     specs = [spec for spec in specs if spec.file in blobs]
     if not specs:
-        raise SetupError(f"There is nothing to run at {commit}.")
+        raise SetupError(wordings.NOTHING_TO_RUN(commit=commit))
     check_size(specs)
     untrusted = origin != Run.Origin.COMMAND and (untrusted or not is_trusted(commit))
     if untrusted and not environment.sandboxed:
-        raise SetupError(
-            f"{commit} may be a stranger's code, so it runs only in a sandbox, "
-            "and this environment has none."
-        )
+        raise SetupError(wordings.NEEDS_SANDBOX(commit=commit))
     work = f"{commit.id} {environment.id} " + "".join(spec.model_dump_json() for spec in specs)
     names = {mode.name for spec in specs for mode in spec.modes}
     fields = {
@@ -142,9 +143,9 @@ def start_run(
 
 def check_size(specs: list[JobSpec]) -> None:
     if len(specs) > MAX_FILES:
-        raise SetupError(f"A run can have at most {MAX_FILES:,} files.")
+        raise SetupError(wordings.TOO_MANY_FILES(limit=f"{MAX_FILES:,}"))
     if Job.objects.filter(status=Job.Status.QUEUED).count() + len(specs) > MAX_WAITING:
-        raise SetupError(f"At most {MAX_WAITING:,} jobs can wait. Cancel a run, or try later.")
+        raise SetupError(wordings.TOO_MANY_WAITING(limit=f"{MAX_WAITING:,}"))
 
 
 def is_trusted(commit: Commit) -> bool:
@@ -161,7 +162,7 @@ def open_run(fingerprint: str, fields: dict[str, Any]) -> tuple[Run, bool]:
 
 
 def add_jobs(run: Run, specs: list[JobSpec], blobs: dict[str, str], slots: int) -> None:
-    """In the order in which they are taken."""
+    """Create the run's jobs, in the order in which they will be taken."""
     repository = run.commit.repository
     files = repository.files_named([spec.file for spec in specs])
     if run.origin in (Run.Origin.SITE, Run.Origin.SCHEDULER):

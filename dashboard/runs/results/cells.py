@@ -18,13 +18,13 @@ from dashboard.runs.results.deciding import DECIDING, decide
 from dashboard.runs.results.locks import lock
 from dashboard.runs.states import State
 
-Place = tuple[int, str]  # a test's id and a mode
+CellKey = tuple[int, str]  # a test's id and a mode
 Source = tuple[int | None, int | None]  # a commit's id and an environment's
 
 NO_RESULT = {"state": State.NOT_RUN.value, "result_id": None, "job_id": None, "measured_at": None}
 
 
-class Shown(NamedTuple):
+class CellState(NamedTuple):
     """What a cell shows now."""
 
     state: str
@@ -61,12 +61,15 @@ def apply_collection(collection: Collection) -> None:
     bulk.write(Cell, [empty | {"test_id": test, "mode": mode} for test, mode in new])
 
 
-def enabled_places(enabled: dict[str, list[str]]) -> set[Place]:
+def enabled_places(enabled: dict[str, list[str]]) -> set[CellKey]:
     return {(int(test), mode) for test, modes in enabled.items() for mode in modes}
 
 
-def apply_doubts(job: Job, places: set[Place]) -> None:
-    """A job that stops early has sent its passes, so it must not leave a failure looking green."""
+def apply_doubts(job: Job, places: set[CellKey]) -> None:
+    """Clear the green cells of tests that failed a first try and await their second.
+
+    A job that stops before the second try must not leave such a failure looking green.
+    """
     run = job.run
     passing = Cell.objects.filter(
         file=job.file,
@@ -79,7 +82,7 @@ def apply_doubts(job: Job, places: set[Place]) -> None:
         clear(among(passing, places), job, Cell.Cleared.DOUBT)
 
 
-def among(cells: QuerySet[Cell], places: set[Place]) -> QuerySet[Cell]:
+def among(cells: QuerySet[Cell], places: set[CellKey]) -> QuerySet[Cell]:
     rows = cells.values_list("id", "test", "mode")
     return Cell.objects.filter(id__in=[row[0] for row in rows if row[1:] in places])
 
@@ -95,32 +98,32 @@ def flip_to_not_run(cells: QuerySet[Cell], job: Job) -> None:
     bulk.write(Flip, [flip(job, row[:2], row[2], State.NOT_RUN, at) for row in measured])
 
 
-def flip(job: Job, place: Place, was: str, now: str, at: datetime) -> bulk.Row:
+def flip(job: Job, place: CellKey, was: str, now: str, at: datetime) -> bulk.Row:
     return row_at(job, place) | {"commit_id": job.run.commit_id, "was": was, "now": now, "at": at}
 
 
-def row_at(job: Job, place: Place) -> bulk.Row:
+def row_at(job: Job, place: CellKey) -> bulk.Row:
     platform = job.run.environment.platform_id
     return {"test_id": place[0], "mode": place[1], "file_id": job.file_id, "platform_id": platform}
 
 
-def complete_places(job: Job, places: set[Place]) -> set[Place]:
+def complete_places(job: Job, places: set[CellKey]) -> set[CellKey]:
     results = job.results.filter(test__in={test for test, _ in places}).order_by()
     arrived = Counter(place for place in results.values_list("test", "mode") if place in places)
     return with_all_variants(job, arrived)
 
 
-def with_all_variants(job: Job, arrived: Counter[Place]) -> set[Place]:
-    """A cell waits for all of its variants, or the first to pass would turn it green."""
+def with_all_variants(job: Job, arrived: Counter[CellKey]) -> set[CellKey]:
+    """The cells whose variants have all arrived. Or the first to pass would turn one green."""
     collected = Collection.objects.filter(job=job).values_list("variants", flat=True).first() or {}
     return {p for p, count in arrived.items() if count >= len(collected.get(str(p[0]), ()))}
 
 
-def all_places(job: Job) -> set[Place]:
+def all_places(job: Job) -> set[CellKey]:
     return set(job.results.values_list("test", "mode"))
 
 
-def apply_results(job: Job, places: set[Place]) -> None:
+def apply_results(job: Job, places: set[CellKey]) -> None:
     run = job.run
     if not run.commit.on_branch or not places:
         return
@@ -128,31 +131,33 @@ def apply_results(job: Job, places: set[Place]) -> None:
         platform=run.environment.platform_id, test__in={test for test, _ in places}
     )
     fields = ["state", "result", "commit", "commit__depth", "result__environment"]
-    cells = {row[:2]: Shown(*row[2:]) for row in own.values_list("test", "mode", *fields)}
+    cells = {row[:2]: CellState(*row[2:]) for row in own.values_list("test", "mode", *fields)}
     changed, flips = [], []
-    for place, (state, result) in verdicts(sources_of(cells, job, places)).items():
-        cell = cells[place]
+    for key, (state, result) in decisions(sources_of(cells, job, places)).items():
+        cell = cells[key]
         if (cell.state, cell.result) != (state, result.id):
-            changed.append(row_at(job, place) | showing(result) | {"state": state})
+            changed.append(row_at(job, key) | showing(result) | {"state": state})
         if cell.state != state and (cell.commit or state == State.MIGRATED):
             was = cell.state if cell.commit else ""
-            flips.append(flip(job, place, was, state, result.created_at))
+            flips.append(flip(job, key, was, state, result.created_at))
     bulk.write(Cell, changed, key=["test_id", "platform_id", "mode"])
     bulk.write(Flip, flips)
 
 
-def sources_of(cells: dict[Place, Shown], job: Job, places: set[Place]) -> dict[Place, Source]:
+def sources_of(
+    cells: dict[CellKey, CellState], job: Job, places: set[CellKey]
+) -> dict[CellKey, Source]:
     """The commit and environment whose results decide each cell, now that `job` has reported."""
-    sources: dict[Place, Source] = {}
-    for place, cell in cells.items():
-        if place in places and (cell.depth or 0) <= job.run.commit.depth:
-            sources[place] = job.run.commit_id, job.run.environment_id
+    sources: dict[CellKey, Source] = {}
+    for key, cell in cells.items():
+        if key in places and (cell.depth or 0) <= job.run.commit.depth:
+            sources[key] = job.run.commit_id, job.run.environment_id
         elif cell.result:
-            sources[place] = cell.commit, cell.environment
+            sources[key] = cell.commit, cell.environment
     return sources
 
 
-def verdicts(sources: dict[Place, Source]) -> dict[Place, tuple[str, Any]]:
+def decisions(sources: dict[CellKey, Source]) -> dict[CellKey, tuple[str, Any]]:
     """The state of each cell, and the row of the result that explains it."""
     results = Result.objects.filter(
         test__in={test for test, _ in sources},
@@ -162,9 +167,9 @@ def verdicts(sources: dict[Place, Source]) -> dict[Place, tuple[str, Any]]:
     rows: Iterable[Any] = results.values_list(*fields, named=True)
     counted = [r for r in rows if sources.get((r.test, r.mode)) == (r.commit, r.environment)]
     return {
-        (test, mode): (verdict.state.value, verdict.result)
+        (test, mode): (decision.state.value, decision.result)
         for test, own in grouped(counted, lambda row: row.test).items()
-        for mode, verdict in decide(own).items()
+        for mode, decision in decide(own).items()
     }
 
 

@@ -17,7 +17,7 @@ NOT_EXECUTED = {
 }
 
 
-# All that `decide` reads. The runner's results and stored ones both have these.
+# The fields that `decide` reads. The runner's results and stored ones both have them.
 DECIDING = "mode variant enabled outcome proof flaky assertions asked observed".split()  # noqa: SIM905
 R = TypeVar("R", bound="runner.Result | models.Result")
 
@@ -25,7 +25,7 @@ R = TypeVar("R", bound="runner.Result | models.Result")
 @dataclass(frozen=True)
 class Decision(Generic[R]):
     state: State
-    result: R  # the one that explains it
+    result: R  # the result that explains the state
 
 
 def decide(results: Sequence[R]) -> dict[str, Decision[R]]:
@@ -42,9 +42,9 @@ def decide(results: Sequence[R]) -> dict[str, Decision[R]]:
 
 def worst(variants: list[Decision[R]]) -> Decision[R]:
     absent = (State.UNAVAILABLE, State.NOT_APPLICABLE)
-    present = [verdict for verdict in variants if verdict.state not in absent] or variants
-    counted = [verdict for verdict in present if verdict.result.enabled] or present
-    return min(counted, key=lambda verdict: WORST_FIRST.index(verdict.state))
+    present = [decision for decision in variants if decision.state not in absent] or variants
+    counted = [decision for decision in present if decision.result.enabled] or present
+    return min(counted, key=lambda decision: WORST_FIRST.index(decision.state))
 
 
 def of_variant(repeats: list[R], needs_program: bool) -> Decision[R]:

@@ -5,6 +5,6 @@ from dashboard.catalog.models import TestFile
 
 
 def lock(file: int | Subquery) -> None:
-    """Jobs on one file take turns. SQLite has one writer anyway."""
+    """Make the jobs on one file take turns. SQLite needs no lock, since it has one writer."""
     if connection.features.has_select_for_update:
         list(TestFile.objects.select_for_update(no_key=True).filter(id=file).values("id"))

@@ -1,74 +1,99 @@
-"""Why a test is in its state, in plain words."""
+"""Why a test is in its state, in plain words. These are messages, since a check stores them."""
 
-from django.template.defaultfilters import pluralize
+from functools import reduce
 
+from django.utils.translation import gettext, gettext_lazy
+
+from dashboard.runs import wordings
 from dashboard.runs.models import Cell, Result
 from dashboard.runs.states import State
 from runner import FAILING
+from runner.messages import Message, sentences
 
+OUTCOME_NAMES = {
+    "pass": gettext_lazy("pass"),
+    "proven": gettext_lazy("proven pass"),
+    "unchecked": gettext_lazy("unchecked pass"),
+    "unexercised": gettext_lazy("unexercised pass"),
+    "fail": gettext_lazy("fail"),
+    "error": gettext_lazy("error"),
+    "crash": gettext_lazy("crash"),
+    "timeout": gettext_lazy("timeout"),
+    "skip": gettext_lazy("skip"),
+    "not_applicable": State.NOT_APPLICABLE.label,
+    "unavailable": State.UNAVAILABLE.label,
+}
 VERBS = {
-    "fail": "Fails",
-    "error": "Raises an error",
-    "crash": "Crashes",
-    "timeout": "Times out",
-    "skip": "Skipped",
-    "not_applicable": "Does not apply",
-    "unavailable": "This environment cannot run it",
+    "fail": wordings.FAILS,
+    "error": wordings.RAISES,
+    "crash": wordings.CRASHES,
+    "timeout": wordings.TIMES_OUT,
+    "skip": wordings.SKIPPED,
+    "not_applicable": wordings.DOES_NOT_APPLY,
+    "unavailable": wordings.CANNOT_RUN,
 }
 
 
-def outcome_name(outcome: str, proof: str | None) -> str:
-    return f"{proof} pass" if proof else outcome.replace("_", " ")
+def outcome_name(outcome: str, proof: str | None = None) -> str:
+    return str(OUTCOME_NAMES[proof or outcome])
 
 
 def reason(cell: Cell) -> str:
     if cell.result:
         return explain(cell.state, cell.result)
-    return cell.get_cleared_display() or "It has not been run in this mode."
+    return cell.get_cleared_display() or gettext("It has not been run in this mode.")
 
 
 def explain(state: str, result: Result) -> str:
     if state == State.FLAKY:
-        cause = f" The failure: {result.cause}" if result.cause else ""
-        return f"It both passed and failed at this commit in this environment.{cause}"
+        return sentences(
+            wordings.FLAKY(), result.cause and wordings.THE_FAILURE(cause=result.cause)
+        )
     if state == State.NOT_APPLICABLE and result.outcome == "pass":
-        return "It passes its assertions without asking for a program in any mode that was run."
+        return wordings.EAGER_ONLY()
     return describe(result)
 
 
 def describe(result: Result) -> str:
-    sentences = [passing(result) if result.outcome == "pass" else not_passing(result)]
-    if result.order_dependent:
-        sentences.append(
-            "It fails when run alone, and passes in the state that earlier tests leave."
-        )
-    if result.note and result.outcome in {"pass", *FAILING}:
-        sentences.append(result.note[0].upper() + result.note[1:])
-    return " ".join(text if text.endswith((".", "!", "?")) else f"{text}." for text in sentences)
+    was_executed = result.outcome in {"pass", *FAILING}
+    return sentences(
+        passing(result) if result.outcome == "pass" else not_passing(result),
+        wordings.ORDER_DEPENDENT() if result.order_dependent else "",
+        as_sentence(result.note) if result.note and was_executed else "",
+    )
 
 
 def passing(result: Result) -> str:
     if result.proof == "proven":
-        held = f"{result.assertions} assertion{pluralize(result.assertions)}"
-        return f"Passes: {result.mode} was seen at work, and {held} ran"
+        return wordings.PROVEN(mode=result.mode, count=result.assertions)
     if result.proof == "unchecked":
-        return f"Passes, and {result.mode} was seen at work, but nothing was asserted"
-    if result.note:  # which says why
-        return "Passes, but proves nothing"
+        return wordings.UNCHECKED(mode=result.mode)
+    if result.note:  # the note follows, and says why
+        return wordings.PROVES_NOTHING()
     if result.observed:
-        return f"Passes, but it ran {' and '.join(result.observed)}, not {result.mode}"
+        other = reduce(lambda a, b: wordings.BOTH(first=a, second=b), result.observed)
+        return wordings.RAN_OTHER_MODE(other=other, mode=result.mode)
     if result.asked:
-        return "Passes, but it asked for a program and none ran"
-    return "Passes, but no program ran" + ("" if result.assertions else " and nothing was asserted")
+        return wordings.ASKED_IN_VAIN()
+    return wordings.NO_PROGRAM() if result.assertions else wordings.NO_PROGRAM_OR_CHECK()
 
 
 def not_passing(result: Result) -> str:
-    verb = VERBS[result.outcome]
-    if result.outcome == "skip" and result.note:
-        return f"{verb}: {result.note}"
-    if result.outcome not in FAILING:
-        return result.note or verb
-    if not result.enabled:
-        verb += " when forced"
-    detail = result.cause or result.signal
-    return f"{verb}: {detail}" if detail else verb
+    outcome, detail = VERBS[result.outcome](), result.note
+    if result.outcome in FAILING:
+        detail = result.cause or result.signal
+        outcome = outcome if result.enabled else wordings.WHEN_FORCED(outcome=outcome)
+    elif detail and result.outcome != "skip":
+        return with_full_stop(detail)
+    if detail:
+        return wordings.WITH_DETAIL(outcome=outcome, detail=with_full_stop(detail))
+    return wordings.WITHOUT_DETAIL(outcome=outcome)
+
+
+def as_sentence(note: str) -> str:
+    return note if isinstance(note, Message) else with_full_stop(note[0].upper() + note[1:])
+
+
+def with_full_stop(text: str) -> str:
+    """Our own messages have one already. A test's text may not."""
+    return text if isinstance(text, Message) or text.endswith((".", "!", "?")) else f"{text}."

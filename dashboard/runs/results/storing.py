@@ -73,7 +73,7 @@ def store_doubts(job: Job, records: list[runner.Doubt], tests: dict[Name, Stored
 
 
 def store_results(job: Job, records: list[runner.Result], tests: dict[Name, StoredTest]) -> None:
-    """Of a job that is attempted again, the first result stays."""
+    """When a job is attempted again, the result that arrived first stays."""
     keyed = {(tests[r.class_name, r.case].id, r.mode, r.variant): r for r in reversed(records)}
     own = job.results.filter(test__in={test for test, _, _ in keyed}).order_by()
     stored = own.values_list("test", "mode", "variant", "id")
@@ -85,7 +85,11 @@ def store_results(job: Job, records: list[runner.Result], tests: dict[Name, Stor
     note_operators(tests, records)
     ids = {row[:3]: row[3] for row in stored.all()}
     call_sites.apply_results(
-        job, [call_sites.Measured(ids[key], *key, r.seed, sites_of(r)) for key, r in new.items()]
+        job,
+        [
+            call_sites.MeasuredResult(ids[key], *key, r.seed, by_call_site_of(r))
+            for key, r in new.items()
+        ],
     )
     places = {key[:2] for key in keyed}
     arrived = Counter(key[:2] for key in ids if key[:2] in places)
@@ -102,7 +106,7 @@ def row_of(record: runner.Result) -> bulk.Row:
     return row
 
 
-def sites_of(record: runner.Result) -> dict[str, runner.Comparison]:
+def by_call_site_of(record: runner.Result) -> dict[str, runner.Comparison]:
     return by_call_site(record.comparisons, test_passed=record.outcome not in runner.FAILING)
 
 
@@ -114,7 +118,7 @@ def note_operators(tests: dict[Name, StoredTest], records: list[runner.Result]) 
 
 
 def tests_named(file: TestFile, families: dict[Name, str]) -> dict[Name, StoredTest]:
-    """Create those that are new. An empty family leaves a known one as it is."""
+    """Look tests up, creating the new ones. An empty family leaves a test's family as it is."""
     wanted = file.tests.filter(case__in={case for _, case in families})
     known = by_name(wanted)
     changed = [

@@ -4,12 +4,12 @@ from django.db import connection
 
 from dashboard.runs.models import Cell, Subtotal
 
-LIKE = "file_id, platform_id, mode, state, commit_id, job_id"
+GROUPED_BY = "file_id, platform_id, mode, state, commit_id, job_id"
 CLEAR = f"DELETE FROM {Subtotal._meta.db_table} WHERE file_id = %s"
 COUNT = f"""
-    INSERT INTO {Subtotal._meta.db_table} ({LIKE}, tests, oldest, newest)
-    SELECT {LIKE}, COUNT(*), MIN(measured_at), MAX(measured_at)
-    FROM {Cell._meta.db_table} WHERE file_id = %s GROUP BY {LIKE}
+    INSERT INTO {Subtotal._meta.db_table} ({GROUPED_BY}, tests, oldest, newest)
+    SELECT {GROUPED_BY}, COUNT(*), MIN(measured_at), MAX(measured_at)
+    FROM {Cell._meta.db_table} WHERE file_id = %s GROUP BY {GROUPED_BY}
 """
 
 

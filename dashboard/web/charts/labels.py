@@ -1,6 +1,6 @@
 import html
 
 
-def text(words: object) -> str:
-    """Plotly reads some HTML in a label, and does not decode &quot;."""
-    return html.escape(str(words), quote=False)
+def text(label: object) -> str:
+    """Escape a label. Plotly reads some HTML in one, and does not decode &quot;."""
+    return html.escape(str(label), quote=False)

@@ -12,8 +12,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from dashboard.history.models import ToleranceChange
-from dashboard.messages import translated
 from dashboard.progress.numerics.tolerance_history import Column, WorstDiff
+from dashboard.runs.results.reasons import outcome_name
 from dashboard.web.charts.labels import text
 from dashboard.web.figures import figure, share, tolerance
 from runner import MODES, Comparison
@@ -44,7 +44,7 @@ MEASURES = {
 
 
 def fitting_measure(comparison: Comparison) -> str:
-    """The one whose tolerance does most of the allowing."""
+    """The measure whose tolerance, atol or rtol, allows the larger diff."""
     by_rtol = comparison.rtol * (comparison.scale or 1)
     return "relative" if by_rtol > comparison.atol else "absolute"
 
@@ -81,7 +81,7 @@ class LogAxis:
         }
 
     def bands(self) -> Iterator[dict[str, Any]]:
-        """Shading, to say that those rows are off the scale."""
+        """Shade the labelled rows, to show that they are off the scale."""
         for edge, sign in ((self.low, -1), (self.high, 1)):
             y0, y1 = (10.0 ** (edge + sign * steps * self.gap) for steps in (0.5, 4))
             box = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "y0": y0, "y1": y1}
@@ -107,7 +107,7 @@ class EditMarker:
 
     @classmethod
     def of(cls, x: float, changes: list[ToleranceChange]) -> "EditMarker":
-        """Those between the same two columns share one, which leads to the last."""
+        """Edits between the same two columns share one marker, which links to the last."""
         steps = list(dict.fromkeys(change.step for change in changes))
         label = f"{steps[-1]}" + (f" +{len(steps) - 1}" if len(steps) > 1 else "")
         lines = [
@@ -193,7 +193,7 @@ class ToleranceChart:
         commit, result, made = self.columns[index].commit, point.result, point.comparison
         lines = [
             f"{commit} {commit.subject[:70]}",
-            f"{result.mode} {result.variant}: {translated(result.outcome)}",
+            f"{result.mode} {result.variant}: {outcome_name(result.outcome)}",
         ]
         if made:
             lines.append(_("max abs diff") + f" {figure(made.max_abs_diff)}")
@@ -202,7 +202,7 @@ class ToleranceChart:
         return "<br>".join(map(text, lines if made else [*lines, _("not measured at this site")]))
 
     def tolerances(self) -> Iterator[Trace]:
-        """Modes mostly share one. A line breaks where there is none of this kind."""
+        """A line for each tolerance. Modes mostly share one, and it breaks where there is none."""
         for exact, name in (
             (False, self.measure.tolerance or _("limit")),
             (True, _("exact equality")),

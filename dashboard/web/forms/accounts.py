@@ -49,5 +49,5 @@ class WorkerForm(TokenForm):
 
 
 def is_fixed(user: User, by: User) -> bool:
-    """So that no click leaves the site without an administrator."""
+    """Nobody can change their own role or the owner's, so the site keeps an administrator."""
     return user == by or user.username == OWNER

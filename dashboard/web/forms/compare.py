@@ -4,7 +4,8 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from dashboard.catalog.models import Repository
-from dashboard.progress.failures import compare as sides
+from dashboard.messages import translated
+from dashboard.progress.failures import compare
 from dashboard.runs.models import Platform, Run
 from dashboard.web.views.pages import runs_of
 
@@ -15,7 +16,7 @@ class CompareForm(forms.Form):
     first = forms.CharField(label=_("From"), widget=forms.Select, max_length=300)
     second = forms.CharField(label=_("to"), widget=forms.Select, max_length=300)
     change = forms.ChoiceField(
-        required=False, widget=forms.HiddenInput, choices=[(kind, kind) for kind in sides.CHANGES]
+        required=False, widget=forms.HiddenInput, choices=[(kind, kind) for kind in compare.CHANGES]
     )
 
     def __init__(self, repository: Repository, data: Any) -> None:
@@ -51,4 +52,4 @@ class CompareForm(forms.Form):
 
 
 def label_of(run: Run) -> str:
-    return f"{run} · {run.commit.sha[:7]} · {run.environment} · {run.title[:60]}"
+    return f"{run} · {run.commit.sha[:7]} · {run.environment} · {translated(run.title)[:60]}"

@@ -19,7 +19,7 @@ def blamed_on(form: forms.BaseForm, field: str | None) -> Iterator[None]:
 
 
 def cleaned(form: forms.BaseForm) -> dict[str, Any]:
-    """Where there is no page to show its errors on."""
+    """A form's data or a SetupError, for callers that have no page to show its errors on."""
     if form.is_valid():
         return form.cleaned_data
     named = ((name.replace("__all__", ""), errors) for name, errors in form.errors.items())

@@ -36,7 +36,7 @@ class WordField(forms.ChoiceField):
 
 
 class PathField(forms.CharField):
-    """Empty for the repository's root."""
+    """A path in the repository. It is empty for the root."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(label=_("Path"), required=False, max_length=MAX_LENGTH, **options)

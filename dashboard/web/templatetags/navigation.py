@@ -17,7 +17,7 @@ register = template.Library()
 
 class Place(NamedTuple):
     label: "StrOrPromise"
-    name: str  # of its URL
+    name: str  # its URL's name
     also: tuple[str, ...] = ()  # the other pages that belong to it
     args: tuple[str, ...] = ()
 
@@ -55,7 +55,7 @@ TABS = {
         Place(_("Record"), "actions"),
     ],
 }
-FILTERED = ("next", "numerics")  # their tabs keep the filter too
+FILTERED = ("next", "numerics")  # the tabs of these sections keep the filter too
 
 
 def section(label: "StrOrPromise", tabs: str) -> Place:

@@ -51,7 +51,7 @@ def _chip(state: State, count: int | None, language: str) -> str:
 
 @register.filter
 def outcome(attempt: Attempt | Result) -> str:
-    return translated(reasons.outcome_name(attempt.outcome, attempt.proof))
+    return reasons.outcome_name(attempt.outcome, attempt.proof)
 
 
 @register.filter
@@ -65,9 +65,9 @@ def with_code(text: str) -> str:
 @register.filter
 def ago(moment: datetime) -> str:
     recent = (timezone.now() - moment).total_seconds() < 60
-    words = _("just now") if recent else _("%(age)s ago") % {"age": timesince(moment, depth=1)}
+    age = _("just now") if recent else _("%(age)s ago") % {"age": timesince(moment, depth=1)}
     exact = f"{moment:%Y-%m-%d %H:%M:%S} UTC"
-    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, words)
+    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, age)
 
 
 @register.simple_tag
@@ -86,7 +86,7 @@ def states() -> list[State]:
 
 @register.filter
 def needs(passing: figures.Applied | dict[str, float]) -> str:
-    """A stored result has it as JSON."""
+    """The tolerances that would let a test pass. A stored result holds them as a dictionary."""
     values = passing if isinstance(passing, dict) else vars(passing)
     each = [(name, figures.at_least(values[name])) for name in ("atol", "rtol") if values[name]]
     return format_html_join(_(" or "), "{} <b>{}</b>", each)
@@ -94,7 +94,7 @@ def needs(passing: figures.Applied | dict[str, float]) -> str:
 
 @register.simple_tag(takes_context=True)
 def rerun(context: template.Context, url: str, key: object, label: str = "", what: str = "") -> str:
-    """A button for those who may. Without a label it is an icon. `key` keeps its focus."""
+    """A re-run button, for a maintainer. With no label it is an icon. `key` keeps its focus."""
     if not context["can"]["run"]:
         return ""
     start = format_html('<button id="rerun-{}" hx-post="{}" hx-target="#notice"', key, url)

@@ -45,7 +45,7 @@ def set_role(request: HttpRequest, pk: int) -> HttpResponse:
         messages.success(
             request,
             _("The role of %(user)s is now: %(role)s.")
-            % {"user": user, "role": translated(role_of(user).label)},
+            % {"user": user, "role": role_of(user).label},
         )
     else:
         messages.error(request, _("The role of %(user)s cannot be set to that.") % {"user": user})

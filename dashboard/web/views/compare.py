@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
 from dashboard.catalog.models import Repository, Test
-from dashboard.progress.failures import compare as sides
+from dashboard.progress.failures import compare as comparing
 from dashboard.progress.failures.compare import nature, side_of
 from dashboard.runs.models import Environment, Platform, Run
 from dashboard.web.forms.compare import CompareForm
@@ -29,13 +29,13 @@ def contents(
     second: Run | Platform,
     change: str,
 ) -> dict[str, Any]:
-    compared = sides.compare(side_of(repository, first), side_of(repository, second))
+    compared = comparing.compare(side_of(repository, first), side_of(repository, second))
     page = paged(request, [each for each in compared.changes if change in ("", each.kind)])
     tests = Test.objects.select_related("file").in_bulk({each.test for each in page})
     environments = Environment.objects.in_bulk()
     return {
         "compared": compared,
-        "kinds": [(k, words(k), sides.CHANGES[k], n) for k, n in compared.counts.items()],
+        "kinds": [(k, *comparing.CHANGES[k], n) for k, n in compared.counts.items()],
         "change": change,
         "first": first,
         "second": second,
@@ -46,9 +46,7 @@ def contents(
             if isinstance(s, Run) and s.jobs.exclude(status="done").exists()
         ],
         "page": page,
-        "rows": [(c, words(c.kind), tests[c.test], nature(c, environments)) for c in page],
+        "rows": [
+            (c, comparing.CHANGES[c.kind][0], tests[c.test], nature(c, environments)) for c in page
+        ],
     }
-
-
-def words(kind: str) -> str:
-    return kind.replace("_", " ")

@@ -30,19 +30,19 @@ def blockers(request: HttpRequest, chosen: Filter) -> Context:
 
 @filtered_page("blocker")
 def blocker(request: HttpRequest, chosen: Filter, pk: int) -> Context:
-    """Named by one of its failures, since a cause is too long for an address."""
+    """The URL names a blocker by one of its results, since a cause is too long for that."""
     results = Result.objects.exclude(cause="").select_related("test", "job")
     example = get_object_or_404(results, id=pk, commit__repository=chosen.repository)
     found = next(iter(causes.blockers(chosen, example.cause)), causes.Blocker(example.cause, pk))
     page = paged(request, sorted(found.failures))
     tests = Test.objects.filter(id__in=list(page)).select_related("file")
-    listed = rows(chosen, list(tests.order_by("file__path", "class_name", "case")))
+    test_rows = rows(chosen, list(tests.order_by("file__path", "class_name", "case")))
     return {
         "example": example,
         "blocker": found,
         "page": page,
         "modes": list(all_modes()),
-        "rows": [(r, found.failures[r.test.id], found.first_modes[r.test.id]) for r in listed],
+        "rows": [(r, found.failures[r.test.id], found.first_modes[r.test.id]) for r in test_rows],
     }
 
 

@@ -55,7 +55,7 @@ def tolerance(request: HttpRequest, repository: Repository, pk: int) -> HttpResp
         "platforms": platforms,
         "history": history,
     }
-    if history.sites:
+    if history.call_sites:
         context |= chart_of(request, test, history)
         rescued = current_call_sites(Filter(repository, platform)).exclude(rescued_by="")
         here = rescued.filter(test=test, name=context["site"])
@@ -65,9 +65,9 @@ def tolerance(request: HttpRequest, repository: Repository, pk: int) -> HttpResp
 
 def chart_of(request: HttpRequest, test: Test, history: ToleranceHistory) -> Context:
     asked = request.GET.get("site", "")
-    site = asked if asked in history.sites else next(iter(history.sites))
+    site = asked if asked in history.call_sites else next(iter(history.call_sites))
     measure = request.GET.get("measure", "")
-    measure = measure if measure in MEASURES else fitting_measure(history.sites[site])
+    measure = measure if measure in MEASURES else fitting_measure(history.call_sites[site])
     changes = tolerance_edits_of(test, history, site)
     marks = [
         EditMarker.of(x, own) for x, own in edits_by_column(changes or [], history.columns).items()

@@ -19,7 +19,7 @@ from dashboard.web.charts.suite_map import map_chart
 from dashboard.web.views.filtered import Context
 from dashboard.web.views.pages import chosen_platform, show, with_repository
 
-LISTED = 3
+MAX_NEWS = 3
 
 
 @require_safe
@@ -54,20 +54,20 @@ def overview(request: HttpRequest, repository: Repository) -> HttpResponse:
 
 def news(everything: Filter, modes: list[Progress]) -> Context:
     turns = week.counts(everything.repository, everything.platform)
-    broke = replace(everything, q=f"is:{week.Turn.BROKE}")
+    broke = replace(everything, q=f"is:{week.WeeklyChange.BROKE}")
     newly = (
         list(broke.cells().order_by("-measured_at").values_list("id", "test"))
         if turns["broke"]
         else []
     )
-    cells = Cell.objects.filter(id__in=[cell for cell, _ in newly[:LISTED]])
+    cells = Cell.objects.filter(id__in=[cell for cell, _ in newly[:MAX_NEWS]])
     broken = replace(everything, state=State.BROKEN).cells()
     return {
         "cards": [(m, turns["gained"].get(m.mode), turns["lost"].get(m.mode)) for m in modes],
         "broke": cells.select_related("test__file").order_by("-measured_at"),
         "newly_broken": len({test for _, test in newly}),
         "broken": broken.values("test").distinct().count(),
-        "blockers": ranked(everything)[:LISTED],
+        "blockers": ranked(everything)[:MAX_NEWS],
         "ready": [(m.mode, m.counts[State.READY]) for m in modes if m.counts[State.READY]],
     }
 
@@ -79,7 +79,7 @@ def mapped_mode(request: HttpRequest, everything: Filter) -> str:
 @require_safe
 @with_repository
 def suite_map(request: HttpRequest, repository: Repository) -> HttpResponse:
-    """The overview fetches it apart, and less often than its figures."""
+    """The overview fetches the map separately, and less often than its figures."""
     everything = Filter(repository, chosen_platform(request)[0])
     chosen = replace(everything, mode=mapped_mode(request, everything))
     found = areas(chosen)

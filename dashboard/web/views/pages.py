@@ -34,7 +34,7 @@ def with_repository(view: View) -> View:
 
 
 def stamp(repository: Repository) -> str:
-    """It also changes each minute, since ages do."""
+    """A value that changes with the repository's data, and each minute, since ages do."""
     return f"{repository.id}.{repository.changes}.{int(time.time() // 60)}"
 
 
@@ -71,7 +71,7 @@ def test_of(repository: Repository, pk: int) -> Test:
 
 
 def chosen_platform(request: HttpRequest) -> tuple[Platform | None, list[Platform]]:
-    """The one in the URL, or else one that can run tests now; and all that there are."""
+    """The platform in the URL, or else one that can run tests now; and all platforms."""
     platforms = list(Platform.objects.all())
     if name := request.GET.get("platform"):
         for platform in platforms:

@@ -32,7 +32,7 @@ def run(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
         "run",
         run=run,
         activity=activities([run])[0],
-        waiting=[line for line in waiting() if line.run == run] if not run.finished_at else [],
+        waiting=[each for each in waiting() if each.run == run] if not run.finished_at else [],
         files_done=files_done(run),
         run_warnings=run_warnings(run),
         page=page,

@@ -16,8 +16,8 @@ def schedules(request: HttpRequest, repository: Repository) -> HttpResponse:
     if form.is_valid():
         scheduling.add(repository, form.cleaned_data, actor(request))
         return redirect("schedules")
-    listed = repository.schedules.select_related("platform", "last_run")
-    return show(request, repository, "schedules", form=form, schedules=listed)
+    rows = repository.schedules.select_related("platform", "last_run")
+    return show(request, repository, "schedules", form=form, schedules=rows)
 
 
 @require_POST
