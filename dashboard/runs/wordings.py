@@ -18,7 +18,8 @@ NO_REGISTERED_TEST = Wording(
 NOTHING_TO_RUN = Wording("runs.nothing_to_run", "There is nothing to run at %(commit)s.")
 NEEDS_SANDBOX = Wording(
     "runs.needs_sandbox",
-    "%(commit)s may be a stranger's code, so it runs only in a sandbox, and this environment has none.",
+    "%(commit)s may be a stranger's code, so it runs only in a sandbox, "
+    "and this environment has none.",
 )
 TOO_MANY_FILES = Wording("runs.too_many_files", "A run can have at most %(limit)s files.")
 TOO_MANY_REPEATS = Wording(

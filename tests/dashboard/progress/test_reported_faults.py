@@ -234,7 +234,7 @@ def test_a_failure_on_one_card_is_hardware_specific(world, maintainer):
     assert states == {"V100": "migrated", "H100": "broken", "cpu": "skipped"}
     page = maintainer.get(address("test_x"))
     (difference,) = [d for section in page.context["sections"] for d in section.differences]
-    assert (difference.name, len(difference.standings)) == ("hardware-specific", 3)
+    assert (difference.name, len(difference.states)) == ("hardware-specific", 3)
     for first, change in (("V100", "broke"), ("cpu", "changed")):
         sides = {"first": f"platform:{first}", "second": "platform:H100"}
         ((_, words, _, nature),) = maintainer.get("/compare/", sides).context["rows"]

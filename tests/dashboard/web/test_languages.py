@@ -5,7 +5,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+from dashboard.accounts.models import Role
+from dashboard.runs import wordings
+from dashboard.runs.jobs import leases
+from dashboard.runs.models import Job, Result, Run
 from tests.support.system import need
+from tests.support.world import result
 
 ROOT = Path(__file__).parents[3]
 CATALOG = "dashboard/locale/zh_Hans/LC_MESSAGES/django"
@@ -38,3 +43,30 @@ def test_every_message_is_translated_and_compiled(tmp_path):
             return gettext.GNUTranslations(file)._catalog | {"": ""}
 
     assert messages("new.mo") == messages(f"{CATALOG}.mo")
+
+
+def test_reasons_titles_and_states_of_runs_are_translated(world, signed_in):
+    chinese = signed_in(Role.MAINTAINER, headers={"Accept-Language": "zh-CN"})
+    world.run(result(outcome="fail", enabled=False, cause="KeyError"), result("test_y"))
+    failing, passing = (
+        chinese.get(f"/tests/{each.test_id}/").text for each in Result.objects.all()
+    )
+    assert "强制开启后失败：KeyError" in failing
+    assert "was seen at work" not in passing
+    chinese.post("/matrix/rerun/")
+    assert Run.objects.first().title == "All registered tests"
+    leases.set_back(Job.objects.open(), wordings.WORKER_VANISHED())
+    waiting = Job.objects.open().get()
+    pages = "".join(
+        chinese.get(url).text for url in ("/runs/", "/workers/", f"/jobs/{waiting.id}/")
+    )
+    english = [
+        "All registered",
+        "stopped reporting",
+        "free slot",
+        "Run 1",
+        "queued",
+        "online",
+        " on cpu",
+    ]
+    assert [text for text in english if text in pages] == []

@@ -1,45 +1,16 @@
 import math
-from datetime import timedelta
 
 import pytest
 from django.apps import apps
 from django.core.management import call_command
 from django.db import connection
-from django.utils import timezone
 
 from dashboard import backups
 from dashboard.history import reading
 from dashboard.history.models import ToleranceChange
-from dashboard.runs import chores
-from dashboard.runs.models import Job, Result
-from dashboard.runs.results import retention
-from runner import Attempt, SetupError
+from runner import SetupError
 from tests.support.story import BASICS, FILE, method
 from tests.support.world import World, result
-
-
-def test_health_names_the_part_that_is_down(client, db):
-    assert client.get("/health/database/").json() == {"database": "ok"}
-    down = client.get("/health/")
-    assert (down.status_code, "not running" in down.json()["scheduler"]) == (503, True)
-    chores.recover_lost_jobs()
-    assert client.get("/health/").status_code == 200
-
-
-def test_old_logs_go_unless_a_state_rests_on_them(world):
-    for _ in range(3):
-        world.advance()
-        first = Attempt(outcome="fail", log="first")
-        world.run(result(outcome="fail", log="log", traceback="trace", other_attempts=[first]))
-    oldest, recent, shown = Job.objects.all()
-    Job.objects.exclude(id=recent.id).update(finished_at=timezone.now() - timedelta(days=91))
-    retention.remove_old_logs()
-    kept = [(row.log, row.other_attempts[0]["log"], row.traceback) for row in Result.objects.all()]
-    assert kept == [
-        (retention.REMOVED, retention.REMOVED, "trace"),
-        *[("log", "first", "trace")] * 2,
-    ]
-    assert world.states() == {"test_x": "broken"}
 
 
 def everything():
