@@ -55,8 +55,8 @@ def test_reasons_titles_and_states_of_runs_are_translated(world, signed_in):
     assert "was seen at work" not in passing
     chinese.post("/matrix/rerun/")
     assert Run.objects.first().title == "All registered tests"
-    leases.set_back(Job.objects.open(), wordings.WORKER_VANISHED())
-    waiting = Job.objects.open().get()
+    world.claim(waiting := Job.objects.open().get())
+    leases.set_back(Job.objects.filter(status="running"), wordings.WORKER_VANISHED())
     pages = "".join(
         chinese.get(url).text for url in ("/runs/", "/workers/", f"/jobs/{waiting.id}/")
     )
