@@ -52,18 +52,18 @@ class CampaignOut(Schema):
     tag: str
 
 
-class StandingOfCampaign(Schema):
+class CampaignSummary(Schema):
     campaign: CampaignOut
     tally: TallyOut
     unknown_files: int
     stages: dict[str, int] = Field(description="Files.")
 
     @staticmethod
-    def resolve_stages(standing: CampaignProgress) -> dict[str, int]:
-        return {stage.value: count for stage, count in standing.stages}
+    def resolve_stages(progress: CampaignProgress) -> dict[str, int]:
+        return {stage.value: count for stage, count in progress.stages}
 
 
-class CampaignDetail(StandingOfCampaign):
+class CampaignDetail(CampaignSummary):
     names: list[str] = Field(validation_alias="campaign.names")
 
 
@@ -75,7 +75,7 @@ class SavedOut(Schema):
     passed_over: list[str]
 
 
-@router.get("/campaigns", response=Page[StandingOfCampaign])
+@router.get("/campaigns", response=Page[CampaignSummary])
 def list_campaigns(request: HttpRequest, asked: Query[PagedOnPlatform]) -> Fields:
     platform = asked.chosen_platform()
     return asked.of(
@@ -97,9 +97,9 @@ def save(request: HttpRequest, campaign: Campaign, asked: CampaignIn) -> Status[
     form = CampaignForm(campaign, asked.model_dump())
     try:
         cleaned(form)
-        return Status(200, vars(form.listed) | {"campaign": form.save(actor(request))})
+        return Status(200, vars(form.reading) | {"campaign": form.save(actor(request))})
     except SetupError as error:
-        return Status(400, vars(form.listed) | {"detail": str(error)})
+        return Status(400, vars(form.reading) | {"detail": str(error)})
 
 
 @router.get("/campaigns/{int:campaign}", response=CampaignDetail)
@@ -146,19 +146,19 @@ class ClaimOut(Schema):
     lapses_at: datetime | None
 
 
-class TaskOut(Schema):
+class CampaignFileOut(Schema):
     id: int
-    path: str = Field(validation_alias="file.path")
-    status: str = Field(validation_alias="file.status")
+    path: str = Field(validation_alias="status.path")
+    status: str = Field(validation_alias="status.status")
     stage: str
     tally: TallyOut
-    claim: ClaimOut | None = Field(validation_alias="held")
+    claim: ClaimOut | None = Field(validation_alias="live_claim")
 
 
-@router.get("/campaigns/{int:campaign}/files", response=Page[TaskOut])
+@router.get("/campaigns/{int:campaign}/files", response=Page[CampaignFileOut])
 def list_tasks(request: HttpRequest, campaign: int, asked: Query[AtStagePaged]) -> Fields:
     return asked.of(
-        CampaignProgress(campaign_of(campaign), asked.chosen_platform()).tasks_at(asked.stage)
+        CampaignProgress(campaign_of(campaign), asked.chosen_platform()).files_at(asked.stage)
     )
 
 
@@ -182,10 +182,10 @@ CLAIM = "/campaigns/{int:campaign}/files/{int:file}/claim"
 @router.put(CLAIM, response=ClaimOut | None, auth=Token(Role.VIEWER))
 def claim_file(
     request: HttpRequest, campaign: int, file: int, asked: ClaimIn
-) -> claims.Held | None:
+) -> claims.LiveClaim | None:
     found, fields = campaign_of(campaign), cleaned(ClaimForm(asked.model_dump()))
     claims.claim(found, get_object_or_404(found.files(), id=file), actor(request), **fields)
-    return claims.held(found).get(file)
+    return claims.live_claims(found).get(file)
 
 
 @router.delete(CLAIM, response={204: None}, auth=Token(Role.VIEWER))

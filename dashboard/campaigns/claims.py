@@ -8,23 +8,24 @@ from django.db import transaction
 from django.utils import timezone
 
 from dashboard.accounts.models import Role, record, role_of
+from dashboard.campaigns import wordings
 from dashboard.campaigns.models import Campaign, Claim
 from dashboard.catalog.models import Repository, TestFile
 from dashboard.history.models import HistoryStep
 from runner import SetupError
 
-LASTS = timedelta(weeks=2)
+CLAIM_LASTS = timedelta(weeks=2)
 
 
 @dataclass(frozen=True)
-class Held:
+class LiveClaim:
     claim: Claim
-    pr: int | None  # that is open, as far as we know
-    lapses_at: datetime | None  # never, while there is one
+    pr: int | None  # its pull request, unless that is known to be closed
+    lapses_at: datetime | None  # None while it has an open pull request
 
 
-def held(campaign: Campaign) -> dict[int, Held]:
-    """By the file's id."""
+def live_claims(campaign: Campaign) -> dict[int, LiveClaim]:
+    """The claims that have not lapsed, by the id of their file."""
     claims = list(campaign.claims.select_related("user", "file"))
     ended = ended_at(campaign.repository, {claim.pr for claim in claims if claim.pr})
     opened = open_pulls(campaign.repository, {claim.file.path for claim in claims})
@@ -33,8 +34,8 @@ def held(campaign: Campaign) -> dict[int, Held]:
         pr = opened.get((claim.user.username.lower(), claim.file.path))
         pr = claim.pr if claim.pr and claim.pr not in ended else pr
         since = max(claim.claimed_at, ended.get(claim.pr, claim.claimed_at))
-        if pr or since + LASTS > timezone.now():
-            found[claim.file_id] = Held(claim, pr, None if pr else since + LASTS)
+        if pr or since + CLAIM_LASTS > timezone.now():
+            found[claim.file_id] = LiveClaim(claim, pr, None if pr else since + CLAIM_LASTS)
     return found
 
 
@@ -46,7 +47,7 @@ def ended_at(repository: Repository, numbers: set[int]) -> dict[int | None, date
 
 
 def open_pulls(repository: Repository, paths: set[str]) -> dict[tuple[str, str], int | None]:
-    """By their authors and the files that they affect."""
+    """The numbers of open pull requests, by their author and each file that they affect."""
     pulls = repository.pulls.filter(is_open=True, latest__picks__path__in=paths)
     rows = pulls.values_list("author", "latest__picks__path", "number")
     return {(author.lower(), path): number for author, path, number in rows}
@@ -54,11 +55,11 @@ def open_pulls(repository: Repository, paths: set[str]) -> dict[tuple[str, str],
 
 @transaction.atomic
 def claim(campaign: Campaign, file: TestFile, user: User, note: str, pr: int | None) -> None:
-    """Or change one's own claim, which does not make it last longer."""
+    """Claim a file, or change one's own claim. A change does not make it last longer."""
     list(Campaign.objects.select_for_update(no_key=True).filter(id=campaign.id).values("id"))
-    current = held(campaign).get(file.id)
+    current = live_claims(campaign).get(file.id)
     if current and current.claim.user != user:
-        raise SetupError(f"{current.claim.user} has claimed this file.")
+        raise SetupError(wordings.ALREADY_CLAIMED(user=current.claim.user))
     fields = {"user": user, "note": note, "pr": pr}
     since = current.claim.claimed_at if current else timezone.now()
     campaign.claims.update_or_create(file=file, defaults=fields | {"claimed_at": since})
@@ -70,7 +71,7 @@ def claim(campaign: Campaign, file: TestFile, user: User, note: str, pr: int | N
 def release(campaign: Campaign, file: TestFile, user: User) -> None:
     claims = campaign.claims.filter(file=file)
     if role_of(user) < Role.MAINTAINER and claims.exclude(user=user).exists():
-        raise SetupError("Only a maintainer can release someone else's claim.")
+        raise SetupError(wordings.NOT_YOUR_CLAIM())
     if claims.delete()[0]:
         record(user, "released", f"{file} in {campaign}")
         campaign.repository.touch()

@@ -15,14 +15,14 @@ FORMULA = re.compile(r'(^|;)([\s"]*[=+\-@＝＋－＠])')
 COLUMNS = ["file", "stage", "tests", *State.values, "claimed_by", "note", "open_pr", "merged_prs"]
 
 
-def markdown(standing: CampaignProgress, tasks: list[CampaignFile]) -> str:
-    """The totals are the whole campaign's, whichever tasks are listed."""
-    merged, tally = standing.merged_prs(), standing.tally
+def markdown(progress: CampaignProgress, files: list[CampaignFile]) -> str:
+    """The totals are the whole campaign's, whichever files are listed."""
+    merged, tally = progress.merged_prs(), progress.tally
     facts = {
-        "name": code_span(standing.campaign),
+        "name": code_span(progress.campaign),
         "mode": code_span(tally.mode),
-        "platform": code_span(standing.platform or _("no platform")),
-        "commit": standing.campaign.repository.tip,
+        "platform": code_span(progress.platform or _("no platform")),
+        "commit": progress.campaign.repository.tip,
         "migrated": f"{tally.migrated:,}",
         "applicable": f"{tally.applicable:,}",
     }
@@ -37,26 +37,26 @@ def markdown(standing: CampaignProgress, tasks: list[CampaignFile]) -> str:
             % facts
         )
     legend = table(
-        [*(f"{stage.symbol} {stage.label}" for stage, _count in standing.stages), _("Files")],
-        [[*(count for _stage, count in standing.stages), len(standing.tasks)]],
+        [*(f"{stage.symbol} {stage.label}" for stage, _count in progress.stages), _("Files")],
+        [[*(count for _stage, count in progress.stages), len(progress.files)]],
     )
     heads = [_("No."), _("File"), _("Stage"), _("Migrated"), _("Claimed by"), _("PRs"), _("Note")]
-    numbers = {task.id: number for number, task in enumerate(standing.tasks, 1)}
-    rows = ([numbers[task.id], *cells(task, merged.get(task.file.path, []))] for task in tasks)
+    numbers = {file.id: number for number, file in enumerate(progress.files, 1)}
+    rows = ([numbers[file.id], *cells(file, merged.get(file.status.path, []))] for file in files)
     return f"{totals}\n\n{legend}\n\n{table(heads, rows)}\n"
 
 
-def cells(task: CampaignFile, merged: list[int]) -> list[str]:
-    held, tally = task.held, task.tally
-    prs = dict.fromkeys([*merged, *([held.pr] if held and held.pr else [])])
+def cells(file: CampaignFile, merged: list[int]) -> list[str]:
+    live_claim, tally = file.live_claim, file.tally
+    prs = dict.fromkeys([*merged, *([live_claim.pr] if live_claim and live_claim.pr else [])])
     measured = f"{tally.migrated}/{tally.applicable}" if tally.percent is not None else ""
     return [
-        code_span(task.file.path),
-        task.stage.symbol,
+        code_span(file.status.path),
+        file.stage.symbol,
         measured or ("–" if tally.counts and not tally.applicable else _("not measured")),
-        code_span(held.claim.user) if held else "",
+        code_span(live_claim.claim.user) if live_claim else "",
         " ".join(f"#{pr}" for pr in prs),
-        code_span(held.claim.note) if held else "",
+        code_span(live_claim.claim.note) if live_claim else "",
     ]
 
 
@@ -66,17 +66,21 @@ def table(heads: list[str], rows: Iterable[list[object]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in [heads, ["---"] * len(heads), *lines])
 
 
-def spreadsheet(standing: CampaignProgress, tasks: list[CampaignFile]) -> bytes:
-    """With a byte order mark, without which Excel garbles Chinese."""
-    text, merged = io.StringIO(), standing.merged_prs()
+def spreadsheet(progress: CampaignProgress, files: list[CampaignFile]) -> bytes:
+    """CSV with a byte order mark, without which Excel garbles Chinese."""
+    text, merged = io.StringIO(), progress.merged_prs()
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(COLUMNS)
-    for task in tasks:
-        held, counts = task.held, task.tally.counts
+    for file in files:
+        live_claim, counts = file.live_claim, file.tally.counts
         figures = [counts.total(), *(counts[state] for state in State)]
-        row = [task.file.path, task.stage.value, *(n if counts else "" for n in figures)]
-        row += [held.claim.user.username, held.claim.note, held.pr or ""] if held else [""] * 3
-        row.append(" ".join(f"#{pr}" for pr in merged.get(task.file.path, [])))
+        row = [file.status.path, file.stage.value, *(n if counts else "" for n in figures)]
+        row += (
+            [live_claim.claim.user.username, live_claim.claim.note, live_claim.pr or ""]
+            if live_claim
+            else [""] * 3
+        )
+        row.append(" ".join(f"#{pr}" for pr in merged.get(file.status.path, [])))
         writer.writerow(inert(cell) if isinstance(cell, str) else cell for cell in row)
     return text.getvalue().encode("utf-8-sig")
 

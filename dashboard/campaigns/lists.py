@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from dashboard.campaigns import wordings
 from dashboard.catalog.names import MAX_LENGTH, matching
 from runner import SetupError
 
@@ -33,7 +34,7 @@ class ListedName(NamedTuple):
 
 
 @dataclass
-class ReadList:
+class ListReading:
     names: set[ListedName] = field(default_factory=set)
     unmatched: list[str] = field(default_factory=list)
     ambiguous: dict[str, list[str]] = field(default_factory=dict)
@@ -44,23 +45,23 @@ class ReadList:
         return bool(self.unmatched or self.ambiguous)
 
 
-def read_list(text: str, paths: Collection[str]) -> ReadList:
+def read_list(text: str, paths: Collection[str]) -> ListReading:
     if "\0" in text:
-        raise SetupError("This is not UTF-8 text. Save the list as CSV (UTF-8) or as plain text.")
+        raise SetupError(wordings.NOT_TEXT())
     lines = [line for line in text.splitlines() if any(char.isalnum() for char in line)]
     if len(lines) > MAX_NAMES:
-        raise SetupError(f"A list can have at most {MAX_NAMES:,} lines.")
+        raise SetupError(wordings.TOO_MANY_LINES(n=f"{MAX_NAMES:,}"))
     reader = ListReader(paths)
     for line in lines:
         reader.read(line, is_alone=len(lines) == 1)
-    return reader.listed
+    return reader.reading
 
 
 def cells_of(line: str) -> Iterator[list[str]]:
     """The words of each cell, without bullets, numbers and Markdown."""
     for cell in SEPARATOR.split(unicodedata.normalize("NFKC", line).replace("\\_", "_")):
         if len(cell) > 100 * MAX_LENGTH:
-            raise SetupError("A line is too long. Give one name on each line.")
+            raise SetupError(wordings.LINE_TOO_LONG())
         cell = LINK.sub(lambda link: link[2] if ON_GITHUB.match(link[2]) else link[1], cell)
         cell = BULLET.sub("", MARKUP.sub("", ON_GITHUB.sub(r"\1", cell)))
         words = (word.replace("\\", "/").strip(":") for word in re.split(r"[\s()]+", cell))
@@ -70,7 +71,7 @@ def cells_of(line: str) -> Iterator[list[str]]:
 
 class ListReader:
     def __init__(self, paths: Collection[str]) -> None:
-        self.paths, self.listed, self.globs = paths, ReadList(), 0
+        self.paths, self.reading, self.globs = paths, ListReading(), 0
         tests = [path for path in paths if posixpath.basename(path).startswith("test_")]
         self.files: dict[str, list[str]] = {}  # by each way to end its path
         self.folders: dict[str, str] = {}
@@ -91,7 +92,7 @@ class ListReader:
         if not named and all(map(self.folder, words)):
             named = [word for word in words if is_alone or not HEADING.fullmatch(word)]
         if not named:
-            self.listed.passed_over.append(line.strip())
+            self.reading.passed_over.append(line.strip())
         beside = [folder for word in words if (folder := self.folder(word))]
         files = [word for word in named if not self.folder(word)]
         for word in named:
@@ -132,23 +133,23 @@ class ListReader:
 
     def add(self, word: str, beside: list[str]) -> None:
         if folder := self.folder(word) or self.glob(word):
-            self.listed.names.add(ListedName(folder))
+            self.reading.names.add(ListedName(folder))
             return
         found = self.found(word)
         found = under(found, beside) or found
         if len(found) == 1:
-            self.listed.names.add(split_name(word)._replace(path=found[0]))
+            self.reading.names.add(split_name(word)._replace(path=found[0]))
         elif found:
-            self.listed.ambiguous[word] = found
+            self.reading.ambiguous[word] = found
         else:
-            self.listed.unmatched.append(word)
+            self.reading.unmatched.append(word)
 
     def glob(self, word: str) -> str:
         if "*" not in word or len(word) > MAX_LENGTH:
             return ""
         self.globs += 1
         if self.globs > MAX_GLOBS:
-            raise SetupError(f"A list can have at most {MAX_GLOBS} globs.")
+            raise SetupError(wordings.TOO_MANY_GLOBS(n=MAX_GLOBS))
         word = word.removeprefix("./")
         tried = (word, f"test/{word}", f"test/**/{word}")
         return next((pattern for pattern in tried if matching(pattern, self.paths)), "")

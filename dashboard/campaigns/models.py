@@ -16,9 +16,9 @@ class Campaign(models.Model):
     repository = models.ForeignKey(Repository, models.CASCADE, related_name="campaigns")
     name = models.CharField(max_length=100)
     mode = models.CharField(max_length=40)
-    tag = models.CharField(max_length=100, blank=True)  # that starts its PRs' titles
+    tag = models.CharField(max_length=100, blank=True)  # such as [Dy2St], in its PRs' titles
     patterns = models.JSONField(default=list)  # directories and globs, which take in new files
-    words = models.CharField(max_length=200, blank=True)  # that each test's name must have
+    words = models.CharField(max_length=200, blank=True)  # each test's name must have them all
     family = models.CharField(max_length=20, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -34,7 +34,7 @@ class Campaign(models.Model):
 
     @property
     def term(self) -> str:
-        """What finds its tests in a search."""
+        """The search term that finds the campaign's tests."""
         return f"campaign:{self.id}"
 
     def names(self) -> list[str]:
@@ -43,11 +43,11 @@ class Campaign(models.Model):
     def whole_files(self) -> list[str]:
         registered = self.repository.files.filter(registered=True)
         paths = set(registered.values_list("path", flat=True)) if self.patterns else set()
-        listed = self.members.filter(class_name="").values_list("file__path", flat=True)
-        return sorted({*listed, *(path for p in self.patterns for path in matching(p, paths))})
+        reading = self.members.filter(class_name="").values_list("file__path", flat=True)
+        return sorted({*reading, *(path for p in self.patterns for path in matching(p, paths))})
 
     def holds(self, path: str = "file__path") -> Q:
-        """Of the tests that runs know or, by their own field for the path, that git knows."""
+        """A condition for the campaign's tests. `path` names the field with a test's path."""
         parts = self.members.exclude(class_name="")
         named = parts.filter(
             Q(case="") | Q(case=OuterRef("case")),
@@ -61,7 +61,7 @@ class Campaign(models.Model):
         return Q(inside, family, *(named_with(word, path) for word in self.words.split()))
 
     def files(self) -> QuerySet[TestFile]:
-        """At the tip. With `words` or a family, some may hold none of its tests."""
+        """Its files at the tip. With `words` or a family, some may hold none of its tests."""
         inside = Q(path__in=self.whole_files()) | Q(id__in=self.members.values("file"))
         return self.repository.files.filter(inside, registered=True)
 

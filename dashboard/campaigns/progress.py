@@ -43,18 +43,18 @@ LEFT = (WorkStatus.OPEN, WorkStatus.CLAIMED, WorkStatus.IN_REVIEW)
 class CampaignFile:
     """A file of a campaign."""
 
-    id: int  # the file's
-    file: FileStatus
+    id: int  # of the TestFile
+    status: FileStatus
     tally: StateCounts
-    held: claims.Held | None
+    live_claim: claims.LiveClaim | None
 
     @property
     def stage(self) -> WorkStatus:
         """Done is measured. No claim or merged PR makes it so."""
         if self.tally.counts and not self.tally.left:
             return WorkStatus.DONE if self.tally.applicable else WorkStatus.NOT_APPLICABLE
-        if self.held:
-            return WorkStatus.IN_REVIEW if self.held.pr else WorkStatus.CLAIMED
+        if self.live_claim:
+            return WorkStatus.IN_REVIEW if self.live_claim.pr else WorkStatus.CLAIMED
         return WorkStatus.OPEN
 
 
@@ -66,7 +66,7 @@ class Enabling(NamedTuple):
 
 @dataclass
 class Contributor:
-    name: str  # as the author of commits
+    name: str  # as git gives the author
     tests: int = 0
     steps: list[HistoryStep] = field(default_factory=list)
 
@@ -95,54 +95,57 @@ class CampaignProgress:
         return history if history and history.read else None
 
     @cached_property
-    def tasks(self) -> list[CampaignFile]:
-        """A file whose tests are unknown is one, since it may have some of the campaign's."""
-        statuses, held = self.statuses or file_statuses(self.chosen), claims.held(self.campaign)
-        tasks = {
+    def files(self) -> list[CampaignFile]:
+        """Files whose tests are unknown are included, since they may have some of its tests."""
+        statuses, live_claim = (
+            self.statuses or file_statuses(self.chosen),
+            claims.live_claims(self.campaign),
+        )
+        files = {
             file: CampaignFile(
-                file, statuses[path], StateCounts(self.campaign.mode), held.get(file)
+                file, statuses[path], StateCounts(self.campaign.mode), live_claim.get(file)
             )
             for file, path in self.campaign.files().order_by("path").values_list("id", "path")
             if path in statuses
         }
         for file, state, count in self.chosen.counts("file", "state"):
-            if file in tasks:
-                tasks[file].tally.counts[state] = count
-        return [task for task in tasks.values() if task.tally.counts or task.file.is_unknown]
+            if file in files:
+                files[file].tally.counts[state] = count
+        return [file for file in files.values() if file.tally.counts or file.status.is_unknown]
 
     @cached_property
     def tally(self) -> StateCounts:
         counts: Counter[str] = Counter()
-        for task in self.tasks:
-            counts.update(task.tally.counts)
+        for file in self.files:
+            counts.update(file.tally.counts)
         return StateCounts(self.campaign.mode, counts)
 
-    def tasks_at(self, stage: str) -> list[CampaignFile]:
-        """A stage, `left` or, for anything else, all."""
+    def files_at(self, stage: str) -> list[CampaignFile]:
+        """The files at one stage, those that are `left`, or for any other word all of them."""
         wanted = (
             LEFT if stage == "left" else [stage] if stage in WorkStatus.values else list(WorkStatus)
         )
-        return [task for task in self.tasks if task.stage in wanted]
+        return [file for file in self.files if file.stage in wanted]
 
     @property
     def unknown_files(self) -> int:
-        return sum(not task.tally.counts for task in self.tasks)
+        return sum(not file.tally.counts for file in self.files)
 
     @cached_property
     def stages(self) -> list[tuple[WorkStatus, int]]:
-        counts = Counter(task.stage for task in self.tasks)
+        counts = Counter(file.stage for file in self.files)
         return [(stage, counts[stage]) for stage in WorkStatus]
 
     @cached_property
-    def in_git(self) -> QuerySet[SourceTest]:
+    def source_tests(self) -> QuerySet[SourceTest]:
         return SourceTest.objects.filter(self.campaign.holds("file"), history=self.history)
 
     def burnup(self, history: History) -> tuple[BurnUp, list[BurnupPoint]]:
         mode, found = self.campaign.mode, findings(history, mode=self.campaign.mode)
         own = set(
-            self.in_git.filter(id__in=[f.test.id for f in found]).values_list("id", flat=True)
+            self.source_tests.filter(id__in=[f.test.id for f in found]).values_list("id", flat=True)
         )
-        lines = BurnUp.of_tests(self.in_git, mode, [f for f in found if f.test.id in own])
+        lines = BurnUp.of_tests(self.source_tests, mode, [f for f in found if f.test.id in own])
         if not self.platform:
             return lines, []
         return lines, proven(history, mode, Selection(), self.platform, self.campaign.holds())
@@ -150,7 +153,7 @@ class CampaignProgress:
     @cached_property
     def enablings(self) -> list[Enabling]:
         """The commits that turned the mode on for some of its tests, oldest first."""
-        changes = Change.objects.filter(kind=Change.Kind.CHANGED, test__in=self.in_git)
+        changes = Change.objects.filter(kind=Change.Kind.CHANGED, test__in=self.source_tests)
         changes = changes.exclude(modes=F("old_modes")).order_by("step")
         rows = changes.values_list("step", "test__file", "old_modes", "modes").annotate(Count("id"))
         mode = self.campaign.mode
@@ -162,7 +165,7 @@ class CampaignProgress:
 
     @cached_property
     def steps(self) -> dict[int, HistoryStep]:
-        """Those, and the PRs with its tag."""
+        """The commits that enabled the mode, and those with the campaign's tag."""
         tagged = Q(tags__series=series_key(self.campaign.tag)) if self.campaign.tag else Q()
         enabling = Q(id__in={each.step for each in self.enablings})
         steps = HistoryStep.objects.filter(enabling | tagged, history=self.history, is_start=False)
@@ -177,7 +180,7 @@ class CampaignProgress:
         return sorted(found.values(), key=lambda each: (-each.tests, -len(each.steps), each.name))
 
     def merged_prs(self) -> dict[str, list[int]]:
-        """By the file's path."""
+        """The merged pull requests that enabled the mode, by the path of each file."""
         found: dict[str, dict[int, None]] = {}
         for enabling in self.enablings:
             if pr := self.steps[enabling.step].pr:

@@ -4,30 +4,30 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from dashboard.accounts.models import record
-from dashboard.campaigns.lists import ListedName, ReadList, read_list
+from dashboard.campaigns.lists import ListedName, ListReading, read_list
 from dashboard.campaigns.models import Campaign, Member
 from dashboard.catalog import registry
 from dashboard.catalog.models import Repository, Test
 
 
-def listed_in(repository: Repository, text: str) -> ReadList:
+def read_at_tip(repository: Repository, text: str) -> ListReading:
     """A class or a method can be checked only in a file that has been collected."""
-    listed = read_list(text, registry.files_at_tip(repository))
-    parts = {name for name in listed.names if name.class_name}
+    reading = read_list(text, registry.files_at_tip(repository))
+    parts = {name for name in reading.names if name.class_name}
     tests = Test.objects.filter(
         file__repository=repository, file__path__in={name.path for name in parts}
     )
     rows = list(tests.values_list("file__path", "class_name", "case"))
     known = {ListedName(*row[:length]) for row in rows for length in (1, 2, 3)}
     missing = {name for name in parts - known if ListedName(name.path) in known}
-    listed.names -= missing
-    listed.unmatched += sorted(map(str, missing))
-    return listed
+    reading.names -= missing
+    reading.unmatched += sorted(map(str, missing))
+    return reading
 
 
 @transaction.atomic
 def save(campaign: Campaign, names: Collection[ListedName], user: User) -> None:
-    """It registers the files too, since only those are followed from commit to commit."""
+    """Save the campaign, and register its files, since only those are followed to new commits."""
     repository, verb = campaign.repository, "changed" if campaign.pk else "started"
     blobs = registry.files_at_tip(repository)
     covered = set(registry.registered_paths(repository, blobs))

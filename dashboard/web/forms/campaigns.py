@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.utils.translation import gettext_lazy as _
 
 from dashboard.campaigns import saving
-from dashboard.campaigns.lists import ReadList
+from dashboard.campaigns.lists import ListReading
 from dashboard.campaigns.models import Campaign
 from dashboard.catalog.names import FAMILIES
 from dashboard.history.subjects import pull_number
@@ -14,7 +14,7 @@ from dashboard.web.forms.errors import blamed_on
 from dashboard.web.forms.fields import WordField, mode_choices
 
 MAX_WORDS = 10
-KEPT = ("name", "mode", "tag", "words", "family")
+MODEL_FIELDS = ("name", "mode", "tag", "words", "family")
 
 
 class CampaignForm(forms.Form):
@@ -59,10 +59,10 @@ class CampaignForm(forms.Form):
         data: Mapping[str, Any] | None,
         files: Mapping[str, Any] | None = None,
     ) -> None:
-        initial = {name: getattr(campaign, name) for name in KEPT} if campaign.pk else {}
+        initial = {name: getattr(campaign, name) for name in MODEL_FIELDS} if campaign.pk else {}
         initial |= {"tests": "\n".join(campaign.names())} if campaign.pk else {}
         super().__init__(with_upload(data, files), initial=initial, label_suffix="")
-        self.campaign, self.listed = campaign, ReadList()
+        self.campaign, self.reading = campaign, ListReading()
         self.fields["tests"].validators = []  # the list's reader says what a NUL means
         if not data:
             del self.fields["leave_out"]
@@ -81,17 +81,19 @@ class CampaignForm(forms.Form):
     def clean(self) -> None:
         with blamed_on(self, "tests"):
             if "tests" in self.cleaned_data:
-                self.listed = saving.listed_in(self.campaign.repository, self.cleaned_data["tests"])
+                self.reading = saving.read_at_tip(
+                    self.campaign.repository, self.cleaned_data["tests"]
+                )
         if self.has_error("tests"):
             return
-        if not self.listed.names:
+        if not self.reading.names:
             self.add_error("tests", _("This list names no test file at the tracked tip."))
-        elif self.listed.is_doubtful and not self.cleaned_data["leave_out"]:
+        elif self.reading.is_doubtful and not self.cleaned_data["leave_out"]:
             self.add_error("tests", _("Some names are unmatched or ambiguous."))
 
     def save(self, user: User) -> Campaign:
-        vars(self.campaign).update({name: self.cleaned_data[name] for name in KEPT})
-        saving.save(self.campaign, self.listed.names, user)
+        vars(self.campaign).update({name: self.cleaned_data[name] for name in MODEL_FIELDS})
+        saving.save(self.campaign, self.reading.names, user)
         return self.campaign
 
 

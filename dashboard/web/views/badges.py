@@ -35,8 +35,8 @@ def of_mode(request: HttpRequest, repository: Repository, mode: str) -> HttpResp
 @with_repository
 def of_campaign(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
     campaign = get_object_or_404(repository.campaigns, id=pk)
-    standing = CampaignProgress(campaign, chosen_platform(request)[0])
-    return badge(request, campaign.name, standing.tally, standing.unknown_files)
+    campaign_progress = CampaignProgress(campaign, chosen_platform(request)[0])
+    return badge(request, campaign.name, campaign_progress.tally, campaign_progress.unknown_files)
 
 
 def badge(request: HttpRequest, name: str, tally: StateCounts, unknown: int) -> HttpResponse:

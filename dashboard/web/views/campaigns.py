@@ -33,34 +33,34 @@ def campaigns(request: HttpRequest, repository: Repository) -> HttpResponse:
     platform, platforms = chosen_platform(request)
     page = paged(request, repository.campaigns.all())
     context = {"platform": platform, "platforms": platforms, "page": page}
-    standings = CampaignProgress.of_each(page, platform)
-    return show(request, repository, "campaigns/list", standings=standings, **context)
+    progresses = CampaignProgress.of_each(page, platform)
+    return show(request, repository, "campaigns/list", progresses=progresses, **context)
 
 
 @require_safe
 @with_repository
 def campaign(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
     platform, platforms = chosen_platform(request)
-    standing = CampaignProgress(get_object_or_404(repository.campaigns, id=pk), platform)
-    stage, merged = request.GET.get("stage") or "left", standing.merged_prs()
-    page = paged(request, standing.tasks_at(stage))
-    history = standing.history
-    lines, proven = standing.burnup(history) if history else (None, [])
+    progress = CampaignProgress(get_object_or_404(repository.campaigns, id=pk), platform)
+    stage, merged = request.GET.get("stage") or "left", progress.merged_prs()
+    page = paged(request, progress.files_at(stage))
+    history = progress.history
+    lines, proven = progress.burnup(history) if history else (None, [])
     return show(
         request,
         repository,
         "campaigns/campaign",
         platform=platform,
         platforms=platforms,
-        standing=standing,
-        campaign=standing.campaign,
-        tally=standing.tally,
+        progress=progress,
+        campaign=progress.campaign,
+        tally=progress.tally,
         stage=stage,
-        left=len(standing.tasks_at("left")),
+        left=len(progress.files_at("left")),
         page=page,
-        rows=[(task, merged.get(task.file.path, [])) for task in page],
+        rows=[(file, merged.get(file.status.path, [])) for file in page],
         chart=burnup_chart(history, lines, proven) if history and lines and lines.total else None,
-        contributors=standing.contributors(),
+        contributors=progress.contributors(),
     )
 
 
@@ -74,12 +74,12 @@ def edit(request: HttpRequest, repository: Repository, pk: int | None = None) ->
     if form.is_valid():
         with blamed_on(form, "tests"):
             form.save(actor(request))
-            if lines := form.listed.passed_over:
+            if lines := form.reading.passed_over:
                 named = " · ".join(line[:60] for line in lines[:MOST_NAMED])
                 words = _("Lines that name no test were passed over (%(count)s): %(lines)s")
                 messages.info(request, words % {"count": len(lines), "lines": named})
             return redirect(found)
-    return show_still(request, "campaigns/edit", form=form, campaign=found, listed=form.listed)
+    return show_still(request, "campaigns/edit", form=form, campaign=found, reading=form.reading)
 
 
 @require_POST
@@ -93,32 +93,39 @@ def remove(request: HttpRequest, repository: Repository, pk: int) -> HttpRespons
 @with_repository
 def claim(request: HttpRequest, repository: Repository, pk: int, file: int) -> HttpResponse:
     found = get_object_or_404(repository.campaigns, id=pk)
-    own, held = get_object_or_404(found.files(), id=file), claims.held(found).get(file)
-    form = ClaimForm(submitted(request), initial=vars(held.claim) if held else {}, label_suffix="")
+    test_file, live_claim = (
+        get_object_or_404(found.files(), id=file),
+        claims.live_claims(found).get(file),
+    )
+    form = ClaimForm(
+        submitted(request), initial=vars(live_claim.claim) if live_claim else {}, label_suffix=""
+    )
     if form.is_valid():
         with blamed_on(form, None):
             if "release" in request.POST:
-                claims.release(found, own, actor(request))
+                claims.release(found, test_file, actor(request))
             else:
-                claims.claim(found, own, actor(request), **form.cleaned_data)
+                claims.claim(found, test_file, actor(request), **form.cleaned_data)
             back = {name: request.GET.get(name) for name in ("platform", "stage", "page")}
             return redirect(f"{link('campaign', pk, **back)}#file-{file}")
-    return show_still(request, "campaigns/claim", form=form, campaign=found, file=own, held=held)
+    return show_still(
+        request, "campaigns/claim", form=form, campaign=found, file=test_file, live_claim=live_claim
+    )
 
 
 @require_safe
 @with_repository
 def export(request: HttpRequest, repository: Repository, pk: int, kind: str) -> HttpResponse:
-    standing = CampaignProgress(
+    progress = CampaignProgress(
         get_object_or_404(repository.campaigns, id=pk), chosen_platform(request)[0]
     )
-    return exported(standing, request.GET.get("stage", ""), kind)
+    return exported(progress, request.GET.get("stage", ""), kind)
 
 
-def exported(standing: CampaignProgress, stage: str, kind: str) -> HttpResponse:
-    tasks = standing.tasks_at(stage)
+def exported(progress: CampaignProgress, stage: str, kind: str) -> HttpResponse:
+    files = progress.files_at(stage)
     if kind == "md":  # shown, not saved, since it is there to be copied
-        return HttpResponse(exports.markdown(standing, tasks), "text/plain; charset=utf-8")
-    saved = content_disposition_header(True, f"campaign-{standing.campaign.id}.csv")
-    data = exports.spreadsheet(standing, tasks)
+        return HttpResponse(exports.markdown(progress, files), "text/plain; charset=utf-8")
+    saved = content_disposition_header(True, f"campaign-{progress.campaign.id}.csv")
+    data = exports.spreadsheet(progress, files)
     return HttpResponse(data, "text/csv; charset=utf-8", headers={"Content-Disposition": saved})

@@ -21,8 +21,8 @@ def start(client, tests, **fields):
 
 
 def stages(client, campaign):
-    tasks = client.get(campaign.get_absolute_url()).context["standing"].tasks
-    return {task.file.path: task.stage for task in tasks}
+    files = client.get(campaign.get_absolute_url()).context["progress"].files
+    return {file.status.path: file.stage for file in files}
 
 
 def claim_page(campaign, path=FILE):
@@ -42,7 +42,7 @@ def test_doubtful_names_are_reported_and_the_upload_is_not_lost(world, maintaine
         "list.csv", "单测\r\ntest_b\r\ntest_a\r\ntest_c".encode("utf-8-sig")
     )
     page = start(maintainer, "", upload=upload)
-    assert (page.context["listed"].unmatched, list(page.context["listed"].ambiguous)) == (
+    assert (page.context["reading"].unmatched, list(page.context["reading"].ambiguous)) == (
         ["test_c"],
         ["test_a"],
     )
@@ -73,7 +73,7 @@ def test_words_and_classes_narrow_it(world, maintainer):
     world.run(result("test_bf16"), result("test_fp32", "fail"))
     start(maintainer, "test_a", words="BF16")
     start(maintainer, "test_a::TestA::test_fp32", name="One")
-    tallies = [each.tally.counts for each in maintainer.get("/campaigns/").context["standings"]]
+    tallies = [each.tally.counts for each in maintainer.get("/campaigns/").context["progresses"]]
     assert tallies == [{"broken": 1}, {"migrated": 1}]
 
 
@@ -142,3 +142,9 @@ def test_the_csv_holds_no_formula(community, maintainer, note):
 def test_a_badge_is_svg_whatever_the_name(community, maintainer):
     badge = maintainer.get(f"{community.campaign.get_absolute_url()}badge.svg")
     assert ElementTree.fromstring(badge.content)[0].text == f"{HOSTILE}: 20% · 1/5"
+
+
+def test_a_refusal_is_in_the_readers_language(maintainer, signed_in, campaign):
+    maintainer.post(claim_page(campaign))
+    viewer = signed_in(Role.VIEWER, headers={"Accept-Language": "zh-hans"})
+    assert "maintainer 已认领" in viewer.post(claim_page(campaign)).text

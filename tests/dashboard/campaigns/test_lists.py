@@ -13,9 +13,9 @@ PATHS = {MEAN, DICT, *TWINS, "test/legacy_test/op_test.py"}
 
 
 def names(text):
-    listed = read_list(text, PATHS)
-    assert not listed.is_doubtful
-    return sorted(map(str, listed.names))
+    reading = read_list(text, PATHS)
+    assert not reading.is_doubtful
+    return sorted(map(str, reading.names))
 
 
 @pytest.mark.parametrize(
@@ -53,9 +53,9 @@ def test_a_column_of_directories_settles_a_twin_and_adds_no_directory():
 
 
 def test_nothing_is_dropped_in_silence():
-    listed = read_list("Our tasks\ntest_slice\ntest_nope\ntest_dict", PATHS)
-    assert listed.ambiguous == {"test_slice": TWINS}
-    assert (listed.unmatched, listed.passed_over) == (["test_nope"], ["Our tasks"])
+    reading = read_list("Our tasks\ntest_slice\ntest_nope\ntest_dict", PATHS)
+    assert reading.ambiguous == {"test_slice": TWINS}
+    assert (reading.unmatched, reading.passed_over) == (["test_nope"], ["Our tasks"])
 
 
 @pytest.mark.parametrize(

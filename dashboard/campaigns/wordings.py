@@ -1,0 +1,14 @@
+"""Why a list or a claim was refused. A page translates these, and the API gives their English."""
+
+from runner.messages import Wording
+
+ALREADY_CLAIMED = Wording("campaign.already_claimed", "%(user)s has claimed this file.")
+NOT_YOUR_CLAIM = Wording(
+    "campaign.not_your_claim", "Only a maintainer can release someone else's claim."
+)
+NOT_TEXT = Wording(
+    "campaign.not_text", "This is not UTF-8 text. Save the list as CSV (UTF-8) or as plain text."
+)
+TOO_MANY_LINES = Wording("campaign.too_many_lines", "A list can have at most %(n)s lines.")
+TOO_MANY_GLOBS = Wording("campaign.too_many_globs", "A list can have at most %(n)s globs.")
+LINE_TOO_LONG = Wording("campaign.line_too_long", "A line is too long. Give one name on each line.")
