@@ -4,6 +4,7 @@ from runner.environment import probe_again, probe_environment
 from runner.executor import execute
 from runner.modes import MODES, BaseMode, Mode
 from runner.placement import Placement
+from runner.pool import ProcessPool
 from runner.records import (
     FAILING,
     MAX_SEED,
@@ -34,10 +35,9 @@ from runner.records import (
     Tolerance,
     strict_number,
 )
-from runner.stage import Spares
+from runner.scratch import is_full, remove_leftovers
 from runner.upstream.flags import Flags, flags_by_stem
 from runner.upstream.launch import EXPORTED
-from runner.workspace import is_full, remove_leftovers
 
 __all__ = [
     "EXPORTED",
@@ -72,7 +72,7 @@ __all__ = [
     "Placement",
     "Selector",
     "SetupError",
-    "Spares",
+    "ProcessPool",
     "Tolerance",
     "execute",
     "flags_by_stem",

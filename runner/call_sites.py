@@ -20,32 +20,34 @@ HARNESS_CHECK = re.compile(r"check_(output|grad)\w*|\w*grad_check\w*")
 Scope = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
-class Site(NamedTuple):
+class SourceSpan(NamedTuple):
     first: int
     last: int
     name: str
 
 
 class CallSites:
-    def __init__(self, tree: Path, test_file: str) -> None:
+    def __init__(self, tree: Path, test_file: str, source: ast.Module) -> None:
         self._test_file = test_file
-        self._in_file = cache(lambda file: sites_in(launch.parse(tree / file)))
+        self._in_file = cache(
+            lambda file: sites_in(source if file == test_file else launch.parse(tree / file))
+        )
 
     def name(self, comparison: Comparison) -> str:
         file, line = comparison.place
         around = [site for site in self._in_file(file) if site.first <= line <= site.last]
-        unknown = Site(line, line, f"{comparison.function}: {comparison.check}")
+        unknown = SourceSpan(line, line, f"{comparison.function}: {comparison.check}")
         name = min(around, key=lambda site: site.last - site.first, default=unknown).name
         return name if file == self._test_file else f"{PurePosixPath(file).name}, {name}"
 
 
-def sites_in(module: ast.Module) -> list[Site]:
+def sites_in(module: ast.Module) -> list[SourceSpan]:
     sites, seen = [], Counter[str]()
     for scope, node in _checks(module, "<module>"):
         name = f"{scope}: {_compared(node)}"[:MAX_LENGTH]
         seen[name] += 1
         name += f" ({seen[name]})" if seen[name] > 1 else ""
-        sites.append(Site(node.lineno, node.end_lineno or node.lineno, name))
+        sites.append(SourceSpan(node.lineno, node.end_lineno or node.lineno, name))
     return sites
 
 

@@ -12,8 +12,10 @@ from typing import Any
 from runner import sandbox, wordings
 from runner.executor import execute, overrides
 from runner.modes import MODES, Mode
+from runner.paddle_process import StartSettings
 from runner.placement import ANYWHERE, Placement
-from runner.process import Message
+from runner.pool import ProcessPool
+from runner.probe_process import Fields
 from runner.records import (
     FAILING,
     Collection,
@@ -24,7 +26,6 @@ from runner.records import (
     Selector,
     SetupError,
 )
-from runner.stage import Recipe, Spares
 from runner.workspace import workspace
 
 SELF_CHECK = Path(__file__).resolve().parent / "probe" / "selfcheck" / "test_modes.py"
@@ -40,15 +41,15 @@ def probe_environment(
     if found is None:
         raise SetupError(f"{python} is not an interpreter that can be run.")
     interpreter = os.path.abspath(found)  # not resolved: a virtual environment's is a link
-    with closing(Spares()) as spares:
-        check = _SelfCheck(interpreter, placement, spares)
+    with closing(ProcessPool()) as pool:
+        check = _SelfCheck(interpreter, placement, pool)
         return check.environment(_facts_in_sandbox_if_possible(check), list(modes))
 
 
 def probe_again(known: Environment, modes: Iterable[Mode], placement: Placement) -> Environment:
     """Never outside its sandbox, since the placement may bring a stranger's build."""
-    with closing(Spares()) as spares:
-        check = _SelfCheck(known.interpreter, placement, spares)
+    with closing(ProcessPool()) as pool:
+        check = _SelfCheck(known.interpreter, placement, pool)
         return check.environment(check.facts(known.sandbox), list(modes))
 
 
@@ -56,18 +57,24 @@ def probe_again(known: Environment, modes: Iterable[Mode], placement: Placement)
 class _SelfCheck:
     interpreter: str
     placement: Placement
-    spares: Spares
+    pool: ProcessPool
 
-    def facts(self, box: Sandbox | None) -> Message:
+    def facts(self, box: Sandbox | None) -> Fields:
         """From a new interpreter, which then goes on to run the checks."""
-        self.spares.trim(0)
-        variables = overrides() | self.placement.variables()
-        recipe = Recipe(self.interpreter, box, SELF_CHECK.parent, ".", {}, variables)
-        stage = self.spares.take(recipe, bool)
-        self.spares.keep(stage)
-        return stage.facts | {"sandbox": box}
+        self.pool.trim(0)
+        with suppress(SetupError):  # holding CUDA back may be what keeps this build from starting
+            if not (facts := self._facts(box, fork=sys.platform == "linux"))["holds_cuda_back"]:
+                return facts
+        return self._facts(box, fork=False)
 
-    def environment(self, facts: Message, modes: list[Mode]) -> Environment:
+    def _facts(self, box: Sandbox | None, fork: bool) -> Fields:
+        variables = overrides() | self.placement.variables()
+        settings = StartSettings(self.interpreter, box, SELF_CHECK.parent, {}, variables, fork)
+        process = self.pool.take(settings, bool)
+        self.pool.keep(process)
+        return process.facts | {"sandbox": box}
+
+    def environment(self, facts: Fields, modes: list[Mode]) -> Environment:
         environment = Environment(interpreter=self.interpreter, can_fork=True, **facts)
         environment.can_fork = sys.platform == "linux" and self._works_in_a_fork(environment)
         if no_cinn := _why_no_cinn(facts):
@@ -83,7 +90,7 @@ class _SelfCheck:
         return environment
 
     def _works_in_a_fork(self, environment: Environment) -> bool:
-        """A process forked after CUDA has started cannot use the card."""
+        """Whether a fork finds the same device as a new interpreter does, and computes on it."""
         only = [Selector(class_name="SelfCheck", case="test_static")]
         options = {"selectors": only, "timeout": FORK_SECONDS}
         with suppress(SetupError):
@@ -97,7 +104,7 @@ class _SelfCheck:
         )
         results: Results = {}
         for event in list(
-            execute(job, SELF_CHECK.parent, environment, bool, self.placement, self.spares)
+            execute(job, SELF_CHECK.parent, environment, bool, self.placement, self.pool)
         ):
             if isinstance(event, Result):
                 results[event.mode, event.case] = event
@@ -107,7 +114,7 @@ class _SelfCheck:
         return results
 
 
-def _facts_in_sandbox_if_possible(check: _SelfCheck) -> Message:
+def _facts_in_sandbox_if_possible(check: _SelfCheck) -> Fields:
     try:
         with workspace() as space:
             box = sandbox.plan(check.interpreter, space)
@@ -123,14 +130,14 @@ def _facts_in_sandbox_if_possible(check: _SelfCheck) -> Message:
     return inside
 
 
-def _why_no_cinn(facts: Message) -> str:
+def _why_no_cinn(facts: Fields) -> str:
     if not facts["built_with_cinn"]:
         return wordings.BUILT_WITHOUT_CINN(version=facts["build"]["paddle"])
     return "" if facts["platform"]["cinn"] else wordings.CINN_NEEDS_GPU()
 
 
 def _reasons(results: Results, modes: list[Mode]) -> dict[str, str]:
-    reasons = {}
+    reasons: dict[str, str] = {}
     for mode in modes:
         static, ast, sot = (results[mode.name, f"test_{way}"] for way in ("static", "ast", "sot"))
         if "proven" not in (static.proof, ast.proof, sot.proof):

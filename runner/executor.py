@@ -4,19 +4,21 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
 from pathlib import Path, PurePosixPath
 
-from runner import mismatch
+from runner import mismatch, wordings, written_tests
+from runner.attempts import Attempts
 from runner.call_sites import CallSites
-from runner.cells import Cell, Test
+from runner.cases import Case, FoundTest, selection
+from runner.loaded_file import LoadedFile, Step
 from runner.modes import MODES, Mode
+from runner.paddle_process import StartSettings
 from runner.placement import ANYWHERE, Placement
-from runner.process import Cancelled
+from runner.pool import ProcessPool
+from runner.probe_process import Cancelled
 from runner.records import Attempt, Collection, Environment, Event, JobSpec, SetupError
-from runner.session import Session, Step
-from runner.stage import Recipe, Spares
-from runner.trial import Trial
 from runner.upstream import launch
 
 DEFAULT_TIMEOUT = 300
+MAX_NAMES = 2000  # characters, in a warning
 
 
 def execute(
@@ -25,15 +27,15 @@ def execute(
     environment: Environment,
     cancelled: Callable[[], bool] = bool,
     placement: Placement = ANYWHERE,
-    spares: Spares | None = None,
+    pool: ProcessPool | None = None,
 ) -> Generator[Event, None, None]:
     """Yield the file's Collection, then each Result as it is known. `tree` is only read."""
     tree = tree.resolve()
     path = tree / job.file
     if ".." in path.parts or not (path.resolve().is_relative_to(tree) and path.is_file()):
         raise SetupError(f"{job.file} is not a file of this commit.")
-    with suppress(Cancelled), closing(Spares()) as own:
-        yield from _Job(job, tree, environment, spares or own, cancelled, placement).events()
+    with suppress(Cancelled), closing(ProcessPool()) as own:
+        yield from _Job(job, tree, environment, pool or own, cancelled, placement).events()
 
 
 def overrides(seed: int = 0, mode: Mode | None = None) -> dict[str, str]:
@@ -48,97 +50,124 @@ class _Job:
         spec: JobSpec,
         tree: Path,
         environment: Environment,
-        spares: Spares,
+        pool: ProcessPool,
         cancelled: Callable[[], bool],
         placement: Placement,
     ) -> None:
         self.spec, self.tree, self.environment = spec, tree, environment
-        self.spares, self.cancelled, self.placement = spares, cancelled, placement
+        self.pool, self.cancelled, self.placement = pool, cancelled, placement
         self.launch = launch.launch(tree, spec.file)
-        self.call_sites = CallSites(tree, spec.file)
+        self.source = launch.parse(tree / spec.file)
+        self.call_sites = CallSites(tree, spec.file, self.source)
 
     def events(self) -> Iterator[Event]:
-        with closing(self._session(None)) as session:
-            found = session.open()
+        with closing(self._loaded_file(None)) as file:
+            found = file.open()
             if isinstance(found, Attempt):
-                yield self._import_error(session, found)
+                yield from self._not_imported(file, found)
                 return
             order = [Step(**place, enabled=True) for place in found["order"]]
-            trial = Trial(self.spec, self.environment, self.launch, order)
-            tests = [Test(**test) for test in found["tests"]]
-            cells = self._cells(tests)
-            yield self._collection(session, tests, cells, found["imports"])
-            yield from trial.run(session, [cell for cell in cells if not _needs_own(cell.mode)])
+            attempts = Attempts(self.spec, self.environment, self.launch, order)
+            tests = [FoundTest(**test) for test in found["tests"]]
+            cases = self._cases(tests)
+            yield self._collection(file, tests, cases)
+            yield from attempts.run(file, [case for case in cases if not _needs_own(case.mode)])
         for mode in filter(_needs_own, self.spec.modes):
-            with closing(self._session(mode)) as session:
-                yield from trial.run(session, [cell for cell in cells if cell.mode == mode])
+            with closing(self._loaded_file(mode)) as file:
+                yield from attempts.run(file, [case for case in cases if case.mode == mode])
 
-    def _session(self, mode: Mode | None) -> Session:
+    def _loaded_file(self, mode: Mode | None) -> LoadedFile:
         cinn = mode is not None and mode.base == "cinn"
+        folder = str(PurePosixPath(self.spec.file).parent)
         config = {
             "file": self.spec.file,
             "seed": self.spec.seed,
+            "script": False,
+            "python_path": [folder, "test", "test/legacy_test", "tools"],
             "static": self.launch.static,
             "upstream_modes": self.launch.modes,
             "cinn": cinn,
             "trace": self.spec.follow_ups and len(self.spec.modes) > 1,
         }
-        recipe = Recipe(
+        settings = StartSettings(
             self.environment.interpreter,
             self.environment.sandbox,
             self.tree,
-            folder=str(PurePosixPath(self.spec.file).parent),
             variables=self.launch.variables | (self.launch.cinn_variables if cinn else {}),
             overrides=overrides(self.spec.seed, mode),
             fork=self.spec.fork and self.environment.can_fork,
         )
         timeout = self.spec.timeout or max(DEFAULT_TIMEOUT, self.launch.timeout)
-        return Session(
+        return LoadedFile(
             self.environment,
             self.placement,
-            self.spares,
-            recipe,
+            self.pool,
+            settings,
             config,
             timeout,
             self.cancelled,
             self.call_sites,
         )
 
-    def _cells(self, tests: list[Test]) -> list[Cell]:
+    def _cases(self, tests: list[FoundTest]) -> list[Case]:
         modes = sorted(self.spec.modes, key=lambda mode: list(MODES).index(mode.base))
         # By name, since the order of generated tests need not be the same in each part's process.
         named = sorted((test.class_name, test.case) for test in tests)
         ours = set(named[self.spec.part.index :: self.spec.part.count])
         tests = [test for test in tests if (test.class_name, test.case) in ours]
-        cells = (Cell(t, variant, mode) for t in tests for mode in modes for variant in t.enabled)
-        selectors = self.spec.selectors
-        return [cell for cell in cells if not selectors or cell.is_among(selectors)]
+        cases = (Case(t, variant, mode) for t in tests for mode in modes for variant in t.enabled)
+        selectors = selection(self.spec.selectors)
+        return [case for case in cases if not selectors or case.is_among(selectors)]
 
-    def _warnings(self, session: Session, import_cause: str = "") -> list[str]:
-        pir_utils, version = Path(session.started["pir_utils"]), self.environment.build.paddle
-        return self.launch.warnings + mismatch.warnings(self.tree, pir_utils, version, import_cause)
+    def _warnings(self, file: LoadedFile, import_cause: str = "") -> list[str]:
+        pir_utils, version = Path(file.paddle_facts["pir_utils"]), self.environment.build.paddle
+        warnings = self.launch.warnings + mismatch.warnings(
+            self.tree, pir_utils, version, import_cause
+        )
+        if names := written_tests.never_collected(self.source):
+            warnings.append(wordings.NEVER_COLLECTED(names=", ".join(names)[:MAX_NAMES]))
+        return warnings
 
-    def _import_error(self, session: Session, failure: Attempt) -> Collection:
-        return Collection(
+    def _not_imported(self, file: LoadedFile, ending: Attempt) -> Iterator[Event]:
+        if ending.outcome == "skip":
+            yield from self._skipped(file, ending)
+            return
+        yield Collection(
             file=self.spec.file,
             status="import_error",
-            cause=failure.cause or "",
-            traceback=failure.traceback,
-            log=failure.log,
-            warnings=self._warnings(session, failure.cause or ""),
+            cause=ending.cause or "",
+            traceback=ending.traceback,
+            log=ending.log,
+            warnings=self._warnings(file, ending.cause or ""),
         )
 
+    def _skipped(self, file: LoadedFile, skip: Attempt) -> Iterator[Event]:
+        """The module raised SkipTest, so only its source can name the tests that it skips."""
+        enabled = sorted({mode or self.environment.default_mode for mode in self.launch.modes})
+        tests = [
+            FoundTest(class_name, method, "plain", {"": enabled}, {}, True, {})
+            for class_name, method in written_tests.methods(self.source)
+        ]
+        cases = self._cases(tests)
+        update = {"status": "skipped", "cause": skip.note}
+        yield self._collection(file, tests, cases).model_copy(update=update)
+        yield from Attempts(self.spec, self.environment, self.launch, []).all_as(skip, cases)
+
     def _collection(
-        self, session: Session, tests: list[Test], cells: list[Cell], imports: list[str]
+        self, file: LoadedFile, tests: list[FoundTest], cases: list[Case]
     ) -> Collection:
+        names = {(test.class_name, case) for test in tests for case in (test.case, None)}
         return Collection(
             file=self.spec.file,
             status="ok" if tests else "no_cases",
             tests=[test.collected() for test in tests],
-            expected=sum(cell.enabled or not self.spec.enabled_only for cell in cells),
-            unmatched=[s for s in self.spec.selectors if not any(t.matches(s) for t in tests)],
-            warnings=self._warnings(session),
-            depends_on=[*imports, str(PurePosixPath(self.spec.file).with_name("CMakeLists.txt"))],
+            expected=sum(case.enabled or not self.spec.enabled_only for case in cases),
+            unmatched=[s for s in self.spec.selectors if (s.class_name, s.case) not in names],
+            warnings=self._warnings(file),
+            depends_on=[
+                *file.imports,
+                str(PurePosixPath(self.spec.file).with_name("CMakeLists.txt")),
+            ],
         )
 
 

@@ -1,4 +1,4 @@
-"""Ends a job's processes and removes its folder, even if the worker was killed.
+"""Ends a job's processes and removes its folders, even if the worker was killed.
 
 It runs as a script, and waits for the worker's end of its input to close.
 """
@@ -9,16 +9,15 @@ import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import Container
 from contextlib import suppress
 
 
-def end_processes(home: str, spared: Container[int] = ()) -> None:
+def end_processes(home: str) -> None:
     """The job's HOME gives away even those that left their process group."""
     mark = os.fsencode(f"HOME={home}")
     for pid in filter(str.isdecimal, os.listdir("/proc") if sys.platform == "linux" else []):
         with suppress(OSError), open(f"/proc/{pid}/environ", "rb") as variables:
-            if mark in variables.read().split(b"\0") and int(pid) not in spared:
+            if mark in variables.read().split(b"\0"):
                 os.kill(int(pid), signal.SIGKILL)
 
 
@@ -31,8 +30,10 @@ def remove(folder: str) -> None:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a service manager sends it to every process
-    base, home = sys.argv[1:]
-    fcntl.flock(os.open(base, os.O_RDONLY), fcntl.LOCK_EX)  # which says that it is in use
+    home, *folders = sys.argv[1:]
+    for folder in folders:
+        fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_EX)  # the lock marks it as in use
     sys.stdin.read()
     end_processes(home)
-    remove(base)
+    for folder in folders:
+        remove(folder)

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from runner.loaded_file import LoadedFile, Step
 from runner.records import Attempt
-from runner.session import Session, Step
 
 MAX_REPLAYS = 8  # each costs a run of the file
 
 
 def replay(
-    session: Session, order: list[Step], failed: list[Step]
+    file: LoadedFile, order: list[Step], failed: list[Step]
 ) -> Iterator[tuple[Step, Attempt]]:
     """Run the file in upstream's `order`, and yield the attempts of the `failed` steps."""
-    waiting = list(failed)
+    waiting = dict.fromkeys(failed)
     for _ in range(MAX_REPLAYS):
         # One method can stand for several modes, and each replay tries it in one of them.
         by_place = {place: step for step in waiting for place in (step, as_upstream(step))}
@@ -23,17 +23,17 @@ def replay(
         if len(steps) < 2:
             return
         fatal = None
-        reports = list(session.run(steps))
-        if any(session.make_room(report.attempt) for report in reports):
-            reports = list(session.run(steps))
-        for index, report in enumerate(reports):
+        executions = file.run(steps)
+        if any(file.make_room(execution.attempt) for execution in executions):
+            executions = file.run(steps)
+        for index, execution in enumerate(executions):
             step = steps[index]
-            if report.attempt.outcome in ("crash", "timeout"):
+            if execution.attempt.outcome in ("crash", "timeout"):
                 fatal = order[index]
             if step in waiting:
-                waiting.remove(step)
+                del waiting[step]
                 if index > 0:  # the first has no predecessor, so that was the same attempt again
-                    yield step, report.attempt.model_copy(update={"start": "in_order"})
+                    yield step, execution.attempt.model_copy(update={"start": "in_order"})
         order = [step for step in order if step != fatal]
 
 

@@ -61,7 +61,7 @@ def _output(command: list[str], space: Workspace) -> str:
     try:
         done = subprocess.run(
             command,
-            cwd=space.cwd,
+            cwd=space.root,
             env=space.variables(),
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -80,15 +80,19 @@ def arguments(sandbox: Sandbox, space: Workspace) -> list[str]:
     shared = _outermost([*SYSTEM, *(f"/etc/{name}" for name in ETC.split()), *sandbox.shared])
     words = [sandbox.program, *APART, "--bind", str(space.system_temp), "/tmp"]
     words += _each("--ro-bind-try", shared)
+    covers = []  # the sandbox's own folders, which nothing would empty between cases
     for folder in _data_folder_within(shared):
         inside = [path for path in sandbox.shared if Path(path).is_relative_to(folder)]
         words += ["--tmpfs", str(folder), *_each("--ro-bind-try", _outermost(inside))]
+        covers += ["--remount-ro", str(folder)]
     words += _each("--ro-bind", filter(None, [PROBE, space.tree]))
     # One by one, so that a test cannot swap one of them for a link.
     words += _each("--bind", [space.home, space.temp, space.root])
     words += ["--dev", "/dev", *_each("--dev-bind", Path("/dev").glob("nvidia*"))]
+    words += ["--bind", str(space.shared_memory), "/dev/shm", "--mqueue", "/dev/mqueue"]
+    words += [*covers, "--remount-ro", "/dev"]
     words += OWN_PROC if sandbox.own_proc else HOSTS_PROC
-    return [*words, "--remount-ro", "/", "--chdir", str(space.cwd), "--"]
+    return [*words, "--remount-ro", "/", "--chdir", str(space.root), "--"]
 
 
 def _each(option: str, folders: Iterable[Path]) -> list[str]:

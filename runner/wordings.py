@@ -36,6 +36,16 @@ MAY_NEED_ALL_CARDS = Wording(
     "It failed, but upstream gives it all the cards of a host, and it may need them.",
 )
 TIMED_OUT = Wording("timed_out", "It was stopped after %(seconds)s s.")
+OVER_MEMORY_CAP = Wording(
+    "over_memory_cap", "It passed the cap of %(megabytes)s MB of memory, and was stopped."
+)
+OVER_DISK_CAP = Wording(
+    "over_disk_cap", "It passed the cap of %(megabytes)s MB of disk, and was stopped."
+)
+NEVER_COLLECTED = Wording(
+    "never_collected",
+    "unittest never collects these test functions, so they are never run: %(names)s.",
+)
 
 OTHER_GUARDS = Wording(
     "other_guards",

@@ -12,7 +12,7 @@ from typing import Any, Iterator
 import numpy as np
 
 from . import arrays, diffs, evidence, tracing, tree
-from .sites import FIGURES, NEEDED, Comparison, is_near_miss
+from .worst_comparisons import FIGURES, NEEDED, Comparison, is_near_miss
 
 
 @dataclass
@@ -44,7 +44,7 @@ def record(check: Check, passed: bool, frame: FrameType) -> list[Comparison]:
         pairs = _pairs(check.actual, check.desired)
         measured = [{**site, **_compare(check, *pair, passed)} for pair in pairs]
     for comparison in measured:
-        evidence.current.sites.add(comparison)
+        evidence.current.comparisons.add(comparison)
     with suppress(Exception):
         tracing.keep_operands(check.actual, check.desired, frame)
     return measured

@@ -1,4 +1,4 @@
-"""What keeps a test process in its place. Both parts need Linux."""
+"""Keeps a test's processes from outliving it, and off the network. All of it needs Linux."""
 
 import ctypes
 import fcntl
@@ -11,12 +11,29 @@ from pathlib import Path
 
 CLONE_NEWUSER, CLONE_NEWNET = 0x10000000, 0x40000000
 SIOCSIFFLAGS, IFF_UP = 0x8914, 0x1
-PR_SET_PDEATHSIG = 1
+PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
+
+has_own_ipc = False  # in the sandbox, where all IPC objects are the tests'
+_libc = ctypes.CDLL(None, use_errno=True)
 
 
 def die_with_parent() -> None:
     if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+        _libc.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+def adopt_orphans() -> None:
+    """A process that a test detaches becomes our child, and so can be found and ended."""
+    if sys.platform == "linux":
+        _libc.prctl(PR_SET_CHILD_SUBREAPER, 1)
+
+
+def has_ipc_objects() -> bool:
+    """Whether a test left a System V object or a message queue, which outlive its process."""
+    if not has_own_ipc:
+        return False
+    tables = (table.read_text().splitlines() for table in Path("/proc/sysvipc").glob("*"))
+    return any(rows[1:] for rows in tables) or any(Path("/dev/mqueue").glob("*"))
 
 
 def turn_network_off() -> bool:
@@ -38,10 +55,9 @@ def turn_network_off() -> bool:
 
 
 def _enter_namespace() -> None:
-    libc = ctypes.CDLL(None, use_errno=True)
     uid, gid = os.getuid(), os.getgid()
-    if libc.unshare(CLONE_NEWNET) != 0:
-        if libc.unshare(CLONE_NEWUSER | CLONE_NEWNET) != 0:
+    if _libc.unshare(CLONE_NEWNET) != 0:
+        if _libc.unshare(CLONE_NEWUSER | CLONE_NEWNET) != 0:
             raise OSError(ctypes.get_errno(), "unshare")
         Path("/proc/self/setgroups").write_text("deny")
         Path("/proc/self/uid_map").write_text(f"{uid} {uid} 1")

@@ -4,7 +4,11 @@ from __future__ import annotations
 
 import os
 import platform
+import resource
+import sys
 from typing import Any
+
+RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
 def environment() -> dict[str, Any]:
@@ -33,5 +37,6 @@ def environment() -> dict[str, Any]:
         "built_with_cinn": paddle.is_compiled_with_cinn(),
         "built_with_cuda": paddle.is_compiled_with_cuda(),
         "packages": os.path.dirname(os.path.dirname(paddle.__file__)),
+        "memory": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * RSS_UNIT,
         "pir_utils": paddle.pir_utils.__file__,
     }

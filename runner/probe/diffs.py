@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .sites import FIGURES, NEEDED, severity
+from .worst_comparisons import FIGURES, NEEDED, severity
 
 CHUNK = 1 << 16  # so that measuring a large array cannot exhaust the test's memory
 MEASURED = (*FIGURES, *NEEDED, "scale")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .notes import Note, note
-from .sites import Sites
+from .worst_comparisons import WorstComparisons
 
 
 @dataclass
@@ -39,7 +39,7 @@ class Evidence:
     # to_static builds a backward program that the test may never run.
     backward_decomposed: bool = False
     assertions: int = 0
-    sites: Sites = field(default_factory=Sites)
+    comparisons: WorstComparisons = field(default_factory=WorstComparisons)
     trace: Trace = field(default_factory=Trace)
     lenient: bool = False  # checks that only miss their tolerance are let through
     bf16: bool = False  # its uint16 arrays hold bfloat16

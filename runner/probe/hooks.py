@@ -42,14 +42,14 @@ def overridden(owner: Any, **values: Any) -> Iterator[None]:
 def environment(values: Mapping[str, str | None]) -> Iterator[None]:
     """Set variables for a while. None unsets one: Paddle takes even "0" as on in places."""
     before = {name: os.environ.get(name) for name in values}
-    _set_environment(values)
+    set_environment(values)
     try:
         yield
     finally:
-        _set_environment(before)
+        set_environment(before)
 
 
-def _set_environment(values: Mapping[str, str | None]) -> None:
+def set_environment(values: Mapping[str, str | None]) -> None:
     for name, value in values.items():
         if value is None:
             os.environ.pop(name, None)

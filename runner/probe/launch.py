@@ -20,8 +20,11 @@ def main() -> None:
     confine = importlib.import_module(f"{PACKAGE}.confine")
     network_off = config["sandboxed"] or confine.turn_network_off()
     confine.die_with_parent()
+    confine.adopt_orphans()
+    vars(confine)["has_own_ipc"] = config["sandboxed"]
     importlib.import_module(f"{PACKAGE}.channel").connect(config["events"])
-    importlib.import_module(f"{PACKAGE}.server").serve(network_off)
+    importlib.import_module(f"{PACKAGE}.script").set_early(config["script_variables"])
+    importlib.import_module(f"{PACKAGE}.server").serve(config, network_off)
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ PRECISIONS = {
 def origin(test: Test) -> dict[str, Any]:
     """Only the test's own file is described. A class that is not written plainly there is ""."""
     cls = type(test.instance)
-    lineage = [base for base in cls.__mro__ if base.__module__ == test.family.module]
+    lineage = [base for base in cls.__mro__ if base.__module__ in (test.family.module, "__main__")]
     owners = (b for b in cls.__mro__ if test.case in {**vars(b), **vars(b).get(WRITTEN, {})})
     owner = next(owners, None)
     return {

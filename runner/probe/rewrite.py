@@ -10,8 +10,8 @@ import ast
 import builtins
 import copy
 import functools
-import marshal
 import sys
+from contextlib import suppress
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, ModuleType
 from typing import Any, Callable
@@ -69,18 +69,20 @@ def rewritten(source: bytes, filename: str) -> CodeType:
     return code
 
 
+@functools.lru_cache(maxsize=256)
 def compiled(source: bytes, filename: str, as_written: bool) -> CodeType:
-    """Kept, since without a fork the file is imported again for each case."""
-    code: CodeType = marshal.loads(_marshalled(source, filename, as_written))
+    """Forks inherit what their parent has compiled."""
+    if not as_written:
+        return rewritten(source, filename)
+    code: CodeType = compile(source, filename, "exec", dont_inherit=True)
     return code
 
 
-@functools.lru_cache(maxsize=256)
-def _marshalled(source: bytes, filename: str, as_written: bool) -> bytes:
-    """As bytes, because SOT gives up for good on a code object that has ten times made no graph."""
-    if as_written:
-        return marshal.dumps(compile(source, filename, "exec", dont_inherit=True))
-    return marshal.dumps(rewritten(source, filename))
+def compile_ahead(files: list[str]) -> None:
+    """Compile modules that earlier test files imported, for the forks to come."""
+    for file in files:
+        with suppress(Exception), open(file, "rb") as source:  # its importer reports any fault
+            compiled(source.read(), file, as_written=tree.is_harness(file))
 
 
 def install(on_import: Callable[[ModuleType], None]) -> None:
@@ -88,7 +90,9 @@ def install(on_import: Callable[[ModuleType], None]) -> None:
 
     class Loader(SourceFileLoader):
         def get_code(self, fullname: str) -> CodeType | None:
-            return compiled(self.get_data(self.path), self.path, tree.is_harness(self.path))
+            return compiled(
+                self.get_data(self.path), self.path, as_written=tree.is_harness(self.path)
+            )
 
         def exec_module(self, module: ModuleType) -> None:
             super().exec_module(module)

@@ -1,32 +1,27 @@
-"""Import Paddle, then load test files and run the steps asked for, each batch from a clean state.
+"""Import Paddle, then load test files and run their cases, each in a process that ran no other.
 
-Where Paddle can be forked, each file is loaded in a fork. A batch then either runs in a fork of
-that, or runs in place and is undone, after which the file is loaded again.
+This process forks one for each file, and that one forks one for each case. A file's process that
+cannot be forked runs one case itself and ends. So does this process, if it may not fork at all.
 """
 
 from __future__ import annotations
 
 import faulthandler
 import gc
-import os
 import signal
-import sys
-import traceback
-from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, Callable, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from . import channel, confine, describe, evidence, tree
+from . import channel, confine, cuda, describe, evidence, forking, rewrite
 
 if TYPE_CHECKING:
-    from .restore import CleanState
-    from .session import File
-
-LIGHT_BYTES = 128 * 2**10  # of the tree's code; importing that again costs less than a fork
+    from .suite import Suite
 
 
-def serve(network_off: bool) -> None:
+def serve(config: dict[str, Any], network_off: bool) -> None:
     gc.disable()  # an import makes little garbage, and looking for it takes a quarter of the time
+    if config["fork"]:
+        cuda.hold_back()
     try:
         facts = describe.environment()
     except Exception as error:
@@ -35,98 +30,52 @@ def serve(network_off: bool) -> None:
     # After Paddle, whose own handlers then follow ours with the native stack.
     faulthandler.enable()
     faulthandler.register(signal.SIGUSR1)
-    channel.send("started", network_off=network_off, **facts)
-    clean = _prepare()
+    channel.send("started", network_off=network_off, holds_cuda_back=cuda.is_held_back(), **facts)
+    from . import warm_up  # which imports Paddle at its top
+
+    warm_up.prepare()
     gc.freeze()
     gc.enable()
+    if config["fork"]:
+        _fork_for_each_file()
+    elif command := next(channel.commands(), None):
+        _serve_file(command, may_fork=False)
+    forking.leave()
+
+
+def _fork_for_each_file() -> None:
+    files = forking.Forker(partial(_serve_file, may_fork=True), prepare=cuda.start)
     for command in channel.commands():
-        if "load" not in command:  # meant for a fork that has died
-            continue
-        serve_file = partial(_serve_file, clean, command["fork"])
-        if not command["fork"]:
-            serve_file(command["load"])
-            break
-        channel.send("exit", status=_in_fork(serve_file, command["load"]), unloaded=True)
-    _leave()
+        if "load" in command:  # any other was meant for a file's process that has died
+            status = files.run(command, partial(rewrite.compile_ahead, command["compile_ahead"]))
+            channel.send("exit", status=status, unloaded=True, left_ipc=confine.has_ipc_objects())
 
 
-def _prepare() -> CleanState | None:
-    """On a build that we do not know, nothing is undone: each batch gets a new process."""
-    with suppress(Exception):
-        from . import restore, warm_up
+def _serve_file(command: dict[str, Any], may_fork: bool) -> None:
+    from . import loading
 
-        warm_up.prepare()
-        return restore.CleanState()
-    return None
+    # A file's import may use the card, so there each case imports the file for itself.
+    may_fork = may_fork and not cuda.has_card()
+    before = forking.unforkable_things() if may_fork else set()
+
+    def serve_cases(suite: Suite) -> NoReturn:
+        can_fork = may_fork and not evidence.current.ran and forking.unforkable_things() <= before
+        tests = suite.describe() if command["describe"] else {}
+        channel.send("loaded", can_fork=can_fork, **tests)
+        if can_fork:
+            _fork_for_each_case(suite)
+        elif steps := next(channel.commands(), {}).get("steps"):
+            suite.run(steps)
+        forking.leave()
+
+    channel.send("loading", **describe.environment())
+    loading.load(command["load"], serve_cases)
 
 
-def _serve_file(clean: CleanState | None, fork: bool, config: dict[str, Any]) -> None:
-    from . import session  # imports Paddle at its top
-
-    threads, file = _threads(), session.File(config)
-    if not file.load():
-        return
-    # Threads do not survive a fork, and a program run at import may have started some.
-    can_fork = fork and not evidence.current.ran and _threads() <= threads
-    channel.send("collected", can_fork=can_fork, **_described(clean, file))
-    commands = channel.commands()
-    for command in commands:
-        if command["fork"]:
-            channel.send("exit", status=_in_fork(file.run, command["steps"]))
-            continue
-        if not _run_and_undo(clean, file, command["steps"]):
+def _fork_for_each_case(suite: Suite) -> None:
+    cases = forking.Forker(suite.run)
+    for command in channel.commands():
+        if "steps" not in command:
             return
-        other = next(commands).get("load")  # once the worker has removed what the case wrote
-        file = session.File(other) if other else file
-        if not file.load():
-            return
-        channel.send("collected", can_fork=False, **(_described(clean, file) if other else {}))
-
-
-def _described(clean: CleanState | None, file: File) -> dict[str, Any]:
-    is_light = clean is not None and tree.imported_bytes() <= LIGHT_BYTES
-    return {"is_light": is_light, **file.describe()}
-
-
-def _run_and_undo(clean: CleanState | None, file: File, steps: list[dict[str, Any]]) -> bool:
-    if clean:
-        clean.watch_new_modules()
-    file.run(steps)
-    file.unload()
-    if not (clean and clean.restore()):
-        return False
-    channel.send("exit", status=0, undone=True, suits_any_file=clean.suits_any_file())
-    return True
-
-
-def _threads() -> int:
-    return len(os.listdir("/proc/self/task")) if sys.platform == "linux" else 0
-
-
-def _in_fork(run: Callable[[Any], None], argument: Any) -> int:
-    """Return the child's exit code, or minus its signal."""
-    faulthandler.unregister(signal.SIGUSR1)  # only the child's stack is of interest
-    signal.signal(signal.SIGUSR1, signal.SIG_IGN)
-    pid = os.fork()
-    if pid == 0:
-        try:
-            gc.freeze()  # or it would copy every page that the collector walks
-            faulthandler.register(signal.SIGUSR1)
-            os.setpgid(0, 0)
-            confine.die_with_parent()
-            channel.take_over()
-            run(argument)
-        except BaseException:
-            traceback.print_exc()
-            _leave(1)
-        _leave()
-    status = os.waitpid(pid, 0)[1]
-    faulthandler.register(signal.SIGUSR1)
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(pid, signal.SIGKILL)  # whatever the case left running
-    return -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
-
-
-def _leave(code: int = 0) -> NoReturn:
-    # Paddle's own shutdown is slow, and can crash after the verdict is in.
-    os._exit(code)
+        status = cases.run(command["steps"])
+        channel.send("exit", status=status, left_ipc=confine.has_ipc_objects())

@@ -36,11 +36,6 @@ def imported() -> list[str]:
     return sorted(filter(None, map(relative, inside)))
 
 
-def imported_bytes() -> int:
-    paths = (os.path.join(roots[0], path) for path in imported())
-    return sum(os.path.getsize(path) for path in paths if os.path.exists(path))
-
-
 @functools.lru_cache(maxsize=None)
 def is_harness(filename: str) -> bool:
     if filename.endswith("legacy_test/utils.py"):

@@ -11,12 +11,11 @@ import sys
 import sysconfig
 import traceback
 from contextlib import suppress
-from importlib.machinery import SourceFileLoader
 from typing import Any
 
 import paddle
 
-from . import rewrite, session
+from . import loading
 from .hooks import Function, wrap
 
 # Paddle and numpy import these only when they first need them.
@@ -38,14 +37,13 @@ def prepare() -> None:
     for name in LATE_IMPORTS:
         with suppress(ImportError):
             importlib.import_module(name)
-    session.install_common()
+    loading.install_common()
     with suppress(Exception):  # its first call lists every function of numpy and some more
         paddle.jit.dy2static.convert_call_func.is_unsupported(len)
     inspect.getmodule(sys._getframe())  # its first call resolves the path of every module
     wrap(inspect, "getmembers", _getmembers)
     wrap(inspect, "getblock", _getblock)
     wrap(traceback, "extract_stack", _extract_stack)
-    wrap(SourceFileLoader, "source_to_code", _source_to_code)
 
 
 def _getmembers(original: Function, *args: Any, **kwargs: Any) -> Any:
@@ -94,10 +92,3 @@ def _extract_stack(original: Function, f: Any = None, limit: int | None = None) 
 
 
 _installed_frame = functools.lru_cache(maxsize=None)(traceback.FrameSummary)
-
-
-def _source_to_code(original: Function, loader: Any, *args: Any, **kwargs: Any) -> Any:
-    """For a file that is imported by its path, as Dy2St's harness does, for each case."""
-    if kwargs or list(map(type, args)) != [bytes, str]:
-        return original(loader, *args, **kwargs)
-    return rewrite.compiled(args[0], args[1], as_written=True)

@@ -24,7 +24,10 @@ def discover() -> list[Card]:
 
 def describe(index: int) -> tuple[str, Card]:
     handle = pynvml.nvmlDeviceGetHandleByIndex(index)
-    memory = pynvml.nvmlDeviceGetMemoryInfo(handle).total // 2**20
+    try:
+        memory = pynvml.nvmlDeviceGetMemoryInfo(handle).total // 2**20
+    except pynvml.NVMLError:  # a card that shares the host's memory, or one in a MIG container
+        memory = None
     card = Card(index=index, name=pynvml.nvmlDeviceGetName(handle), memory_mb=memory)
     return pynvml.nvmlDeviceGetUUID(handle), card
 

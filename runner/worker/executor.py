@@ -13,8 +13,8 @@ from typing import cast
 from runner import (
     EnvironmentChanged,
     Placement,
+    ProcessPool,
     SetupError,
-    Spares,
     execute,
     is_full,
     paths,
@@ -42,7 +42,7 @@ class Executor:
     rest: float = 0  # seconds after a failure
     trees: TreeCache = field(default_factory=lambda: TreeCache(paths.trees()))
     wheels: WheelCache = field(default_factory=lambda: WheelCache(paths.wheels()))
-    idle: dict[int, tuple[float, Spares]] = field(default_factory=dict)  # since when, by slot
+    idle: dict[int, tuple[float, ProcessPool]] = field(default_factory=dict)  # since when, by slot
     changed: str = ""
     failed: set[int] = field(default_factory=set)  # jobs, since one last went well
     resting_until: float = 0
@@ -50,12 +50,12 @@ class Executor:
 
     def drain(self, slot: Slot) -> None:
         """Take jobs until the dashboard has none for this slot."""
-        _, spares = self.idle.pop(slot.number, (0, Spares(ahead=True)))
+        _, pool = self.idle.pop(slot.number, (0, ProcessPool(slot.host_slots)))
         try:
-            self.take_jobs(slot, spares)
+            self.take_jobs(slot, pool)
         finally:  # one stays, for a re-run
-            spares.trim(0 if self.stopping.is_set() or self.problem() else 1)
-            self.idle[slot.number] = time.monotonic(), spares
+            pool.trim(0 if self.stopping.is_set() or self.problem() else 1)
+            self.idle[slot.number] = time.monotonic(), pool
 
     def close(self, idle_for: float = 0) -> None:
         """End the interpreters that slots without a job have kept ready."""
@@ -64,13 +64,13 @@ class Executor:
             if time.monotonic() - since >= idle_for and (kept := self.idle.pop(number, None)):
                 kept[1].close()
 
-    def take_jobs(self, slot: Slot, spares: Spares) -> None:
+    def take_jobs(self, slot: Slot, pool: ProcessPool) -> None:
         while not self.stopping.is_set() and not self.problem():
             with slot.occupied(self.stopping.is_set):
                 claim = JobRequest(ticket=uuid.uuid4().hex, slot=slot.number)
                 if not (assignment := self.dashboard.claim(claim)):
                     return
-                ending = self.ending_of(assignment, slot, spares)
+                ending = self.ending_of(assignment, slot, pool)
             self.dashboard.finish(assignment.lease.job, ending)
             if ending.status == "failed":
                 self.note_failure(assignment.lease.job, ending.error)
@@ -100,10 +100,10 @@ class Executor:
         full = [folder for folder in folders if is_full(folder, ROOM)]
         return wordings.LOW_ON_DISK(megabytes=ROOM // 2**20, folder=full[0]) if full else ""
 
-    def ending_of(self, assignment: Assignment, slot: Slot, spares: Spares) -> Ending:
+    def ending_of(self, assignment: Assignment, slot: Slot, pool: ProcessPool) -> Ending:
         lease = assignment.lease
         try:
-            self.run(assignment, slot, spares)
+            self.run(assignment, slot, pool)
         except BadWheel as error:
             return Ending(attempt=lease.attempt, status="refused", error=str(error))
         except Exception as error:
@@ -116,7 +116,7 @@ class Executor:
             attempt=lease.attempt, status="released" if self.stopping.is_set() else "done"
         )
 
-    def run(self, assignment: Assignment, slot: Slot, spares: Spares) -> None:
+    def run(self, assignment: Assignment, slot: Slot, pool: ProcessPool) -> None:
         lease, spec = assignment.lease, assignment.spec
         download = partial(self.dashboard.download_tree, lease)
         interpreter, placement = slot.interpreters[assignment.environment], cast(Placement, slot)
@@ -131,5 +131,5 @@ class Executor:
                 return self.stopping.is_set() or not reporter.held
 
             environment = interpreter.ready_for(spec.modes, placement)
-            for event in execute(spec, tree, environment, cancelled, placement, spares):
+            for event in execute(spec, tree, environment, cancelled, placement, pool):
                 reporter.add(event)

@@ -7,9 +7,9 @@ from functools import cache
 from threading import Lock
 
 from runner import Environment, Mode
+from runner.pool import cores
 from runner.worker.cards import discover
 from runner.worker.interpreter import Interpreter
-from runner.worker.options import cores
 from runner.worker.protocol import Card, Presence
 from runner.worker.slots import Slot, deal
 
@@ -27,12 +27,12 @@ class Host:
         one_of_each = {kind(card): card for card in reversed(cards)}
 
         @cache
-        def on(model: tuple[str, int] | None) -> dict[str, Interpreter]:
+        def on(model: tuple[str, int | None] | None) -> dict[str, Interpreter]:
             placement = Slot(0, one_of_each.get(model))
             probed = [Interpreter.probe(python, modes, placement) for python in pythons]
             return {interpreter.key: interpreter for interpreter in probed}
 
-        def uses_gpu(model: tuple[str, int] | None) -> bool:
+        def uses_gpu(model: tuple[str, int | None] | None) -> bool:
             return any(each.environment.platform.device != "cpu" for each in on(model).values())
 
         used = [card for card in cards if uses_gpu(kind(card))]
@@ -75,6 +75,6 @@ class Host:
                 self._busy -= taken
 
 
-def kind(card: Card | None) -> tuple[str, int] | None:
+def kind(card: Card | None) -> tuple[str, int | None] | None:
     """Cards of one kind give one platform, so one of them is probed for all."""
     return (card.name, card.memory_mb) if card else None

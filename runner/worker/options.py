@@ -1,6 +1,5 @@
 """Command-line options that the worker shares with the dashboard's commands."""
 
-import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
@@ -17,12 +16,6 @@ def whole_number(lowest: int, highest: int) -> Callable[[str], int]:
         return int(text)
 
     return parse
-
-
-def cores() -> int:
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def add_executor_options(parser: ArgumentParser) -> None:

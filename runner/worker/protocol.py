@@ -15,7 +15,7 @@ MAX_SLOTS = 512
 class Card(BaseModel):
     index: int  # as nvidia-smi numbers them
     name: str
-    memory_mb: int
+    memory_mb: int | None  # None where NVML will not say
 
 
 class SlotFacts(BaseModel):

@@ -9,7 +9,8 @@ from runner import Placement
 from runner.worker.interpreter import Interpreter
 from runner.worker.protocol import Card, SlotFacts
 
-CONTEXT_MB = 600  # that CUDA takes for each process, outside Paddle's cap
+# CUDA takes about 600 MB for each process, outside Paddle's cap, and a slot has its next one ready.
+CONTEXT_MB = 2 * 600
 MIN_CAP_MB = 256
 
 
@@ -53,6 +54,7 @@ class Slot(Placement):
     tenants: Tenants = field(default_factory=Tenants)
     interpreters: dict[str, Interpreter] = field(default_factory=dict)  # by key
     alone: bool = False
+    host_slots: int = 1
 
     def variables(self) -> dict[str, str]:
         if not self.card:
@@ -83,10 +85,17 @@ class Slot(Placement):
 def deal(cards: list[Card], count: int) -> list[Slot]:
     """Slots go round the cards. Those that share one split its memory."""
     if not cards:
-        return [Slot(number) for number in range(count)]
+        return [Slot(number, host_slots=count) for number in range(count)]
     slots = []
     for place, card in enumerate(cards):
         numbers, tenants = range(place, count, len(cards)), Tenants()
-        cap = max(card.memory_mb // len(numbers) - CONTEXT_MB, MIN_CAP_MB) if numbers[1:] else 0
-        slots += [Slot(number, card, cap, tenants) for number in numbers]
+        cap = _cap(card, len(numbers))
+        slots += [Slot(number, card, cap, tenants, host_slots=count) for number in numbers]
     return sorted(slots, key=lambda slot: slot.number)
+
+
+def _cap(card: Card, sharing: int) -> int:
+    """0 means none: a card that one slot has alone, or whose memory is not known."""
+    if sharing < 2 or card.memory_mb is None:
+        return 0
+    return max(card.memory_mb // sharing - CONTEXT_MB, MIN_CAP_MB)

@@ -14,11 +14,11 @@ from runner import (
     EnvironmentChanged,
     JobSpec,
     Placement,
-    SetupError,
     execute,
     probe_environment,
 )
-from runner.workspace import remove_leftovers, workspace
+from runner.scratch import remove_leftovers
+from runner.workspace import workspace
 from tests.support.system import Hanging, eventually, lack, named
 from tests.support.trees import FILE, make_tree, run
 
@@ -131,6 +131,36 @@ print(*(result.outcome for result in results.values()))
     assert (tmp_path / "precious").read_text() == "ours"
 
 
+@pytest.mark.parametrize("fork", [True, False])
+def test_all_that_a_case_can_write_starts_empty(sandboxed, tmp_path, monkeypatch, fork):
+    (tmp_path / "shared/data").mkdir(parents=True)
+    monkeypatch.setenv("PIRBOARD_HOME", str(tmp_path / "shared/data"))
+    box = sandboxed.sandbox.model_copy(deep=True)
+    box.shared.append(str(tmp_path / "shared"))
+    source = """
+import contextlib, ctypes, os, pathlib, unittest
+def places():
+    mounts = [line.split()[1] for line in open("/proc/mounts")]
+    return [pathlib.Path(m, "left") for m in [".", *mounts] if not m.startswith("/proc")]
+class Leaving(unittest.TestCase):
+    def setUp(self):
+        assert [place for place in places() if os.path.lexists(place)] == []
+        assert ctypes.CDLL(None).shmget(7, 0, 0) == -1
+    def test_1_files(self):
+        for place in places():
+            with contextlib.suppress(OSError):
+                place.touch()
+        assert os.path.exists("/dev/shm/left")
+    def test_2_system_v(self):
+        assert ctypes.CDLL(None).shmget(7, 4096, 0o1600) >= 0
+    def test_3_after(self):
+        pass
+"""
+    environment = sandboxed.model_copy(update={"sandbox": box})
+    results = run(tmp_path, environment, source, ["pir"], fork=fork)
+    assert [result.outcome for result in results.values()] == ["pass"] * 3
+
+
 def test_a_case_that_the_host_kills_gets_a_second_attempt(either, tmp_path):
     hanging = Hanging()
     gate = tmp_path / "tree/test/gate"
@@ -151,7 +181,7 @@ def test_only_folders_that_no_job_holds_are_removed(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     (tmp_path / "pirboard-job-left").mkdir()
     with workspace() as space:
-        held = space.home.parent
+        held = space.base
         eventually(lambda: subprocess.run(["flock", "-n", held, "true"]).returncode)
         for folder in tmp_path.iterdir():
             os.utime(folder, (0, 0))
@@ -211,17 +241,6 @@ list(execute(job, pathlib.Path(sys.argv[1]), Environment.model_validate_json(sys
         eventually(hanging.children)
         process.kill()
     eventually(lambda: not named(hanging.name) and not any((tmp_path / "temp").iterdir()))
-
-
-def test_a_full_disk_is_not_the_tests_fault(sandboxed, tmp_path):
-    source = """
-import pathlib, unittest
-class Saving(unittest.TestCase):
-    def test_saves(self):
-        pathlib.Path("/dev/full").write_text("weights")
-"""
-    with pytest.raises(SetupError, match="disk is full"):
-        run(tmp_path, sandboxed, source, ["pir"])
 
 
 def test_a_paddle_that_was_replaced_since_the_probe_gives_no_result(sandboxed, tmp_path):

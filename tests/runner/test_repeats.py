@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from runner import MODES, JobSpec, execute
-from runner.session import Session
+from runner.loaded_file import LoadedFile
 from tests.support.trees import FILE, make_tree
 
 SOURCE = """
@@ -30,13 +30,13 @@ class Differs(unittest.TestCase):
 def test_a_mode_that_agrees_with_another_is_not_run_again(
     tmp_path, paddle, monkeypatch, in_pir, repeats
 ):
-    executed, run = Counter(), Session.run
+    executed, run = Counter(), LoadedFile.run
 
     def counted(session, steps):
         executed.update(step.mode for step in steps if not step.decorated)
         return run(session, steps)
 
-    monkeypatch.setattr(Session, "run", counted)
+    monkeypatch.setattr(LoadedFile, "run", counted)
     job = JobSpec(file=FILE, modes=[MODES[name] for name in ("legacy", "pt", "pir")])
     *_, in_pt, in_pir = execute(job, make_tree(tmp_path, SOURCE.format(in_pir=in_pir)), paddle)
     assert (in_pt.across.differs, in_pir.across.mode) == (False, "pt")

@@ -19,11 +19,17 @@ def softmax(x: Any) -> Any:
 
 class SelfCheck(unittest.TestCase):
     def test_static(self) -> None:
+        eager = softmax(paddle.to_tensor(X))
+        np.testing.assert_allclose(eager.numpy(), EXPECTED, rtol=1e-5)
         paddle.enable_static()
         program = paddle.static.Program()
         with paddle.static.program_guard(program, paddle.static.Program()):
             out = softmax(paddle.static.data("x", X.shape, "float32"))
-            (result,) = paddle.static.Executor().run(program, feed={"x": X}, fetch_list=[out])
+            executor = paddle.static.Executor()
+            (result,) = executor.run(program, feed={"x": X}, fetch_list=[out])
+        if paddle.device.cuda.device_count():  # a fork must really compute on the card
+            self.assertIn("gpu", str(executor.place))
+            self.assertTrue(eager.place.is_gpu_place())
         np.testing.assert_allclose(result, EXPECTED, rtol=1e-5)
 
     def test_ast(self) -> None:

@@ -5,6 +5,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
+import pynvml
 import pytest
 
 from runner import SetupError
@@ -35,7 +36,7 @@ def test_a_card_that_is_not_there_is_refused(chosen):
 def test_only_slots_that_share_a_card_get_a_cap():
     variables = [slot.variables() for slot in deal(CARDS, 4)]
     assert [each["CUDA_VISIBLE_DEVICES"] for each in variables] == ["0", "1", "2", "0"]
-    assert [each["FLAGS_gpu_memory_limit_mb"] for each in variables] == ["19400", "0", "0", "19400"]
+    assert [each["FLAGS_gpu_memory_limit_mb"] for each in variables] == ["18800", "0", "0", "18800"]
     assert [slot.card.index for slot in deal(CARDS, 2)] == [0, 1]
 
 
@@ -55,7 +56,7 @@ def test_taking_a_card_waits_for_its_other_job_and_lifts_the_cap():
             assert not greedy.alone
         taking.result()
         assert greedy.variables()["FLAGS_gpu_memory_limit_mb"] == "0"
-    assert greedy.variables()["FLAGS_gpu_memory_limit_mb"] == "19400"
+    assert greedy.variables()["FLAGS_gpu_memory_limit_mb"] == "18800"
 
 
 def test_a_slot_that_has_the_card_is_never_joined_and_none_waits_for_ever():
@@ -74,3 +75,16 @@ def test_a_slot_that_has_the_card_is_never_joined_and_none_waits_for_ever():
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(work, deal(CARDS[:1], 4)))
+
+
+def test_a_card_whose_memory_is_not_reported_is_still_used(monkeypatch):
+    def refuse(handle):
+        raise pynvml.NVMLError(pynvml.NVML_ERROR_NOT_SUPPORTED)
+
+    answers = {"Init": None, "Shutdown": None, "DeviceGetCount": 1, "DeviceGetHandleByIndex": 0}
+    for name, answer in (answers | {"DeviceGetName": "GB10", "DeviceGetUUID": "GPU-a"}).items():
+        monkeypatch.setattr(pynvml, f"nvml{name}", lambda *_, answer=answer: answer)
+    monkeypatch.setattr(pynvml, "nvmlDeviceGetMemoryInfo", refuse)
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    slots = deal(host.discover(), 2)
+    assert [(s.card.name, s.card.memory_mb, s.cap_mb) for s in slots] == [("GB10", None, 0)] * 2

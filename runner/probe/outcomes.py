@@ -40,7 +40,7 @@ def describe_error(error: BaseException) -> dict[str, str]:
     }
 
 
-class Verdict(unittest.TestResult):
+class CaseResult(unittest.TestResult):
     """The first failure decides, so a later one in tearDown cannot hide it."""
 
     def __init__(self, alone: bool) -> None:
@@ -65,7 +65,7 @@ class Verdict(unittest.TestResult):
             ending = {**ending, "proof": seen.proof(mode), "note": seen.remark(mode)}
         return {
             **ending,
-            **seen.sites.report(passed),
+            **seen.comparisons.report(passed),
             "trace": seen.trace.report(),
             "observed": sorted(seen.observed()),
             "assertions": seen.assertions,

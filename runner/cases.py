@@ -1,14 +1,14 @@
-"""A file's tests as the probe found them, and each one's place in a variant and a mode."""
+"""A file's tests as the probe found them. A case is one of them in one variant and mode."""
 
 from dataclasses import dataclass, field
 
+from runner.loaded_file import Execution, Step
 from runner.modes import MODES, Mode
 from runner.records import FAILING, Attempt, CollectedTest, Family, Origin, Selector
-from runner.session import Report, Step
 
 
 @dataclass
-class Test:
+class FoundTest:
     class_name: str
     case: str
     family: Family
@@ -20,16 +20,15 @@ class Test:
     precision: str = ""
     fails_alone: bool | None = None  # when run as upstream runs it; None until tried
 
-    def matches(self, selector: Selector) -> bool:
-        return selector.class_name == self.class_name and selector.case in (None, self.case)
-
-    def learn(self, report: Report) -> None:
-        self.operator = report.subject.get("operator") or self.operator
-        self.precision = report.subject.get("precision", self.precision)
-        if self.certain or report.declared is None:
+    def learn(self, execution: Execution) -> None:
+        self.operator = execution.subject.get("operator") or self.operator
+        self.precision = execution.subject.get("precision", self.precision)
+        if self.certain or execution.declared is None:
             return
-        self.certain = report.attempt.outcome not in FAILING
-        self.enabled[""] = sorted({*report.declared, *([] if self.certain else self.enabled[""])})
+        self.certain = execution.attempt.outcome not in FAILING
+        self.enabled[""] = sorted(
+            {*execution.declared, *([] if self.certain else self.enabled[""])}
+        )
 
     def collected(self) -> CollectedTest:
         return CollectedTest(
@@ -43,11 +42,11 @@ class Test:
 
 
 @dataclass
-class Cell:
-    test: Test
+class Case:
+    test: FoundTest
     variant: str
     mode: Mode
-    others: list[Attempt] = field(default_factory=list)  # beside the one that decides
+    others: list[Attempt] = field(default_factory=list)  # the attempts beside the one that decides
     inputs: str = ""  # an OpTest's precision, as it ran
 
     @property
@@ -60,8 +59,17 @@ class Cell:
             self.test.class_name, self.test.case, self.variant, self.mode.base, self.enabled
         )
 
-    def is_among(self, selectors: list[Selector]) -> bool:
-        return any(
-            self.test.matches(each) and (each.modes is None or self.mode.name in each.modes)
-            for each in selectors
-        )
+    def is_among(self, selected: "Selection") -> bool:
+        names = ((self.test.class_name, case) for case in (self.test.case, None))
+        modes = (selector.modes for name in names for selector in selected.get(name, ()))
+        return any(each is None or self.mode.name in each for each in modes)
+
+
+Selection = dict[tuple[str, str | None], list[Selector]]  # by class and case
+
+
+def selection(selectors: list[Selector]) -> Selection:
+    by_name: Selection = {}
+    for selector in selectors:
+        by_name.setdefault((selector.class_name, selector.case), []).append(selector)
+    return by_name

@@ -48,7 +48,7 @@ def _badness(comparison: Comparison) -> tuple[Any, ...]:
     )
 
 
-class Sites:
+class WorstComparisons:
     def __init__(self) -> None:
         # Failed checks are kept apart: a test that passes has expected them to fail.
         self._worst: dict[tuple[Any, bool], Comparison] = {}

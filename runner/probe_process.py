@@ -8,7 +8,7 @@ import signal
 import subprocess
 import time
 from collections import deque
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -26,7 +26,7 @@ LOG_HEAD, LOG_TAIL = 8_000, 24_000
 READ_SIZE = 1 << 20  # more than a pipe holds
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # Paddle prints it even to a pipe
 
-Message = dict[str, Any]
+Fields = dict[str, Any]
 
 
 class Cancelled(Exception):
@@ -53,7 +53,7 @@ class Log:
 
 
 def storable(value: Any) -> Any:
-    """Neither NUL nor half a surrogate pair can go into JSON and then a database."""
+    """Escape NUL and half surrogate pairs, which databases refuse, and make notes messages."""
     if isinstance(value, str):
         return value.encode(errors="backslashreplace").decode().replace("\0", "\\x00")
     if isinstance(value, dict) and value.keys() == {"wording", "values"}:
@@ -63,27 +63,28 @@ def storable(value: Any) -> Any:
     return [storable(item) for item in value] if isinstance(value, list) else value
 
 
-class Probe:
+class ProbeProcess:
     def __init__(
         self,
         python: str,
         space: Workspace,
         box: Sandbox | None,
         variables: dict[str, str],
+        config: Fields,
     ) -> None:
         self._python = python
-        self.cancelled: Callable[[], bool] = bool  # the job's that is using it
+        self.cancelled: Callable[[], bool] = bool  # set by the job that uses it
         self._log = Log()
-        self._unread = b""
-        self._messages: deque[Message] = deque()
+        self._unread = bytearray()
+        self._received: deque[Fields] = deque()
         self._sandboxed = box is not None
         self._events, theirs = os.pipe()
-        config = {"events": theirs, "sandboxed": self._sandboxed}
+        config = config | {"events": theirs, "sandboxed": self._sandboxed}
         wrapper = sandbox.arguments(box, space) if box else []
         try:
             self._process = subprocess.Popen(
                 [*wrapper, python, LAUNCH, json.dumps(config)],
-                cwd=space.cwd,
+                cwd=space.root,
                 env=variables,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -102,39 +103,37 @@ class Probe:
         self._selector.register(self._process.stdout, selectors.EVENT_READ, self._add_log)
         self._selector.register(self._events, selectors.EVENT_READ, self._add_events)
 
-    def wait_for_paddle(self) -> Message:
-        message = self.receive(time.monotonic() + START_SECONDS)
-        if message["event"] == "started":
-            return message
-        reason = (
-            message.get("reason") or self.take_log().strip() or "it is not a Python that answers"
-        )
+    def wait_for_paddle(self) -> Fields:
+        event = self.receive(time.monotonic() + START_SECONDS)
+        if event["event"] == "started":
+            return event
+        reason = event.get("reason") or self.take_log().strip() or "it is not a Python that answers"
         raise SetupError(f"{self._python} cannot import Paddle: {reason.splitlines()[-1][:200]}")
 
     @property
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def send(self, command: Message) -> None:
+    def send(self, command: Fields) -> None:
         assert self._process.stdin
         with suppress(BrokenPipeError):  # the next `receive` reports its death
             self._process.stdin.write(json.dumps(command).encode() + b"\n")
 
-    def receive(self, deadline: float) -> Message:
+    def receive(self, deadline: float) -> Fields:
         """The next event, "exit" if the process has gone, or "timeout"."""
         while True:
             if self.cancelled():
                 raise Cancelled
-            if self._messages:
-                return self._messages.popleft()
+            if self._received:
+                return self._received.popleft()
             # Not by end of file: a process that the test started may hold the pipe open.
             status = self._process.poll()
             late = time.monotonic() > deadline
-            self._read(POLL_SECONDS if status is None and not late else 0)
-            if status is not None and not self._messages:
+            self._read(0 if status is not None or late else POLL_SECONDS)
+            if status is not None and not self._received:
                 by_signal = self._sandboxed and status - 128 in signal.valid_signals()
                 return {"event": "exit", "status": 128 - status if by_signal else status}
-            if late and not self._messages:
+            if late and not self._received:
                 return {"event": "timeout"}
 
     def take_log(self) -> str:
@@ -152,16 +151,10 @@ class Probe:
         while time.monotonic() < deadline:
             self._read(POLL_SECONDS)
 
-    def kill_all_but(self, spared: Collection[psutil.Process]) -> bool:
-        """Whether there were any others."""
-        others = [process for process in self.family() if process not in spared]
-        for process in reversed(others):
+    def close(self) -> None:
+        for process in reversed(self.family()):
             with suppress(psutil.Error):
                 process.kill()
-        return bool(others)
-
-    def close(self) -> None:
-        self.kill_all_but([])
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self._process.pid, signal.SIGKILL)
         self._selector.close()
@@ -169,7 +162,7 @@ class Probe:
         self._process.__exit__(None, None, None)
 
     def family(self) -> list[psutil.Process]:
-        """As the system lists them: an id that a test gave us could be anyone's."""
+        """It and its descendants, by the system's list: an id from a test could be anyone's."""
         with suppress(psutil.Error):
             if self.alive:
                 first = psutil.Process(self._process.pid)
@@ -191,7 +184,11 @@ class Probe:
         self._log.add(data)
 
     def _add_events(self, data: bytes) -> None:
+        if b"\n" not in data:  # or a long line would be copied for each piece
+            self._unread += data
+            return
         *lines, self._unread = (self._unread + data).split(b"\n")
-        for line in lines:
+        for line in filter(None, lines):
             with suppress(ValueError):  # a process can die in mid-line
-                self._messages.append(storable(json.loads(line)))
+                is_plain = b"\\u" not in line and b'"wording"' not in line
+                self._received.append(json.loads(line) if is_plain else storable(json.loads(line)))

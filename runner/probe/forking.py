@@ -1,0 +1,100 @@
+"""Runs each command in a new fork, and ends whatever that fork leaves running. Linux only."""
+
+from __future__ import annotations
+
+import faulthandler
+import gc
+import glob
+import json
+import os
+import signal
+import traceback
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Callable, NamedTuple, NoReturn
+
+from . import channel, confine
+from .hooks import do_nothing
+
+
+class _Child(NamedTuple):
+    pid: int
+    commands: int  # the pipe on which it waits
+
+
+class Forker:
+    """A child is forked while the one before it works, so `prepare` runs ahead of need."""
+
+    def __init__(self, run: Callable[[Any], None], prepare: Callable[[], None] = do_nothing):
+        self._run, self._prepare = run, prepare
+        confine.adopt_orphans()
+        faulthandler.unregister(signal.SIGUSR1)  # on a hang, only the child's stack is of interest
+        signal.signal(signal.SIGUSR1, signal.SIG_IGN)
+        self._waiting = self._fork()
+
+    def run(self, command: Any, meanwhile: Callable[[], None] = do_nothing) -> int:
+        """Return the child's exit status, or minus its signal, once nothing of it is left."""
+        if os.waitpid(self._waiting.pid, os.WNOHANG)[0]:  # killed as it waited
+            os.close(self._waiting.commands)
+            self._waiting = self._fork()
+        child = self._waiting
+        with suppress(BrokenPipeError), open(child.commands, "w") as pipe:
+            pipe.write(json.dumps(command))
+        meanwhile()
+        self._waiting = self._fork()
+        status = os.waitpid(child.pid, 0)[1]
+        while strays := children() - {self._waiting.pid}:
+            for pid in strays:
+                os.kill(pid, signal.SIGKILL)
+                os.waitpid(pid, 0)
+        return -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
+
+    def _fork(self) -> _Child:
+        gc.freeze()  # or the child would copy every page that its collector walks
+        theirs, ours = os.pipe()
+        pid = os.fork()
+        if pid == 0:
+            os.close(ours)
+            self._be_child(theirs)
+        os.close(theirs)
+        return _Child(pid, ours)
+
+    def _be_child(self, commands: int) -> NoReturn:
+        try:
+            os.setpgid(0, 0)
+            confine.die_with_parent()
+            self._prepare()
+            with open(commands) as pipe:
+                command = pipe.read()
+            if command:
+                faulthandler.register(signal.SIGUSR1)
+                channel.take_over()
+                self._run(json.loads(command))
+        except BaseException:
+            traceback.print_exc()
+            leave(1)
+        leave()
+
+
+def children() -> set[int]:
+    lists = glob.glob("/proc/self/task/*/children")
+    if not lists:
+        raise OSError("This kernel does not list a process's children.")
+    return {int(pid) for file in lists for pid in Path(file).read_text().split()}
+
+
+def unforkable_things() -> set[object]:
+    """What a fork would lose (threads), or share with every other fork (all the rest)."""
+    mappings = Path("/proc/self/maps").read_text().splitlines()
+    descriptors = (path for path in glob.glob("/proc/self/fd/*") if os.path.lexists(path))
+    return {
+        *os.listdir("/proc/self/task"),
+        *children(),
+        *descriptors,
+        *(mapping for mapping in mappings if " rw-s " in mapping),
+    }
+
+
+def leave(code: int = 0) -> NoReturn:
+    # Paddle's own shutdown is slow, and can crash after the outcome is known.
+    os._exit(code)
