@@ -32,7 +32,7 @@ def start() -> None:
         vars(module).update(_held)
     core.init_devices()
     if has_card():
-        framework._global_expected_place_ = None
+        vars(framework)["_global_expected_place_"] = None  # which has it choose again
         place = framework._current_expected_place_()
         framework._set_expected_place(place)
         core._device_synchronize(place.get_device_id())  # which creates the context
