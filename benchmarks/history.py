@@ -57,7 +57,7 @@ def main() -> None:
     parser.add_argument("--since", default=mainline.MIGRATION_BEGAN)
     options = parser.parse_args()
     git = Git(options.repo)
-    whole = mainline.line_since(git, git.resolve(options.rev), options.since)
+    whole = mainline.mainline_since(git, git.resolve(options.rev), options.since)
     shas = [commit.sha for commit in whole.commits]
     changes = objects.differences(git, whole.start, shas)
     entries = [*objects.entries_at(git, whole.start), *(e for c in changes.values() for e in c)]

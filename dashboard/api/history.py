@@ -63,14 +63,14 @@ def get_history(request: HttpRequest) -> History:
 def get_burnup(request: HttpRequest, asked: Query[InGitOnPlatform]) -> Fields:
     history, form, platform = read(), asked.form(), asked.chosen_platform()
     mode = form.value("mode") or "pir"
-    lines = BurnUp.of(history, mode, form.selection, findings(history, mode=mode))
+    series = BurnUp.of(history, mode, form.selection, findings(history, mode=mode))
     return dated(
-        history, lines, proven(history, mode, form.selection, platform) if platform else []
+        history, series, proven(history, mode, form.selection, platform) if platform else []
     )
 
 
-def dated(history: History, lines: BurnUp, measured: list[BurnupPoint]) -> Fields:
-    named = vars(lines) | {"proven": measured}
+def dated(history: History, series: BurnUp, measured: list[BurnupPoint]) -> Fields:
+    named = vars(series) | {"proven": measured}
     steps = history.steps.filter(position__in={p.position for own in named.values() for p in own})
     rows = steps.values_list("position", "sha", "pr", "committed_at")
     facts = {at: {"commit": sha, "pr": pr, "committed_at": when} for at, sha, pr, when in rows}
@@ -87,7 +87,7 @@ class WrittenTest(Schema):
     unknown: list[str]
 
 
-def written(test: SourceTest, modes: EnabledModes) -> Fields:
+def with_modes(test: SourceTest, modes: EnabledModes) -> Fields:
     return vars(test) | {"enabled": sorted(modes.on), "unknown": sorted(modes.unknown)}
 
 
@@ -96,7 +96,7 @@ def list_tests_in_git(request: HttpRequest, asked: Query[InGitPaged]) -> Fields:
     history = read()
     measured = current_modes(history)
     tests = asked.form().tests(history, measured)
-    return asked.of(tests, lambda own: (written(t, measured.get(t.id, t.enabled)) for t in own))
+    return asked.of(tests, lambda own: (with_modes(t, measured.get(t.id, t.enabled)) for t in own))
 
 
 class ChangeOut(Schema):
@@ -168,7 +168,7 @@ class IdleOut(Schema):
 @router.get("/history/never-run", response=Page[IdleOut])
 def list_never_run(request: HttpRequest, asked: Query[Paged]) -> Fields:
     """Classes that never run, and then those of the kind `misspelt_fixture`, which do."""
-    return asked.of([idle for part in queries.never_run(read()) for idle in part])
+    return asked.of([entry for part in queries.never_run(read()) for entry in part])
 
 
 class GapOut(Schema):

@@ -5,11 +5,13 @@ import sys
 import time
 
 from dashboard.catalog.models import Repository
+from dashboard.history import wordings
 from runner.text import printable
 
 RETRY_SECONDS = 60
 
-# Each is read once at the start whatever its tip, as `--since` may have left out earlier commits.
+# Repositories that this process has read. Each is read once even if its tip is current, because
+# `history --since` may have left out earlier commits.
 _checked: set[int] = set()
 
 
@@ -19,7 +21,7 @@ def read_history() -> None:
 
 
 def catch_up(repository: Repository) -> None:
-    """In a child, so that parsing neither slows the scheduler nor leaves it a gigabyte."""
+    """Read new commits in a child process, so that the scheduler stays quick and small."""
     tip = repository.tip
     if tip is None:
         return
@@ -31,7 +33,7 @@ def catch_up(repository: Repository) -> None:
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     if done.returncode:
         last_line = done.stderr.strip().rpartition("\n")[2].removeprefix("pirboard: ")
-        problem = printable(last_line) or f"The reader stopped with status {done.returncode}."
+        problem = printable(last_line) or wordings.READER_STOPPED(status=done.returncode)
         repository.histories.update_or_create(rev=repository.rev, defaults={"problem": problem})
         _checked.discard(repository.id)
         repository.touch()

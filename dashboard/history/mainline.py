@@ -1,4 +1,4 @@
-"""The commits to read, as one line from a starting commit to the tip."""
+"""The mainline: the one chain of commits that is read, from a starting commit to the tip."""
 
 import re
 import unicodedata
@@ -22,9 +22,8 @@ class LoggedCommit:
     timestamp: int
     author: str
     subject: str
-    folded: list["LoggedCommit"] = field(
-        default_factory=list
-    )  # PRs that a merge brings from the side
+    # The PRs that a merge brings in from its other parent, which are not read one by one.
+    side_prs: list["LoggedCommit"] = field(default_factory=list)
 
     @property
     def committed_at(self) -> datetime:
@@ -39,21 +38,21 @@ class LoggedCommit:
 class Mainline:
     start: str  # what the first commit is measured against; empty if that is the root
     commits: list[LoggedCommit]
-    is_cut: bool = False  # the copy is shallow, and ends at `start`
+    is_shallow: bool = False  # the copy is shallow, and ends at `start`
 
 
-def line_since(git: Git, tip: str, since: str) -> Mainline:
-    """`since` is a date or a revision, as typed."""
+def mainline_since(git: Git, tip: str, since: str) -> Mainline:
+    """The mainline up to `tip`. `since` is a date or a revision, as the user typed it."""
     if moment := _date(since):
-        return _line(git, tip, f"--max-age={max(int(moment.timestamp()), 1)}")
+        return _mainline(git, tip, f"--max-age={max(int(moment.timestamp()), 1)}")
     start = _revision(git, since)
     if not git.contains(tip, start):
         raise SetupError(f"--since {since} is not an ancestor of {tip[:10]}.")
-    return line_after(git, tip, start)
+    return mainline_after(git, tip, start)
 
 
-def line_after(git: Git, tip: str, start: str) -> Mainline:
-    return _line(git, tip, *([f"^{start}"] if start else []), start=start)
+def mainline_after(git: Git, tip: str, start: str) -> Mainline:
+    return _mainline(git, tip, *([f"^{start}"] if start else []), start=start)
 
 
 def is_date(since: str) -> bool:
@@ -88,7 +87,7 @@ def _revision(git: Git, typed: str) -> str:
 
 
 def _log(git: Git, *args: str) -> dict[str, LoggedCommit]:
-    """Parents come before their children."""
+    """The commits that `git log` lists, by hash, with parents before their children."""
     options = ["--topo-order", "--reverse"] if "-1" not in args else []
     options += ["--no-show-signature", "--encoding=UTF-8", "--format=%H%x00%P%x00%ct%x00%aN%x00%s"]
     rows = (row.split("\0", 4) for row in git.call("log", *options, *args, "--").split("\n") if row)
@@ -98,7 +97,7 @@ def _log(git: Git, *args: str) -> dict[str, LoggedCommit]:
     }
 
 
-def _line(git: Git, tip: str, *limits: str, start: str = "") -> Mainline:
+def _mainline(git: Git, tip: str, *limits: str, start: str = "") -> Mainline:
     graph = _log(git, *limits, tip)
     chosen = _best_parents(graph, start)
     commits, sha = [], tip
@@ -106,14 +105,17 @@ def _line(git: Git, tip: str, *limits: str, start: str = "") -> Mainline:
         commits.append(graph[sha])
         sha = chosen[sha]
     commits.reverse()
-    _fold(graph, commits)
+    _assign_side_prs(graph, commits)
     if not sha and git.is_cut_at(commits[0].sha):
-        return Mainline(commits[0].sha, commits[1:], is_cut=True)
+        return Mainline(commits[0].sha, commits[1:], is_shallow=True)
     return Mainline(sha, commits)
 
 
 def _best_parents(graph: dict[str, LoggedCommit], start: str) -> dict[str, str]:
-    """Follow the side with the most PRs. A fork merges upstream as its second parent."""
+    """For each commit, the parent with the most PRs behind it.
+
+    Not always the first parent: a fork merges upstream as its second.
+    """
     scores: dict[str, float] = {start: 0}
     outside = float("-inf") if start else 0
     chosen = {}
@@ -123,12 +125,12 @@ def _best_parents(graph: dict[str, LoggedCommit], start: str) -> dict[str, str]:
     return chosen
 
 
-def _fold(graph: dict[str, LoggedCommit], commits: list[LoggedCommit]) -> None:
-    aside = graph.keys() - {commit.sha for commit in commits}
+def _assign_side_prs(graph: dict[str, LoggedCommit], commits: list[LoggedCommit]) -> None:
+    off_mainline = graph.keys() - {commit.sha for commit in commits}
     for commit in commits:
         pending = list(commit.parents)
         while pending:
-            if (sha := pending.pop()) in aside:
-                aside.remove(sha)
+            if (sha := pending.pop()) in off_mainline:
+                off_mainline.remove(sha)
                 pending += graph[sha].parents
-                commit.folded += [graph[sha]] if graph[sha].is_pr else []
+                commit.side_prs += [graph[sha]] if graph[sha].is_pr else []

@@ -7,10 +7,12 @@ from dashboard.history.source.modes import EnabledModes
 from dashboard.history.source.tolerances import DIGITS
 from dashboard.messages import MessageField
 
+DIRECTIONS = {"loosened": _("loosened"), "tightened": _("tightened")}
+
 
 class HistoryQuerySet(models.QuerySet["History"]):
     def shown(self, repository: Repository) -> "History | None":
-        """That of the tracked branch or, before the site was ever served, the latest."""
+        """The history that pages show: the tracked branch's, or the newest if none is served."""
         own = self.filter(repository=repository)
         return (own.filter(rev=repository.rev) if repository.served_at else own).last()
 
@@ -20,10 +22,10 @@ class History(models.Model):
 
     repository = models.ForeignKey(Repository, models.CASCADE, related_name="histories")
     rev = models.TextField()
-    since = models.TextField(blank=True)  # the date that `start` answers to, if any
+    since = models.TextField(blank=True)  # the date from which `start` was found, if any
     start = models.CharField(max_length=64, blank=True)  # empty if it starts with the root commit
-    tip = models.CharField(max_length=64, blank=True)  # set once all up to it has been read
-    read = models.PositiveIntegerField(default=0)  # steps, of `total`
+    tip = models.CharField(max_length=64, blank=True)  # empty until the reading is complete
+    read = models.PositiveIntegerField(default=0)  # how many steps have been read
     total = models.PositiveIntegerField(default=0)
     problem = MessageField(blank=True)  # why the last reading stopped
 
@@ -38,7 +40,7 @@ class History(models.Model):
 
 
 class HistoryStep(models.Model):
-    """A commit on the line that was read."""
+    """One commit of the mainline. The code calls it a step."""
 
     history = models.ForeignKey(History, models.CASCADE, related_name="steps", db_index=False)
     position = models.PositiveIntegerField()
@@ -48,8 +50,8 @@ class HistoryStep(models.Model):
     author = models.TextField(blank=True)
     pr = models.PositiveIntegerField(null=True, db_index=True)
     is_revert = models.BooleanField(default=False)
-    reverts = models.PositiveIntegerField(null=True)  # a PR's number
-    is_start = models.BooleanField(default=False)  # its changes are only what was there already
+    reverts = models.PositiveIntegerField(null=True)  # the number of the PR that it reverts
+    is_start = models.BooleanField(default=False)  # its changes list the tests that existed
 
     class Meta:
         db_table = "history_step"
@@ -66,7 +68,7 @@ class HistoryStep(models.Model):
 
 
 class Tag(models.Model):
-    """A step's place in a series."""
+    """A tag in a commit's subject, such as `[Dy2St]`. Commits with one tag form a series."""
 
     step = models.ForeignKey(HistoryStep, models.CASCADE, related_name="tags")
     series = models.TextField(db_index=True)  # the same for every spelling
@@ -76,7 +78,9 @@ class Tag(models.Model):
         return self.name
 
 
-class Named(models.Model):
+class TestFields(models.Model):
+    """The name, family and enabled modes of a test."""
+
     file = models.TextField()
     class_name = models.TextField()
     case = models.TextField()
@@ -94,8 +98,8 @@ class Named(models.Model):
         return EnabledModes.parse(self.modes)
 
 
-class SourceTest(Named):
-    """One test through all of its moves and renames, as it last was."""
+class SourceTest(TestFields):
+    """A test as git has it, followed through moves and renames. The fields hold its last state."""
 
     history = models.ForeignKey(History, models.CASCADE, related_name="tests", db_index=False)
     exists = models.BooleanField(default=True)
@@ -109,8 +113,8 @@ class SourceTest(Named):
         ]
 
 
-class Change(Named):
-    """What a step did to a test, and the test as it then was."""
+class Change(TestFields):
+    """What one commit did to one test. The inherited fields hold the test's state afterwards."""
 
     class Kind(models.TextChoices):
         ADDED = "added"
@@ -159,8 +163,12 @@ class ToleranceChange(models.Model):
         return "loosened" if self.loosened else "tightened"
 
     @property
+    def direction_label(self) -> str:
+        return str(DIRECTIONS[self.direction])
+
+    @property
     def factor(self) -> float | None:
-        """By how many times, where that can be said."""
+        """How many times looser or tighter it became. None for exact equality, 0 or digits."""
         if not self.old or not self.new or self.parameter in DIGITS:
             return None
         return round(max(self.old / self.new, self.new / self.old), 2)
@@ -203,7 +211,7 @@ class Tally(models.Model):
 
 
 class Gap(models.Model):
-    """Something that could not be read."""
+    """A version of a file, or a commit, that could not be read."""
 
     step = models.ForeignKey(HistoryStep, models.CASCADE, related_name="gaps")
     path = models.TextField(blank=True)
@@ -216,11 +224,11 @@ class Gap(models.Model):
 
 
 class SourceFile(models.Model):
-    """A Python file at the last step, so that the next need not parse the whole tree."""
+    """A Python file at the last commit. Its imports are kept, so that resuming parses little."""
 
     history = models.ForeignKey(History, models.CASCADE, related_name="files", db_index=False)
     path = models.TextField()
-    needs = models.JSONField(default=list)  # modules
+    needs = models.JSONField(default=list)  # the modules that it imports
     is_searched = models.BooleanField(default=False)  # for classes that never run
     suspects = models.JSONField(default=list)  # [class, kind, detail]
     borrowed = models.JSONField(default=list)  # [stem, name], from other test files

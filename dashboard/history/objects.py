@@ -67,7 +67,7 @@ class GitBlobs:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            start_new_session=True,  # were Ctrl-C to stop it, blobs would seem to be missing
+            start_new_session=True,  # if Ctrl-C stopped git, blobs would seem to be missing
         )
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""Questions that the layers above ask of a history."""
+"""Queries on a stored history, for pages, the API and commands."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from dashboard.catalog.models import Repository
 from dashboard.history.models import Change, Gap, History, Move, SourceTest, ToleranceChange
 from dashboard.history.source.tree import stem
 
-WARNING = "misspelt_fixture"
+MISSPELT = "misspelt_fixture"
 
 
 def tolerance_changes(
@@ -26,14 +26,14 @@ def tolerance_changes(
     history = History.objects.shown(repository)
     if history is None:
         return ToleranceChange.objects.none()
-    rows = ToleranceChange.objects.filter(_while_named(history, file), step__history=history)
+    rows = ToleranceChange.objects.filter(_under_each_path(history, file), step__history=history)
     if function:
         rows = rows.filter(Q(function=function) | Q(function__startswith=f"{function}."))
     return rows.select_related("step").order_by("step__position", "id")
 
 
-def _while_named(history: History, file: str) -> Q:
-    """Each path that the file has had, during the steps in which it had it."""
+def _under_each_path(history: History, file: str) -> Q:
+    """Matches each path that the file has had, during the steps in which it had that path."""
     found, until = Q(), history.read
     while True:
         moves = Move.objects.filter(step__history=history, step__position__lt=until)
@@ -41,7 +41,7 @@ def _while_named(history: History, file: str) -> Q:
         move = moves.select_related("step").order_by("step__position").last()
         since = move.step.position if move else 0
         found |= Q(file=file, step__position__gte=since, step__position__lt=until)
-        if move is None or move.old == file:  # before which the path was another file's
+        if move is None or move.old == file:  # earlier, the path belonged to another file
             return found
         file, until = move.old, since
 
@@ -52,7 +52,7 @@ def find_test(history: History, file: str, class_name: str, case: str) -> Source
 
 
 def changes_of(history: History) -> QuerySet[Change]:
-    """Without the first step's, which only say what was there already."""
+    """All changes to tests, except the first step's, which only list what existed already."""
     return Change.objects.filter(step__history=history, step__is_start=False)
 
 
@@ -65,7 +65,7 @@ def gaps(history: History) -> QuerySet[Gap]:
     return rows.order_by("-step__position", "id")
 
 
-class Idle(NamedTuple):
+class NeverRun(NamedTuple):
     """A class that never runs, or one with a fixture that is never called."""
 
     file: str
@@ -74,17 +74,17 @@ class Idle(NamedTuple):
     detail: str
 
 
-def never_run(history: History) -> tuple[list[Idle], list[Idle]]:
-    """The classes, and then the warnings."""
+def never_run(history: History) -> tuple[list[NeverRun], list[NeverRun]]:
+    """The classes that never run, and the classes that run but have a misspelt fixture."""
     files = history.files.filter(is_searched=True).order_by("path")
     rows = list(files.exclude(suspects=[], borrowed=[]).values_list("path", "suspects", "borrowed"))
     used = {(module, name) for *_, borrowed in rows for module, name in borrowed}
-    found = [Idle(path, *suspect) for path, suspects, _ in rows for suspect in suspects]
-    unused = [idle for idle in found if not _is_used(idle, used)]
-    return [i for i in unused if i.kind != WARNING], [i for i in found if i.kind == WARNING]
+    found = [NeverRun(path, *suspect) for path, suspects, _ in rows for suspect in suspects]
+    unused = [suspect for suspect in found if not _is_used(suspect, used)]
+    return [i for i in unused if i.kind != MISSPELT], [i for i in found if i.kind == MISSPELT]
 
 
-def _is_used(idle: Idle, used: set[tuple[str, str]]) -> bool:
-    """Nobody can import a class that is shadowed or nested."""
-    names = {(stem(idle.file), idle.class_name), (stem(idle.file), "*")}
-    return idle.kind not in ("shadowed", "nested") and bool(names & used)
+def _is_used(suspect: NeverRun, used: set[tuple[str, str]]) -> bool:
+    """Whether another file imports the class. A shadowed or nested one cannot be imported."""
+    names = {(stem(suspect.file), suspect.class_name), (stem(suspect.file), "*")}
+    return suspect.kind not in ("shadowed", "nested") and bool(names & used)

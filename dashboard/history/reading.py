@@ -10,18 +10,18 @@ from dashboard.catalog.git import Git, GitError
 from dashboard.catalog.models import Repository
 from dashboard.history import mainline, storing
 from dashboard.history.models import History
-from dashboard.history.walk import Tick, Walk
+from dashboard.history.walk import OnProgress, Walk
 
 
 @contextmanager
 def lock(repository: Repository, waiting: Callable[[], None] = lambda: None) -> Iterator[None]:
     file = FileLock(settings.HOME / f"history-{repository.id}.lock")
     try:
-        held = file.acquire(blocking=False)
+        acquired = file.acquire(blocking=False)
     except Timeout:
         waiting()
-        held = file.acquire()
-    with held:
+        acquired = file.acquire()
+    with acquired:
         yield
 
 
@@ -30,21 +30,21 @@ def read(
     rev: str,
     since: str = "",
     afresh: bool = False,
-    tick: Tick = lambda history: None,
+    on_progress: OnProgress = lambda history: None,
 ) -> tuple[History, int]:
-    """The caller holds the lock.
+    """Bring the history of `rev` up to date. The caller holds the lock.
 
-    Also gives the position of the first step that was asked for: earlier ones are kept.
+    Returns it with the position of the first step after `since`. Earlier steps stay stored.
     """
     git = repository.git
     tip, since = git.resolve(rev), since.strip() or mainline.MIGRATION_BEGAN
     history = _history_for(repository, rev, tip)
     if not afresh and (new := _only_added(history, tip, since)):
-        _read_commits(history, new.commits, mainline.Mainline(history.start, []), tick)
+        _read_commits(history, new.commits, mainline.Mainline(history.start, []), on_progress)
         first = int(bool(history.start))
     else:
-        asked = mainline.line_since(git, tip, since)
-        _read_line(history, _to_read(history, asked, tip, afresh), afresh, tick)
+        asked = mainline.mainline_since(git, tip, since)
+        _read_mainline(history, _to_read(history, asked, tip, afresh), afresh, on_progress)
         history.since = since if mainline.is_date(since) and history.start == asked.start else ""
         first = history.read - len(asked.commits)
     history.tip = tip
@@ -54,11 +54,11 @@ def read(
 
 
 def _only_added(history: History, tip: str, since: str) -> mainline.Mainline | None:
-    """The usual case, which need not list the whole line: plain commits on top of the last."""
+    """The new commits, if they only extend what was read. This spares listing the mainline."""
     git = history.repository.git
     if history.since != since or not history.tip or not _is_ancestor(git, history.tip, tip):
         return None
-    new = mainline.line_after(git, tip, history.tip)
+    new = mainline.mainline_after(git, tip, history.tip)
     is_plain = new.commits and all(len(commit.parents) == 1 for commit in new.commits)
     return new if is_plain else None
 
@@ -66,18 +66,18 @@ def _only_added(history: History, tip: str, since: str) -> mainline.Mainline | N
 def _to_read(
     history: History, asked: mainline.Mainline, tip: str, afresh: bool
 ) -> mainline.Mainline:
-    """What was asked for, or more if more is stored."""
+    """The mainline that was asked for, extended back to the start of what is stored."""
     git = history.repository.git
     if afresh or not history.read or history.start == asked.start or not asked.start:
         return asked
     if history.start and not _is_ancestor(git, history.start, asked.start):
         return asked
-    whole = mainline.line_after(git, tip, history.start)
+    whole = mainline.mainline_after(git, tip, history.start)
     return whole if asked.start in {commit.sha for commit in whole.commits} else asked
 
 
 def _history_for(repository: Repository, rev: str, tip: str) -> History:
-    """A branch goes on from where its own commit, named otherwise, was read."""
+    """The history to extend: that of `rev`, or else one of its ancestors under another name."""
     if known := repository.histories.filter(rev=rev).first():
         return known
     spare = repository.histories.exclude(tip="")
@@ -100,7 +100,9 @@ def _is_ancestor(git: Git, sha: str, of: str) -> bool:
     return True
 
 
-def _read_line(history: History, whole: mainline.Mainline, afresh: bool, tick: Tick) -> None:
+def _read_mainline(
+    history: History, whole: mainline.Mainline, afresh: bool, on_progress: OnProgress
+) -> None:
     git = history.repository.git
     commits = (
         [mainline.describe(git, whole.start), *whole.commits] if whole.start else whole.commits
@@ -111,15 +113,18 @@ def _read_line(history: History, whole: mainline.Mainline, afresh: bool, tick: T
     history.start, history.since, history.tip = whole.start, "", ""
     if kept < len(stored):
         storing.rewind(history, kept)
-    _read_commits(history, commits[kept:], whole, tick)
+    _read_commits(history, commits[kept:], whole, on_progress)
 
 
 def _read_commits(
-    history: History, commits: list[mainline.LoggedCommit], whole: mainline.Mainline, tick: Tick
+    history: History,
+    commits: list[mainline.LoggedCommit],
+    whole: mainline.Mainline,
+    on_progress: OnProgress,
 ) -> None:
     history.total, history.tip, history.problem = history.read + len(commits), "", ""
     history.save()
     history.repository.touch()
-    tick(history)
-    with Walk.begin(history, tick) as walk:
+    on_progress(history)
+    with Walk.begin(history, on_progress) as walk:
         walk.read(commits, whole)

@@ -1,4 +1,4 @@
-"""Turns readings into rows. A batch is stored whole or not at all, so reading can resume."""
+"""Stores what each commit changed. A batch is one transaction, so a reading can resume."""
 
 import posixpath
 from collections import Counter, defaultdict
@@ -27,9 +27,9 @@ from dashboard.history.source.reader import CommitChanges, Reader
 from dashboard.history.source.tree import Unread
 from dashboard.history.subjects import Subject, series_key
 
-IN_ORDER: tuple[type[models.Model], ...]
-IN_ORDER = (HistoryStep, SourceTest, Tag, ToleranceChange, ToleranceUse, Move, Tally, Gap)
-NAMED = ["file", "class_name", "case", "family", "modes"]
+INSERT_ORDER: tuple[type[models.Model], ...]
+INSERT_ORDER = (HistoryStep, SourceTest, Tag, ToleranceChange, ToleranceUse, Move, Tally, Gap)
+TEST_FIELDS = ["file", "class_name", "case", "family", "modes"]
 
 
 class Store:
@@ -44,7 +44,7 @@ class Store:
         self._was_empty = not history.read
 
     def add(
-        self, commit: mainline.LoggedCommit, reading: CommitChanges, is_start: bool = False
+        self, commit: mainline.LoggedCommit, changes: CommitChanges, is_start: bool = False
     ) -> HistoryStep:
         subject = Subject.parse(commit.subject)
         facts = {key: getattr(subject, key) for key in ("title", "pr", "is_revert", "reverts")}
@@ -55,10 +55,10 @@ class Store:
         self.history.read += 1
         self._keep(step)
         self._keep(*(Tag(step=step, series=series_key(n), name=n) for n in subject.series))
-        self._keep(*(Move(step=step, old=old, new=new) for new, old in reading.moves.items()))
-        self._add_tests(step, reading.tests)
-        self._add_tallies(step, reading.tests)
-        self._add_tolerances(step, reading)
+        self._keep(*(Move(step=step, old=old, new=new) for new, old in changes.moves.items()))
+        self._add_tests(step, changes.tests)
+        self._add_tallies(step, changes.tests)
+        self._add_tolerances(step, changes)
         return step
 
     def add_gaps(self, step: HistoryStep, gaps: Iterable[Unread]) -> None:
@@ -68,7 +68,7 @@ class Store:
                 self.fallbacks[gap.path, gap.blob] = gap.fallback
 
     def _add_tests(self, step: HistoryStep, differences: list[TestDifference]) -> None:
-        # All leave their old names first, since one may take the name that another had.
+        # Every test gives up its old name first, since another may take that name.
         found = [self._take(difference) for difference in differences]
         for test, difference in zip(found, differences, strict=True):
             state = difference.after or difference.before
@@ -80,7 +80,7 @@ class Store:
             self._changes.append((step, test, _change(difference)))
 
     def _take(self, difference: TestDifference) -> SourceTest:
-        """A test that comes back, as after a revert, is the one that went."""
+        """The row of a test, removed from the index by name. A restored test keeps its old row."""
         state = difference.before or difference.after
         assert state
         known = self._in_file(state.name.file)
@@ -108,8 +108,8 @@ class Store:
             if added:
                 self._keep(Tally(step=step, folder=folder, family=family, modes=modes, added=added))
 
-    def _add_tolerances(self, step: HistoryStep, reading: CommitChanges) -> None:
-        for file, changed, names in reading.tolerances:
+    def _add_tolerances(self, step: HistoryStep, changes: CommitChanges) -> None:
+        for file, changed, names in changes.tolerances:
             fields = {**changed._asdict(), "loosened": changed.is_loosened}
             row = ToleranceChange(step=step, file=file, **fields)
             tests = (self._in_file(name.file)[name] for name in names)
@@ -121,9 +121,9 @@ class Store:
 
     @transaction.atomic
     def save(self, reader: Reader) -> None:
-        for model in IN_ORDER:
+        for model in INSERT_ORDER:
             model._default_manager.bulk_create(self._rows.pop(model, []), batch_size=2000)
-        _upsert(SourceTest, self._updated.values(), ["id"], [*NAMED, "exists"])
+        _upsert(SourceTest, self._updated.values(), ["id"], [*TEST_FIELDS, "exists"])
         _insert_changes([row | {"step_id": s.id, "test_id": t.id} for s, t, row in self._changes])
         self._updated.clear()
         self._changes.clear()
@@ -148,13 +148,13 @@ def save_searched(files: list[SourceFile]) -> None:
 
 
 def _upsert(model: Any, rows: Iterable[Any], unique: list[str], fields: list[str]) -> None:
-    """Many times quicker than bulk_update."""
+    """Insert or update rows. It is many times quicker than bulk_update."""
     options = {"update_conflicts": True, "unique_fields": unique, "update_fields": fields}
     model.objects.bulk_create(rows, batch_size=2000, **options)
 
 
 def _fields(state: TestState) -> dict[str, str]:
-    return dict(zip(NAMED, (*state.name, state.family, str(state.modes)), strict=True))
+    return dict(zip(TEST_FIELDS, (*state.name, state.family, str(state.modes)), strict=True))
 
 
 def _change(difference: TestDifference) -> dict[str, Any]:
@@ -173,7 +173,7 @@ def _change(difference: TestDifference) -> dict[str, Any]:
 
 
 def _insert_changes(rows: list[dict[str, Any]]) -> None:
-    """Paddle has 200,000, and as model instances they would take a tenth of the reading time."""
+    """Insert by SQL. As model instances, Paddle's 200,000 changes would add a tenth to the time."""
     if not rows:
         return
     columns = ", ".join(map(connection.ops.quote_name, rows[0]))
@@ -192,11 +192,13 @@ def rewind(history: History, kept: int) -> None:
     history.tests.filter(changes=None).delete()
     restored = {}
     remaining = Change.objects.filter(step__history=history).order_by("step__position")
-    for test, kind, *values in remaining.values_list("test", "kind", *NAMED) if tests else ():
+    for test, kind, *values in remaining.values_list("test", "kind", *TEST_FIELDS) if tests else ():
         if test in tests:
             restored[test] = tests[test]
-            vars(tests[test]).update(zip(NAMED, values, strict=True), exists=kind != "removed")
-    _upsert(SourceTest, restored.values(), ["id"], [*NAMED, "exists"])
+            vars(tests[test]).update(
+                zip(TEST_FIELDS, values, strict=True), exists=kind != "removed"
+            )
+    _upsert(SourceTest, restored.values(), ["id"], [*TEST_FIELDS, "exists"])
     history.files.all().delete()
     history.read = kept
     history.save()

@@ -45,7 +45,7 @@ def _tags(text: str) -> tuple[list[str], str]:
 
 
 def series_key(name: str) -> str:
-    """Equal for `[Dy2St]`, `dy2st` and `Dy2 St`."""
+    """A key for a tag that is the same for `[Dy2St]`, `dy2st` and `Dy2 St`."""
     return "".join(unicodedata.normalize("NFKC", name).casefold().split()).strip("[]【】")
 
 

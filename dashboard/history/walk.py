@@ -1,4 +1,4 @@
-"""Takes the reader along a line of commits, and saves what it finds every few seconds."""
+"""Takes the source reader through a list of commits, and saves its findings every few seconds."""
 
 import gc
 import tempfile
@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from dashboard.catalog.git import GitError
-from dashboard.history import mainline, objects, storing
+from dashboard.history import mainline, objects, storing, wordings
 from dashboard.history.models import History
 from dashboard.history.source import never_run
 from dashboard.history.source.reader import CommitChanges, Reader
@@ -17,33 +17,31 @@ from dashboard.history.source.tree import Tree, TreeFile, Unread, is_test_file
 
 SAVE_SECONDS = 2.0
 BATCH = 250
-CUT = "This copy is shallow, so nothing before this commit was read."
-NO_TREE = "This copy lacks the commit's files. Its changes count with the next that has them."
 
-Tick = Callable[[History], None]
+OnProgress = Callable[[History], None]
 
 
 class Walk:
     def __init__(
-        self, history: History, blobs: objects.GitBlobs, scratch: Path, tick: Tick
+        self, history: History, blobs: objects.GitBlobs, scratch: Path, on_progress: OnProgress
     ) -> None:
-        self.history, self.git, self.tick = history, blobs.git, tick
+        self.history, self.git, self.on_progress = history, blobs.git, on_progress
         self.store = storing.Store(history)
         needed = dict(history.files.values_list("path", "needs"))
         self.reader = Reader(Tree(blobs, self.store.fallbacks), scratch, needed)
-        last = history.steps.exclude(gaps__reason=NO_TREE).last()
-        self.at = last.sha if last else ""
-        self.reader.start_at(objects.entries_at(self.git, self.at))
+        last = history.steps.exclude(gaps__reason__contains=f'"{wordings.NO_TREE.code}"').last()
+        self.current_sha = last.sha if last else ""
+        self.reader.start_at(objects.entries_at(self.git, self.current_sha))
 
     @classmethod
     @contextmanager
-    def begin(cls, history: History, tick: Tick) -> Iterator["Walk"]:
+    def begin(cls, history: History, on_progress: OnProgress) -> Iterator["Walk"]:
         with ExitStack() as stack:
             stack.enter_context(warnings.catch_warnings(action="ignore"))  # about the tests' syntax
             stack.enter_context(_rare_collections())
             blobs = stack.enter_context(closing(objects.GitBlobs(history.repository.git)))
             scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="pirboard-"))
-            yield cls(history, blobs, Path(scratch), tick)
+            yield cls(history, blobs, Path(scratch), on_progress)
 
     def read(self, commits: list[mainline.LoggedCommit], whole: mainline.Mainline) -> None:
         saved = time.monotonic()
@@ -51,8 +49,11 @@ class Walk:
             is_start = commit.sha == whole.start
             reading = CommitChanges() if entries is None else self.reader.advance(entries)
             step = self.store.add(commit, reading, is_start)
-            reasons = [_folded(other) for other in commit.folded]
-            reasons += [CUT] * (is_start and whole.is_cut) + [NO_TREE] * (entries is None)
+            reasons = [wordings.MERGED_FROM_SIDE(subject=pr.subject) for pr in commit.side_prs]
+            if is_start and whole.is_shallow:
+                reasons.append(wordings.SHALLOW())
+            if entries is None:
+                reasons.append(wordings.NO_TREE())
             gaps = [*self.reader.tree.unread.values(), *(Unread("", "", r) for r in reasons)]
             self.store.add_gaps(step, gaps)
             self.reader.tree.unread.clear()
@@ -60,7 +61,7 @@ class Walk:
                 self._save()
                 saved = time.monotonic()
         self._save()
-        self._search()
+        self._find_never_run()
 
     def _entries(
         self, commits: list[mainline.LoggedCommit]
@@ -70,14 +71,14 @@ class Walk:
             found = self._differences([commit.sha for commit in batch])
             for commit in batch:
                 entries = (found or self._differences([commit.sha])).get(commit.sha)
-                self.at = self.at if entries is None else commit.sha
+                self.current_sha = self.current_sha if entries is None else commit.sha
                 yield commit, entries
 
     def _differences(self, shas: list[str]) -> dict[str, list[TreeFile]]:
-        """Empty if a partial clone lacks one of their trees."""
+        """The files that each commit changes. Empty if a partial clone lacks one of the trees."""
         try:
-            if self.at:
-                return objects.differences(self.git, self.at, shas)
+            if self.current_sha:
+                return objects.differences(self.git, self.current_sha, shas)
             rest = objects.differences(self.git, shas[0], shas[1:])
             return {shas[0]: objects.entries_at(self.git, shas[0]), **rest}
         except GitError:
@@ -87,10 +88,10 @@ class Walk:
 
     def _save(self) -> None:
         self.store.save(self.reader)
-        self.tick(self.history)
+        self.on_progress(self.history)
 
-    def _search(self) -> None:
-        """For classes that never run. Only the last version of each file matters."""
+    def _find_never_run(self) -> None:
+        """Search the files that changed for classes that never run, at the last commit only."""
         files = list(self.history.files.filter(is_searched=False))
         for file in files:
             module = self.reader.modules[file.path]
@@ -99,17 +100,13 @@ class Walk:
         storing.save_searched(files)
 
 
-def _folded(commit: mainline.LoggedCommit) -> str:
-    return f"“{commit.subject}” came from the side of this merge, and counts as part of it."
-
-
 @contextmanager
 def _rare_collections() -> Iterator[None]:
-    """Only of young objects: a scan of all that the tree holds takes seconds, and frees nothing."""
+    """Collect only young garbage. A full collection takes seconds here, and frees nothing."""
     before = gc.get_threshold()
     gc.set_threshold(500_000, 2**30)
     try:
         yield
     finally:
-        gc.freeze()  # or that scan would come now
+        gc.freeze()  # or a full collection would start at once
         gc.set_threshold(*before)

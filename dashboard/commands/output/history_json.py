@@ -13,17 +13,17 @@ Row = dict[str, Any]
 
 
 def document(history: History, first: int) -> Row:
-    """With the changes from the step at position `first` on."""
-    idle, warnings = queries.never_run(history)
+    """The whole document. Changes are listed from the step at position `first` on."""
+    never_run, misspelt = queries.never_run(history)
     gaps = Gap.objects.filter(step__history=history).values_list("step__sha", "path", "reason")
     return {
         "commit": history.tip,
         "tests": list(_tests(history)),
         "mode_changes": list(_mode_changes(history, first)),
         "tolerance_changes": list(_tolerance_changes(history, first)),
-        "never_run": [{"file": i.file, "class": i.class_name, "kind": i.kind} for i in idle],
+        "never_run": [{"file": i.file, "class": i.class_name, "kind": i.kind} for i in never_run],
         "uncalled_fixtures": [
-            {"file": i.file, "class": i.class_name, "method": i.detail} for i in warnings
+            {"file": i.file, "class": i.class_name, "method": i.detail} for i in misspelt
         ],
         "unread": [
             {"commit": sha, "file": path or None, "reason": reason}

@@ -48,7 +48,7 @@ class Harness:
         try:
             decorators = reversed(method.function.decorators)
             marks = tuple(mark for node in decorators for mark in self.marks(node, method.module))
-            key = marks, self._listed.get(stem(method.module.path), frozenset())
+            key = marks, self._disabled_by_file.get(stem(method.module.path), frozenset())
             if key not in self._modes:
                 self._modes[key] = EnabledModes(frozenset(map(self._mode, self._cases(*key))))
             return self._modes[key]
@@ -77,10 +77,10 @@ class Harness:
                     yield from self.marks(inner, self.module) or self._unapplied(node.value)
 
     def _unapplied(self, call: ast.Call) -> list[Mark]:
-        """`fn = set_ir_mode(mode)`, where `set_ir_mode(mode)(fn)` was meant."""
+        """Recognises upstream's slip `fn = set_ir_mode(mode)`, which drops the method's marks."""
         return [Mark(DISCARD, None)] if self.marks(call, self.module) else []
 
-    def _cases(self, marks: tuple[Mark, ...], listed: frozenset[str]) -> Iterator[Case]:
+    def _cases(self, marks: tuple[Mark, ...], disabled_members: frozenset[str]) -> Iterator[Case]:
         chosen: dict[str, Any] = dict(self._defaults)
         disabled: list[Case] = []
         for attribute, value in marks:
@@ -92,7 +92,7 @@ class Harness:
                 chosen[attribute] = value
         for case in self._possible:
             wanted = zip(case, (chosen[AXES[axis]] for axis in self.axes), strict=True)
-            if all(member & flag and not member & listed for member, flag in wanted):
+            if all(member & flag and not member & disabled_members for member, flag in wanted):
                 yield from () if any(self._disables(off, case) for off in disabled) else [case]
 
     def _disables(self, flags: Case, case: Case) -> bool:
@@ -115,7 +115,7 @@ class Harness:
 
     @cached_property
     def _pir_is_translated(self) -> bool:
-        """At first, the handler of IrMode.PIR only set the executor's flag."""
+        """Whether IrMode.PIR means `pt`, as it did while its handler set the executor's flag."""
         handler = re.search(r"IrMode\.PIR: (\w+)", ast.unparse(self.syntax))
         definition = handler and self.definitions.get(handler[1])
         return bool(definition and "_in_executor" in ast.unparse(definition))
@@ -154,7 +154,7 @@ class Harness:
         return bool(self._value(test, self.module, members))
 
     def _valid(self) -> list[Case]:
-        """As on a build with CINN, which appends to the list."""
+        """The harness's VALID_MODES, with the entries that only a CINN build appends."""
         found: list[Case] = []
         for node in ast.walk(self.syntax):
             match node:
@@ -165,7 +165,7 @@ class Harness:
         return found
 
     @cached_property
-    def _listed(self) -> dict[str, frozenset[str]]:
+    def _disabled_by_file(self) -> dict[str, frozenset[str]]:
         """The members that the per-file lists turn off, by the file's stem."""
         found: dict[str, frozenset[str]] = {}
         for name in self.module.names:

@@ -39,6 +39,8 @@ class TestKey(NamedTuple):
 
 @dataclass(slots=True)
 class Declared:
+    """A test method of one class, as the source declares it."""
+
     family: Family
     modes: EnabledModes
     digest: int  # of the code that it runs, harness and layout aside
@@ -46,8 +48,8 @@ class Declared:
     reached: tuple[Method, ...]  # the test method comes first
 
     def holds_for(self, cls: Type) -> bool:
-        """Whether all of its code is that of `cls`, a later reading of its class."""
-        owners = (method.owner.written for method in self.reached if method.owner)
+        """Whether this still describes the test in `cls`, a later version of its class."""
+        owners = (method.owner.definition for method in self.reached if method.owner)
         return self.cls.lineage == cls.lineage and all(owner in cls.lineage for owner in owners)
 
 
@@ -60,7 +62,7 @@ class FileReader:
     reach: Reach
 
     def tests(self, earlier: dict[TestKey, Declared]) -> dict[TestKey, Declared]:
-        """`earlier` are from a version of the file that differs only in some of its classes."""
+        """The file's tests. Those in `earlier` are reused where their class was not edited."""
         found: dict[TestKey, Declared] = {}
         by_class = grouped(earlier.items(), lambda item: item[0].class_name)
         for class_name, cls in self.module.test_classes():
@@ -82,7 +84,7 @@ class FileReader:
     def _declared(
         self, cls: Type, reached: tuple[Method, ...], checks: op_test.Checks
     ) -> tuple[Family, EnabledModes]:
-        """The same families as the runner's, in the same order."""
+        """A test's family and modes. Families are tried in the same order as in a run."""
         if harness := self._harness_of(reached[0]):
             return "dy2st", harness.modes_of(reached[0]) if cls.is_certain else ALL_UNKNOWN
         if (modes := checks.modes_of(reached)) is not None:
@@ -122,7 +124,7 @@ class FileReader:
         }
 
     def _only_marks(self, name: str, module: Module) -> bool:
-        """Dy2St's harness once had wrappers' names for marks, which do nothing on other classes."""
+        """Whether a wrapper's name is here only a Dy2St mark, with no effect on other classes."""
         named = module.get(name) if name in WRAPPERS else None
         if not isinstance(named, Method) or dy2st.METACLASS not in named.module.names:
             return False
@@ -130,7 +132,7 @@ class FileReader:
 
     def _harness_of(self, method: Method) -> dy2st.Harness | None:
         for cls in method.owner.mro if method.owner else ():
-            if cls.written.metaclass == dy2st.METACLASS:
+            if cls.definition.metaclass == dy2st.METACLASS:
                 return self._harness(cls.module)
         return None
 

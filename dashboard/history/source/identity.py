@@ -1,4 +1,4 @@
-"""Which file and which test, after a commit, is which from before it."""
+"""Matches files and tests across a commit that moves or renames them."""
 
 import posixpath
 from collections.abc import Callable, Hashable, Mapping
@@ -16,7 +16,7 @@ MAX_PAIRS = 10_000
 
 
 class Pairing(dict[T, T]):
-    """From the new to the old. Each rule sees only what the rules before it left."""
+    """Maps new items to old ones. Each rule pairs only what earlier rules left unpaired."""
 
     def __init__(self, old: list[T], new: list[T]) -> None:
         self.old, self.new = dict.fromkeys(old), dict.fromkeys(new)
@@ -70,25 +70,26 @@ def _lines(text: str) -> set[str]:
 def same_tests(
     before: Mapping[TestKey, Declared], after: Mapping[TestKey, Declared], moves: Mapping[str, str]
 ) -> dict[TestKey, TestKey]:
-    """For the tests that have a new name: the old one. `moves` is from new paths to old."""
+    """The old name of each moved or renamed test. `moves` maps new paths to old ones."""
     tests = Pairing([n for n in before if n not in after], [n for n in after if n not in before])
 
-    def home(name: TestKey) -> str:
+    def old_path(name: TestKey) -> str:
         return moves.get(name.file, name.file)
 
     def body(test: Declared) -> int:
         return hash(test.reached[0].function.code.text.partition("):")[2].replace(" ", ""))
 
-    tests.by_key(lambda n: n, lambda n: n._replace(file=home(n)))
+    tests.by_key(lambda n: n, lambda n: n._replace(file=old_path(n)))
     # A file that is split, or merged into another.
     tests.by_key(lambda n: (_plain_stem(n.file), *n[1:]), lambda n: (_plain_stem(n.file), *n[1:]))
     tests.by_key(lambda n: (*n[1:], body(before[n])), lambda n: (*n[1:], body(after[n])))
     # A class or a method that is renamed.
     tests.by_key(
-        lambda n: (n.file, n.case, before[n].digest), lambda n: (home(n), n.case, after[n].digest)
+        lambda n: (n.file, n.case, before[n].digest),
+        lambda n: (old_path(n), n.case, after[n].digest),
     )
     olds = grouped(tests.old, lambda n: (n.file, n.class_name))
-    for place, news in grouped(tests.new, lambda n: (home(n), n.class_name)).items():
+    for place, news in grouped(tests.new, lambda n: (old_path(n), n.class_name)).items():
         methods = Pairing(olds.get(place, []), news)
         methods.by_likeness(lambda old, new: _likeness(before[old], after[new]), SAME_METHOD)
         tests.update(methods)
@@ -96,6 +97,6 @@ def same_tests(
 
 
 def _likeness(old: Declared, new: Declared) -> float:
-    """Of the bodies: a rename often comes with another decorator."""
+    """How alike two methods' bodies are. Decorators are left out: a rename often changes them."""
     words = [t.reached[0].function.code.text.partition("def ")[2].split()[1:] for t in (old, new)]
     return SequenceMatcher(None, words[0], words[1], autojunk=False).quick_ratio()

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from dashboard.history import wordings
 from dashboard.history.source.tree import Tree, is_list, is_test_file, stem
 from dashboard.history.source.values import UNKNOWN
 from runner import Flags, flags_by_stem
@@ -20,7 +21,6 @@ STRUCTURE = re.compile(
     r"FLAGS_|LABELS|\$\{|\*|set_\w+_tests|^(if|else|end|function|macro|foreach)", re.I
 )
 TIMEOUTS = re.compile(r"set_tests_properties\([\w\s${}]*PROPERTIES\s+TIMEOUT\s+\"?\d+\"?\s*\)")
-TOO_COMPLEX = "It is too complex to follow."
 
 
 class FileLaunch(NamedTuple):
@@ -78,7 +78,9 @@ class Launches:
         if text is None or None in texts.values():
             return dict.fromkeys(paths, UNREAD)
         if (flags := self._flags(folder, paths)) is None:
-            self.tree.skip(f"{folder}/{CMAKE}", self.tree.files[f"{folder}/{CMAKE}"], TOO_COMPLEX)
+            self.tree.skip(
+                f"{folder}/{CMAKE}", self.tree.files[f"{folder}/{CMAKE}"], wordings.TOO_COMPLEX()
+            )
             return dict.fromkeys(paths, UNREAD)
         lists = (str(text) for path, text in texts.items() if path.endswith(WHITE_LIST))
         named = {name for text in lists for name in text.split()}

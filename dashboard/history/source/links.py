@@ -1,4 +1,4 @@
-"""Why a commit is linked to a test."""
+"""Compares tests before and after a commit, and names the cause of each change of modes."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -30,8 +30,8 @@ class TestDifference(NamedTuple):
     after: TestState | None
     edited: bool = False
     cause: Cause = ""  # of a change of modes
-    fewer_checks: bool = False  # are written in the code that it runs
-    is_only_test: bool = False  # of its class, before and after
+    fewer_checks: bool = False  # the code that it runs has fewer checks than before
+    is_only_test: bool = False  # it is its class's only test, before and after
 
 
 @dataclass
@@ -119,6 +119,6 @@ def _uses(test: Declared, file: str, function: str) -> bool:
 
 
 def _is_in_force(member: str, base: Type, cls: Type) -> bool:
-    """Unless the class overrides it, and does not call up."""
+    """Whether the base's member runs for `cls`: it is inherited, or called through super()."""
     method = cls.methods.get(member)
     return not method or method.owner is base or f"super.{member}" in method.function.code.names

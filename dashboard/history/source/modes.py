@@ -15,7 +15,7 @@ class EnabledModes(NamedTuple):
     @staticmethod
     @cache
     def parse(text: str) -> "EnabledModes":
-        """From the stored form, such as `legacy pir?`."""
+        """Read the stored form, such as `legacy pir?`."""
         words = text.split()
         unknown = frozenset(word[:-1] for word in words if word.endswith("?"))
         return EnabledModes(frozenset(word for word in words if not word.endswith("?")), unknown)
@@ -38,6 +38,7 @@ class EnabledModes(NamedTuple):
         return {mode: new.has(mode) for mode in MODES if new.has(mode) != self.has(mode)}
 
     def but(self, found: Mapping[str, bool]) -> "EnabledModes":
+        """These modes, corrected by what runs found."""
         on = {mode for mode in MODES if found.get(mode, mode in self.on)}
         return EnabledModes(frozenset(on), self.unknown - found.keys())
 

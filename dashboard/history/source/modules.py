@@ -17,7 +17,7 @@ LIBRARIES = ("paddle", "numpy", "abc", "enum", "typing", "collections", "context
 
 
 class External(NamedTuple):
-    """Something from outside the tests, by its full name."""
+    """A name that is imported from outside the tests, such as `unittest.TestCase`."""
 
     name: str
 
@@ -33,7 +33,9 @@ class Method:
 
 @dataclass(eq=False)
 class Type:
-    written: Class
+    """A class as Python would make it: its definition, with its bases looked up."""
+
+    definition: Class
     module: "Module"
     bases: list[Any]
     # For a class that a function makes: that function's name, and the arguments of its call.
@@ -42,20 +44,20 @@ class Type:
 
     @cached_property
     def mro(self) -> list["Type"]:
-        """Depth first, keeping the last of repeats: Python's order in all but odd lattices."""
+        """The method resolution order. It is Python's, except for unusual multiple inheritance."""
         above = [cls for base in self.bases if isinstance(base, Type) for cls in base.mro]
         return [self, *reversed(dict.fromkeys(reversed(above)))]
 
     @cached_property
     def own_methods(self) -> dict[str, Method]:
-        return {n: Method(f, self.module, self) for n, f in self.written.methods.items()}
+        return {n: Method(f, self.module, self) for n, f in self.definition.methods.items()}
 
     @cached_property
     def methods(self) -> dict[str, Method]:
         found: dict[str, Method] = {}
         for cls in reversed(self.mro):
             found |= cls.own_methods
-            for name in cls.written.code.assigned:  # such as `test_grad = None`
+            for name in cls.definition.code.assigned:  # such as `test_grad = None`
                 found.pop(name, None)
         return found
 
@@ -66,7 +68,7 @@ class Type:
 
     @cached_property
     def lineage(self) -> list[Class]:
-        return [cls.written for cls in self.mro]
+        return [cls.definition for cls in self.mro]
 
     @cached_property
     def is_test_case(self) -> bool:
@@ -80,16 +82,16 @@ class Type:
 
     @property
     def wrapper(self) -> str:
-        """A decorator meant for methods, which turns the class into a function."""
-        names = map(last_name, self.written.decorators)
+        """The class's decorator, if it is one for methods, which turns a class into a function."""
+        names = map(last_name, self.definition.decorators)
         return next((name for name in names if name.startswith("test_with_")), "")
 
     @property
     def path(self) -> str:
-        return f"{self.factory}.{self.written.name}".lstrip(".")
+        return f"{self.factory}.{self.definition.name}".lstrip(".")
 
     def attribute(self, name: str, seen: frozenset[str] = frozenset()) -> Any:
-        """`self.name`, if the nearest class that sets it always sets the same."""
+        """The value of `self.name`, if the nearest class that sets it always sets the same."""
         if name.endswith("()"):
             return self._returned(name.removesuffix("()"), seen)
         for cls in self.mro:
@@ -109,9 +111,9 @@ class Type:
 
     @cached_property
     def assignments(self) -> dict[str, list[tuple[Code, ast.expr | None]]]:
-        body = self.written.code
+        body = self.definition.code
         found = {name: [(body, node) for node in nodes] for name, nodes in body.assigned.items()}
-        for code in (function.code for function in self.written.methods.values()):
+        for code in (function.code for function in self.definition.methods.values()):
             for name, nodes in code.assigned.items():
                 if name.startswith(("self.", "cls.")):
                     found.setdefault(name.partition(".")[2], []).extend((code, n) for n in nodes)
@@ -189,25 +191,27 @@ class Module:
             case ast.Call(ast.Name(name)) if isinstance(factory := self.names.get(name), Method):
                 self._make_class(factory.function, statement)
 
-    def type_of(self, written: Class) -> Type:
-        return Type(written, self, [self.get(base) for base in written.bases])
+    def type_of(self, definition: Class) -> Type:
+        return Type(definition, self, [self.get(base) for base in definition.bases])
 
     def _define(self, name: str, cls: Type) -> None:
         self.names[name] = cls
         self.types.append(cls)
 
     def _make_class(self, factory: Function, call: ast.Call) -> None:
-        """The idiom `globals()[f"{parent.__name__}_fp16"] = TestFp16`."""
+        """Define the class that a factory makes with `globals()[f"{name}_fp16"] = TestFp16`."""
         if factory.code.exported is None or len(factory.code.classes) != 1:
             return
         given, defaults = bind(factory.parameters, call)
         arguments = {name: self._value(node) for name, node in (defaults | given).items()}
         for name, value in list(arguments.items()):
             if isinstance(value, Type):
-                arguments[f"{name}.__name__"] = value.arguments.get("__name__", value.written.name)
-        written = factory.code.classes[0]
-        bases = [arguments.get(base) or self.get(base) for base in written.bases]
-        cls = Type(written, self, bases, factory.name, arguments)
+                arguments[f"{name}.__name__"] = value.arguments.get(
+                    "__name__", value.definition.name
+                )
+        definition = factory.code.classes[0]
+        bases = [arguments.get(base) or self.get(base) for base in definition.bases]
+        cls = Type(definition, self, bases, factory.name, arguments)
         name = evaluate(factory.code.exported, Scope(self, factory.code, cls))
         if isinstance(name, str) and name.isprintable():
             arguments["__name__"] = name
@@ -218,7 +222,7 @@ class Module:
         return named if isinstance(named, Type) else evaluate(node, Scope(self))
 
     def get(self, name: str, depth: int = 0) -> Any:
-        """A Type, Method, Constant, Module or External; None if there is no telling."""
+        """What a name stands for: a Type, Method, Constant, Module or External. None if unknown."""
         if depth > MAX_DEPTH:  # imports that go round in a circle
             return None
         head, rest = name, ""
@@ -247,8 +251,8 @@ class Module:
         return External(f"builtins.{name}") if hasattr(builtins, name) else None
 
     def free(self) -> None:
-        """Undoes its cycles, which spares the garbage collector a scan of the whole tree."""
-        if not self.is_op_harness:  # whose importers are not always read again
+        """Break the module's reference cycles, so that it is freed without a full collection."""
+        if not self.is_op_harness:  # files that are not read again still use a harness
             for cls in self.types:
                 for cached in ("mro", "own_methods", "methods", "tests"):
                     vars(cls).pop(cached, None)

@@ -10,7 +10,7 @@ from dashboard.history.source.tree import Tree, Version, is_op_harness, stem
 
 
 def needed_by(path: str, outline: Outline) -> list[str]:
-    """The modules that it may take something from."""
+    """The names of the modules that a file may take something from."""
     imports = outline.imports
     if is_op_harness(path):
         wanted = {GATE, *(base.partition(".")[0] for c in outline.classes for base in c.bases)}
@@ -20,7 +20,7 @@ def needed_by(path: str, outline: Outline) -> list[str]:
 
 
 def _interface(path: str, version: Version) -> Hashable:
-    """A thousand files import OpTest, and most edits to it mean nothing to them."""
+    """What importers depend on. For OpTest, which a thousand files import, only signatures."""
     if not is_op_harness(path) or version.unread:
         return version.blob
     classes = [
@@ -35,7 +35,7 @@ def _interface(path: str, version: Version) -> Hashable:
 class Importers:
     def __init__(self, needed: Mapping[str, list[str]]) -> None:
         self.needed: dict[str, list[str]] = {}
-        self.changed: set[str] = set()  # in `needed`; the caller empties it
+        self.changed: set[str] = set()  # paths whose `needed` changed; the caller empties it
         self._by_stem: dict[str, set[tuple[str, str]]] = defaultdict(set)
         for path, modules in needed.items():
             self._set(path, modules)
@@ -58,7 +58,7 @@ class Importers:
     def affected(
         self, tree: Tree, old: Mapping[str, Version], new: Mapping[str, Version]
     ) -> set[str]:
-        """The files that import a changed one, directly or not. Asked before the tree changes."""
+        """The files that import a changed one, directly or not. Call it before the tree changes."""
         found: set[str] = set()
         kept = old.keys() & new.keys()
         pending = [

@@ -15,7 +15,7 @@ FIXTURES = {name.lower(): name for name in ("setUp", "tearDown", "setUpClass", "
 
 
 class Suspect(NamedTuple):
-    """It is cleared if another file turns out to use the class."""
+    """A class that seems never to run. It is cleared if another file turns out to use it."""
 
     class_name: str
     kind: Kind
@@ -29,7 +29,7 @@ def suspects(module: Module) -> list[Suspect]:
 
 
 def borrowed(module: Module) -> list[tuple[str, str]]:
-    """The stem and the name of everything that it takes from other modules."""
+    """What a module takes from test files, as pairs of the file's stem and a name."""
     imports = module.outline.imports
     imports += [found for _, code in _all_code(module) for found in code.imports]
     pairs = {(i.module.rpartition(".")[2], i.member) for i in imports}
@@ -70,7 +70,7 @@ class DeadClassFinder:
                 self.users.setdefault(head, set()).add(owner)
                 self.users.setdefault(last, set()).add(owner)
         self.visible = {value for value in module.names.values() if isinstance(value, Type)}
-        live = (cls for cls in module.types if self._runs(cls) or self._is_named(cls))
+        live = (cls for cls in module.types if self._runs(cls) or self._is_used_by_name(cls))
         self.needed = {base for cls in live for base in cls.mro}
 
     def suspects(self) -> Iterator[Suspect]:
@@ -78,9 +78,9 @@ class DeadClassFinder:
             if cls.factory or not cls.is_certain:
                 continue
             if cls.wrapper and cls.is_test_case:
-                yield Suspect(cls.written.name, "wrapped", cls.wrapper)
+                yield Suspect(cls.definition.name, "wrapped", cls.wrapper)
             elif cls not in self.needed and (kind := self._why_dead(cls)):
-                yield Suspect(cls.written.name, kind)
+                yield Suspect(cls.definition.name, kind)
             if cls.is_test_case:
                 yield from self._nested(cls)
                 yield from self._misspelt(cls) if cls in self.needed else ()
@@ -89,45 +89,49 @@ class DeadClassFinder:
         if not cls.is_certain:
             return True
         # A decorator such as parameterize_cls may register copies under other names.
-        is_found = cls in self.visible or cls.written.conditional or _may_be_copied(cls.written)
+        is_found = (
+            cls in self.visible or cls.definition.conditional or _may_be_copied(cls.definition)
+        )
         return cls.is_test_case and bool(cls.tests) and is_found
 
-    def _is_named(self, cls: Type) -> bool:
-        """By other code than its own and its namesakes', which say `super(Name, self)`."""
-        users = self.users.get(cls.written.name, ())
-        return any(user is None or user.name != cls.written.name for user in users)
+    def _is_used_by_name(self, cls: Type) -> bool:
+        """Whether other code names the class. `super(Name, self)` in its body does not count."""
+        users = self.users.get(cls.definition.name, ())
+        return any(user is None or user.name != cls.definition.name for user in users)
 
     def _why_dead(self, cls: Type) -> Kind | None:
         if not cls.is_test_case:
-            is_meant = cls.tests and "test" in cls.written.name.lower()
+            is_meant = cls.tests and "test" in cls.definition.name.lower()
             return "not_a_test_case" if is_meant else None
         if not cls.tests:
-            is_made = any(base.written.metaclass for base in cls.mro if base.module is self.module)
-            is_assigned = any(name.startswith("test") for name in cls.written.code.assigned)
+            is_made = any(
+                base.definition.metaclass for base in cls.mro if base.module is self.module
+            )
+            is_assigned = any(name.startswith("test") for name in cls.definition.code.assigned)
             return None if is_made or is_assigned else "no_test_method"
-        is_replaced = isinstance(self.module.names.get(cls.written.name), Type)
+        is_replaced = isinstance(self.module.names.get(cls.definition.name), Type)
         return "shadowed" if is_replaced else None
 
     def _nested(self, outer: Type) -> Iterator[Suspect]:
-        written = outer.written
-        for code in (written.code, *(method.code for method in written.methods.values())):
+        definition = outer.definition
+        for code in (definition.code, *(method.code for method in definition.methods.values())):
             for inner in code.classes:
                 is_named = any(name.rpartition(".")[2] == inner.name for name in code.names)
-                is_named |= code is written.code and self._is_member(inner.name, written)
+                is_named |= code is definition.code and self._is_member(inner.name, definition)
                 if not is_named and self.module.type_of(inner).is_test_case:
-                    yield Suspect(inner.name, "nested", written.name)
+                    yield Suspect(inner.name, "nested", definition.name)
 
     def _is_member(self, name: str, outer: Class) -> bool:
         bases = {base for cls in self.module.outline.classes for base in cls.bases}
         return name in self.users or f"{outer.name}.{name}" in bases
 
     def _misspelt(self, cls: Type) -> Iterator[Suspect]:
-        for name in cls.written.methods:
+        for name in cls.definition.methods:
             meant = FIXTURES.get(name.lower().replace("_", ""), name)
             inherited = (m.function.code.names for m in cls.methods.values())
             is_called = name in self.users or any(f"self.{name}" in names for names in inherited)
             if meant != name and not is_called:
-                yield Suspect(cls.written.name, "misspelt_fixture", name)
+                yield Suspect(cls.definition.name, "misspelt_fixture", name)
 
 
 def _may_be_copied(cls: Class) -> bool:

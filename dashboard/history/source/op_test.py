@@ -36,7 +36,7 @@ def unless(blocked: Any, value: Any) -> Any:
 
 
 def _with_keywords_spelt_out(call: ast.Call, code: Code) -> ast.Call:
-    """`**options`, where that is one plain dict. Modes are never passed by `*args`."""
+    """The call with `**options` expanded, if that is one plain dict, and without `*args`."""
     keywords: list[ast.keyword] = []
     for keyword in call.keywords:
         match None if keyword.arg else code.assigned.get(dotted(keyword.value)):
@@ -50,14 +50,14 @@ def _with_keywords_spelt_out(call: ast.Call, code: Code) -> ast.Call:
 
 @dataclass
 class Checks:
-    """Takes a class's tests in unittest's order, since one's checks affect those after it."""
+    """Reads one class's checks. Give it the tests in unittest's order: each affects later ones."""
 
     cls: Type
     launch: FileLaunch
     checked_prim: Any = False  # after which upstream drops the white list's check
 
     def modes_of(self, reached: tuple[Method, ...]) -> EnabledModes | None:
-        """None for a test that makes no check of the harness."""
+        """The modes that a test checks, or None if it calls none of OpTest's checks."""
         calls = [
             self._modes(call, method, harness)
             for method in reached
@@ -82,7 +82,7 @@ class Checks:
                 scope = Scope(caller.module, caller.function.code, caller.owner, self.cls)
                 keywords[name] = any_of(evaluate(value, scope.hiding(caller.function.parameters)))
         state = self.launch, self._gated(harness), self.checked_prim
-        modes, self.checked_prim = _stages(tuple(keywords.items()), *state)
+        modes, self.checked_prim = _checked_modes(tuple(keywords.items()), *state)
         return modes
 
     def _gated(self, harness: Method) -> Any:
@@ -94,7 +94,7 @@ class Checks:
 
 @lru_cache(maxsize=4096)  # subclasses repeat their base's calls
 def _keywords(call: ast.Call, caller: Function, check: Function) -> dict[str, Any]:
-    """Those that are not plainly false. An expression stays one, as it may depend on the class."""
+    """The call's mode keywords, but for false ones. Expressions are evaluated later, by class."""
     call = _with_keywords_spelt_out(call, caller.code)
     given, defaults = bind(check.parameters, call, skip=1)
     found: dict[str, Any] = {}
@@ -110,7 +110,7 @@ def _keywords(call: ast.Call, caller: Function, check: Function) -> dict[str, An
 
 
 @cache
-def _stages(
+def _checked_modes(
     keywords: tuple[tuple[str, Any], ...], launch: FileLaunch, gated: Any, checked_prim: Any
 ) -> tuple[EnabledModes, Any]:
     """The modes that one call checks, and whether the class has now checked prim."""
@@ -118,11 +118,11 @@ def _stages(
     prim = any_of(*map(value, PRIM))
     checked_prim = any_of(checked_prim, prim, value("check_prim"))
     listed = unless(checked_prim, launch.listed)
-    later_stages = {
+    after_prim = {
         "legacy": True,
         "pt": any_of(listed, value("check_pir_onednn"), "pt" in launch.modes),
         "pir": unless(gated, any_of(*map(value, PIR))),
     }
     only_prim = value("only_check_prim")
-    parts = [EnabledModes.when(mode, unless(only_prim, on)) for mode, on in later_stages.items()]
+    parts = [EnabledModes.when(mode, unless(only_prim, on)) for mode, on in after_prim.items()]
     return EnabledModes.union([*parts, EnabledModes.when("prim", prim)]), checked_prim

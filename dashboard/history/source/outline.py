@@ -57,7 +57,7 @@ class Code:
 
     @cached_property
     def members(self) -> dict[str, list[str]]:
-        """What it names after `self.`, after `np.`, and so on. Plain names are under ''."""
+        """The names that the code uses, by owner: `self`, `np`, or '' for plain names."""
         found: dict[str, list[str]] = {}
         for name in sorted(self.names):
             head, _, last = name.rpartition(".")
@@ -97,7 +97,7 @@ class Import:
 
     @property
     def submodule(self) -> str:
-        """What it would import, if the member were a module."""
+        """The member's full name, in case it is a module itself."""
         dot = "." if self.member and not self.module.endswith(".") else ""
         return f"{self.module}{dot}{self.member}"
 
@@ -107,6 +107,8 @@ Statement = Import | Function | Class | ast.Assign | ast.Call | ast.Delete
 
 @dataclass(slots=True, eq=False)
 class Piece:
+    """A part of a file that is parsed on its own: usually one class or function."""
+
     statements: list[Statement]
     code: Code
     parts: dict[str, "Piece"] = field(default_factory=dict)  # of a class, by their text
@@ -118,7 +120,7 @@ class Outline:
 
     @classmethod
     def of(cls, source: bytes, earlier: "Outline | None" = None) -> "Outline":
-        """Most commits edit little of a file, so pieces that an earlier version had are reused."""
+        """Parse a file. Most commits edit little, so the earlier version's pieces are reused."""
         text = decode_source(source)
         known = dict(earlier.pieces) if earlier else {}
         for piece in list(known.values()):
@@ -156,7 +158,7 @@ class Outline:
 
 
 def _by_method(text: str, known: dict[str, Piece]) -> Piece | None:
-    """A plain class, with each method parsed on its own, so that it too can be reused."""
+    """Parse a plain class method by method, so that unedited methods can be reused."""
     head, *rest = METHOD_START.split(text)
     if not rest or not head.startswith(("class ", "@")):
         return None
@@ -212,7 +214,7 @@ def _is_loop_of_calls(node: ast.stmt) -> bool:
 
 
 def _unrolled(node: ast.stmt) -> Iterator[Statement]:
-    """Such loops call a function that makes a class, once for each dtype or operator."""
+    """Unroll a loop of calls. Tests make a class for each dtype or operator that way."""
     match node:
         case ast.For(target, ast.List(items) | ast.Tuple(items) | ast.Set(items), body):
             for item in items:
@@ -243,7 +245,7 @@ def _class(node: ast.ClassDef, lines: list[str], conditional: bool) -> Class:
     methods = {n.name: _function(n, lines) for n in node.body if isinstance(n, ast.FunctionDef)}
     code = _code([inner for inner in node.body if not _defines(inner)], lines)
     code.classes += [_class(n, lines, False) for n in node.body if isinstance(n, ast.ClassDef)]
-    _note(node.decorator_list, code, lines)
+    _record_names(node.decorator_list, code, lines)
     code.digest = hash((code.digest, *map(ast.dump, node.decorator_list)))
     metaclass = "".join(dotted(k.value) for k in node.keywords if k.arg == "metaclass")
     bases = [dotted(base) for base in node.bases]
@@ -254,7 +256,7 @@ def _code(nodes: list[ast.stmt], lines: list[str]) -> Code:
     spans = dict.fromkeys((_first_line(node) - 1, node.end_lineno) for node in nodes)
     text = "\n".join(line for start, end in spans for line in lines[start:end])
     code = Code(text, digest=hash(text.translate(LAYOUT)))
-    _note(nodes, code, lines)
+    _record_names(nodes, code, lines)
     return code
 
 
@@ -263,8 +265,8 @@ def _first_line(node: ast.stmt) -> int:
     return decorators[0].lineno if decorators else node.lineno
 
 
-def _note(nodes: list[ast.stmt] | list[ast.expr], code: Code, lines: list[str]) -> None:
-    """It visits every node of every blob, so it avoids ast.walk, which is slow."""
+def _record_names(nodes: list[ast.stmt] | list[ast.expr], code: Code, lines: list[str]) -> None:
+    """Record in `code` what the nodes use and assign. ast.walk would be too slow here."""
     pending: list[ast.AST] = [*nodes]
     add = code.names.add
     while pending:
@@ -284,13 +286,13 @@ def _note(nodes: list[ast.stmt] | list[ast.expr], code: Code, lines: list[str]) 
             pending += (node.func, *node.args, *[keyword.value for keyword in node.keywords])
         elif fields := CHILDREN.get(type(node)):
             if type(node) in NOTED:
-                _note_statement(node, code, lines)
+                _record_statement(node, code, lines)
             for name in fields:
                 child = getattr(node, name)
                 pending += child if type(child) is list else (child,)
 
 
-def _note_statement(node: ast.AST, code: Code, lines: list[str]) -> None:
+def _record_statement(node: ast.AST, code: Code, lines: list[str]) -> None:
     if type(node) is ast.Assign:
         for target in node.targets:
             if name := dotted(target):
@@ -313,5 +315,5 @@ def _called(node: ast.expr | None) -> str:
 
 
 def _is_small(value: ast.expr | None) -> bool:
-    """Syntax trees take thirty times the memory of their text."""
+    """Whether a value is small enough to keep. Syntax takes thirty times its text's memory."""
     return isinstance(value, SMALL) or _called(value) == "format"

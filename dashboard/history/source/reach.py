@@ -10,7 +10,7 @@ def is_harness(module: Module) -> bool:
 
 
 class Reach:
-    """Remembers what it has worked out, so it lasts only as long as the tree stays the same."""
+    """Finds the functions that a test calls. It caches them, so use one for each commit."""
 
     def __init__(self) -> None:
         self._functions: dict[Method, list[Method]] = {}
@@ -45,7 +45,7 @@ class Reach:
 
 
 def _digest(cls: Type) -> int:
-    methods = cls.written.methods.values()
+    methods = cls.definition.methods.values()
     digests = [method.code.digest for method in methods if not method.name.startswith("test")]
     values = [str(value) for value in cls.arguments.values() if isinstance(value, int | float)]
-    return hash((cls.written.code.digest, *digests, *values))
+    return hash((cls.definition.code.digest, *digests, *values))

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from dashboard.history import wordings
 from dashboard.history.source import dy2st, needs
-from dashboard.history.source import tolerance_changes as written
 from dashboard.history.source.enabled import Declared, FileReader, TestKey
 from dashboard.history.source.identity import moved_files, same_tests
 from dashboard.history.source.launches import Launches
@@ -14,6 +14,7 @@ from dashboard.history.source.links import FileTests, Linker, TestDifference
 from dashboard.history.source.modes import EnabledModes
 from dashboard.history.source.modules import Modules
 from dashboard.history.source.reach import Reach
+from dashboard.history.source.tolerance_changes import PendingComparison, ToleranceEdit
 from dashboard.history.source.tree import (
     FLAG_FILES,
     SYMLINK,
@@ -27,7 +28,6 @@ from dashboard.history.source.tree import (
 
 PIR_BY_DEFAULT = re.compile(r"bool\(\s*enable_(?:pir|new_ir)_api\s*,\s*(true|false)")
 PIR_FLAGS = re.compile(r"bool\(\s*(enable_)?pir_")
-LINK = "It is a symbolic link. What it points to is read in its own place."
 
 
 Tests = dict[TestKey, Declared]
@@ -39,7 +39,7 @@ class CommitChanges:
 
     moves: dict[str, str] = field(default_factory=dict)  # from the new path to the old
     tests: list[TestDifference] = field(default_factory=list)
-    tolerances: list[tuple[str, written.ToleranceEdit, list[TestKey]]] = field(default_factory=list)
+    tolerances: list[tuple[str, ToleranceEdit, list[TestKey]]] = field(default_factory=list)
 
 
 class Reader:
@@ -54,7 +54,7 @@ class Reader:
         self._default: EnabledModes | None = None
 
     def start_at(self, entries: Iterable[TreeFile]) -> None:
-        """Take up a tree that was read before."""
+        """Start from a tree whose changes were reported before."""
         for entry in entries:
             if matters(entry.path) and entry.mode != SYMLINK:
                 self.tree.put(entry.path, entry.blob)
@@ -72,14 +72,14 @@ class Reader:
         importers = self.importers.affected(self.tree, old, new)
         stale = {*old, *new, *importers}
         relaunched = self._relaunched(blobs)
-        paths = stale | relaunched | self._defaulted(blobs)
+        paths = stale | relaunched | self._affected_by_default_ir(blobs)
         edits = [(moves.get(path, path), path) for path in new if moves.get(path, path) in old]
-        tolerances = [
-            written.PendingComparison(self.modules[a], new[b].outline, b) for a, b in edits
-        ]
+        tolerances = [PendingComparison(self.modules[a], new[b].outline, b) for a, b in edits]
         before = self._snapshot(paths, None, {})
         alike = {
-            p for p in old.keys() & new.keys() - importers if _differ_in_classes(old[p], new[p])
+            p
+            for p in old.keys() & new.keys() - importers
+            if _differ_only_in_classes(old[p], new[p])
         }
         reusable = {path: self._tests[path] for path in alike & self._tests.keys()}
         outdated = [self.modules.loaded.pop(path, None) for path in stale]
@@ -98,7 +98,7 @@ class Reader:
             blob = entry.blob
             if entry.mode == SYMLINK:
                 blob = ""
-                self.tree.skip(entry.path, entry.blob, LINK)
+                self.tree.skip(entry.path, entry.blob, wordings.SYMLINK())
             if blob != self.tree.files.get(entry.path, ""):
                 yield entry.path, blob
 
@@ -123,8 +123,8 @@ class Reader:
                 found |= self.launches.affected_by(path, self.tree.text(path), new)
         return found
 
-    def _defaulted(self, blobs: dict[str, str]) -> set[str]:
-        """Every file, if the default IR changes."""
+    def _affected_by_default_ir(self, blobs: dict[str, str]) -> set[str]:
+        """The files that a change of the default IR affects: all of them, or none."""
         if blobs.keys().isdisjoint(FLAG_FILES):
             return set()
         same = self._default_ir(self.tree.files | blobs) == self._default_ir(self.tree.files)
@@ -178,6 +178,6 @@ class Reader:
         return snapshot
 
 
-def _differ_in_classes(old: Version, new: Version) -> bool:
-    """And in nothing else, so that the other classes need not be read again."""
+def _differ_only_in_classes(old: Version, new: Version) -> bool:
+    """Whether only classes were edited, so that the unedited ones need not be read again."""
     return not (old.unread or new.unread) and old.outline.surroundings == new.outline.surroundings

@@ -22,7 +22,7 @@ MODULE = "<module>"
 ALIAS = re.compile(r"=(?:(?<=[ar]tol=)|(?<=max_relative_error=))(?:self\.)?([A-Za-z_]\w*)\s*[,)]")
 OF_TOLERANCES = re.compile(r"allclose|isclose|matrix_rank|bfgs|pinv")
 # While these stay as they are, so do a function's tolerances, and it need not be parsed.
-TELLING = re.compile(
+TOLERANCE_TOKENS = re.compile(
     r"(?:tol|TOL|_error|delta|decimal|places)\w*(?: ?= ?[\w.]*)?"
     r"|\d[\d.e-]*|_?allclose|isclose|lmost|[eE]qual|[#<*/]|=="
 )
@@ -44,6 +44,8 @@ class ToleranceEdit(NamedTuple):
 
 
 class Unit(NamedTuple):
+    """A function, a class's body, or a module's top level."""
+
     code: Code
     parent: str  # the dotted path of what holds it
     owner: tuple[Class, ...] = ()
@@ -72,9 +74,13 @@ def _class_units(path: str, owner: tuple[Class, ...]) -> Iterator[tuple[str, Uni
 
 
 def edited_units(old: dict[str, Unit], new: dict[str, Unit]) -> dict[str, str]:
-    """From the new path to the old."""
+    """The functions whose tolerances may have changed, as a map from new dotted path to old."""
     same = {path: path for path in new if path in old} | _renamed(old, new)
-    edited = {path: was for path, was in same.items() if _tells(old[was].code, new[path].code)}
+    edited = {
+        path: was
+        for path, was in same.items()
+        if _may_change_tolerances(old[was].code, new[path].code)
+    }
     paired = {*same, *same.values()}
     for path, unit in (old | new).items():
         # A method that comes or goes is set against the inherited one.
@@ -98,22 +104,22 @@ def _renamed(old: dict[str, Unit], new: dict[str, Unit]) -> dict[str, str]:
     return paths
 
 
-def _tells(old: Code, new: Code) -> bool:
+def _may_change_tolerances(old: Code, new: Code) -> bool:
     if old.digest == new.digest:
         return False
     before, after = (Counter(code.text.split("\n")) for code in (old, new))
     gone, added = ("\n".join(lines.elements()) for lines in (before - after, after - before))
-    return not (gone or added) or TELLING.findall(gone) != TELLING.findall(added)
+    return not (gone or added) or TOLERANCE_TOKENS.findall(gone) != TOLERANCE_TOKENS.findall(added)
 
 
 @dataclass
 class FileVersion:
-    """One version of a file. It must be asked while the tree is at that version."""
+    """One version of a file. Use it only while the tree is at that version."""
 
     module: Module
     units: dict[str, Unit]
 
-    def sites(self, path: str) -> list[WrittenCheck]:
+    def checks(self, path: str) -> list[WrittenCheck]:
         if unit := self.units.get(path):
             return self._found(unit.code, unit.parent, self._type(unit), self.module)
         parent, _, name = path.rpartition(".")
@@ -124,7 +130,7 @@ class FileVersion:
         return self._found(method.function.code, parent, cls, method.module)
 
     def inherited(self, path: str) -> dict[str, Any]:
-        """The attributes that would be in force, were this method not to set them."""
+        """The tolerance attributes that apply if this method does not set them."""
         unit = self.units.get(path) or self.units[path.rpartition(".")[0]]
         cls = self._type(unit)
         names = {name for base in cls.mro for name in base.assignments} if cls else ()
@@ -133,7 +139,7 @@ class FileVersion:
     def _type(self, unit: Unit) -> Type | None:
         if not unit.owner:
             return None
-        known = (cls for cls in self.module.types if cls.written is unit.owner[-1])
+        known = (cls for cls in self.module.types if cls.definition is unit.owner[-1])
         return next(known, None) or self.module.type_of(unit.owner[-1])
 
     def _found(
@@ -147,7 +153,7 @@ class FileVersion:
             finder.visit(syntax, parent)
         except UNPARSABLE:  # such as the body of `class A: x = 1`, or a very long expression
             return []
-        return finder.sites
+        return finder.checks
 
     @cached_property
     def _aliases(self) -> set[str]:
@@ -155,73 +161,73 @@ class FileVersion:
 
 
 class WrittenTolerances(NamedTuple):
-    sites: list[WrittenCheck]
+    checks: list[WrittenCheck]
     inherited: dict[str, Any]
     # Whether an assignment that comes or goes is a change. In OpTest it is one of many branches.
     overrides: bool
 
     @classmethod
-    def at(cls, side: FileVersion, path: str, new_path: str = "") -> "WrittenTolerances":
-        sites = side.sites(path)
-        for site in sites if new_path else ():
-            site.function = new_path + site.function.removeprefix(path)
-        return cls(sites, side.inherited(path), not side.module.is_op_harness)
+    def at(cls, version: FileVersion, path: str, new_path: str = "") -> "WrittenTolerances":
+        checks = version.checks(path)
+        for check in checks if new_path else ():
+            check.function = new_path + check.function.removeprefix(path)
+        return cls(checks, version.inherited(path), not version.module.is_op_harness)
 
 
 class PendingComparison:
-    """Made before the tree moves on, since defaults and attributes come from other files."""
+    """Holds a file's old tolerances. Make it before the tree changes: other files give defaults."""
 
     def __init__(self, old: Module, new: Outline, path: str) -> None:
         self.path = path
         is_same = [text for text, _ in old.outline.pieces] == [text for text, _ in new.pieces]
         before, self.units = ({}, {}) if is_same else (units(old.outline), units(new))
-        side = FileVersion(old, before)
+        version = FileVersion(old, before)
         self.old = {}
         for unit, was in edited_units(before, self.units).items():
-            written = WrittenTolerances.at(side, was, unit)
-            if was in before or written.sites or written.inherited:
-                self.old[unit] = written
+            found = WrittenTolerances.at(version, was, unit)
+            if was in before or found.checks or found.inherited:
+                self.old[unit] = found
 
     def against(self, new: Module) -> list[ToleranceEdit]:
-        side = FileVersion(new, self.units)
+        version = FileVersion(new, self.units)
         found = (
             c
             for unit, old in self.old.items()
-            for c in _compare(unit, old, WrittenTolerances.at(side, unit))
+            for c in _compare(unit, old, WrittenTolerances.at(version, unit))
         )
         return list(dict.fromkeys(found))
 
 
 def _compare(path: str, old: WrittenTolerances, new: WrittenTolerances) -> Iterator[ToleranceEdit]:
-    befores, afters = (grouped(w.sites, lambda s: (s.function, s.kind)) for w in (old, new))
+    befores, afters = (grouped(w.checks, lambda s: (s.function, s.kind)) for w in (old, new))
     for key in befores | afters:
         before, after = befores.get(key, []), afters.get(key, [])
-        sites = [*before, *after]
-        pairs = _pairs(sites, len(before))
+        checks = [*before, *after]
+        pairs = _pairs(checks, len(before))
         for newer, older in pairs.items():
-            yield from _differences(sites[older], sites[newer])
+            yield from _differences(checks[older], checks[newer])
         if new.overrides and key[0] == path and key[1].startswith(("attribute", "variable")):
             for index in pairs.new:
-                yield from _overrides(sites[index], _in_force(before, after, old), added=True)
+                yield from _overrides(checks[index], _in_force(before, after, old), added=True)
             for index in pairs.old:
-                yield from _overrides(sites[index], _in_force(after, before, new), added=False)
+                yield from _overrides(checks[index], _in_force(after, before, new), added=False)
 
 
-def _pairs(sites: list[WrittenCheck], split: int) -> Pairing[int]:
-    pairs = Pairing([*range(split)], [*range(split, len(sites))])
-    subjects = [site.subject for site in sites]
-    numbers = [str(sorted((k, v.number) for k, v in site.values.items())) for site in sites]
+def _pairs(checks: list[WrittenCheck], split: int) -> Pairing[int]:
+    pairs = Pairing([*range(split)], [*range(split, len(checks))])
+    subjects = [check.subject for check in checks]
+    numbers = [str(sorted((k, v.number) for k, v in check.values.items())) for check in checks]
     if sorted(numbers[:split]) == sorted(numbers[split:]):  # at most reordered, or reworded
         return Pairing([], [])
     _in_order(pairs, subjects, equal_counts=True)
     _in_order(pairs, [*zip(subjects, numbers, strict=True)])
-    _in_order(pairs, subjects if sites[0].subject else [*range(len(sites))])
+    _in_order(pairs, subjects if checks[0].subject else [*range(len(checks))])
     _in_order(pairs, numbers)
     words = [set(subject.split()) for subject in subjects]
     pairs.by_likeness(lambda old, new: overlap(words[old], words[new]), SAME_CHECK)
     # An exact check may be of anything, such as a shape, so its place alone does not identify it.
-    if all(sites[index].values for index in [*pairs.old, *pairs.new]):
-        _in_order(pairs, [""] * len(sites), equal_counts=True)
+    if all(checks[index].values for index in [*pairs.old, *pairs.new]):
+        _in_order(pairs, [""] * len(checks), equal_counts=True)
     return pairs
 
 
@@ -234,18 +240,18 @@ def _in_order(pairs: Pairing[int], keys: list[Any], equal_counts: bool = False) 
 
 
 def _in_force(there: list[WrittenCheck], here: list[WrittenCheck], other: WrittenTolerances) -> Any:
-    """What the other version has: its own first value, an inherited one, or else our first."""
+    """The value in the other version: its first, an inherited one, or else this version's first."""
     ((name, value),) = (there or here)[0].values.items()
     is_inherited = not there and here[0].kind.startswith("attribute")
     return other.inherited.get(name, value.number) if is_inherited else value.number
 
 
-def _overrides(site: WrittenCheck, in_force: Any, added: bool) -> Iterator[ToleranceEdit]:
+def _overrides(check: WrittenCheck, in_force: Any, added: bool) -> Iterator[ToleranceEdit]:
     """An assignment that only one version has is set against what would hold without it."""
-    ((name, value),) = site.values.items()
+    ((name, value),) = check.values.items()
     if is_number(in_force) and is_number(value.number):
         old, new = (in_force, value.number) if added else (value.number, in_force)
-        yield from _change(site.function, name, Value(float(old)), Value(float(new)))
+        yield from _change(check.function, name, Value(float(old)), Value(float(new)))
 
 
 def _differences(old: WrittenCheck, new: WrittenCheck) -> Iterator[ToleranceEdit]:

@@ -54,7 +54,7 @@ class Value(NamedTuple):
 @dataclass
 class WrittenCheck:
     function: str
-    kind: str  # sites of one kind can be versions of each other
+    kind: str  # checks of one kind can be versions of each other
     subject: str  # what is compared
     values: dict[str, Value]  # empty for exact equality
 
@@ -74,7 +74,7 @@ class Finder:
     scope: Scope
     aliases: set[str]  # other names that this file passes as a tolerance
     tests_tolerances: bool  # as of allclose, where `atol` is the operator's own argument
-    sites: list[WrittenCheck] = field(default_factory=list)
+    checks: list[WrittenCheck] = field(default_factory=list)
 
     def visit(self, node: ast.AST, path: str, asserted: bool = False) -> None:
         if isinstance(node, ast.FunctionDef | ast.ClassDef):
@@ -83,12 +83,12 @@ class Finder:
             self.scope = self.scope.hiding(node.args)
         asserted = asserted or isinstance(node, ast.Assert) or _compares_a_verdict(node)
         if isinstance(node, VISITED):
-            self.sites += self._sites(node, path or "<module>", asserted)
+            self.checks += self._checks_in(node, path or "<module>", asserted)
         for child in ast.iter_child_nodes(node):
             if not isinstance(child, LEAVES):
                 self.visit(child, path, asserted)
 
-    def _sites(self, node: ast.AST, path: str, asserted: bool) -> Iterator[WrittenCheck]:
+    def _checks_in(self, node: ast.AST, path: str, asserted: bool) -> Iterator[WrittenCheck]:
         match node:
             case ast.Call():
                 yield from self._call(node, path, asserted)
@@ -175,7 +175,7 @@ class Finder:
         return bool(is_likely or TOLERANCE.fullmatch(name) or name in self.aliases)
 
     def _bound(self, difference: ast.expr, bound: ast.expr, path: str) -> Iterator[WrittenCheck]:
-        """A check by hand, such as `abs(a - b) < 1e-5`."""
+        """The bound of a comparison that is spelt out, such as `abs(a - b) < 1e-5`."""
         value, subject = self._value(bound), _subject([difference])
         if is_number(value.number) and value.number < 1 and DIFFERENCE.search(subject):
             yield WrittenCheck(path, "bound", subject, {"bound": value})
@@ -184,7 +184,7 @@ class Finder:
         name, keys = last_name(target), ""
         if isinstance(target, ast.Subscript):
             name, keys = last_name(target.value), _key(target.slice)
-        if name in ("attrs", "inputs"):  # an operator's
+        if name in ("attrs", "inputs"):  # an operator's own arguments
             return
         for parameter, node in _leaves(name + keys, value):
             words = re.findall(r"\w+", parameter)
@@ -201,8 +201,10 @@ class Finder:
 
     def _value(self, node: ast.expr) -> Value:
         name = last_name(node)
-        has_own_site = TOLERANCE.fullmatch(name) or name in self.aliases
-        return Value(_number(evaluate(node, self.scope)), dotted(node) if has_own_site else "")
+        has_own_definition = TOLERANCE.fullmatch(name) or name in self.aliases
+        return Value(
+            _number(evaluate(node, self.scope)), dotted(node) if has_own_definition else ""
+        )
 
 
 VISITED = (ast.Call, ast.Compare, ast.FunctionDef, ast.Assign, ast.AnnAssign, ast.Yield)
@@ -210,7 +212,7 @@ LEAVES = (ast.Name, ast.Constant, ast.expr_context, ast.operator)
 
 
 def _compares_a_verdict(node: ast.AST) -> bool:
-    """`assertTrue(...)` or `assertEqual(..., True)`, where the check is what is inside."""
+    """Whether this is `assertTrue(x)` or `assertEqual(x, True)`, where the real check is `x`."""
     if not isinstance(node, ast.Call):
         return False
     name = last_name(node.func)
@@ -231,7 +233,7 @@ def _key(node: ast.expr) -> str:
 
 
 def _leaves(name: str, node: ast.expr) -> Iterator[tuple[str, ast.expr]]:
-    """The values in nested dicts, lists and conditions, each with the way to it."""
+    """The values in nested dicts, lists and conditions, each with its keys."""
     match node:
         case ast.Dict(keys, values):
             for key, value in zip(keys, values, strict=True):

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from dashboard.history import wordings
 from dashboard.history.source.outline import UNPARSABLE, Outline
 
 # The tests moved from the later roots to the first in 2023.
@@ -27,7 +28,7 @@ SYMLINK = "120000"
 
 class Blobs(Protocol):
     def read(self, blob: str) -> bytes | None:
-        """None if this copy of the repository lacks it."""
+        """A blob's contents, or None if this copy of the repository lacks them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,11 +49,11 @@ class Unread(NamedTuple):
 class Version:
     blob: str
     outline: Outline
-    unread: Unread | None = None  # if so, the outline is the fallback's
+    unread: Unread | None = None  # if set, the outline is of the last readable version
 
 
 def stem(path: str) -> str:
-    """The last part of the name by which it is imported."""
+    """The last part of a file's module name."""
     return path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
 
 
@@ -75,7 +76,7 @@ def matters(path: str) -> bool:
 
 
 class Tree:
-    """Files are parsed when first needed, so that one new commit costs little."""
+    """One commit's files. Each is parsed when first needed, so a new commit costs little."""
 
     def __init__(self, blobs: Blobs, fallbacks: dict[tuple[str, str], str]) -> None:
         self.blobs, self.fallbacks = blobs, fallbacks
@@ -112,7 +113,7 @@ class Tree:
             if source is not None:
                 return Version(blob, Outline.of(source, earlier.outline if earlier else None))
         except UNPARSABLE as error:
-            self.skip(path, blob, f"It does not parse: {error}".replace("<unknown>, ", ""))
+            self.skip(path, blob, wordings.UNPARSABLE(error=str(error).replace("<unknown>, ", "")))
         if earlier is None and (fallback := self.fallbacks.get((path, blob))):
             earlier = self.parse(path, fallback, None)
         earlier = earlier or Version("", Outline())
@@ -123,7 +124,7 @@ class Tree:
     def read(self, path: str, blob: str) -> bytes | None:
         source = self.blobs.read(blob)
         if source is None:
-            self.skip(path, blob, "This copy of the repository lacks its contents.")
+            self.skip(path, blob, wordings.NO_BLOB())
         return source
 
     def text(self, path: str) -> str | None:
@@ -142,7 +143,7 @@ class Tree:
         return self._nearest(importer, module, {path, *self._stems[stem(path)]}) == path
 
     def _nearest(self, importer: str, module: str, paths: Iterable[str]) -> str | None:
-        """Tests put all sorts of folders on sys.path, so the nearest file of that name is taken."""
+        """The file that an import means: the nearest, since tests put any folder on sys.path."""
         name = module.lstrip(".")
         if level := len(module) - len(name):
             folder = importer.rsplit("/", level)[0]

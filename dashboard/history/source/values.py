@@ -27,7 +27,7 @@ COMPARISONS: dict[type[ast.AST], Callable[[Any, Any], Any]] = {
 
 
 def dotted(node: ast.AST | None) -> str:
-    """`a.b.c`, with `super().b` as `super.b`. Empty for anything but a chain of names."""
+    """A chain of names as text, such as `a.b.c` or `super.b`. Empty for other expressions."""
     if isinstance(node, ast.Name):
         return node.id
     if not isinstance(node, ast.Attribute):
@@ -39,12 +39,12 @@ def dotted(node: ast.AST | None) -> str:
 
 
 def last_name(node: ast.AST) -> str:
-    """`c`, of `c`, `a.b.c` and `a().c`."""
+    """The last name of an expression: `c` for `c`, `a.b.c` and `a().c`."""
     return node.attr if isinstance(node, ast.Attribute) else dotted(node)
 
 
 def undecorated(decorator: ast.expr) -> ast.expr:
-    """`f`, of both `@f` and `@f(x)`."""
+    """The function of a decorator: `f` for both `@f` and `@f(x)`."""
     return decorator.func if isinstance(decorator, ast.Call) else decorator
 
 
@@ -122,7 +122,7 @@ def _arithmetic(op: ast.operator, left: Any, right: Any) -> Any:
 
 
 def _formatted(text: str, values: list[Any]) -> Any:
-    """Plain fields only: str.format would follow attributes, and pad to any width."""
+    """Fill in plain `{}` fields. str.format is unsafe here: it follows attributes, and pads."""
     for number, value in enumerate(values):
         text = text.replace("{}", str(value), 1).replace(f"{{{number}}}", str(value))
     return UNKNOWN if "{" in text else text
@@ -149,6 +149,6 @@ def defaults_of(parameters: ast.arguments) -> dict[str, ast.expr]:
 
 
 def is_spread(call: ast.Call) -> bool:
-    """With `*args` or `**kwargs`, an argument that seems omitted may not be."""
+    """Whether a call has `*args` or `**kwargs`, which may hold an argument that seems omitted."""
     starred = any(isinstance(argument, ast.Starred) for argument in call.args)
     return starred or any(keyword.arg is None for keyword in call.keywords)

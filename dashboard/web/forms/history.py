@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from dashboard.catalog.names import FAMILIES
-from dashboard.history.impact import narrowed
+from dashboard.history.impact import changes_behind_count
 from dashboard.history.models import Change, History, HistoryStep, SourceTest, ToleranceChange
 from dashboard.history.selection import M, Selection
 from dashboard.history.source.modes import EnabledModes
@@ -14,7 +14,7 @@ from dashboard.web.forms.fields import PathField, WordField
 from runner import MODES
 
 MAX_WORDS = 20
-SHOWN = {"enabled": True, "off": False, "unknown": None}
+ENABLED_BY_CHOICE = {"enabled": True, "off": False, "unknown": None}
 
 
 class HistoryFilter(forms.Form):
@@ -34,7 +34,7 @@ class HistoryFilter(forms.Form):
         return form
 
     def value(self, name: str) -> str:
-        """A field that is wrong filters nothing, and the page says so."""
+        """A field's value. An invalid one is empty, so it filters nothing; the page says so."""
         return str(self.cleaned_data.get(name, ""))
 
     @property
@@ -46,21 +46,23 @@ class HistoryFilter(forms.Form):
         return self.value("q").replace("::", " ").split()[:MAX_WORDS]
 
     def tests(self, history: History, measured: dict[int, EnabledModes]) -> QuerySet[SourceTest]:
-        """`measured` has the modes of those on which a run and the source differ."""
+        """`measured` has the modes of the tests on which a run disagrees with the source."""
         found = self.selection.of(history.tests.filter(exists=True))
         found = self.search(found, "file", "class_name", "case")
         if mode := self.value("mode"):
-            wanted = SHOWN.get(self.value("show"), True)
+            wanted = ENABLED_BY_CHOICE.get(self.value("show"), True)
             texts = found.values_list("modes", flat=True).distinct()
-            written = Q(
+            by_source = Q(
                 modes__in=[text for text in texts if EnabledModes.parse(text).has(mode) is wanted]
             )
-            run = Q(id__in=[test for test, modes in measured.items() if modes.has(mode) is wanted])
-            found = found.filter(written & ~Q(id__in=measured) | run)
+            by_run = Q(
+                id__in=[test for test, modes in measured.items() if modes.has(mode) is wanted]
+            )
+            found = found.filter(by_source & ~Q(id__in=measured) | by_run)
         return found.order_by("file", "class_name", "case")
 
     def steps(self, history: History) -> QuerySet[HistoryStep]:
-        """Of any series. Without words, only those that changed a test or a tolerance."""
+        """The commits that match the search or, with none, that changed a test or a tolerance."""
         steps = self.search(history.steps.filter(is_start=False), "title", pr="pr")
         tolerances = ToleranceChange.objects.order_by().values("step")
         touching = Change.objects.order_by().values("step").union(tolerances)
@@ -76,7 +78,7 @@ class HistoryFilter(forms.Form):
 
     def changes(self, steps: list[HistoryStep]) -> QuerySet[Change]:
         changes = Change.objects.filter(step__in=steps, step__is_start=False)
-        changes = narrowed(changes, self.value("show"), self.value("mode"))
+        changes = changes_behind_count(changes, self.value("show"), self.value("mode"))
         changes = changes.alias(is_same=Q(modes=F("old_modes")))
         return changes.order_by("is_same", "file", "class_name", "case", "id")
 

@@ -8,7 +8,7 @@ from dashboard.history.chores import catch_up
 from dashboard.runs.branch.tracking import serve
 serve(repository := Repository.objects.get(), "HEAD")
 catch_up(repository)
-print(*Step.objects.values_list("pr", flat=True), History.objects.get().tip)
+print(*HistoryStep.objects.values_list("pr", flat=True), History.objects.get().tip)
 """
 
 

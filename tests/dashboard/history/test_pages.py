@@ -154,3 +154,15 @@ def test_progress_and_problems_show(site):
 def test_a_private_site_needs_a_sign_in(site, client, settings):
     settings.PUBLIC = False
     assert {client.get(f"/history/{page}").status_code for page in PAGES} == {302}
+
+
+def test_stored_reasons_and_labels_are_shown_in_chinese(site, client):
+    site.advance({FILE: text(False, 0.3), "test/unit/test_b.py": "def ("}, "Break (#3)")
+    history = site.read()
+    client.cookies["django_language"] = "zh-hans"
+    for page in ("unread/", "prs/3/"):
+        assert "无法解析" in site.words(page) and "does not parse" not in site.words(page)
+    for page in ("prs/", "prs/3/", "tolerances/"):
+        assert "放宽" in site.words(page)
+    assert not re.search("edited|by an edit|loosened", site.words("prs/3/"))
+    assert document(history, 0)["unread"][0]["reason"].startswith("It does not parse")

@@ -67,7 +67,7 @@ def test_it_resumes_after_an_interrupt(story, monkeypatch):
 
     monkeypatch.setattr(walk, "SAVE_SECONDS", 0)
     with pytest.raises(KeyboardInterrupt):
-        story.read(tick=interrupt)
+        story.read(on_progress=interrupt)
     stored = set(HistoryStep.objects.values_list("id", flat=True))
     assert (len(stored), History.objects.get().tip) == (3, "")
     resumed = story.read()

@@ -18,7 +18,7 @@ from dashboard.history import queries, reading
 from dashboard.history.mainline import MIGRATION_BEGAN
 from dashboard.history.models import Gap, History, ToleranceChange
 from dashboard.history.source.modes import EnabledModes
-from dashboard.history.walk import Tick
+from dashboard.history.walk import OnProgress
 from dashboard.progress.trends.disagreements import current_modes
 from runner import MODES, SetupError
 
@@ -42,15 +42,17 @@ class Command(PirboardCommand):
             check_writable(json)
         repository = open_repository(options["repo"], rev)
         with reading.lock(repository, waiting=lambda: self.stderr.write(WAITING)):
-            with progress_bar() as tick:
-                history, first = reading.read(repository, rev, since, options["afresh"], tick)
+            with progress_bar() as on_progress:
+                history, first = reading.read(
+                    repository, rev, since, options["afresh"], on_progress
+                )
             if json:
                 write(json, document(history, first))
             self.say("\n".join(summary(history, first)))
 
 
 @contextmanager
-def progress_bar() -> Iterator[Tick]:
+def progress_bar() -> Iterator[OnProgress]:
     console = Console(stderr=True)
     columns = (BarColumn(), MofNCompleteColumn(), "commits", TimeElapsedColumn())
     with Progress(

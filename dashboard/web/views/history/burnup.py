@@ -19,11 +19,11 @@ LARGEST = 8
 @history_page("burnup")
 def burnup(request: HttpRequest, history: History, form: HistoryFilter) -> Context:
     platform, platforms = chosen_platform(request)
-    mode, chosen, found = form.value("mode") or "pir", form.selection, findings(history)
-    lines = BurnUp.of(history, mode, chosen, found)
+    mode, chosen, disagreeing = form.value("mode") or "pir", form.selection, findings(history)
+    series = BurnUp.of(history, mode, chosen, disagreeing)
     measured = proven(history, mode, chosen, platform) if platform else []
-    top, *inside = folders(history, chosen, found)
-    moves = (point for point in lines.enabled if point.position or not history.start)
+    top, *inside = folders(history, chosen, disagreeing)
+    moves = (point for point in series.enabled if point.position or not history.start)
     largest = {p.position: p for p in nlargest(LARGEST, moves, key=lambda p: abs(p.change))}
     wanted = [0, history.read - 1, *largest, *(point.position for point in measured[-1:])]
     steps = {step.position: step for step in history.steps.filter(position__in=wanted)}
@@ -34,7 +34,7 @@ def burnup(request: HttpRequest, history: History, form: HistoryFilter) -> Conte
         "modes": list(MODES),
         "chosen": chosen,
         "crumbs": crumbs(chosen.path),
-        "chart": burnup_chart(history, lines, measured) if lines.total else None,
+        "chart": burnup_chart(history, series, measured) if series.total else None,
         "first": steps[0],
         "last": steps[history.read - 1],
         "top": top,

@@ -16,7 +16,7 @@ Context = dict[str, Any]
 
 
 def history_page(template: str) -> Callable[[Callable[..., Context]], View]:
-    """The view is called once something has been read, and gives the template's context."""
+    """Make a page of a function that gives its context. With no history, it is not called."""
 
     def decorate(view: Callable[..., Context]) -> View:
         @require_safe

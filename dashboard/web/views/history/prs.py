@@ -44,7 +44,7 @@ def commit(request: HttpRequest, history: History, form: HistoryFilter, sha: str
 def _of_steps(
     request: HttpRequest, history: History, form: HistoryFilter, found: QuerySet[HistoryStep]
 ) -> Context:
-    """A PR's number can be on several commits."""
+    """The context of a PR's page. Several commits can carry one PR's number."""
     if not (steps := list(found.prefetch_related("tags"))):
         raise Http404
     step = steps[-1]
