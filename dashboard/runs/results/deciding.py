@@ -44,7 +44,16 @@ def worst(variants: list[Decision[R]]) -> Decision[R]:
     absent = (State.UNAVAILABLE, State.NOT_APPLICABLE)
     present = [decision for decision in variants if decision.state not in absent] or variants
     counted = [decision for decision in present if decision.result.enabled] or present
+    counted = [decision for decision in counted if not ran_eagerly(decision)] or counted
     return min(counted, key=lambda decision: WORST_FIRST.index(decision.state))
+
+
+def ran_eagerly(decision: Decision[R]) -> bool:
+    """`sot_mgs10` exists to run small functions eagerly, so its pass needs no program."""
+    result = decision.result
+    return (
+        result.variant == "sot_mgs10" and decision.state == State.UNPROVEN and not result.observed
+    )
 
 
 def of_variant(repeats: list[R], needs_program: bool) -> Decision[R]:

@@ -37,6 +37,16 @@ def test_the_worst_enabled_variant_shows():
     assert state(ast, crash, result(variant="sot", proof="unchecked")) == "unproven"
 
 
+def test_sot_mgs10_may_pass_without_a_program_and_no_other_variant_may():
+    ast, eager = result(variant="ast"), result(variant="sot_mgs10", **IDLE | {"asked": True})
+    assert state(ast, eager) == "migrated"
+    assert state(eager) == state(result(variant="ast", enabled=False), eager) == "unproven"
+    assert state(ast, result(variant="sot", **IDLE)) == "unproven"
+    assert state(ast, result(variant="sot_mgs10", outcome="fail")) == "broken"
+    other_mode = result(variant="sot_mgs10", proof="unexercised", observed=["legacy"])
+    assert state(ast, other_mode) == "unproven"
+
+
 def test_the_worst_forced_variant_shows_where_none_is_enabled():
     failing = result(outcome="error", variant="sot", enabled=False)
     verdict = decide([result(variant="ast", enabled=False), failing])["pir"]
