@@ -1,4 +1,4 @@
-"""The `pirboard` command. It imports late, so that `worker` never sets Django up."""
+"""The `pirboard` command. It imports late, so that a worker's host never sets Django up."""
 
 import gc
 import os
@@ -22,6 +22,7 @@ usage: pirboard COMMAND [options]
   link       print a one-time sign-in link
   token      make or revoke a worker's token
   worker     take jobs from a dashboard
+  doctor     check this host's cards, sandbox, forking and modes
   track      choose the repository and branch, for a site that `up` does not start
   scheduler  recover lost jobs, follow the branch and start schedules (`up` starts one)
   backup     write all data to one file
@@ -55,6 +56,10 @@ def dispatch(args: list[str]) -> None:
             from runner.worker.command import work
 
             work(options)
+        case ["doctor", *options]:
+            from dashboard.commands.doctor import doctor
+
+            doctor(options)
         case _:
             manage(args)
 
