@@ -28,7 +28,9 @@ CHORES: dict[Callable[[], None], int] = {
     disagreements.settle: 30,
     pulls.advance_checks: 1,
     pulls.check_pushes: 1,
-    pulls.talk_to_github: 1,
+    pulls.poll_github: 1,
+    pulls.take_hints: 1,
+    pulls.post_to_github: 1,
     pulls.look_for_wheels: 60,
 }
 

@@ -100,6 +100,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("admin/tokens/", administration.tokens, name="tokens"),
     path("admin/tokens/revoke/", administration.revoke_worker, name="revoke-worker"),
     path("admin/checks/", github.options, name="check-options"),
+    path("admin/checks/retry/", github.try_again, name="github-retry"),
     path("admin/record/", administration.actions, name="actions"),
     path("sign-in/", sign_in, name="sign-in"),
     path("sign-in/", sign_in, name="account_login"),  # allauth's name for it

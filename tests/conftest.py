@@ -6,7 +6,7 @@ from django.core.cache import cache
 from django.test import Client
 
 from dashboard.accounts.models import Role, grant
-from dashboard.pulls.github import client
+from dashboard.pulls.github import limits
 from runner import MODES, Selector, probe_environment
 from tests.support.checkout import Checkout
 from tests.support.community import Community
@@ -89,7 +89,7 @@ def github(world, look_alike, settings, monkeypatch):
     settings.GITHUB_API, settings.GITHUB_REPO = look_alike.address, REPO
     settings.GITHUB_TOKEN, settings.GITHUB_WEBHOOK_SECRET = TOKEN, SECRET
     settings.GITHUB_URL = look_alike.git_address
-    monkeypatch.setattr(client, "WRITE_GAP", 0)
+    monkeypatch.setattr(limits, "WRITE_GAP", 0)
     monkeypatch.setenv("no_proxy", "*")
     cache.clear()
     return look_alike

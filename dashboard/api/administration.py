@@ -11,7 +11,8 @@ from dashboard.accounts.models import Action, ApiToken, Role, grant, role_of
 from dashboard.accounts.owner import sign_in_link
 from dashboard.api.auth import Token
 from dashboard.api.common import Fields, Page, Paged, Text, current_repository, platform_named
-from dashboard.pulls.models import Options
+from dashboard.pulls.github import syncing
+from dashboard.pulls.models import Options, Setback
 from dashboard.runs.jobs import workers
 from dashboard.runs.models import Platform
 from dashboard.web.access import actor
@@ -115,6 +116,9 @@ class Wheels(Schema):
 class CheckOptions(Schema):
     platform: str = Field(description="Empty for the best that is online.")
     posting: bool
+    recent_days: int | None = Field(None, description="Left out, it stays as it is.")
+    drafts: bool | None = Field(None, description="Left out, it stays as it is.")
+    other_branches: bool | None = Field(None, description="Left out, it stays as it is.")
     wheels: dict[str, Wheels] = Field({}, description="By platform. One left out stays as it is.")
 
 
@@ -123,20 +127,42 @@ def get_options(request: HttpRequest) -> Fields:
     options = Options.of(current_repository())
     wheels = {platform.name: platform for platform in Platform.objects.all()}
     platform = options.platform.name if options.platform else ""
-    return {"platform": platform, "posting": bool(options.posting_since), "wheels": wheels}
+    return OptionsForm.initial_of(options) | {"platform": platform, "wheels": wheels}
 
 
 @router.put("/options", response=CheckOptions)
 def set_options(request: HttpRequest, asked: CheckOptions) -> Fields:
     chosen = platform_named(asked.platform).id if asked.platform else None
-    cleaned(form := OptionsForm({"platform": chosen, "posting": asked.posting}))
+    options = Options.of(current_repository())
+    data = OptionsForm.initial_of(options) | asked.model_dump(exclude_none=True)
+    cleaned(form := OptionsForm(data | {"platform": chosen}))
     with transaction.atomic():
-        form.save(Options.of(current_repository()), actor(request))
+        form.save(options, actor(request))
         for name, wheels in asked.wheels.items():
             platform = platform_named(name)
             cleaned(own := WheelsForm(wheels.model_dump(), initial=vars(platform)))
             own.save(platform, actor(request))
     return get_options(request)
+
+
+class SetbackOut(Schema):
+    number: int = Field(description="The pull request's, or 0 if it concerns them all.")
+    task: str
+    problem: str
+    failures: int
+    retry_at: datetime | None = Field(description="Null once it has stopped.")
+
+
+@router.get("/setbacks", response=Page[SetbackOut])
+def list_setbacks(request: HttpRequest, asked: Query[Paged]) -> Fields:
+    """What has failed with GitHub."""
+    return asked.of(Setback.objects.filter(repository=current_repository()))
+
+
+@router.delete("/setbacks", response={204: None})
+def retry_setbacks(request: HttpRequest) -> None:
+    """Try everything again now."""
+    syncing.try_again(current_repository(), actor(request))
 
 
 class ActionOut(Schema):

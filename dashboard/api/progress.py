@@ -27,7 +27,7 @@ from dashboard.progress.overview.mode_results import (
 from dashboard.progress.overview.provenance import Provenance
 from dashboard.progress.overview.suite_map import areas
 from dashboard.progress.overview.totals import progress
-from dashboard.pulls.listing import open_pulls_touching, pulls_found
+from dashboard.pulls.queries import open_pulls_touching, pulls_found
 from dashboard.runs.models import Platform
 from dashboard.runs.results.reasons import reason
 from dashboard.web.reproduce import command_for

@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
 from dashboard.api.common import Fields, Page, Paged, Text, current_repository
-from dashboard.pulls import listing, manual, pushes
+from dashboard.pulls import manual, pushes, queries
 from dashboard.pulls.models import Check, Pull
 from dashboard.pulls.verdicts import Effect
 from dashboard.web.access import actor
@@ -50,6 +50,7 @@ class PullOut(Schema):
     title: str
     author: str
     is_open: bool
+    is_draft: bool
     is_fork: bool
     head_sha: str
     problem: str
@@ -63,7 +64,7 @@ class OpenOrClosed(Paged):
 
 @router.get("/pulls", response=Page[PullOut])
 def list_pulls(request: HttpRequest, asked: Query[OpenOrClosed]) -> Fields:
-    return asked.of(listing.pulls_of(current_repository(), is_open=not asked.closed))
+    return asked.of(queries.pulls_of(current_repository(), is_open=not asked.closed))
 
 
 @router.get("/pulls/{int:number}", response=PullOut)

@@ -19,14 +19,18 @@ from runner import JobSpec, Mode, SetupError
 ASKED_FOR = wordings.ASKED_FOR()
 
 
+class Uncheckable(SetupError):
+    """These two commits can never be checked, so trying again would not help."""
+
+
 def merge_base(repository: Repository, base: str, head: str) -> str:
     base, head = repository.git.resolve(base), repository.git.resolve(head)
     try:
         found = repository.git.call("merge-base", base, head)
     except GitError:
-        raise SetupError(wordings.UNRELATED(base=base[:10], head=head[:10])) from None
+        raise Uncheckable(wordings.UNRELATED(base=base[:10], head=head[:10])) from None
     if found == head:
-        raise SetupError(wordings.ALREADY_MERGED(base=base[:10], head=head[:10]))
+        raise Uncheckable(wordings.ALREADY_MERGED(base=base[:10], head=head[:10]))
     return found
 
 
@@ -44,7 +48,7 @@ def plan(
         pick = picks.setdefault(spec.file, Pick(path=spec.file, reasons=[], selectors=selectors))
         pick.reasons.append(ASKED_FOR)
     if len(picks) > MAX_FILES:
-        raise SetupError(wordings.TOO_MANY_FILES(n=f"{MAX_FILES:,}"))
+        raise Uncheckable(wordings.TOO_MANY_FILES(n=f"{MAX_FILES:,}"))
     for path, pick in picks.items():
         pick.base_path = changes.moves.get(path, path if path in diff.before else "")
         pick.is_deleted = path not in diff.after

@@ -1,25 +1,17 @@
 """The scheduler's chores for pull requests."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import timedelta
+from contextlib import contextmanager, suppress
 
 from django.conf import settings
-from django.core.cache import cache
-from django.db.models import F, Q, QuerySet
-from django.utils import timezone
 from filelock import FileLock
 
 from dashboard.catalog.models import Repository
-from dashboard.pulls import pushes
-from dashboard.pulls.github import client, posting, syncing
-from dashboard.pulls.models import Check, Options, Pull
-from runner import SetupError
+from dashboard.pulls import following, pushes, setbacks
+from dashboard.pulls.github import client, hints, posting, syncing
+from dashboard.pulls.github.errors import RateLimited
 
-POLL_SECONDS = 60
-POLLED, RESTING = "github:polled", "github:resting"
-TRY_AGAIN = timedelta(minutes=1)
-PLANS_AT_A_TIME = 5  # so that a long backlog does not hold up a new push
+PLANS_AT_A_TIME = 5
 
 
 def advance_checks() -> None:
@@ -33,62 +25,38 @@ def look_for_wheels() -> None:
 
 
 def check_pushes() -> None:
-    if not (repository := Repository.objects.current()) or not client.is_configured():
-        return
-    superseded = Q(latest__status=Check.Status.SUPERSEDED)
-    current = Q(latest__head__sha=F("head_sha"), latest__base_ref=F("base_ref")) & ~superseded
-    for pull in due(repository).exclude(current)[:PLANS_AT_A_TIME]:
-        with blamed_on(pull):
-            pushes.check_push(pull)
+    if repository := connected_repository():
+        for _ in range(PLANS_AT_A_TIME):
+            if not following.check_next(repository):
+                return
 
 
-def talk_to_github() -> None:
-    if not (repository := Repository.objects.current()) or not client.is_configured():
-        return
-    if cache.get(RESTING):
-        return
-    options, problem = Options.of(repository), ""
-    try:
-        # Under a lock, or two schedulers would each post the comment.
-        with FileLock(settings.HOME / "github.lock"), client.GitHub() as github:
-            syncing.take_hints(github, repository)
-            post_all(github, options)
-            if not cache.get(POLLED):
-                syncing.poll(github, repository)
-                cache.set(POLLED, True, POLL_SECONDS)
-    except client.GitHubError as error:
-        problem = str(error)
-        if not isinstance(error, client.RateLimited):  # which has a wait of its own
-            cache.set(RESTING, True, POLL_SECONDS / 2)
-    if problem != options.problem:
-        Options.objects.filter(id=options.id).update(problem=problem)
-        repository.touch()
+def poll_github() -> None:
+    if repository := connected_repository():
+        with talking(repository, "polling") as github:
+            syncing.poll(github, repository)
 
 
-def post_all(github: client.GitHub, options: Options) -> None:
-    if options.posting_since:
-        pulls = due(options.repository).filter(latest__created_at__gte=options.posting_since)
-        for pull in pulls.select_related("latest__head").defer("latest__reading"):
-            with blamed_on(pull):
-                posting.post(github, pull)
+def take_hints() -> None:
+    if repository := connected_repository():
+        with talking(repository, "hints") as github:
+            hints.take_all(github, repository)
 
 
-def due(repository: Repository) -> QuerySet[Pull]:
-    pulls = repository.pulls.filter(is_open=True).exclude(updated_at=None)
-    return pulls.exclude(retry_at__gt=timezone.now()).order_by("-updated_at")
+def post_to_github() -> None:
+    if repository := connected_repository():
+        with talking(repository, "posting") as github:
+            posting.post_all(github, repository)
+
+
+def connected_repository() -> Repository | None:
+    return Repository.objects.current() if client.is_configured() else None
 
 
 @contextmanager
-def blamed_on(pull: Pull) -> Iterator[None]:
-    """Store an error on the pull request, so that it does not hold up the others."""
-    row = Pull.objects.filter(id=pull.id)
-    try:
-        yield
-    except client.RateLimited:
-        raise
-    except SetupError as error:
-        row.update(problem=str(error), retry_at=timezone.now() + TRY_AGAIN)
-        pull.repository.touch()
-    else:
-        if pull.retry_at:
-            row.update(problem="", retry_at=None)
+def talking(repository: Repository, chore: str) -> Iterator[client.GitHub]:
+    """The lock keeps two schedulers from each posting a comment, or obeying one."""
+    lock = FileLock(settings.HOME / f"github-{chore}.lock")
+    with lock, client.GitHub() as github, suppress(RateLimited):
+        yield github
+    setbacks.publish(repository, setbacks.ALL)  # which shows a rate limit, and its end

@@ -19,7 +19,15 @@ class Options(models.Model):
     platform = models.ForeignKey(Platform, models.SET_NULL, null=True, blank=True, related_name="+")
     posting_since = models.DateTimeField(null=True)  # off while null
     comments_read_at = models.DateTimeField(auto_now_add=True)  # older ones are never obeyed
-    problem = MessageField(blank=True)  # the latest trouble with GitHub
+    # Which pull requests are checked without being asked for.
+    recent_days = models.PositiveSmallIntegerField(default=14)
+    drafts = models.BooleanField(default=False)
+    other_branches = models.BooleanField(default=False)
+    # The scheduler keeps the rest up to date.
+    branch = models.TextField(blank=True)  # the tracked branch's name on GitHub
+    github_id = models.PositiveBigIntegerField(null=True)  # the repository's
+    connection = models.CharField(max_length=16, blank=True)  # a digest of the address and token
+    problem = MessageField(blank=True)  # the setbacks that concern every pull request
 
     class Meta:
         verbose_name_plural = "options"
@@ -41,13 +49,15 @@ class Pull(models.Model):
     title = models.TextField(blank=True)
     author = models.TextField(blank=True)
     is_open = models.BooleanField(default=True)
+    is_draft = models.BooleanField(default=False)
     is_fork = models.BooleanField(default=True)  # also when that is not known
     head_sha = models.CharField(max_length=64, blank=True)
     base_ref = models.TextField(blank=True)
     updated_at = models.DateTimeField(null=True)  # by GitHub's clock; null if it is not from there
+    pushed_at = models.DateTimeField(null=True)
+    pushed_at_is_guess = models.BooleanField(default=False)  # the push may be much older
     latest = models.ForeignKey("Check", models.SET_NULL, null=True, related_name="+")
-    problem = MessageField(blank=True)
-    retry_at = models.DateTimeField(null=True)
+    problem = MessageField(blank=True)  # its setbacks
     comment_id = models.PositiveBigIntegerField(null=True)
     comment_mark = models.CharField(max_length=32, blank=True)  # hidden in it, to find it again
     comment_digest = models.CharField(max_length=64, blank=True)
@@ -175,6 +185,37 @@ class Finding(models.Model):
 
     def __str__(self) -> str:
         return "::".join(filter(None, [self.file, self.class_name, self.case]))
+
+
+class Setback(models.Model):
+    """A task that last failed, for one pull request or for all of them."""
+
+    class Task(models.TextChoices):
+        LIST_PULLS = "list_pulls", _("Listing pull requests")
+        LIST_COMMENTS = "list_comments", _("Listing comments")
+        READ = "read", _("Reading the pull request")
+        PLAN = "plan", _("Starting a check")
+        PERMISSION = "permission", _("Asking who may approve")
+        COMMAND = "command", _("Obeying a comment")
+        STATUS = "status", _("Posting a status")
+        COMMENT = "comment", _("Posting a comment")
+
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="+")
+    number = models.PositiveIntegerField()  # 0 for all pull requests
+    task = models.CharField(max_length=20, choices=Task)
+    failures = models.PositiveIntegerField()  # in a row
+    problem = MessageField()
+    is_refusal = models.BooleanField()  # asking again would get the same answer
+    retry_at = models.DateTimeField(null=True)  # null once it has stopped
+
+    class Meta:
+        ordering = ["number", "task"]
+        constraints = [
+            models.UniqueConstraint(fields=["repository", "number", "task"], name="one_setback")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.get_task_display()}: {self.problem}"
 
 
 class Hint(models.Model):

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from dashboard.accounts.models import Action
 from dashboard.catalog.models import Repository
-from dashboard.pulls import checks, concluding, fetching, wordings
+from dashboard.pulls import checks, concluding, fetching, setbacks, wordings
 from dashboard.pulls.models import Check, Options, Pull
 from dashboard.runs.jobs import leases
 from dashboard.runs.jobs.dispatch import best_environment
@@ -39,7 +39,9 @@ def new_check(pull: Pull, base: str, more_tests: list[str], user: User | None = 
         if pull.is_fork and not check.approved_by:
             check.status = Status.UNAPPROVED
         pull.latest = checks.save(check, picks)
-        Pull.objects.filter(id=pull.id).update(latest=check, problem="", retry_at=None)
+        Pull.objects.filter(id=pull.id).update(latest=check)
+        if pull.number:  # a person who asks for a check gets a fresh try at everything
+            setbacks.forget(pull.repository, pull.number, *([] if user else [setbacks.Task.PLAN]))
     supersede(pull, keep=check)
     advance(check)
     return check

@@ -131,3 +131,35 @@ NOT_FETCHED = Wording("check.not_fetched", "Commit %(sha)s cannot be fetched yet
 CANNOT_FETCH = Wording("check.cannot_fetch", "Cannot fetch %(ref)s: %(cause)s")
 NOT_A_BRANCH = Wording("check.not_a_branch", "'%(name)s' is not a branch's name.")
 NOT_LATEST = Wording("check.not_latest", "Only the latest push can be run again.")
+
+# Trouble with GitHub.
+ANSWERED = Wording("github.answered", "GitHub answered %(status)s to %(method)s %(path)s.")
+GITHUB_SAYS = Wording("github.says", 'It says: "%(text)s"')
+UNREACHABLE = Wording("github.unreachable", "Cannot reach GitHub: %(cause)s")
+OTHER_HOST = Wording(
+    "github.other_host", "GitHub pointed to another host, which is not given the token."
+)
+NOT_JSON = Wording("github.not_json", "GitHub's answer is not JSON.")
+UNUSABLE = Wording("github.unusable", "GitHub's answer has no usable '%(field)s'.")
+TOO_MANY_PAGES = Wording("github.too_many_pages", "GitHub's list has more than %(pages)s pages.")
+RATE_LIMITED = Wording("github.rate_limited", "GitHub's rate limit holds until %(time)s UTC.")
+WRITES_LIMITED = Wording(
+    "github.writes_limited", "GitHub's rate limit holds posting back until %(time)s UTC."
+)
+STATUS_NEEDS = Wording(
+    "github.status_needs",
+    "No status is posted. The token needs push access, with 'Commit statuses: write' "
+    "or the scope repo:status.",
+)
+COMMENT_NEEDS = Wording(
+    "github.comment_needs",
+    "No comment is posted. The token needs 'Pull requests: write' or the scope public_repo.",
+)
+PERMISSION_NEEDS = Wording(
+    "github.permission_needs",
+    "Commands in comments are kept, but wait. To ask who may give them, the token needs "
+    "push access to the repository.",
+)
+UNEXPECTED = Wording(
+    "github.unexpected", "pirboard itself failed with %(kind)s. The scheduler's log has more."
+)

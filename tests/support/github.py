@@ -5,6 +5,7 @@ import hmac
 import json
 import re
 import threading
+import time
 import uuid
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -13,7 +14,7 @@ from urllib.parse import parse_qs, urlsplit
 from tests.support.checkout import Checkout
 
 REPO, TOKEN, SECRET = "Example/Paddle", "a-token", "a secret"
-PAGE = 2
+REPO_ID = 4242
 
 
 def signed(event, payload, secret=SECRET):
@@ -32,6 +33,9 @@ class LookAlike(ThreadingHTTPServer):
         self.git_address, self.hosted = hosted.as_uri(), Checkout(hosted / f"{REPO}.git")
         self.pulls, self.comments, self.statuses, self.requests = {}, {}, [], []
         self.faults = []  # a pattern for "METHOD path", the answer, and whether it takes effect
+        self.lasting = {}  # by such a pattern, an answer that is given every time
+        self.name, self.page_size = REPO, 2  # so that every list has pages
+        self.times = []  # of the requests
         self.clock = datetime.now(UTC)
 
     def __enter__(self):
@@ -55,12 +59,12 @@ class LookAlike(ThreadingHTTPServer):
         base = {
             "sha": self.hosted.git("rev-parse", "main"),
             "ref": "main",
-            "repo": {"full_name": REPO},
+            "repo": {"full_name": self.name, "id": REPO_ID, "default_branch": "main"},
         }
         head = {
             "sha": sha,
             "ref": "work",
-            "repo": {"full_name": "stranger/Paddle" if fork else REPO},
+            "repo": {"full_name": "stranger/Paddle" if fork else self.name},
         }
         usual = {
             "title": "A change",
@@ -130,14 +134,21 @@ class LookAlike(ThreadingHTTPServer):
 class Handler(BaseHTTPRequestHandler):
     def handle_any(self):
         url, server = urlsplit(self.path), self.server
-        path, query = url.path.removeprefix(f"/repos/{REPO}/"), parse_qs(url.query)
+        prefix, path = re.match(r"(/repos/[^/]+/[^/]+|/repositories/\d+)/(.*)", url.path).groups()
+        query = parse_qs(url.query)
         body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
         self.line = f"{self.command} {path}"
         if (
             self.headers["Authorization"] != f"Bearer {TOKEN}"
             or not self.headers["X-GitHub-Api-Version"]
         ):
-            return self.answer(401, {})
+            return self.answer(401, {"message": "Bad credentials"})
+        if prefix not in (f"/repos/{server.name}", f"/repositories/{REPO_ID}"):
+            moved = server.address + self.path.replace(prefix, f"/repositories/{REPO_ID}", 1)
+            return self.answer(301 if self.command == "GET" else 307, {}, {"Location": moved})
+        for pattern, answer in server.lasting.items():
+            if re.match(pattern, self.line):
+                return self.answer(*answer)
         if fault := next((each for each in server.faults if re.match(each[0], self.line)), None):
             server.faults.remove(fault)
             if fault[2]:
@@ -148,10 +159,10 @@ class Handler(BaseHTTPRequestHandler):
             return self.answer(404, {})
         if isinstance(found, list):
             page = int(query.get("page", [1])[0])
-            if found[page * PAGE :]:
+            if found[page * server.page_size :]:
                 following = re.sub(r"&page=\d+", "", self.path) + f"&page={page + 1}"
                 headers["Link"] = f'<{server.address}{following}>; rel="next"'
-            found = found[(page - 1) * PAGE : page * PAGE]
+            found = found[(page - 1) * server.page_size : page * server.page_size]
         headers["ETag"] = f'"{hashlib.sha256(json.dumps([found, headers]).encode()).hexdigest()}"'
         return self.answer(
             304 if self.headers["If-None-Match"] == headers["ETag"] else 200, found, headers
@@ -161,6 +172,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def answer(self, status, document, headers=()):
         self.server.requests.append(f"{self.line} {status}")
+        self.server.times.append(time.time())
         self.send_response(status)
         for name, value in dict(headers).items():
             self.send_header(name, value)

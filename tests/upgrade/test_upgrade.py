@@ -20,6 +20,8 @@ from tests.upgrade.release import RELEASES, REPOSITORY, Release, git_variables, 
 
 # Django fills these again by itself, and a backup leaves them out.
 BOOKKEEPING = ("django_", "auth_permission", "cache")
+# Tables and columns that held only a timer of the scheduler.
+DROPPED = {("pulls_pull", "retry_at")}
 
 
 def comparable(value):
@@ -44,6 +46,7 @@ def stored_values(url):
             if not name.startswith(BOOKKEEPING)
             for row in database.execute(table.select()).mappings()
             for column, value in row.items()
+            if (name, column) not in DROPPED
         }
     engine.dispose()
     return values

@@ -1,5 +1,7 @@
 """The comment's Markdown. Every word from the pull request is in a code span, where it is inert."""
 
+from django.conf import settings
+
 from dashboard.pulls.models import Check
 from dashboard.pulls.verdicts import Effect
 from runner.text import MAX_SPAN, code_span
@@ -13,7 +15,11 @@ def summary(check: Check) -> str:
     return check.sentence or "Its tests are waiting or running."
 
 
-def markdown(check: Check, link: str, mark: str) -> str:
+def link_to(check: Check) -> str:
+    return f"{settings.SITE_URL}{check.get_absolute_url()}" if settings.SITE_URL else ""
+
+
+def markdown(check: Check, mark: str) -> str:
     lines = [
         f"<!-- pirboard {mark} -->",
         f"### pirboard: {check.state_label}",
@@ -39,5 +45,5 @@ def markdown(check: Check, link: str, mark: str) -> str:
             for each in loosened[:MAX_LINES]
         ]
     where = f" on {code_span(check.platform)}" if check.platform else ""
-    details = f" [Details]({link})" if link else ""
+    details = f" [Details]({link_to(check)})" if settings.SITE_URL else ""
     return "\n".join([*lines, "", f"{check.head.sha} against {check.base.sha}{where}.{details}"])

@@ -1,4 +1,4 @@
-"""The little that is read from GitHub's JSON. Whatever it may leave out or make null, may be."""
+"""The parts of GitHub's JSON that are read. What GitHub may omit or set to null is optional."""
 
 import re
 from datetime import datetime
@@ -21,9 +21,11 @@ class User(BaseModel):
 
 class Repo(BaseModel):
     full_name: str
+    id: int | None = Field(None, ge=0, lt=2**63)
+    default_branch: Text = ""
 
 
-class End(BaseModel):
+class Branch(BaseModel):
     sha: str = Field(pattern=r"^[0-9a-f]{40,64}$")
     ref: Text
     repo: Repo | None = None
@@ -33,15 +35,18 @@ class PullRequest(BaseModel):
     number: Number
     title: Text = ""
     state: str
+    draft: bool = False
     user: User | None = None
-    head: End
-    base: End
+    head: Branch
+    base: Branch
+    created_at: datetime | None = None
     updated_at: datetime
 
     @property
     def is_fork(self) -> bool:
         """A fork that was deleted is still one."""
-        return self.head.repo is None or self.head.repo != self.base.repo
+        head, base = self.head.repo, self.base.repo
+        return not (head and base and head.full_name == base.full_name)
 
 
 class Comment(BaseModel):
@@ -54,9 +59,25 @@ class Comment(BaseModel):
 
     @property
     def command(self) -> re.Match[str] | None:
-        """Never in an edited comment, which others than its author can have written."""
+        """An edited comment holds no command, since someone else may have made the edit."""
         is_original = self.user and self.created_at == self.updated_at
         return COMMAND.match(self.body or "") if is_original else None
+
+
+class Detail(BaseModel):
+    message: Text = ""
+
+
+class Failure(BaseModel):
+    """The body of an answer that is an error."""
+
+    message: Text = ""
+    errors: list[Detail | Text] = []
+
+    @property
+    def text(self) -> str:
+        details = [each.message if isinstance(each, Detail) else each for each in self.errors]
+        return ": ".join(filter(None, [self.message, *details[:3]]))
 
 
 class Issue(BaseModel):

@@ -1,81 +1,79 @@
-"""One status for each commit, and one comment for each pull request, edited in place."""
+"""Posts what is due, with the newest push first: a status, and one comment edited in place."""
 
 import hashlib
 import secrets
 
-from django.conf import settings
+from django.db.models import F
 from django.utils import translation
 
-from dashboard.pulls.github import comment, payloads, syncing
-from dashboard.pulls.github.client import GitHub, GitHubError
-from dashboard.pulls.models import Check, Pull
-from dashboard.pulls.verdicts import Verdict
-
-CONTEXT = "pirboard"
-STATES: dict[str, str] = {
-    Verdict.SUCCESS: "success",
-    Verdict.FAILURE: "failure",
-    Verdict.INCOMPLETE: "error",
-}  # all else is pending: a review, an approval, a run
+from dashboard.catalog.models import Repository
+from dashboard.pulls.github import comment, limits, payloads, statuses, syncing
+from dashboard.pulls.github.client import GitHub, parse
+from dashboard.pulls.github.errors import GitHubError
+from dashboard.pulls.models import Check, Options, Pull
+from dashboard.pulls.setbacks import Setbacks, Task
 
 
-def link_to(check: Check) -> str:
-    return f"{settings.SITE_URL}{check.get_absolute_url()}" if settings.SITE_URL else ""
+@translation.override("en")
+def post_all(github: GitHub, repository: Repository) -> None:
+    since = Options.of(repository).posting_since
+    if not since or not limits.may_write():
+        return
+    pulls = repository.pulls.filter(
+        is_open=True,
+        updated_at__isnull=False,
+        latest__created_at__gte=since,
+        latest__head__sha=F("head_sha"),
+        latest__base_ref=F("base_ref"),
+    ).exclude(latest__status=Check.Status.SUPERSEDED)
+    tracker, wanted = Setbacks(repository), statuses.wanted(pulls)
+    loaded = pulls.select_related("latest").defer("latest__reading")
+    for pull in sorted(loaded, key=lambda pull: urgency(pull, tracker), reverse=True):
+        assert pull.number and pull.latest
+        if pull.latest.head_id not in wanted:  # it was pushed to between the two queries
+            continue
+        check, status = wanted[pull.latest.head_id]
+        digest = comment_digest(pull, pull.latest)
+        if check.posted_status != status["description"] and tracker.is_due(
+            Task.STATUS, pull.number
+        ):
+            if not limits.may_write():
+                return
+            with tracker.attempt(Task.STATUS, pull.number):
+                statuses.post(github, check, status)
+        if digest != pull.comment_digest and tracker.is_due(Task.COMMENT, pull.number):
+            if not limits.may_write():
+                return
+            with tracker.attempt(Task.COMMENT, pull.number):
+                update_comment(github, pull, digest)
 
 
-def status_of(check: Check) -> dict[str, str]:
-    description = f"{check.state_label.capitalize()}. {comment.summary(check)}"
-    status = {
-        "context": CONTEXT,
-        "state": STATES.get(check.verdict, "pending"),
-        "description": description if len(description) <= 140 else f"{description[:139]}…",
-    }
-    return status | ({"target_url": link_to(check)} if settings.SITE_URL else {})
+def urgency(pull: Pull, tracker: Setbacks) -> tuple[bool, bool, float]:
+    """A first try goes before a retry, and a check that a person waits for before the others."""
+    assert pull.number and pull.latest
+    is_retry = tracker.has_failed(pull.number, Task.STATUS, Task.COMMENT)
+    is_awaited = bool(pull.latest.asked_by_id or pull.latest.approved_by)
+    return not is_retry, is_awaited, pull.pushed_at.timestamp() if pull.pushed_at else 0
 
 
 def comment_digest(pull: Pull, check: Check) -> str:
     """Empty while a comment would only be noise: nothing has run, and there is none to correct."""
-    if not pull.comment_mark and not (check.verdict and (check.runs or check.gaps)):
+    has_news = check.verdict and (check.head_run_id or check.base_run_id or check.gaps)
+    if not (pull.comment_mark or has_news):
         return ""
     return hashlib.sha256(f"{check.id} {check.state}".encode()).hexdigest()
 
 
-@translation.override("en")
-def post(github: GitHub, pull: Pull) -> None:
-    check = pull.latest
-    if not (check and pull.number and pull.is_checked) or check.status == Check.Status.SUPERSEDED:
-        return
-    status, digest = status_of(check), comment_digest(pull, check)
-    if (check.posted_status, pull.comment_digest) == (status["description"], digest):
-        return
-    if check.posted_status != status["description"]:
-        post_status(github, check, status)
-    # A push that we have not heard of yet must not get this commit's result as its comment.
-    if (
-        digest != pull.comment_digest
-        and syncing.refresh(github, pull.repository, pull.number).is_checked
-    ):
-        post_comment(github, pull, check)
+def update_comment(github: GitHub, pull: Pull, digest: str) -> None:
+    """A push that we have not heard of yet must not get this commit's result as its comment."""
+    assert pull.number and pull.latest
+    is_current = syncing.refresh(github, pull.repository, pull.number).is_checked
+    if is_current and post_comment(github, pull, pull.latest):
         Pull.objects.filter(id=pull.id).update(comment_digest=digest)
 
 
-def post_status(github: GitHub, check: Check, status: dict[str, str]) -> None:
-    row = Check.objects.filter(id=check.id)
-    if not (check.status_in_doubt and has_status(github, check, status)):
-        row.update(status_in_doubt=True)
-        github.write("POST", f"statuses/{check.head.sha}", status)
-    row.update(posted_status=status["description"], status_in_doubt=False)
-
-
-def has_status(github: GitHub, check: Check, status: dict[str, str]) -> bool:
-    newest_first = github.read_all(f"commits/{check.head.sha}/statuses")
-    ours: dict[str, str] = next(
-        (each for each in newest_first if each.get("context") == CONTEXT), {}
-    )
-    return all(ours.get(name) == value for name, value in status.items())
-
-
-def post_comment(github: GitHub, pull: Pull, check: Check) -> None:
+def post_comment(github: GitHub, pull: Pull, check: Check) -> bool:
+    """Make one write, and say whether the comment is now up to date."""
     row = Pull.objects.filter(id=pull.id)
     known = pull.comment_id or (find_comment(github, pull) if pull.comment_mark else None)
     mark = pull.comment_mark or secrets.token_hex(16)
@@ -83,24 +81,27 @@ def post_comment(github: GitHub, pull: Pull, check: Check) -> None:
         try:
             github.write("PATCH", f"issues/comments/{known}", body(check, mark))
             row.update(comment_id=known)
-            return
+            return True
         except GitHubError as error:
             if error.status != 404:
                 raise
-            mark = secrets.token_hex(16)  # it was deleted, and others may have quoted its mark
-    row.update(comment_mark=mark, comment_id=None)  # first, in case the answer is lost
+            # It was deleted, and others may have quoted its mark. The next round makes a new one.
+            row.update(comment_mark=secrets.token_hex(16), comment_id=None)
+            return False
+    row.update(comment_mark=mark)  # first, in case the answer is lost
     made = github.write("POST", f"issues/{pull.number}/comments", body(check, mark))
-    row.update(comment_id=syncing.parse(payloads.Comment, made).id)
+    row.update(comment_id=parse(payloads.Comment, made).id)
+    return True
 
 
 def body(check: Check, mark: str) -> dict[str, str]:
-    return {"body": comment.markdown(check, link_to(check), mark)}
+    return {"body": comment.markdown(check, mark)}
 
 
 def find_comment(github: GitHub, pull: Pull) -> int | None:
-    """The first that has the mark is ours, since nobody knew it before."""
+    """The first comment with the mark is ours, since nobody knew the mark before."""
     for each in github.read_all(f"issues/{pull.number}/comments"):
-        found = syncing.parse(payloads.Comment, each)
+        found = parse(payloads.Comment, each)
         if pull.comment_mark in (found.body or ""):
             return found.id
     return None

@@ -1,59 +1,77 @@
-"""Asks GitHub what is true of pull requests, and obeys maintainers' comments."""
+"""Keeps the stored pull requests in step with GitHub's."""
 
+import hashlib
 import re
+from contextlib import suppress
 from datetime import timedelta
-from typing import Any, TypeVar
-from urllib.parse import quote
+from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.models import User
+from django.core.cache import cache
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
-from pydantic import BaseModel, ValidationError
 
-from dashboard.accounts.models import Action, Role, role_of
+from dashboard.accounts.models import record
+from dashboard.catalog.git import GitError
 from dashboard.catalog.models import Repository
-from dashboard.pulls import pushes
+from dashboard.pulls import pushes, setbacks
 from dashboard.pulls.github import payloads, webhooks
-from dashboard.pulls.github.client import GitHub, GitHubError, RateLimited
-from dashboard.pulls.models import Check, Hint, Options, Pull
-from runner import SetupError
+from dashboard.pulls.github.client import GitHub, parse
+from dashboard.pulls.github.errors import GitHubError
+from dashboard.pulls.models import Hint, Options, Pull
+from dashboard.pulls.setbacks import Setbacks, Task
 
-Payload = TypeVar("Payload", bound=BaseModel)
-
+POLL_SECONDS = 45  # so that without a webhook too, a push is picked up within a minute
+POLLED = "github:polled"
 HINTS_LAST = timedelta(days=7)  # GitHub redelivers for three
-
-
-def parse(kind: type[Payload], answer: Any) -> Payload:
-    try:
-        return kind.model_validate(answer)
-    except ValidationError as error:
-        where = ".".join(map(str, error.errors()[0]["loc"]))
-        raise GitHubError(f"GitHub's answer has no usable '{where}'.") from None
 
 
 def refresh(github: GitHub, repository: Repository, number: int) -> Pull:
     return store(repository, parse(payloads.PullRequest, github.read(f"pulls/{number}")))
 
 
-def store(repository: Repository, payload: payloads.PullRequest) -> Pull:
-    facts = {
+def facts_of(payload: payloads.PullRequest) -> dict[str, Any]:
+    return {
         "title": payload.title,
         "author": payload.user.login if payload.user else "",
         "is_open": payload.state == "open",
+        "is_draft": payload.draft,
         "is_fork": payload.is_fork,
         "head_sha": payload.head.sha,
         "base_ref": payload.base.ref,
         "updated_at": payload.updated_at,
     }
+
+
+def is_news(pull: Pull, payload: payloads.PullRequest) -> bool:
+    if pull.updated_at and pull.updated_at > payload.updated_at:
+        return False
+    differs = any(getattr(pull, name) != value for name, value in facts_of(payload).items())
+    return differs or pull.pushed_at is None
+
+
+def store(repository: Repository, payload: payloads.PullRequest) -> Pull:
+    facts = facts_of(payload)
     with transaction.atomic():
         pull, _ = Pull.objects.select_for_update(no_key=True).get_or_create(
             repository=repository, number=payload.number
         )
-        is_news = any(getattr(pull, name) != value for name, value in facts.items())
-        if not is_news or (pull.updated_at and pull.updated_at > payload.updated_at):
+        if not is_news(pull, payload):
             return pull
-        has_moved = pull.head_sha != payload.head.sha or (pull.is_open and payload.state != "open")
-        Pull.objects.filter(id=pull.id).update(**facts, problem="", retry_at=None)
+        has_moved = pull.head_sha != payload.head.sha or (pull.is_open and not facts["is_open"])
+        # Being reopened, retargeted or marked as ready asks for a check, as a push does.
+        like_a_push = ("head_sha", "base_ref", "is_open", "is_draft")
+        if pull.pushed_at is None:
+            recent = timezone.now() - timedelta(days=Options.of(repository).recent_days)
+            is_old = bool(payload.created_at and payload.created_at < recent)
+            facts |= {"pushed_at": payload.updated_at, "pushed_at_is_guess": is_old}
+        elif any(getattr(pull, name) != facts[name] for name in like_a_push):
+            facts |= {"pushed_at": payload.updated_at, "pushed_at_is_guess": False}
+        Pull.objects.filter(id=pull.id).update(**facts)
+        if "pushed_at" in facts:
+            setbacks.forget(repository, payload.number)
     pull.refresh_from_db()
     if has_moved:
         pushes.supersede(pull)
@@ -62,65 +80,79 @@ def store(repository: Repository, payload: payloads.PullRequest) -> Pull:
 
 
 def poll(github: GitHub, repository: Repository) -> None:
-    open_pulls = [parse(payloads.PullRequest, each) for each in github.read_all("pulls?state=open")]
-    for payload in open_pulls:
-        store(repository, payload)
-    known = repository.pulls.filter(is_open=True).exclude(updated_at=None)
-    for pull in known.exclude(number__in=[payload.number for payload in open_pulls]):
-        try:
-            refresh(github, repository, pull.number or 0)
-        except GitHubError as error:
-            if error.status != 404:
-                raise
-            Pull.objects.filter(id=pull.id).update(is_open=False)
-    poll_comments(github, Options.of(repository))
-    Hint.objects.filter(created_at__lt=timezone.now() - HINTS_LAST).delete()
+    options = Options.of(repository)
+    if options.connection != connection_digest():
+        Options.objects.filter(id=options.id).update(connection=connection_digest(), github_id=None)
+        try_again(repository)
+    if cache.get(POLLED):
+        return
+    cache.set(POLLED, True, POLL_SECONDS)
+    tracker = Setbacks(repository)
+    for task, step in ((Task.LIST_PULLS, poll_pulls), (Task.LIST_COMMENTS, poll_comments)):
+        if tracker.is_due(task):
+            with tracker.attempt(task):
+                step(github, options)
+    closed = repository.pulls.filter(is_open=False).values("number")
+    Hint.objects.filter(done=False, number__in=closed).exclude(login="").update(done=True)
+    Hint.objects.filter(done=True, created_at__lt=timezone.now() - HINTS_LAST).delete()
+
+
+def connection_digest() -> str:
+    """It changes with the token or the repository, and then earlier refusals no longer hold."""
+    connection = f"{settings.GITHUB_API} {settings.GITHUB_REPO} {settings.GITHUB_TOKEN}"
+    return hashlib.sha256(connection.encode()).hexdigest()[:16]
+
+
+def try_again(repository: Repository, by: User | None = None) -> None:
+    setbacks.forget_all(repository)
+    cache.delete(POLLED)
+    if by:
+        record(by, "retried", "what had failed with GitHub")
+
+
+def poll_pulls(github: GitHub, options: Options) -> None:
+    repository, listed = options.repository, []
+    unseen = {p.number: p for p in repository.pulls.filter(is_open=True).exclude(updated_at=None)}
+    try:
+        for item in github.read_all("pulls?state=open"):
+            with suppress(GitHubError):  # one unusable item must not hide the others
+                listed.append(payload := parse(payloads.PullRequest, item))
+                known = unseen.pop(payload.number, None)
+                if known is None or is_news(known, payload):
+                    store(repository, payload)
+    finally:
+        note_repository(options, listed[0].base.repo if listed else None)
+    for number in unseen:  # it was closed, or slipped between two pages
+        hint = {"number": number, "done": False}
+        Hint.objects.update_or_create(key=f"unlisted {number}", defaults=hint)
+
+
+def note_repository(options: Options, repo: payloads.Repo | None) -> None:
+    """A repository's id outlasts a rename, so webhooks are recognised by that too."""
+    branch = tracked_branch(options.repository) or (repo.default_branch if repo else "")
+    Options.objects.filter(id=options.id).update(
+        branch=branch or F("branch"), github_id=repo.id if repo else F("github_id")
+    )
+
+
+def tracked_branch(repository: Repository) -> str:
+    """Empty if the site tracks a tag or a fixed commit."""
+    with suppress(GitError):
+        options = ["--verify", "--symbolic-full-name", "--end-of-options"]
+        ref = repository.git.call("rev-parse", *options, repository.rev)
+        if branch := re.fullmatch(r"refs/(?:heads|remotes/[^/]+)/(.+)", ref):
+            return branch[1]
+    return ""
 
 
 def poll_comments(github: GitHub, options: Options) -> None:
     since = max(options.comments_read_at, timezone.now() - HINTS_LAST / 2).replace(microsecond=0)
     newest = options.comments_read_at
-    for each in github.read_all(
-        f"issues/comments?sort=updated&direction=asc&since={since:%Y-%m-%dT%H:%M:%SZ}"
-    ):
-        comment = parse(payloads.Comment, each)
-        newest = max(newest, comment.updated_at)
-        if on_pull := re.search(r"/pull/(\d{1,9})#", comment.html_url):
-            webhooks.note_comment(comment, int(on_pull[1]))
+    query = f"sort=updated&direction=asc&since={since:%Y-%m-%dT%H:%M:%SZ}"
+    for item in github.read_all(f"issues/comments?{query}"):
+        with suppress(GitHubError):
+            comment = parse(payloads.Comment, item)
+            newest = max(newest, comment.updated_at)
+            if on_pull := re.search(r"/pull/(\d{1,9})#", comment.html_url):
+                webhooks.note_comment(comment, int(on_pull[1]))
     Options.objects.filter(id=options.id).update(comments_read_at=newest)
-
-
-def take_hints(github: GitHub, repository: Repository) -> None:
-    for hint in Hint.objects.filter(done=False).order_by("id"):
-        try:
-            pull = refresh(github, repository, hint.number)
-            if hint.login and pull.is_open and is_maintainer(github, hint):
-                obey(pull, hint)
-        except GitHubError as error:
-            if isinstance(error, RateLimited) or error.status not in (403, 404, 410):
-                raise  # and the hint waits
-        Hint.objects.filter(id=hint.id).update(done=True)
-
-
-def is_maintainer(github: GitHub, hint: Hint) -> bool:
-    """Here, or on GitHub, where they could as well push a branch that runs unasked."""
-    linked = {"socialaccount__provider": "github", "socialaccount__uid": str(hint.github_user)}
-    if any(role_of(user) >= Role.MAINTAINER for user in User.objects.filter(**linked)):
-        return True
-    answer = github.read(f"collaborators/{quote(hint.login, safe='')}/permission")
-    return isinstance(answer, dict) and answer.get("permission") in ("admin", "write")
-
-
-def obey(pull: Pull, hint: Hint) -> None:
-    """A comment approves only the commit that it names, since a push may have come after it."""
-    if not pull.head_sha.startswith(hint.sha):
-        return
-    who = f"{hint.login} on GitHub"
-    Action.objects.create(actor=who, verb="asked to run", subject=f"{pull} at {pull.head_sha[:10]}")
-    try:
-        check = pushes.check_push(pull)
-    except SetupError as error:
-        Pull.objects.filter(id=pull.id).update(problem=str(error))
-        return
-    if hint.sha and check.status == Check.Status.UNAPPROVED:
-        pushes.approve(check, who)

@@ -5,8 +5,8 @@ import hmac
 
 from django.conf import settings
 
-from dashboard.pulls.github.payloads import Comment, Delivery
-from dashboard.pulls.models import Hint
+from dashboard.pulls.github.payloads import Comment, Delivery, Repo
+from dashboard.pulls.models import Hint, Options
 
 EVENTS = ("pull_request", "issue_comment")
 
@@ -21,8 +21,7 @@ def receive(event: str, guid: str, payload: str | bytes) -> None:
     if event not in EVENTS:
         return
     delivery = Delivery.model_validate_json(payload)
-    source = delivery.repository.full_name.lower() if delivery.repository else None
-    if source != settings.GITHUB_REPO.lower():
+    if not (delivery.repository and is_ours(delivery.repository)):
         return
     if event == "pull_request" and delivery.number:
         # Again even if it is known, since whoever redelivers one thinks that it was missed.
@@ -37,8 +36,15 @@ def receive(event: str, guid: str, payload: str | bytes) -> None:
         note_comment(delivery.comment, delivery.issue.number)
 
 
+def is_ours(repo: Repo) -> bool:
+    """After a rename, deliveries carry the new name and the same id."""
+    if repo.full_name.lower() == settings.GITHUB_REPO.lower():
+        return True
+    return repo.id is not None and Options.objects.filter(github_id=repo.id).exists()
+
+
 def note_comment(comment: Comment, number: int) -> None:
-    """Once for each comment, whether a webhook or a poll brings it."""
+    """Keep a comment's command once, whether a webhook or a poll brings it."""
     if (command := comment.command) and comment.user:
         who = {"login": comment.user.login, "github_user": comment.user.id}
         hint = {"number": number, "sha": (command[1] or "").lower(), **who}

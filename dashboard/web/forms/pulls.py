@@ -39,19 +39,34 @@ class OptionsForm(forms.Form):
         label=_("Checks run on"),
         empty_label=_("the best platform that is online"),
     )
+    recent_days = forms.IntegerField(
+        label=_("Check pull requests that were pushed to within this many days"),
+        min_value=1,
+        max_value=3650,
+        required=False,
+    )
+    drafts = forms.BooleanField(label=_("Check drafts too"), required=False)
+    other_branches = forms.BooleanField(
+        label=_("Check those against other branches too"), required=False
+    )
     posting = forms.BooleanField(label=_("Post a status and a comment to GitHub"), required=False)
+
+    STORED = ["platform", "recent_days", "drafts", "other_branches"]
 
     @classmethod
     def initial_of(cls, options: Options) -> dict[str, object]:
-        return {"platform": options.platform, "posting": bool(options.posting_since)}
+        stored = {name: getattr(options, name) for name in cls.STORED}
+        return stored | {"posting": bool(options.posting_since)}
 
     def save(self, options: Options, by: User) -> None:
-        posting = self.cleaned_data["posting"]
-        if posting != bool(options.posting_since):
-            options.posting_since = timezone.now() if posting else None
-            record(by, "turned", f"posting to GitHub {'on' if posting else 'off'}")
-        options.platform = self.cleaned_data["platform"]
-        options.save(update_fields=["posting_since", "platform"])
+        data = self.cleaned_data
+        if data["posting"] != bool(options.posting_since):
+            options.posting_since = timezone.now() if data["posting"] else None
+            record(by, "turned", f"posting to GitHub {'on' if data['posting'] else 'off'}")
+        data["recent_days"] = data["recent_days"] or options.recent_days
+        for name in self.STORED:
+            setattr(options, name, data[name])
+        options.save(update_fields=["posting_since", *self.STORED])
 
 
 class TemplateField(forms.CharField):

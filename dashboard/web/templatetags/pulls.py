@@ -1,12 +1,14 @@
 from django import template
 from django.utils.html import format_html
 
-from dashboard.pulls import listing
+from dashboard.pulls import following, queries
 from dashboard.pulls.models import Check, Finding
 from dashboard.pulls.verdicts import Effect, Verdict
 
 register = template.Library()
-register.simple_tag(listing.open_pulls_touching)
+register.simple_tag(queries.open_pulls_touching)
+register.simple_tag(queries.kept_commands)
+register.simple_tag(following.why_not_followed)
 
 # Each verdict borrows the colour of a test state.
 LOOKS: dict[str, tuple[str, str]] = {

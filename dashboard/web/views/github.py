@@ -14,13 +14,15 @@ from pydantic import ValidationError
 from dashboard.accounts.models import Role
 from dashboard.accounts.owner import site_address
 from dashboard.catalog.models import Repository
-from dashboard.pulls.github import webhooks
-from dashboard.pulls.models import Options
+from dashboard.pulls.github import limits, syncing, webhooks
+from dashboard.pulls.models import Options, Setback
 from dashboard.runs.models import Platform
 from dashboard.web.access import actor, needs
 from dashboard.web.forms.pulls import OptionsForm, WheelsForm
 from dashboard.web.middleware import refuse
 from dashboard.web.views.pages import show_still, submitted, with_repository
+
+MAX_SETBACKS = 50
 
 
 @login_not_required
@@ -61,8 +63,18 @@ def options(request: HttpRequest, repository: Repository) -> HttpResponse:
         "repo": settings.GITHUB_REPO,
         "has_token": bool(settings.GITHUB_TOKEN),
         "has_secret": bool(settings.GITHUB_WEBHOOK_SECRET),
-        "problem": chosen.problem,
+        "pause": limits.pause(is_write=True),
+        "setbacks": Setback.objects.filter(repository=repository)[:MAX_SETBACKS],
     }
     return show_still(
         request, "pulls/options", form=form, wheels=wheels, github=github, address=site_address()
     )
+
+
+@require_POST
+@needs(Role.ADMINISTRATOR)
+@with_repository
+def try_again(request: HttpRequest, repository: Repository) -> HttpResponse:
+    syncing.try_again(repository, actor(request))
+    messages.success(request, _("Everything will be tried again."))
+    return redirect("check-options")

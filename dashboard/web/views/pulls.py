@@ -6,8 +6,8 @@ from django.views.decorators.http import require_POST, require_safe
 
 from dashboard.catalog.models import Repository
 from dashboard.progress.activity.runs import activities, run_warnings
-from dashboard.pulls import listing, manual, pushes
-from dashboard.pulls.models import Check, Options
+from dashboard.pulls import manual, pushes, queries
+from dashboard.pulls.models import Check
 from dashboard.pulls.verdicts import Effect
 from dashboard.web.access import actor
 from dashboard.web.forms.errors import blamed_on
@@ -33,10 +33,8 @@ def pulls(request: HttpRequest, repository: Repository) -> HttpResponse:
         "pulls/list",
         form=form,
         closed=closed,
-        page=paged(request, listing.pulls_of(repository, is_open=not closed)),
-        problem=Options.objects.filter(repository=repository)
-        .values_list("problem", flat=True)
-        .first(),
+        page=paged(request, queries.pulls_of(repository, is_open=not closed)),
+        options=queries.options_of(repository),
     )
 
 
@@ -46,7 +44,8 @@ def pull(request: HttpRequest, repository: Repository, number: int) -> HttpRespo
     found = get_object_or_404(repository.pulls, number=number)
     if found.latest:
         return show_check(request, repository, found.latest)
-    return show(request, repository, "pulls/unchecked", pull=found)
+    options = queries.options_of(repository)
+    return show(request, repository, "pulls/unchecked", pull=found, options=options)
 
 
 @require_safe
@@ -60,8 +59,8 @@ def check(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse
 def show_check(request: HttpRequest, repository: Repository, check: Check) -> HttpResponse:
     pull, change = check.pull, request.GET.get("change", "")
     change = change if change in Effect.values else ""
-    page = paged(request, listing.tests_of(check, change))
-    attention, more = listing.attention(check, MAX_ROWS)
+    page = paged(request, queries.tests_of(check, change))
+    attention, more = queries.attention(check, MAX_ROWS)
     on_github = pull and pull.updated_at and settings.GITHUB_REPO
     return show(
         request,
@@ -69,18 +68,19 @@ def show_check(request: HttpRequest, repository: Repository, check: Check) -> Ht
         "pulls/check",
         check=check,
         pull=pull,
+        options=queries.options_of(repository),
         is_current=bool(pull and pull.latest_id == check.id and pull.is_checked),
         github=f"{settings.GITHUB_URL}/{settings.GITHUB_REPO}/pull/{pull.number}"
         if pull and on_github
         else "",
         attention=attention,
         more_attention=more,
-        changes=listing.changes(check),
+        changes=queries.changes(check),
         change=change,
         page=page,
-        rows=listing.rows(check, list(page)),
+        rows=queries.rows(check, list(page)),
         tolerances=check.source_changes.tolerances,
-        baseline=listing.baseline(check),
+        baseline=queries.baseline(check),
         activities=activities(check.runs),
         run_warnings=sorted({warning for run in check.runs for warning in run_warnings(run)}),
         picks=check.picks.all(),

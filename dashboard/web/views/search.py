@@ -4,7 +4,7 @@ from dashboard.progress.filtering.filter import Filter
 from dashboard.progress.filtering.query import about_error
 from dashboard.progress.filtering.search import Search
 from dashboard.progress.overview.matrix import rows
-from dashboard.pulls.listing import pulls_found
+from dashboard.pulls.queries import pulls_found
 from dashboard.web.views.filtered import Context, filtered_page
 from dashboard.web.views.pages import paged
 

@@ -125,7 +125,7 @@ def test_it_sets_the_site_up(world, call):
     assert [worker["name"] for worker in call("get", "workers")["items"]] == ["tester"]
     wheels = {"cpu": {"wheel_template": "/wheels/{sha}.whl", "pull_wheel_template": ""}}
     options = {"platform": "cpu", "posting": True, "wheels": wheels}
-    assert call("put", "options", options) == options
+    assert call("put", "options", options).items() >= options.items()
 
 
 def test_it_answers_in_english_whatever_the_browser_prefers(world, signed_in):

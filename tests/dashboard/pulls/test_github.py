@@ -5,44 +5,17 @@ from urllib.parse import urlencode
 
 import pytest
 from django.core.cache import cache
-from django.test import Client
-from django.utils import timezone
 
-from dashboard.pulls import chores
-from dashboard.pulls.github import client, webhooks
+from dashboard.pulls.github import limits, webhooks
 from dashboard.pulls.models import Check, Hint, Options, Pull
 from dashboard.runs.models import Run
 from tests.dashboard.pulls.test_findings import FAIL, PASS
 from tests.support.checks import finish
 from tests.support.github import SECRET, signed
+from tests.support.rounds import deliver, tick
 from tests.support.world import FILE, result
 
 EDIT = {FILE: "# edited"}
-
-
-def deliver(body, headers, content_type="application/json"):
-    hook = Client(enforce_csrf_checks=True)
-    return hook.post("/github/webhook/", body, content_type, headers=headers).status_code
-
-
-def tick(poll=False):
-    cache.set(chores.POLLED, not poll)
-    cache.delete(chores.RESTING)
-    Pull.objects.exclude(retry_at=None).update(retry_at=timezone.now())
-    for chore in (
-        chores.talk_to_github,
-        chores.check_pushes,
-        chores.advance_checks,
-        chores.talk_to_github,
-    ):
-        chore()
-    return Check.objects.first()
-
-
-@pytest.fixture
-def posting(world, github):
-    Options.objects.create(repository=world.repository, posting_since=timezone.now())
-    return github
 
 
 def test_githubs_own_example_of_a_signature(settings):
@@ -124,7 +97,7 @@ def test_one_comment_is_edited_and_a_late_result_stays_with_its_own_commit(world
     second = posting.push(1, {FILE: "# fixed"})
     finish(world, tick(poll=True), [], [PASS])
     third = posting.push(1, {FILE: "# unheard of"})
-    tick()
+    tick(), tick()
     assert [posting.states(sha) for sha in (first, second, third)] == [
         ["pending", "failure"],
         ["pending", "success"],
@@ -153,7 +126,7 @@ def test_a_deleted_comment_is_made_again(world, posting):
     tick()
     posting.comments.clear()
     posting.push(1, {FILE: "# more"})
-    tick(poll=True)
+    tick(poll=True), tick()
     assert len(posting.ours()) == 1
 
 
@@ -172,17 +145,18 @@ def test_a_rate_limit_is_waited_out_and_loses_nothing(github, status, body, head
     github.faults.append(("GET", (status, body, headers | reset), False))
     deliver(*signed("pull_request", {"number": 1}))
     assert (tick(poll=True), len(github.requests)) == (None, 1)
-    assert start + seconds <= cache.get(client.PAUSED) <= time.time() + seconds
+    assert start + seconds <= cache.get(limits.ALL_PAUSED) <= time.time() + seconds
     assert "rate limit" in Options.objects.get().problem
-    cache.delete(client.PAUSED)
-    assert (tick().status, Options.objects.get().problem) == ("running", "")
+    cache.delete(limits.ALL_PAUSED)
+    assert (tick(poll=True).status, Options.objects.get().problem) == ("running", "")
 
 
 def test_the_token_goes_to_no_other_address(github):
     elsewhere = github.address.replace("127.0.0.1", "localhost")
     github.faults.append(("GET pulls", (200, [], {"Link": f'<{elsewhere}/x>; rel="next"'}), False))
     tick(poll=True)
-    assert "another host" in Options.objects.get().problem and len(github.requests) == 1
+    assert "another host" in Options.objects.get().problem
+    assert github.requests == ["GET pulls 200", "GET issues/comments 200"]
 
 
 def test_a_fork_runs_only_at_the_commit_that_a_maintainer_named(posting):

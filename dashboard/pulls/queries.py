@@ -9,7 +9,7 @@ from django.db.models import Count, F, Min, Q, QuerySet
 from dashboard.catalog.models import Repository, Test
 from dashboard.grouping import grouped
 from dashboard.progress.filtering.search import MOST, Search
-from dashboard.pulls.models import Check, Finding, Pull
+from dashboard.pulls.models import Check, Finding, Hint, Options, Pull
 from dashboard.pulls.verdicts import Effect, Verdict
 from dashboard.runs.models import Environment
 
@@ -20,6 +20,17 @@ def pulls_of(repository: Repository, is_open: bool) -> QuerySet[Pull]:
     pulls = repository.pulls.filter(is_open=is_open).select_related("latest__head")
     newest = F("latest__created_at").desc(nulls_last=True)
     return pulls.defer("latest__reading").order_by(newest, "-number")
+
+
+def options_of(repository: Repository) -> Options:
+    """The stored options or the defaults. Unlike `Options.of`, this never writes."""
+    return Options.objects.filter(repository=repository).first() or Options()
+
+
+def kept_commands(pull: Pull) -> list[str]:
+    """The authors of the commands in comments that are still waiting."""
+    waiting = Hint.objects.filter(number=pull.number or 0, done=False).exclude(login="")
+    return list(waiting.order_by("login").values_list("login", flat=True).distinct()[:10])
 
 
 def attention(check: Check, limit: int) -> tuple[list[list[Finding]], int]:
