@@ -1,6 +1,7 @@
 """Tests and paths as people type them."""
 
 import posixpath
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -66,9 +67,17 @@ def matching(pattern: str, paths: Collection[str]) -> list[str]:
     """A file by its exact name, or else the test_*.py files in a directory or glob."""
     if pattern in paths:
         return [pattern]
-    tests = [path for path in paths if posixpath.basename(path).startswith("test_")]
-    inside = [path for path in tests if pattern == "." or path.startswith(f"{pattern}/")]
+    if pattern == ".":
+        return sorted(filter(is_test_file, paths))
+    # A glob is slow to try, so paths that lack its longest plain part are ruled out first.
+    plain = max(re.split(r"[*?/]", re.split(r"[\[\\]", pattern)[0]), key=len)
+    tests = [path for path in paths if plain in path and is_test_file(path)]
+    inside = [path for path in tests if path.startswith(f"{pattern}/")]
     return sorted(inside or glob.globfilter(tests, [pattern, f"{pattern}/**"], flags=glob.GLOBSTAR))
+
+
+def is_test_file(path: str) -> bool:
+    return path.rpartition("/")[2].startswith("test_")
 
 
 def named_with(word: str, path: str = "file__path") -> Q:

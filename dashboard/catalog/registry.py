@@ -1,11 +1,15 @@
-"""Which files count: those at the tracked tip that a registration names."""
+"""Which files count: those at the tracked tip that a registration or a campaign names."""
 
 from django.db import transaction
+from django.dispatch import Signal
 from django.utils.translation import gettext as _
 
 from dashboard.catalog.models import Registration, Repository, TestFile
 from dashboard.catalog.names import TestName, clean_path, matching
 from runner import SetupError
+
+asking_for_patterns = Signal()  # each receiver returns more patterns of `repository` that count
+files_marked = Signal()  # `files` are now the registered files of `repository`, by path
 
 
 def register(repository: Repository, typed: list[str]) -> None:
@@ -39,7 +43,9 @@ def files_at_tip(repository: Repository) -> dict[str, str]:
 
 
 def registered_paths(repository: Repository, blobs: dict[str, str]) -> list[str]:
-    patterns = repository.registrations.values_list("pattern", flat=True)
+    patterns = set(repository.registrations.values_list("pattern", flat=True))
+    for _receiver, more in asking_for_patterns.send(Repository, repository=repository):
+        patterns.update(more)
     return sorted({path for pattern in patterns for path in matching(pattern, blobs)})
 
 
@@ -51,5 +57,9 @@ def mark_registered(repository: Repository, blobs: dict[str, str]) -> None:
         if file.blob != blob:
             file.blob, file.registered = blob, bool(blob)
             changed.append(file)
-    TestFile.objects.bulk_update(changed, ["blob", "registered"], batch_size=200)
+    # Not `bulk_update`, whose CASE expressions take ten times as long.
+    TestFile.objects.bulk_create(
+        changed, update_conflicts=True, unique_fields=["id"], update_fields=["blob", "registered"]
+    )
+    files_marked.send(Repository, repository=repository, files=registered)
     repository.touch()
