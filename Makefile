@@ -27,6 +27,16 @@ install: .venv/installed-cpu .venv/installed-dev
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[$*]'
 	touch $@
 
+# Prints why Paddle's wheel cannot be installed with this Python, if it cannot.
+define UNSUPPORTED
+import platform, sys; \
+host = "%s %s" % (sys.platform, platform.machine()); \
+print("Paddle has no wheel for %s. It needs Linux on x86-64, or a Mac with Apple silicon" % host \
+if host not in ("linux x86_64", "darwin arm64") else "" if (3, 11) <= sys.version_info < (3, 14) \
+else "pirboard with Paddle needs Python 3.11 to 3.13: make PYTHON=python3.13")
+endef
+
+$(BIN)/python: problem = $(shell $(PYTHON) -c '$(UNSUPPORTED)')
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(if $(problem),$(error $(problem)))
 	$(PYTHON) -m venv .venv

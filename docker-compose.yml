@@ -29,6 +29,7 @@ x-after-migrations: &after-migrations
   redis: {condition: service_healthy}
 
 x-worker: &worker
+  platform: linux/amd64 # Paddle has no wheel for Linux on Arm
   init: true
   restart: unless-stopped
   stop_grace_period: 30s

@@ -45,6 +45,8 @@ def sections(pythons: list[str]) -> Iterator[Section]:
         except SetupError as error:
             advice = "Check DATABASE_URL and its server. Only the built-in modes are checked below."
             yield "Site", [Diagnosis("problem", str(error), advice)]
+        else:
+            yield from github_sections()
     yield from host_sections(pythons, modes)
 
 
@@ -68,6 +70,13 @@ def site_modes() -> list[Mode]:
         return list((all_modes() if is_migrated else MODES).values())
     except DatabaseError as error:
         raise SetupError(f"Cannot read the database: {str(error).splitlines()[0]}") from None
+
+
+def github_sections() -> Iterator[Section]:
+    from dashboard.pulls.github import client, diagnosis
+
+    if client.is_configured():
+        yield "GitHub", diagnosis.of_github()
 
 
 def formatted(diagnosis: Diagnosis) -> str:

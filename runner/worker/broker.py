@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import logging
 import sqlite3
+import ssl
 import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -37,6 +38,7 @@ def create_app(url: str) -> Celery:
     app.conf.update(
         broker_url=url,
         broker_transport_options=transport_options(url),
+        broker_use_ssl=tls_options(url),
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         task_acks_late=True,
@@ -65,6 +67,18 @@ def transport_options(url: str) -> dict[str, object]:
         "BROKER_URL must look like redis://:password@host:6379/0, "
         "with any special character of the password percent-encoded."
     )
+
+
+def tls_options(url: str) -> dict[str, object]:
+    """With no options, kombu would accept any certificate."""
+    from kombu.utils.url import parse_url
+
+    if not is_address(url, "rediss"):
+        return {}
+    try:
+        return {"ssl_cert_reqs": ssl.CERT_REQUIRED, **parse_url(url).get("ssl", {})}
+    except KeyError:
+        raise SetupError("ssl_cert_reqs in BROKER_URL must be required or none.") from None
 
 
 def declare(app: Celery, queue: str) -> int:

@@ -35,6 +35,7 @@ def test_compose_is_valid_and_opens_no_port_to_the_outside():
     assert [name for name, each in services.items() if "healthcheck" not in each] == ["migrate"]
     for worker in (services["cpu-worker"], services["gpu-worker"]):
         assert "database" not in worker["networks"] and "DATABASE_URL" not in worker["environment"]
+        assert worker["platform"] == "linux/amd64"
 
 
 @pytest.mark.parametrize("missing", SECRETS)

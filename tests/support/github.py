@@ -35,6 +35,7 @@ class LookAlike(ThreadingHTTPServer):
         self.faults = []  # a pattern for "METHOD path", the answer, and whether it takes effect
         self.lasting = {}  # by such a pattern, an answer that is given every time
         self.name, self.page_size = REPO, 2  # so that every list has pages
+        self.can_push = True
         self.times = []  # of the requests
         self.clock = datetime.now(UTC)
 
@@ -104,6 +105,8 @@ class LookAlike(ThreadingHTTPServer):
 
     def route(self, method, path, query, body):
         match method, path.split("/"):
+            case "GET", [""]:
+                return {"full_name": self.name, "permissions": {"push": self.can_push}}
             case "GET", ["pulls"]:
                 return [each for each in self.pulls.values() if each["state"] == "open"]
             case "GET", ["pulls", number]:
@@ -134,7 +137,7 @@ class LookAlike(ThreadingHTTPServer):
 class Handler(BaseHTTPRequestHandler):
     def handle_any(self):
         url, server = urlsplit(self.path), self.server
-        prefix, path = re.match(r"(/repos/[^/]+/[^/]+|/repositories/\d+)/(.*)", url.path).groups()
+        prefix, path = re.match(r"(/repos/[^/]+/[^/]+|/repositories/\d+)/?(.*)", url.path).groups()
         query = parse_qs(url.query)
         body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
         self.line = f"{self.command} {path}"

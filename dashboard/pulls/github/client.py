@@ -39,6 +39,9 @@ class GitHub(httpx.Client):
     def read(self, path: str) -> Any:
         return self._page(path)[0]
 
+    def read_repository(self) -> Any:
+        return json_of(self._send("GET", str(self.base_url).removesuffix("/")))
+
     def read_if_there(self, path: str) -> Any:
         try:
             return self.read(path)

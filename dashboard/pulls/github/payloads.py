@@ -23,6 +23,7 @@ class Repo(BaseModel):
     full_name: str
     id: int | None = Field(None, ge=0, lt=2**63)
     default_branch: Text = ""
+    permissions: dict[str, bool] = {}  # of the token's account
 
 
 class Branch(BaseModel):

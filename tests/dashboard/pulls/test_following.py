@@ -11,6 +11,7 @@ from dashboard.accounts.models import Role
 from dashboard.pulls import following
 from dashboard.pulls.github import limits
 from dashboard.pulls.models import Check, Options, Pull
+from tests.dashboard.api.test_api import Api
 from tests.dashboard.pulls.test_findings import FAIL, PASS
 from tests.support.checks import finish
 from tests.support.github import signed
@@ -62,7 +63,7 @@ def test_an_administrator_can_have_them_all_checked(unfollowed, signed_in):
     admin = signed_in(Role.ADMINISTRATOR)
     admin.post("/admin/checks/", form)
     others_only = {"platform": "", "posting": False}
-    assert admin.put("/api/v1/options", others_only, "application/json").json()["drafts"]
+    assert Api(admin)("put", "options", others_only)["drafts"]
     tick()
     assert Check.objects.count() == 4
 

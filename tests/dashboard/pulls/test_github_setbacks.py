@@ -4,9 +4,11 @@ import pytest
 from allauth.socialaccount.models import SocialAccount
 
 from dashboard.accounts.models import Role
+from dashboard.commands import doctor
 from dashboard.pulls import checks, fetching, setbacks
 from dashboard.pulls.github import limits
 from dashboard.pulls.models import Options, Pull, Setback
+from tests.dashboard.api.test_api import Api
 from tests.dashboard.pulls.test_findings import FAIL, PASS
 from tests.support.checks import finish
 from tests.support.github import REPO_ID, signed
@@ -173,10 +175,10 @@ def test_an_approval_waits_for_a_token_that_may_ask_who_can_write(
     page = maintainer.get("/pulls/1/").text
     assert "A command by writer has not been obeyed" in page and "needs push access" in page
     github.lasting.clear()
-    admin = signed_in(Role.ADMINISTRATOR)
-    (setback,) = admin.get("/api/v1/setbacks").json()["items"]
+    api = Api(signed_in(Role.ADMINISTRATOR))
+    (setback,) = api("get", "setbacks")["items"]
     assert (setback["task"], setback["retry_at"]) == ("permission", None)
-    admin.delete("/api/v1/setbacks")
+    api("delete", "setbacks")
     assert tick().approved_by == "writer on GitHub"
 
 
@@ -225,3 +227,18 @@ def test_a_redirect_to_another_host_is_not_followed(posting, request_, status):
     tick(poll=True)
     assert "another host" in Setback.objects.get().problem
     assert not any("elsewhere" in request for request in posting.requests)
+
+
+def test_the_doctor_gives_githubs_explanation(posting):
+    def report():
+        sections = doctor.github_sections()
+        return {each.text: each.level for _, diagnoses in sections for each in diagnoses}
+
+    assert report() == {"Example/Paddle can be read.": "ok"}
+    posting.lasting["POST statuses"] = NO_ACCESS
+    posting.push(1, EDIT)
+    tick(poll=True)
+    posting.name, posting.can_push = "Example/Renamed", False
+    texts = list(report())
+    assert list(report().values()) == ["ok", "limit", "problem", "problem"]
+    assert "renamed" in texts[1] and "lacks push" in texts[2] and "not accessible by" in texts[3]
