@@ -22,6 +22,7 @@ from typing import NamedTuple
 
 import psutil
 
+from benchmarks.figures import Figure, report
 from benchmarks.memory import peak_megabytes
 from tests.e2e.deployment import api_client
 from tests.support.processes import Pirboard
@@ -49,17 +50,6 @@ MOST_MEGABYTES = 300
 class Time(NamedTuple):
     wall: float
     cpu: float  # of the whole machine, since a sandbox hides its processes from their parent
-
-
-class Figure(NamedTuple):
-    name: str
-    value: float
-    least: float = 0
-    most: float = float("inf")
-
-    @property
-    def holds(self) -> bool:
-        return self.least <= self.value <= self.most
 
 
 def timed(name: str, work: Callable[[], object]) -> Time:
@@ -191,13 +181,6 @@ class Bench:
 def duration(run: dict[str, str]) -> float:
     start, end = (datetime.fromisoformat(run[name]) for name in ("created_at", "finished_at"))
     return (end - start).total_seconds()
-
-
-def report(figures: list[Figure]) -> None:
-    for figure in figures:
-        target = f"at least {figure.least}" if figure.least else f"at most {figure.most}"
-        print(f"{figure.value:7.2f}  {figure.name} ({target}{'' if figure.holds else ': MISSED'})")
-    sys.exit(not all(figure.holds for figure in figures))
 
 
 def main() -> None:

@@ -16,7 +16,7 @@ from statistics import median
 
 from playwright.sync_api import Page, sync_playwright
 
-from benchmarks.running import Figure, report
+from benchmarks.figures import Figure, report
 from tests.e2e.deployment import api_client
 from tests.support.checkout import Checkout
 from tests.support.processes import Pirboard

@@ -15,50 +15,58 @@ import numpy as np
 import paddle
 
 from . import comparisons, evidence, rewrite, tree
-from .comparisons import Check
+from .comparisons import NumericCheck
 from .hooks import Function
 
 Arguments = Dict[str, Any]
-Reader = Callable[[str, Arguments, FrameType], "Check | None"]
+Reader = Callable[[str, Arguments, FrameType], "NumericCheck | None"]
 
 
 def _operands(arguments: Arguments) -> list[Any]:
-    return [value for name, value in arguments.items() if name != "self"][:2]
+    return [*arguments.values()][:2]
 
 
-def _close(name: str, arguments: Arguments, frame: FrameType) -> Check:
+def _close(name: str, arguments: Arguments, frame: FrameType) -> NumericCheck:
     actual, desired = _operands(arguments)
-    return Check(name, actual, desired, *(arguments[key] for key in ("atol", "rtol", "equal_nan")))
+    return NumericCheck(
+        name, actual, desired, *(arguments[key] for key in ("atol", "rtol", "equal_nan"))
+    )
 
 
-def _equal(name: str, arguments: Arguments, frame: FrameType) -> Check:
+def _equal(name: str, arguments: Arguments, frame: FrameType) -> NumericCheck:
     actual, desired = _operands(arguments)
-    return Check(name, actual, desired, equal_nan=arguments.get("equal_nan", name != "array_equiv"))
+    return NumericCheck(
+        name, actual, desired, equal_nan=arguments.get("equal_nan", name != "array_equiv")
+    )
 
 
-def _decimals(name: str, arguments: Arguments, frame: FrameType) -> Check:
+def _decimals(name: str, arguments: Arguments, frame: FrameType) -> NumericCheck:
     actual, desired = _operands(arguments)
-    return Check(name, actual, desired, atol=1.5 * 10.0 ** -arguments["decimal"], equal_nan=True)
+    return NumericCheck(
+        name, actual, desired, atol=1.5 * 10.0 ** -arguments["decimal"], equal_nan=True
+    )
 
 
-def _significant(name: str, arguments: Arguments, frame: FrameType) -> Check:
+def _significant(name: str, arguments: Arguments, frame: FrameType) -> NumericCheck:
     actual, desired = _operands(arguments)
     scale = 10.0 ** np.floor(np.log10(0.5 * (abs(actual) + abs(desired)) or 1))
-    return Check(name, actual, desired, scale * 10.0 ** (1 - arguments["significant"]), 0, True)
+    return NumericCheck(
+        name, actual, desired, scale * 10.0 ** (1 - arguments["significant"]), 0, True
+    )
 
 
-def _places(name: str, arguments: Arguments, frame: FrameType) -> Check:
+def _places(name: str, arguments: Arguments, frame: FrameType) -> NumericCheck:
     actual, desired = _operands(arguments)
     places, delta = arguments["places"], arguments["delta"]
     atol = 0.5 * 10.0 ** -(7 if places is None else places) if delta is None else delta
-    return Check(name, actual, desired, atol)
+    return NumericCheck(name, actual, desired, atol)
 
 
-def _equal_values(name: str, arguments: Arguments, frame: FrameType) -> Check | None:
+def _equal_values(name: str, arguments: Arguments, frame: FrameType) -> NumericCheck | None:
     """Plain integers are mostly shapes and counts, which are not what a tolerance is for."""
     actual, desired = _operands(arguments)
     if _holds_values(actual) or _holds_values(desired):
-        return Check(name, actual, desired, equal_nan=name == "assert_equal")
+        return NumericCheck(name, actual, desired, equal_nan=name == "assert_equal")
     return None
 
 
@@ -71,12 +79,12 @@ def _holds_values(operand: Any) -> bool:
     return isinstance(operand, numeric) or type(operand).__name__.endswith("Tensor")
 
 
-def _gradient(name: str, arguments: Arguments, frame: FrameType) -> Check | None:
+def _gradient(name: str, arguments: Arguments, frame: FrameType) -> NumericCheck | None:
     if frame.f_code.co_name != "_assert_is_close":
         return None
     diff, limit = _operands(arguments)
     analytic, numeric = frame.f_locals["b"], frame.f_locals["a"]
-    check = Check("gradient", analytic, numeric, rtol=limit, relative_diff=float(diff))
+    check = NumericCheck("gradient", analytic, numeric, rtol=limit, relative_diff=float(diff))
     if "abs_a" in frame.f_locals:  # the denominator, which is 1 wherever the gradient is small
         check.diff_of_zeros = float(np.max(np.abs(numeric) / frame.f_locals["abs_a"], initial=0))
     return check
@@ -138,25 +146,31 @@ def install() -> None:
 
 def _watch(owner: Any, name: str, reader: Reader | None, asserts: bool) -> None:
     original = getattr(owner, name)
-    signature = inspect.signature(original) if reader else None
+    parameters = inspect.signature(original).parameters if reader else {}
+    defaults = {name: parameter.default for name, parameter in parameters.items()}
+    names = [name for name in defaults if name != "self"]
+    skipped = len(defaults) - len(names)
+    defaults.pop("self", None)
     live, switches = rewrite.LIVE, vars(builtins)
 
     def observe(args: Any, kwargs: Any, passed: bool, caller: FrameType) -> bool:
         """Return whether to let it through."""
         # numpy's asserts count even when handed to a helper such as map_structure.
         frame = tree.nearest_frame(caller) if owner is np.testing else caller
-        if frame is None or tree.relative(frame.f_code.co_filename) is None:
+        filename = frame.f_code.co_filename if frame else "<none>"
+        if frame is None or tree.relative(filename) is None:
             return False
         compared = []
-        with suppress(Exception):  # measuring never changes an outcome
-            if reader and signature:
-                bound = signature.bind(*args, **kwargs)
-                bound.apply_defaults()
-                check = reader(name, bound.arguments, frame)
+        if reader:
+            try:
+                arguments = {**defaults, **kwargs}  # Signature.bind takes ten times as long
+                arguments.update(zip(names, args[skipped:]))
+                check = reader(name, arguments, frame)
                 compared = comparisons.record(check, passed, frame) if check else []
-        in_harness = tree.is_harness(frame.f_code.co_filename)
-        evidence.current.assertions += bool(compared) if in_harness else asserts
-        return comparisons.let_through(compared)
+            except Exception:  # measuring never changes an outcome
+                pass
+        evidence.current.assertions += bool(compared) if tree.is_harness(filename) else asserts
+        return not passed and comparisons.let_through(compared)
 
     @functools.wraps(original)
     def watched(*args: Any, **kwargs: Any) -> Any:
@@ -195,11 +209,11 @@ def _equals(actual: Any, desired: Any, whole_arrays: bool) -> Any:
     answer = actual == desired
     with suppress(Exception):
         if whole_arrays or _holds_values(actual) or _holds_values(desired):
-            return _recorded(Check("==", actual, desired), answer, sys._getframe(1))
+            return _recorded(NumericCheck("==", actual, desired), answer, sys._getframe(1))
     return answer
 
 
-def _recorded(check: Check, answer: Any, frame: FrameType) -> Any:
+def _recorded(check: NumericCheck, answer: Any, frame: FrameType) -> Any:
     compared = comparisons.record(check, _all_true(answer), frame)
     return _made_true(answer) if comparisons.let_through(compared) else answer
 
@@ -213,11 +227,11 @@ def _paddle_predicate(predicate: Function) -> Function:
 
     def read(
         x: Any, y: Any, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False, **_: Any
-    ) -> Check:
+    ) -> NumericCheck:
         name = f"paddle.{predicate.__name__}"
         if name == "paddle.equal_all":
-            return Check(name, x, y)
-        return Check(name, x, y, float(atol), float(rtol), equal_nan)
+            return NumericCheck(name, x, y)
+        return NumericCheck(name, x, y, float(atol), float(rtol), equal_nan)
 
     def watched(*args: Any, **kwargs: Any) -> Any:
         answer = predicate(*args, **kwargs)

@@ -14,9 +14,13 @@ import numpy as np
 from . import arrays, diffs, evidence, tracing, tree
 from .worst_comparisons import FIGURES, NEEDED, Comparison, is_near_miss
 
+MAX_SINGLE_SCALARS = 300  # checks of two numbers in a case, before the rest are batched
+BATCH_SIZE = 4096
+SCALARS = {float, int, bool, np.float64, np.float32, np.float16, np.int64, np.int32}
+
 
 @dataclass
-class Check:
+class NumericCheck:
     name: str
     actual: Any
     desired: Any
@@ -28,10 +32,26 @@ class Check:
     diff_of_zeros: float | None = None  # likewise, had the gradient been all zeros
 
 
-def record(check: Check, passed: bool, frame: FrameType) -> list[Comparison]:
-    """Return what was measured, which is nothing if there were no numbers to compare."""
+def record(check: NumericCheck, passed: bool, frame: FrameType) -> list[Comparison]:
+    """Return what was measured, which is nothing if there were no numbers, or not yet."""
+    scalars = evidence.current.scalars
+    if passed and type(check.actual) in SCALARS and type(check.desired) in SCALARS:
+        key = frame.f_code, frame.f_lasti, type(check.actual), type(check.desired), check.name
+        if key in scalars.batches:
+            return _put_off(check, scalars.batches[key])
+        scalars.measured += 1
+        if scalars.measured > MAX_SINGLE_SCALARS and tree.is_test_code(frame.f_code.co_filename):
+            evidence.current.trace.partial = True
+            scalars.batches[key] = _site(check, passed, frame), []
+    measured = _measure(check, _site(check, passed, frame))
+    with suppress(Exception):
+        tracing.keep_operands(check.actual, check.desired, frame)
+    return measured
+
+
+def _site(check: NumericCheck, passed: bool, frame: FrameType) -> Comparison:
     filename = frame.f_code.co_filename
-    site = {
+    return {
         "file": tree.relative(filename),
         "line": frame.f_lineno,
         "caller": next(tree.test_stack(frame), None) if tree.is_harness(filename) else None,
@@ -40,14 +60,52 @@ def record(check: Check, passed: bool, frame: FrameType) -> list[Comparison]:
         "check": check.name,
         "passed": passed,
     }
+
+
+def _measure(check: NumericCheck, site: Comparison, count: int = 1) -> list[Comparison]:
     with np.errstate(all="ignore"):
         pairs = _pairs(check.actual, check.desired)
-        measured = [{**site, **_compare(check, *pair, passed)} for pair in pairs]
+        measured = [{**site, **_compare(check, *pair, site["passed"])} for pair in pairs]
     for comparison in measured:
-        evidence.current.comparisons.add(comparison)
-    with suppress(Exception):
-        tracing.keep_operands(check.actual, check.desired, frame)
+        evidence.current.comparisons.add(comparison, count)
     return measured
+
+
+def _put_off(check: NumericCheck, batch: evidence.Batch) -> list[Comparison]:
+    """numpy takes as long over one number as over thousands, so loops are measured in batches."""
+    batch[1].append(check)
+    if len(batch[1]) >= BATCH_SIZE:
+        _measure_batch(*batch)
+    return []
+
+
+def measure_batches() -> None:
+    """Call it when the case has ended."""
+    for batch in evidence.current.scalars.batches.values():
+        _measure_batch(*batch)
+
+
+def _measure_batch(site: Comparison, checks: list[NumericCheck]) -> None:
+    """Only the checks that hold one of the batch's extremes can change the site's figures."""
+    extremes = {0} if checks else set()
+    with suppress(Exception), np.errstate(all="ignore"):
+        rows = [(check.actual, check.desired, check.atol, check.rtol) for check in checks]
+        a, b, atol, rtol = np.array(rows, np.float64).T
+        scale = np.maximum(abs(a), abs(b))
+        differ = (a != b) & np.isfinite(a - b)  # a NaN that passed was expected
+        figures = diffs.distances(a, b, atol, rtol).values()
+        extremes |= {int(np.where(differ, each, -np.inf).argmax()) for each in figures}
+        # The one where a result of zero comes closest to passing.
+        extremes.add(
+            int(
+                np.where(
+                    (scale > 0) & (scale < np.inf), atol - scale * (1 - rtol), -np.inf
+                ).argmax()
+            )
+        )
+    for number, place in enumerate(sorted(extremes)):
+        _measure(checks[place], site, 1 if number else len(checks) - len(extremes) + 1)
+    checks.clear()
 
 
 def let_through(measured: list[Comparison]) -> bool:
@@ -68,7 +126,7 @@ def _pairs(actual: Any, desired: Any) -> Iterator[tuple[Any, Any]]:
             yield from _pairs(*pair)
 
 
-def _compare(check: Check, actual: Any, desired: Any, passed: bool) -> Comparison:
+def _compare(check: NumericCheck, actual: Any, desired: Any, passed: bool) -> Comparison:
     shapes = [list(actual.shape), list(desired.shape)]
     dtype = arrays.compared_dtype(actual, desired)
     figures = _figures(check, dtype, *_unmasked(actual, desired))
@@ -84,7 +142,7 @@ def _compare(check: Check, actual: Any, desired: Any, passed: bool) -> Compariso
     return {"dtype": dtype, "shapes": shapes, **tolerance, **figures, "zeros_pass": zeros_pass}
 
 
-def _figures(check: Check, dtype: str, actual: Any, desired: Any) -> dict[str, Any]:
+def _figures(check: NumericCheck, dtype: str, actual: Any, desired: Any) -> dict[str, Any]:
     figures = diffs.measure(actual, desired, check.atol, check.rtol, check.equal_nan)
     if dtype == "bfloat16" and actual.dtype == desired.dtype == np.uint16:
         # The tolerance was applied to the bits, but only the values have a distance.
@@ -101,7 +159,7 @@ def _figures(check: Check, dtype: str, actual: Any, desired: Any) -> dict[str, A
     return figures
 
 
-def _zeros_pass(check: Check, scale: float) -> bool:
+def _zeros_pass(check: NumericCheck, scale: float) -> bool:
     """Not where zeros are the right answer."""
     if check.relative_diff is not None:
         return check.diff_of_zeros is not None and 0 < check.diff_of_zeros <= check.rtol

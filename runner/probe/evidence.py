@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, deque
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Dict, List, Tuple
 
 from .notes import Note, note
 from .worst_comparisons import WorstComparisons
@@ -26,6 +26,17 @@ class Trace:
         return {"calls": self.calls, "partial": self.partial} if self.calls else {}
 
 
+Batch = Tuple[Dict[str, Any], List[Any]]  # a call site, and its checks that are not yet measured
+
+
+@dataclass
+class Scalars:
+    """Checks of one number against another, which a loop can make by the thousand."""
+
+    measured: int = 0
+    batches: dict[Any, Batch] = field(default_factory=dict)
+
+
 @dataclass
 class Evidence:
     ran: set[str] = field(default_factory=set)
@@ -40,6 +51,7 @@ class Evidence:
     backward_decomposed: bool = False
     assertions: int = 0
     comparisons: WorstComparisons = field(default_factory=WorstComparisons)
+    scalars: Scalars = field(default_factory=Scalars)
     trace: Trace = field(default_factory=Trace)
     lenient: bool = False  # checks that only miss their tolerance are let through
     bf16: bool = False  # its uint16 arrays hold bfloat16

@@ -18,7 +18,7 @@ from typing import Any, Iterator, Tuple
 import numpy as np
 import paddle
 
-from . import channel, evidence, origins, tree, witness
+from . import channel, comparisons, evidence, origins, tree, witness
 from .families.base import Family, Step, Test
 from .outcomes import CaseResult
 
@@ -152,6 +152,7 @@ class Suite:
         with test.family.running(step) if step.mode else nullcontext(test.instance) as instance:
             result.run(instance)
             witness.check_pir_program()
+        comparisons.measure_batches()
         return {
             **result.report(step.mode or "", seen),
             "seconds": time.monotonic() - start,

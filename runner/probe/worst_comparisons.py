@@ -30,13 +30,13 @@ def is_near_miss(comparison: Comparison) -> bool:
     )
 
 
-def _merged(known: Comparison, new: Comparison) -> Comparison:
+def _merged(known: Comparison, new: Comparison, count: int) -> Comparison:
     """The worse of the two, with what the site as a whole needs and allows."""
     return {
         **max(known, new, key=_badness),
         **{name: max(known[name], new[name], key=severity) for name in NEEDED},
         "zeros_pass": known["zeros_pass"] or new["zeros_pass"],
-        "count": known["count"] + 1,
+        "count": known["count"] + count,
     }
 
 
@@ -57,7 +57,7 @@ class WorstComparisons:
             passed: dict.fromkeys(FIGURES) for passed in (True, False)
         }
 
-    def add(self, comparison: Comparison) -> None:
+    def add(self, comparison: Comparison, count: int = 1) -> None:
         figures = self._figures[comparison["passed"]]
         for name in FIGURES:
             figures[name] = max(figures[name], comparison[name], key=severity)
@@ -65,7 +65,7 @@ class WorstComparisons:
             self._dtypes.add(comparison["dtype"])
         key = (comparison["file"], comparison["line"], comparison["caller"]), comparison["passed"]
         known = self._worst.get(key, {**comparison, "count": 0})
-        self._worst[key] = _merged(known, comparison)
+        self._worst[key] = _merged(known, comparison, count)
 
     def report(self, test_passed: bool) -> dict[str, Any]:
         counted = [self._figures[True]] if test_passed else list(self._figures.values())

@@ -46,3 +46,8 @@ def test_a_needed_tolerance_is_the_smallest_that_passes(data, atol, rtol):
 def test_unsigned_and_boolean_operands_do_not_wrap():
     assert diffs.measure(np.uint8([1]), np.uint8([3]), 0, 0, False)["max_abs_diff"] == 2
     assert diffs.measure(np.array([True]), np.array([False]), 0, 0, False)["max_abs_diff"] == 1
+
+
+def test_large_integers_of_two_types_are_not_rounded():
+    figures = diffs.measure(np.int64([2**62 + 3]), np.uint64([2**62]), 0, 0, False)
+    assert figures["max_abs_diff"] == 3
