@@ -36,7 +36,6 @@ from runner.records import (
     strict_number,
 )
 from runner.scratch import is_full, remove_leftovers
-from runner.upstream.flags import Flags, flags_by_stem
 from runner.upstream.launch import EXPORTED
 
 __all__ = [
@@ -57,7 +56,6 @@ __all__ = [
     "Event",
     "Family",
     "Figure",
-    "Flags",
     "JobSpec",
     "Mismatch",
     "Mode",
@@ -75,7 +73,6 @@ __all__ = [
     "ProcessPool",
     "Tolerance",
     "execute",
-    "flags_by_stem",
     "is_full",
     "probe_again",
     "probe_environment",

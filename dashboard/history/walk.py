@@ -1,12 +1,10 @@
 """Takes the source reader through a list of commits, and saves its findings every few seconds."""
 
 import gc
-import tempfile
 import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from pathlib import Path
 
 from dashboard.catalog.git import GitError
 from dashboard.history import mainline, objects, storing, wordings
@@ -22,13 +20,11 @@ OnProgress = Callable[[History], None]
 
 
 class Walk:
-    def __init__(
-        self, history: History, blobs: objects.GitBlobs, scratch: Path, on_progress: OnProgress
-    ) -> None:
+    def __init__(self, history: History, blobs: objects.GitBlobs, on_progress: OnProgress) -> None:
         self.history, self.git, self.on_progress = history, blobs.git, on_progress
         self.store = storing.Store(history)
         needed = dict(history.files.values_list("path", "needs"))
-        self.reader = Reader(Tree(blobs, self.store.fallbacks), scratch, needed)
+        self.reader = Reader(Tree(blobs, self.store.fallbacks), needed)
         last = history.steps.exclude(gaps__reason__contains=f'"{wordings.NO_TREE.code}"').last()
         self.current_sha = last.sha if last else ""
         self.reader.start_at(objects.entries_at(self.git, self.current_sha))
@@ -40,8 +36,7 @@ class Walk:
             stack.enter_context(warnings.catch_warnings(action="ignore"))  # about the tests' syntax
             stack.enter_context(_rare_collections())
             blobs = stack.enter_context(closing(objects.GitBlobs(history.repository.git)))
-            scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="pirboard-"))
-            yield cls(history, blobs, Path(scratch), on_progress)
+            yield cls(history, blobs, on_progress)
 
     def read(self, commits: list[mainline.LoggedCommit], whole: mainline.Mainline) -> None:
         saved = time.monotonic()

@@ -18,5 +18,8 @@ MERGED_FROM_SIDE = Wording(
     "history.merged_from_side",
     "“%(subject)s” came from the side of this merge, and counts as part of it.",
 )
-TOO_COMPLEX = Wording("history.too_complex", "It is too complex to follow.")
+LIST_NOT_FOLLOWED = Wording("history.too_complex", "It is missing, or too complex to follow.")
+COMMAND_NOT_FOLLOWED = Wording(
+    "history.command_not_followed", "pirboard cannot follow %(command)s."
+)
 READER_STOPPED = Wording("history.reader_stopped", "The reader stopped with status %(status)s.")

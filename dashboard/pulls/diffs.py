@@ -1,14 +1,12 @@
 """What two commits' source says about the change between them. None of it is executed."""
 
 import re
-import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
-from pathlib import Path
 
 from pydantic import BaseModel
 
@@ -133,11 +131,10 @@ class Diff:
     def tests(self) -> reader.CommitChanges:
         """The changes to tests whose file was edited, or is now launched differently."""
         entries = objects.entries_at(self.git, self.base)
-        with tempfile.TemporaryDirectory(prefix="pirboard-") as scratch:
-            unparsed: dict[str, list[str]] = {entry.path: [] for entry in entries}
-            walk = reader.Reader(Tree(self.blobs, {}), Path(scratch), unparsed)
-            walk.start_at(entries)
-            return walk.advance(objects.differences(self.git, self.base, [self.head])[self.head])
+        unparsed: dict[str, list[str]] = {entry.path: [] for entry in entries}
+        walk = reader.Reader(Tree(self.blobs, {}), unparsed)
+        walk.start_at(entries)
+        return walk.advance(objects.differences(self.git, self.base, [self.head])[self.head])
 
     def source_changes(self) -> SourceChanges:
         tolerances = [

@@ -1,83 +1,149 @@
-"""How upstream's CI launches a test file: its environment, its modes, its static-mode list."""
+"""How upstream's CI launches one file of a tree on disk, for a run."""
 
 import ast
+import os
 import re
-from dataclasses import dataclass, field
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
-from runner.upstream import cmake
+from runner.upstream import wordings
+from runner.upstream.builds import GPU, BuildKind
+from runner.upstream.cmake.ctest import Doubt
+from runner.upstream.cmake.files import BUILD, SOURCE
+from runner.upstream.entries import Entry
+from runner.upstream.registry import READ_FOLDERS, Registry, Status
 
 STATIC_LIST = "tools/static_mode_white_list.py"
 PIR_UTILS = "python/paddle/pir_utils.py"
-EXPORTED = ("test", "tools", PIR_UTILS)
+EXPORTED = ("test", "tools", "cmake", PIR_UTILS)
 
 # The worker decides these, whatever the tree says.
 NOT_THE_TREES = ("PATH", "PYTHON", "LD_", "CUDA_VISIBLE_DEVICES", "HOME", "TMPDIR", "GLOG_")
 # Each mode sets these for itself.
 STAGE_SWITCHES = ("FLAGS_prim_all", "FLAGS_prim_forward", "FLAGS_prim_backward", "FLAGS_use_cinn")
 DISTRIBUTED = re.compile(rb"distributed|fleet|test_dist_|test_parallel_dygraph")
+UPSTREAM_ROOT = re.compile(rf"(?<![\w/.])({BUILD}|{SOURCE})(?![\w.-])")
+MAX_WARNINGS = 3
 
 Cards = Literal["one", "several", "all"]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Launch:
-    variables: dict[str, str] = field(default_factory=dict)
-    cinn_variables: dict[str, str] = field(default_factory=dict)  # for that mode alone
-    # One for each ctest entry of the file; None where it leaves the default IR.
-    modes: list[str | None] = field(default_factory=lambda: [None])
-    static: bool = False
-    timeout: float = 0
-    cards: Cards = "one"
-    warnings: list[str] = field(default_factory=list)
+    status: Status
+    # Never empty, and the file's main entry comes first. A file that this build does not register
+    # gets a plain module's entry, so that it can still be run with its modes forced.
+    entries: tuple[Entry, ...]
+    tree: Path
+    static: bool  # tools/test_runner.py turns the static graph on before it imports the module
+    cards: Cards
+    warnings: list[str]
+
+    def variables_of(self, entry: Entry) -> dict[str, str]:
+        """The entry's variables for a run, without those that the worker or the mode decides."""
+        return {
+            name: UPSTREAM_ROOT.sub(lambda _: str(self.tree), value)
+            for name, value in entry.variables.items()
+            if not name.startswith(NOT_THE_TREES) and name not in STAGE_SWITCHES
+        }
+
+    @property
+    def modes(self) -> list[str | None]:
+        return [entry.mode() for entry in self.entries]
+
+    @property
+    def variables(self) -> dict[str, str]:
+        return self.variables_of(self.entries[0])
+
+    @property
+    def cinn_variables(self) -> dict[str, str]:
+        compiling = (entry.variables for entry in self.entries if entry.mode() == "cinn")
+        return {k: v for one in compiling for k, v in one.items() if k == "FLAGS_use_cinn"}
+
+    @property
+    def timeout(self) -> float:
+        return self.entries[0].timeout
 
 
-def launch(tree: Path, file: str) -> Launch:
+def launch(tree: Path, file: str, build: BuildKind = GPU) -> Launch:
     path = tree / file
-    found = Launch(static=path.stem in _static_list(tree / STATIC_LIST))
-    try:
-        entries = cmake.entries(tree, path.parent)
-    except cmake.TooComplex:
-        entries = {}
-        found.warnings.append("CMakeLists.txt is too complex to follow, so its flags were not set.")
-    own = [entry for entry in entries.values() if path.stem in entry.stems]
-    if not own:
-        return found
-    main = entries[path.stem] if entries.get(path.stem) in own else own[0]
-    found.modes = [_mode_of(entry) for entry in own]
-    found.cards = _cards_of(main, path)
-    found.variables = {
-        name: value
-        for name, value in main.environment.items()
-        if not name.startswith(NOT_THE_TREES) and name not in STAGE_SWITCHES
-    }
-    for entry in own:
-        if _mode_of(entry) == "cinn" and "FLAGS_use_cinn" in entry.environment:
-            found.cinn_variables["FLAGS_use_cinn"] = entry.environment["FLAGS_use_cinn"]
-    timeout = "".join(main.properties.get("TIMEOUT", []))
-    found.timeout = int(timeout) if timeout.isdecimal() else 0
-    return found
-
-
-def _cards_of(entry: cmake.Entry, path: Path) -> Cards:
-    labels = " ".join(entry.properties.get("LABELS", []))
-    listed = entry.environment.get("CUDA_VISIBLE_DEVICES", "")
-    if "RUN_TYPE=DIST" in labels or "RUN_TYPE=HYBRID" in labels or "," in listed:
-        return "several"
-    # Upstream also gives a whole host to tests that are merely big, such as test_conv2d_op.
-    return (
-        "all" if "RUN_TYPE=EXCLUSIVE" in labels and DISTRIBUTED.search(path.read_bytes()) else "one"
+    with _lock:
+        status, entries, doubts = _reader_of(tree).registry().registration(file, build)
+    entries = tuple(sorted(entries, key=lambda entry: entry.name != path.stem))
+    entries = entries or (Entry(path.stem, "module", file.rpartition("/")[0]),)
+    return Launch(
+        status,
+        entries,
+        tree,
+        static=path.stem in _static_list(tree / STATIC_LIST),
+        cards=_cards_of(entries[0], path),
+        warnings=[*map(_warning, doubts[:MAX_WARNINGS])],
     )
 
 
-def _mode_of(entry: cmake.Entry) -> str | None:
-    on = {name for name, value in entry.environment.items() if value.lower() in ("1", "true")}
-    if "FLAGS_enable_pir_api" in on:
-        if "FLAGS_use_cinn" in on or "RUN_TYPE=CINN" in entry.properties.get("LABELS", []):
-            return "cinn"
-        return "prim" if "FLAGS_prim_all" in on else "pir"
-    return "pt" if "FLAGS_enable_pir_in_executor" in on else None
+def _warning(doubt: Doubt) -> str:
+    if doubt.command:
+        return wordings.COMMAND_NOT_FOLLOWED(path=doubt.path, command=doubt.command)
+    return wordings.LIST_NOT_FOLLOWED(path=doubt.path)
+
+
+class _TreeReader:
+    """Keeps a tree's Registry, and tells it of edits: a working tree can change between jobs."""
+
+    def __init__(self, tree: Path) -> None:
+        self.tree = tree
+        self._registry = Registry(self._read)
+        self._stamps: dict[str, object] = {}  # of each folder that was listed and each file read
+
+    def registry(self) -> Registry:
+        edited = [path for path, stamp in self._stamps.items() if self._stamp(path) != stamp]
+        if edited or not self._stamps:
+            self._stamps = {path: self._stamp(path) for path in [*self._stamps, *READ_FOLDERS]}
+            known, paths = self._registry.files.paths, set(self._paths())
+            changed = (known ^ paths) | paths.intersection(edited)
+            self._registry.update({path: path in paths for path in changed})
+        return self._registry
+
+    def _paths(self) -> Iterator[str]:
+        for top in READ_FOLDERS:
+            for where, _, names in os.walk(self.tree / top):
+                folder = os.path.relpath(where, self.tree)
+                self._stamps[folder] = self._stamp(folder)
+                yield from (f"{folder}/{name}" for name in names)
+
+    def _stamp(self, path: str) -> object:
+        try:
+            status = os.stat(f"{self.tree}/{path}")
+        except OSError:
+            return None
+        return status.st_ino, status.st_ctime_ns, status.st_size
+
+    def _read(self, path: str) -> str | None:
+        self._stamps[path] = self._stamp(path)
+        try:
+            file = (self.tree / path).resolve()
+            is_readable = file.is_relative_to(self.tree.resolve()) and file.is_file()
+            return file.read_text("utf-8", errors="replace") if is_readable else None
+        except (OSError, RuntimeError):  # the latter: links that go round in a circle
+            return None
+
+
+_reader_of = lru_cache(maxsize=4)(_TreeReader)
+_lock = threading.Lock()  # a worker's slots are threads
+
+
+def _cards_of(entry: Entry, path: Path) -> Cards:
+    labels = " ".join(entry.labels)
+    listed = entry.variables.get("CUDA_VISIBLE_DEVICES", "")
+    if "RUN_TYPE=DIST" in labels or "RUN_TYPE=HYBRID" in labels or "," in listed:
+        return "several"
+    # Upstream also gives a whole host to tests that are merely big, such as test_conv2d_op.
+    is_exclusive = "RUN_TYPE=EXCLUSIVE" in labels
+    return "all" if is_exclusive and DISTRIBUTED.search(path.read_bytes()) else "one"
 
 
 def _static_list(path: Path) -> set[object]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from dashboard.history import queries
 from dashboard.history.models import Gap, History, ToleranceChange
+from dashboard.history.registrations import launches_at
 from dashboard.history.source.modes import EnabledModes
 from dashboard.progress.trends.disagreements import current_modes
 from runner import MODES
@@ -19,6 +20,7 @@ def document(history: History, first: int) -> Row:
     return {
         "commit": history.tip,
         "tests": list(_tests(history)),
+        "launches": list(_launches(history)),
         "mode_changes": list(_mode_changes(history, first)),
         "tolerance_changes": list(_tolerance_changes(history, first)),
         "never_run": [{"file": i.file, "class": i.class_name, "kind": i.kind} for i in never_run],
@@ -42,6 +44,17 @@ def _tests(history: History) -> Iterator[Row]:
             "modes": [mode for mode in MODES if mode in modes.on],
             "unknown": [mode for mode in MODES if mode in modes.unknown],
         }
+
+
+def _launches(history: History) -> Iterator[Row]:
+    for file, build, (status, entries, _) in launches_at(history.repository.git, history.tip):
+        row = {"file": file, "build": build, "status": status}
+        if not entries:
+            kind = "unknown" if status == "unknown" else "none"
+            yield row | {"launch": kind, "name": None, "variables": {}}
+        for entry in entries:
+            kind = "unknown" if entry.doubt else entry.kind
+            yield row | {"launch": kind, "name": entry.name, "variables": dict(entry.variables)}
 
 
 def _mode_changes(history: History, first: int) -> Iterator[Row]:

@@ -10,7 +10,7 @@ from django.utils.functional import cached_property
 from dashboard.grouping import grouped
 from dashboard.history.source import dy2st, op_test
 from dashboard.history.source.launches import FileLaunch
-from dashboard.history.source.modes import ALL_UNKNOWN, EnabledModes
+from dashboard.history.source.modes import ALL_UNKNOWN, LEFT_OUT, EnabledModes
 from dashboard.history.source.modules import Method, Module, Type
 from dashboard.history.source.reach import Reach
 from runner import Family
@@ -79,7 +79,15 @@ class FileReader:
             family, modes = self._declared(cls, methods, checks)
             digest = hash((fixtures, *(method.function.code.digest for method in methods)))
             name = TestKey(self.module.path, class_name, case)
-            yield name, Declared(family, modes, digest, cls, methods)
+            yield name, Declared(family, self._as_registered(modes), digest, cls, methods)
+
+    def _as_registered(self, modes: EnabledModes) -> EnabledModes:
+        """A mode is enabled only if CMake registers the file."""
+        if self.launch.status in LEFT_OUT:
+            return EnabledModes(left_out=self.launch.status)
+        if self.launch.status == "unknown":
+            return EnabledModes(unknown=modes.on | modes.unknown)
+        return modes
 
     def _declared(
         self, cls: Type, reached: tuple[Method, ...], checks: op_test.Checks
@@ -105,14 +113,22 @@ class FileReader:
         return "plain", EnabledModes.union([modes, guarded])
 
     @cached_property
+    def _launch_modes(self) -> frozenset[str | None]:
+        return self.launch.modes_if_pir_is_default if self.default.has("pir") else self.launch.modes
+
+    @cached_property
     def _launched(self) -> EnabledModes:
-        if not self.launch.is_read:
+        if not self.launch.is_certain:
             return ALL_UNKNOWN
-        return EnabledModes(frozenset(filter(None, self.launch.modes)))
+        return EnabledModes(frozenset(filter(None, self._launch_modes)))
 
     @property
     def _defaulted(self) -> EnabledModes:
-        return self.default if self.launch.is_read and None in self.launch.modes else EnabledModes()
+        return (
+            self.default
+            if self.launch.is_certain and None in self._launch_modes
+            else EnabledModes()
+        )
 
     def _markers(self, reached: tuple[Method, ...]) -> set[str]:
         return {

@@ -1,123 +1,79 @@
-"""How upstream's CI launches each test file, by the CMake lists of the commit."""
+"""What a commit's CMake lists mean for the modes of each test file."""
 
-import posixpath
-import re
-from collections import Counter
-from collections.abc import Collection, Iterable
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
 
 from dashboard.history import wordings
-from dashboard.history.source.tree import Tree, is_list, is_test_file, stem
-from dashboard.history.source.values import UNKNOWN
-from runner import Flags, flags_by_stem
+from dashboard.history.source.tree import Tree, TreeFile, is_checked_out
+from runner.upstream.builds import BUILDS
+from runner.upstream.cmake.ctest import Doubt
+from runner.upstream.registry import Registration, Registry, Status
 
-CMAKE = "CMakeLists.txt"
-WHITE_LIST = "_op_test_white_list"
-# Without one of these, a folder's list cannot choose a mode.
-CHOOSES = re.compile(r"FLAGS_enable_(pir|new_ir)|OPTEST_WHITE_LIST|set_\w+_tests", re.I)
-# A changed line with none of these affects only the tests that it names.
-STRUCTURE = re.compile(
-    r"FLAGS_|LABELS|\$\{|\*|set_\w+_tests|^(if|else|end|function|macro|foreach)", re.I
-)
-TIMEOUTS = re.compile(r"set_tests_properties\([\w\s${}]*PROPERTIES\s+TIMEOUT\s+\"?\d+\"?\s*\)")
+WHITE_LIST_FLAG = "FLAGS_PIR_OPTEST_WHITE_LIST"
 
 
 class FileLaunch(NamedTuple):
-    modes: frozenset[str | None] = Flags().modes
-    listed: Any = False  # on OpTest's white list, or UNKNOWN
-    is_read: bool = True
+    """A file's entries on the `cpu` and the `gpu` build together."""
 
+    status: Status
+    modes: frozenset[str | None]  # None is the default IR
+    modes_if_pir_is_default: frozenset[str | None]
+    is_white_listed: bool  # for OpTest's check in `pt`
+    is_certain: bool  # false if some command that concerns it could not be followed
 
-UNREAD = FileLaunch(listed=UNKNOWN, is_read=False)
+    @classmethod
+    def of(cls, registrations: list[Registration]) -> "FileLaunch":
+        entries = [entry for one in registrations for entry in one.entries]
+        statuses = [one.status for one in registrations]
+        return cls(
+            min(statuses, key=("registered", "unknown", "other_builds", "turned_off").index),
+            frozenset(entry.mode() for entry in entries),
+            frozenset(entry.mode(pir_by_default=True) for entry in entries),
+            any(entry.flag(WHITE_LIST_FLAG) is not None for entry in entries),
+            is_certain=not any(one.doubts for one in registrations),
+        )
 
 
 class Launches:
-    """The runner's CMake reader wants files, so it gets a skeleton of the tree in `scratch`."""
+    """Follows the tree from commit to commit. CMake is first read when a commit changes it."""
 
-    def __init__(self, tree: Tree, scratch: Path) -> None:
-        self.tree, self.scratch = tree, scratch
-        self.known: dict[str, FileLaunch] = {}
-        self._written: dict[str, tuple[str, str | None]] = {}
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self.known: dict[str, FileLaunch] = {}  # the caller applies what `advance` returns
+        self.registry = Registry(lambda path: self._text(path, self._blobs[path]))
+        self._blobs: dict[str, str] = {}
+        self._text = lru_cache(maxsize=256)(self._read)
+        self._is_loaded = False
 
-    def load(self, paths: Iterable[str]) -> None:
-        folders: dict[str, set[str]] = {}
-        for path in paths:
-            if path not in self.known:
-                folders.setdefault(posixpath.dirname(path), set()).add(path)
-        for folder, wanted in folders.items():
-            self.known |= self._read(folder, wanted)
+    def put(self, entries: Iterable[TreeFile]) -> None:
+        blobs = {entry.path: entry.blob for entry in entries if is_checked_out(entry.path)}
+        self._blobs |= blobs
+        self.registry.update({path: bool(blob) for path, blob in blobs.items()})
 
-    def affected_by(self, path: str, old: str | None, new: str | None) -> set[str]:
-        """The test files whose launch may change with this text of a list or a CMakeLists."""
-        folder = "test" if is_list(path) else posixpath.dirname(path)
-        inside = [f for f in self.tree.folders if f"{f}/".startswith(f"{folder}/")]
-        if old is None or new is None:
-            return self._tests_in(inside)
-        if not is_list(path) and not CHOOSES.search(old + new):
-            return set()
-        before, after = (Counter(_lines(text)) for text in (old, new))
-        changed = [*(before - after), *(after - before)]
-        if any(map(STRUCTURE.search, changed)):
-            is_inherited = re.search("OPTEST|white_list|function", "".join(changed))
-            return self._tests_in(inside if is_inherited else [folder])
-        words = {word for line in changed for word in re.findall(r"\btest_\w+", line)}
-        stems = words | {re.sub("(_static_build|_pir)$", "", word) for word in words}
-        return {f"{f}/{name}.py" for f in inside for name in stems} & self.tree.files.keys()
+    def advance(self, entries: list[TreeFile]) -> dict[str, FileLaunch]:
+        """The new launch of each test file whose launch these changes alter."""
+        if not self._is_loaded:
+            self.known = {p: FileLaunch.of(self._of(p)) for p in self.registry.take_changed()}
+            self._is_loaded = True
+        self.put(entries)
+        found = {path: self._of(path) for path in sorted(self.registry.take_changed())}
+        for doubt in (d for both in found.values() for one in both for d in one.doubts):
+            self._report(doubt)
+        launches = {path: FileLaunch.of(both) for path, both in found.items()}
+        return {path: one for path, one in launches.items() if one != self.known.get(path)}
 
-    def _tests_in(self, folders: list[str]) -> set[str]:
-        paths = (path for folder in folders for path in self.tree.folders.get(folder, ()))
-        return set(filter(is_test_file, paths))
+    def _of(self, path: str) -> list[Registration]:
+        return [self.registry.registration(path, build) for build in BUILDS.values()]
 
-    def _read(self, folder: str, paths: Collection[str]) -> dict[str, FileLaunch]:
-        text = self._write(f"{folder}/{CMAKE}")
-        if text is not None and not CHOOSES.search(text):
-            return dict.fromkeys(paths, FileLaunch())
-        parents = [f"{parent}/{CMAKE}" for parent in Path(folder).parents[:-1]]
-        texts = {path: self._write(path) for path in [*parents, *self.tree.lists]}
-        if text is None or None in texts.values():
-            return dict.fromkeys(paths, UNREAD)
-        if (flags := self._flags(folder, paths)) is None:
-            self.tree.skip(
-                f"{folder}/{CMAKE}", self.tree.files[f"{folder}/{CMAKE}"], wordings.TOO_COMPLEX()
-            )
-            return dict.fromkeys(paths, UNREAD)
-        lists = (str(text) for path, text in texts.items() if path.endswith(WHITE_LIST))
-        named = {name for text in lists for name in text.split()}
-        return {p: _launch(flags.get(stem(p), Flags()), stem(p) in named) for p in paths}
+    def _read(self, path: str, blob: str) -> str | None:
+        source = self.tree.read(path, blob)
+        return None if source is None else source.decode(errors="replace")
 
-    def _flags(self, folder: str, paths: Collection[str]) -> dict[str, Flags] | None:
-        """Globs see only the files that are asked about, which is much quicker."""
-        files = [self.scratch / path for path in paths]
-        for file in files:
-            file.touch()
-        try:
-            return flags_by_stem(self.scratch, self.scratch / folder)
-        finally:
-            for file in files:
-                file.unlink()
-
-    def _write(self, path: str) -> str | None:
-        blob = self.tree.files.get(path, "")
-        if path not in self._written or self._written[path][0] != blob:
-            text = self.tree.text(path)
-            file = self.scratch / path
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_text(_simplified(text or ""), encoding="utf-8")
-            self._written[path] = blob, text
-        return self._written[path][1]
-
-
-def _launch(flags: Flags, is_named: bool) -> FileLaunch:
-    """For months, the lists that relax the check overwrote the flag that turns it on."""
-    is_disputed = is_named and flags.excused and not flags.listed
-    return FileLaunch(flags.modes, UNKNOWN if is_disputed else flags.listed)
-
-
-def _simplified(text: str) -> str:
-    return TIMEOUTS.sub("", text).replace('REGEX REPLACE ".py"', 'REPLACE ".py"')
-
-
-def _lines(text: str) -> Iterable[str]:
-    lines = (line.partition("#")[0].strip() for line in _simplified(text).split("\n"))
-    return filter(None, lines)
+    def _report(self, doubt: Doubt) -> None:
+        blob = self._blobs.get(doubt.path) or "missing"
+        if (doubt.path, blob) not in self.tree.unread:
+            reason = wordings.LIST_NOT_FOLLOWED()
+            if doubt.command:
+                reason = wordings.COMMAND_NOT_FOLLOWED(command=doubt.command)
+            self.tree.skip(doubt.path, blob, reason)

@@ -68,10 +68,16 @@ class Linker:
     def _cause(self, old_name: TestKey, name: TestKey) -> Cause:
         old, new = self.before.tests[old_name], self.after.tests[name]
         was, now = self.before.launches[old_name.file], self.after.launches[name.file]
-        if not (old.cls.is_certain and new.cls.is_certain and was.is_read and now.is_read):
+        if not (old.cls.is_certain and new.cls.is_certain and was.is_certain and now.is_certain):
             return "unread"
+        if was.status != now.status:
+            return "cmake"
         switched = (old.modes.on ^ new.modes.on) | (old.modes.unknown ^ new.modes.unknown)
-        if was.listed != now.listed and new.family == "op_test" and "pt" in switched:
+        if (
+            was.is_white_listed != now.is_white_listed
+            and new.family == "op_test"
+            and "pt" in switched
+        ):
             return "list" if switched == {"pt"} else "list_edit"
         if was.modes != now.modes and new.family != "dy2st":
             return "cmake"

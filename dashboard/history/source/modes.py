@@ -7,15 +7,20 @@ from typing import Any, NamedTuple
 from dashboard.history.source.values import UNKNOWN
 from runner import MODES
 
+OTHER_BUILDS, TURNED_OFF = LEFT_OUT = "other_builds", "turned_off"
+
 
 class EnabledModes(NamedTuple):
     on: frozenset[str] = frozenset()
     unknown: frozenset[str] = frozenset()
+    left_out: str = ""  # one of LEFT_OUT, if neither the `cpu` nor the `gpu` build runs the file
 
     @staticmethod
     @cache
     def parse(text: str) -> "EnabledModes":
         """Read the stored form, such as `legacy pir?`."""
+        if text in LEFT_OUT:
+            return EnabledModes(left_out=text)
         words = text.split()
         unknown = frozenset(word[:-1] for word in words if word.endswith("?"))
         return EnabledModes(frozenset(word for word in words if not word.endswith("?")), unknown)
@@ -29,7 +34,12 @@ class EnabledModes(NamedTuple):
         return _union(frozenset(parts))
 
     def __str__(self) -> str:
-        return _text(self)
+        return self.left_out or _text(self)
+
+    @property
+    def is_counted(self) -> bool:
+        """A test that only other kinds of build run leaves the denominator."""
+        return self.left_out != OTHER_BUILDS
 
     def has(self, mode: str) -> bool | None:
         return None if mode in self.unknown else mode in self.on
@@ -40,7 +50,7 @@ class EnabledModes(NamedTuple):
     def but(self, found: Mapping[str, bool]) -> "EnabledModes":
         """These modes, corrected by what runs found."""
         on = {mode for mode in MODES if found.get(mode, mode in self.on)}
-        return EnabledModes(frozenset(on), self.unknown - found.keys())
+        return EnabledModes(frozenset(on), self.unknown - found.keys(), self.left_out)
 
 
 @cache

@@ -117,7 +117,7 @@ def _checked_modes(
     value = dict(keywords).get
     prim = any_of(*map(value, PRIM))
     checked_prim = any_of(checked_prim, prim, value("check_prim"))
-    listed = unless(checked_prim, launch.listed)
+    listed = unless(checked_prim, launch.is_white_listed if launch.is_certain else UNKNOWN)
     after_prim = {
         "legacy": True,
         "pt": any_of(listed, value("check_pir_onednn"), "pt" in launch.modes),

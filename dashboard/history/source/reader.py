@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from dashboard.history import wordings
 from dashboard.history.source import dy2st, needs
@@ -43,18 +42,19 @@ class CommitChanges:
 
 
 class Reader:
-    def __init__(self, tree: Tree, scratch: Path, needed: Mapping[str, list[str]]) -> None:
+    def __init__(self, tree: Tree, needed: Mapping[str, list[str]]) -> None:
         self.tree = tree
         self.modules = Modules(tree)
-        self.launches = Launches(tree, scratch)
+        self.launches = Launches(tree)
         self.importers = needs.Importers(needed)
         self.touched: set[str] = set()  # Python files whose meaning changed; the caller empties it
         self._tests: dict[str, Tests] = {}
         self._harnesses: dict[str, dy2st.Harness] = {}
         self._default: EnabledModes | None = None
 
-    def start_at(self, entries: Iterable[TreeFile]) -> None:
+    def start_at(self, entries: list[TreeFile]) -> None:
         """Start from a tree whose changes were reported before."""
+        self.launches.put(entries)
         for entry in entries:
             if matters(entry.path) and entry.mode != SYMLINK:
                 self.tree.put(entry.path, entry.blob)
@@ -63,16 +63,16 @@ class Reader:
                 self.importers.update(path, self.tree.version(path))
                 self.touched.add(path)
 
-    def advance(self, entries: Iterable[TreeFile]) -> CommitChanges:
+    def advance(self, entries: list[TreeFile]) -> CommitChanges:
         blobs = dict(self._blobs(entries))
-        if not blobs:
+        relaunched = self.launches.advance(entries) if entries else {}
+        if not blobs and not relaunched:
             return CommitChanges()
         old = {p: self.tree.version(p) for p in blobs if p in self.tree.files and p.endswith(".py")}
         new, moves = self._parse(blobs, old)
         importers = self.importers.affected(self.tree, old, new)
         stale = {*old, *new, *importers}
-        relaunched = self._relaunched(blobs)
-        paths = stale | relaunched | self._affected_by_default_ir(blobs)
+        paths = stale | relaunched.keys() | self._affected_by_default_ir(blobs)
         edits = [(moves.get(path, path), path) for path in new if moves.get(path, path) in old]
         tolerances = [PendingComparison(self.modules[a], new[b].outline, b) for a, b in edits]
         before = self._snapshot(paths, None, {})
@@ -83,7 +83,8 @@ class Reader:
         }
         reusable = {path: self._tests[path] for path in alike & self._tests.keys()}
         outdated = [self.modules.loaded.pop(path, None) for path in stale]
-        self._apply(blobs, new, stale, relaunched)
+        self._apply(blobs, new, stale)
+        self.launches.known |= relaunched
         after = self._snapshot(paths, before, reusable)
         linker = Linker(before, after, same_tests(before.tests, after.tests, moves), {*blobs})
         changed = [(c.path, one) for c in tolerances for one in c.against(self.modules[c.path])]
@@ -114,15 +115,6 @@ class Reader:
         }
         return new, moved_files(gone, {path: new[path] for path in new if path not in old})
 
-    def _relaunched(self, blobs: dict[str, str]) -> set[str]:
-        found = set()
-        for path, blob in blobs.items():
-            if not path.endswith(".py") and path not in FLAG_FILES:
-                source = self.tree.read(path, blob) if blob else b""
-                new = None if source is None else source.decode(errors="replace")
-                found |= self.launches.affected_by(path, self.tree.text(path), new)
-        return found
-
     def _affected_by_default_ir(self, blobs: dict[str, str]) -> set[str]:
         """The files that a change of the default IR affects: all of them, or none."""
         if blobs.keys().isdisjoint(FLAG_FILES):
@@ -140,21 +132,16 @@ class Reader:
         # No switch: either PIR is yet to come, or it is all that is left.
         return EnabledModes.parse("pir" if PIR_FLAGS.search(text) else "legacy")
 
-    def _apply(
-        self, blobs: dict[str, str], new: dict[str, Version], stale: set[str], relaunched: set[str]
-    ) -> None:
+    def _apply(self, blobs: dict[str, str], new: dict[str, Version], stale: set[str]) -> None:
         for path, blob in blobs.items():
             if not blob or path not in self.tree.files:
                 self.modules.found.clear()
-                relaunched.add(path)
             self.tree.put(path, blob, new.get(path))
             if path.endswith(".py"):
                 self.importers.update(path, new.get(path))
         for path in stale:
             self._harnesses.pop(path, None)
             self._tests.pop(path, None)
-        for path in relaunched:
-            self.launches.known.pop(path, None)
         self.touched |= stale
         if not blobs.keys().isdisjoint(FLAG_FILES):
             self._default = None
@@ -163,7 +150,6 @@ class Reader:
         self, paths: set[str], earlier: FileTests | None, reusable: dict[str, Tests]
     ) -> FileTests:
         files = sorted(path for path in paths if is_test_file(path) and path in self.tree.files)
-        self.launches.load(files)
         self._default = self._default or self._default_ir(self.tree.files)
         snapshot = FileTests({}, {path: self.launches.known[path] for path in files}, self._default)
         reach = Reach()

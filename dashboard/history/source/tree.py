@@ -9,18 +9,12 @@ from typing import NamedTuple, Protocol
 
 from dashboard.history import wordings
 from dashboard.history.source.outline import UNPARSABLE, Outline
+from runner.upstream.registry import READ_FOLDERS
+from runner.upstream.registry import ROOTS as ROOTS
+from runner.upstream.registry import is_test_file as is_test_file
 
-# The tests moved from the later roots to the first in 2023.
-ROOTS = (
-    "test",
-    "python/paddle/fluid/tests",
-    "python/paddle/fluid/contrib/tests",
-    "python/paddle/tests",
-    "python/paddle/dataset/tests",
-    "python/paddle/static/quantization/tests",
-)
 FLAG_FILES = ("paddle/common/flags.cc", "paddle/phi/core/flags.cc")
-WATCHED = (*ROOTS, *FLAG_FILES)
+WATCHED = (*READ_FOLDERS, *FLAG_FILES)
 SHARED_FOLDERS = ("test/legacy_test", "test", "python/paddle/fluid/tests/unittests")
 HARNESS = re.compile(r"(?!test_)((\w+_)?op_test(_\w+)?|op|testsuite|gradient_checker)")
 SYMLINK = "120000"
@@ -57,22 +51,19 @@ def stem(path: str) -> str:
     return path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
 
 
-def is_test_file(path: str) -> bool:
-    return path.endswith(".py") and path.rpartition("/")[2].startswith("test_")
-
-
 def is_op_harness(path: str) -> bool:
     return HARNESS.fullmatch(stem(path)) is not None
 
 
-def is_list(path: str) -> bool:
-    return "/white_list/" in path and "." not in posixpath.basename(path)
+def is_checked_out(path: str) -> bool:
+    """Git can store a name with `..`, though it would not check it out."""
+    return ".." not in path.split("/")
 
 
 def matters(path: str) -> bool:
-    if ".." in path.split("/"):  # git can store such a name, though it would not check it out
-        return False
-    return path.endswith((".py", "/CMakeLists.txt")) or is_list(path) or path in FLAG_FILES
+    """Whether the Tree holds it. CMake's files are left to `launches`."""
+    is_python = path.endswith(".py") and not path.startswith("cmake/")
+    return is_checked_out(path) and (is_python or path in FLAG_FILES)
 
 
 class Tree:
@@ -82,8 +73,6 @@ class Tree:
         self.blobs, self.fallbacks = blobs, fallbacks
         self.files: dict[str, str] = {}
         self.unread: dict[tuple[str, str], Unread] = {}  # found since it was last emptied
-        self.lists: set[str] = set()
-        self.folders: dict[str, set[str]] = defaultdict(set)
         self._stems: dict[str, set[str]] = defaultdict(set)
         self._versions: dict[str, Version] = {}
 
@@ -94,11 +83,9 @@ class Tree:
             self.files[path] = blob
         if version:
             self._versions[path] = version
-        if is_list(path):
-            self.lists.add(path)
         if path.endswith(".py"):
-            for paths in (self._stems[stem(path)], self.folders[posixpath.dirname(path)]):
-                (paths.add if blob else paths.discard)(path)
+            paths = self._stems[stem(path)]
+            (paths.add if blob else paths.discard)(path)
 
     def version(self, path: str) -> Version:
         if path not in self._versions:
@@ -126,10 +113,6 @@ class Tree:
         if source is None:
             self.skip(path, blob, wordings.NO_BLOB())
         return source
-
-    def text(self, path: str) -> str | None:
-        source = self.read(path, self.files[path]) if path in self.files else b""
-        return None if source is None else source.decode(errors="replace")
 
     def skip(self, path: str, blob: str, reason: str, fallback: str = "") -> Unread:
         self.unread[path, blob] = Unread(path, blob, reason, fallback)

@@ -1,0 +1,433 @@
+"""Runs the commands of one folder's list: its control flow, its functions and its tests.
+
+A condition that cannot be decided is never taken for false. Every branch that may hold is run,
+and the tests and list items that depend on it are marked as uncertain.
+"""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+from runner.upstream.cmake import conditions, variables
+from runner.upstream.cmake.ctest import Ctest, Ctests, Doubt
+from runner.upstream.cmake.files import BUILD, LIST, SOURCE, Files, fixed_part, in_tree
+from runner.upstream.cmake.scope import Scope, Variables
+from runner.upstream.cmake.syntax import Command, Malformed, parse
+from runner.upstream.cmake.values import (
+    MAYBE,
+    UNKNOWN,
+    NotFollowed,
+    TooComplex,
+    is_uncertain,
+    items,
+    unmarked,
+)
+
+MAX_STEPS = 500_000  # Paddle's longest list takes about 20,000
+# Commands that cannot register a Python test or set a variable.
+HARMLESS = re.compile(
+    r"message|project|install|configure_file|enable_\w+|cmake_(minimum_required|policy)"
+    r"|add_(compile_\w+|custom_\w+|definitions|dependencies|executable|library|link_options)"
+    r"|(include|link)_(directories|libraries|guard)|remove_definitions|target_\w+"
+    r"|set_(target|source_files|directory)_properties|externalproject_\w+|mark_as_advanced"
+)
+NATIVE_SOURCE = re.compile(r"\.(cc|cu|cpp|c)(;|$)")
+FILE_ACTIONS = "APPEND CHMOD COPY DOWNLOAD INSTALL MAKE_DIRECTORY REMOVE REMOVE_RECURSE TOUCH WRITE"
+
+
+class Jump(Exception):
+    """`return`, `break` or `continue`, by its name."""
+
+
+class Call(NamedTuple):
+    """A call that only declared tests. It does the same while the variables it read stay."""
+
+    names: tuple[str, ...]
+    values: tuple[str | None, ...]
+    tests: list[Ctest]
+
+
+@dataclass(eq=False)
+class Function:
+    definition: Command
+    calls: dict[tuple[object, ...], Call] = field(default_factory=dict)
+
+
+class Project(Protocol):
+    """What the folders share."""
+
+    files: Files
+    functions: dict[str, Function]
+
+    def function_for(self, definition: Command) -> Function: ...
+
+    def glob(self, pattern: str, recurse: bool) -> list[str]: ...
+
+    def add_subdirectory(self, folder: str, parent: "Interpreter") -> None: ...
+
+
+class Interpreter:
+    def __init__(self, project: Project, folder: str, scope: Scope, doubt: Doubt | None) -> None:
+        self.project, self.folder, self.scope = project, folder, scope
+        self.doubt = doubt  # set while the commands being run may not run at all
+        self.path = posixpath.join(folder, LIST)
+        self.tests = Ctests()
+        self.unfollowed: dict[Doubt, list[str]] = {}  # each with its arguments
+        self.inputs: set[str] = set()  # see `Project.forget`
+        self.used: set[str] = set()  # the names of functions
+        self.defined: dict[str, Function] = {}
+        self._steps = 0
+        self._side_effects = 0  # counts what a reused call would fail to repeat
+        self._jumped: list[Variables] = []  # the states at uncertain jumps
+        self._item_doubts: dict[str, Doubt] = {}
+
+    def run_file(self, path: str) -> None:
+        self.inputs.add(path)
+        self._side_effects += 1
+        outer, self.path = self.path, path
+        try:
+            text = self.project.files.read(path) if path in self.project.files.paths else None
+            if text is None:
+                self.unfollowed[Doubt(path, "")] = []
+            else:
+                self.run_to_return(parse(text))
+        except Malformed as error:
+            self.unfollowed[Doubt(path, str(error))] = []
+        self.path = outer
+
+    def run_to_return(self, commands: Iterable[Command]) -> None:
+        doubt, jumped, self._jumped = self.doubt, self._jumped, []
+        try:
+            self.run(commands)
+        except Jump:
+            pass
+        finally:
+            if self._jumped:
+                self.scope.merge([self.scope.variables, *self._jumped])
+            self.doubt, self._jumped = doubt, jumped
+
+    def run(self, commands: Iterable[Command]) -> None:
+        for command in commands:
+            words = [] if command.name == "if" else self.scope.expand(command.arguments)
+            self._spend(1 + len(words) // 20)
+            try:
+                if handler := HANDLERS.get(command.name):
+                    handler(self, command, words)
+                elif compute := variables.COMMANDS.get(command.name):
+                    compute(self.scope, words)
+                else:
+                    self._call(command, words)
+            except (NotFollowed, ValueError, IndexError):  # the last two: wrong arguments
+                self._side_effects += 1
+                self.unfollowed.setdefault(self._doubt_about(command), []).extend(words)
+
+    def _spend(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps > MAX_STEPS:
+            raise TooComplex
+
+    def _doubt_about(self, command: Command) -> Doubt:
+        return Doubt(self.path, str(command))
+
+    def _doubt_in(self, command: Command, words: list[str]) -> Doubt | None:
+        """Why the command may not run, or not with these arguments."""
+        if self.doubt or not is_uncertain("".join(words)):
+            return self.doubt
+        causes = (self._item_doubts.get(unmarked(word)) for word in words if MAYBE in word)
+        return next(filter(None, causes), self._doubt_about(command))
+
+    # Conditions
+
+    def get(self, name: str) -> str | None:
+        return self.scope.get(name)
+
+    def set_matches(self, match: re.Match[str] | None) -> None:
+        self.scope.set_matches(match)
+
+    def holds(self, predicate: str, subject: str) -> conditions.Truth:
+        self._side_effects += 1
+        if predicate == "TEST":
+            return self.tests.has(subject)
+        if predicate == "DEFINED" and not is_uncertain(subject):
+            value = self.get(subject)
+            return value is not None and (None if is_uncertain(value) else True)
+        if predicate == "COMMAND":
+            self.used.add(subject.lower())
+            return subject.lower() in self.project.functions or None
+        if predicate in ("EXISTS", "IS_DIRECTORY") and not is_uncertain(subject):
+            return self._exists(subject, files_count=predicate == "EXISTS")
+        return None
+
+    def _exists(self, subject: str, files_count: bool) -> conditions.Truth:
+        """Of the source only: what a build has made or downloaded is unknown."""
+        path, files = in_tree(subject, self.folder), self.project.files
+        if not path or subject.startswith(BUILD) or not path.startswith(self.folder.split("/")[0]):
+            return None
+        self.inputs |= {path, f"{path}/**"}
+        return (files_count and path in files.paths) or any(files.folders_in(path))
+
+    def _condition(self, command: Command) -> conditions.Truth:
+        if command.name == "else":
+            return True
+        words = self.scope.expand(command.arguments)
+        try:
+            return conditions.evaluate(words, self)
+        except (NotFollowed, ValueError, IndexError):
+            return None
+
+    # Control flow
+
+    def _if(self, command: Command, _: list[str]) -> None:
+        possible: list[Command] = []
+        for branch in command.body:
+            truth = self._condition(branch)
+            if truth and not possible:
+                self.run(branch.body)
+                return
+            if truth is not False:
+                possible.append(branch)
+            if truth:
+                break
+        if possible:
+            bodies = [branch.body for branch in possible] + ([] if truth else [()])
+            self._run_one_of(bodies, self._doubt_about(possible[0]))
+
+    def _run_one_of(self, bodies: list[tuple[Command, ...]], doubt: Doubt) -> None:
+        """Run each from the same state, and go on from what they have in common."""
+        scope, before, outer = self.scope, self.scope.variables, self.doubt
+        exported, jumped = (scope.for_parent.copy(), scope.for_cache.copy()), len(self._jumped)
+        outcomes, jumps = [], []
+        for body in bodies:
+            scope.variables, self.doubt = before.copy(), outer or doubt
+            try:
+                self.run(body)
+                outcomes.append(scope.variables)
+            except Jump as jump:
+                self._jumped.append(scope.variables)
+                jumps.append(jump)
+        for old, new in zip(exported, (scope.for_parent, scope.for_cache), strict=True):
+            new.update({name: UNKNOWN for name in new if new[name] != old.get(name)})
+        # After a jump that may have happened, all that follows may not run.
+        self.doubt = outer or (doubt if len(self._jumped) > jumped else None)
+        if not outcomes:
+            raise jumps[0] if len({str(jump) for jump in jumps}) == 1 else Jump("continue")
+        for name in scope.merge(outcomes):
+            self._spend(1 + len(scope.variables[name]) // 200)
+            for item in items(scope.variables[name]):
+                if item[0] == MAYBE:
+                    self._item_doubts.setdefault(item[1:], doubt)
+
+    def _foreach(self, command: Command, words: list[str]) -> None:
+        name, old, jumped = words[0], self.scope.variables.get(words[0]), len(self._jumped)
+        for item in self._loop_items(words[1:]):
+            self.scope.variables[name] = unmarked(item)
+            if not self._iterate(
+                command, self._doubt_in(command, [item]) if is_uncertain(item) else None
+            ):
+                break
+        if len(self._jumped) > jumped:
+            self.scope.merge([self.scope.variables, *self._jumped[jumped:]])
+        self.scope.read.add(name)
+        variables.set_(self.scope, [name] if old is None else [name, old])
+
+    def _loop_items(self, words: list[str]) -> Iterator[str]:
+        if words[:1] == ["RANGE"]:
+            if is_uncertain("".join(words)):
+                yield UNKNOWN
+                return
+            first, last, step = [*map(int, words[1:] if words[2:] else ["0", words[1]]), 1][:3]
+            yield from map(str, range(first, last + 1, step))
+        elif words[:1] == ["IN"]:
+            if "ZIP_LISTS" in words:
+                raise NotFollowed
+            end = words.index("ITEMS") if "ITEMS" in words else len(words)
+            yield from [item for name in words[2:end] for item in self.scope.items(name)]
+            yield from words[end + 1 :]
+        else:
+            yield from words
+
+    def _while(self, command: Command, _: list[str]) -> None:
+        while truth := self._condition(command):
+            if not self._iterate(command, None):
+                return
+        if truth is None:
+            raise NotFollowed
+
+    def _iterate(self, loop: Command, doubt: Doubt | None) -> bool:
+        """Run a loop's body once. Returns whether the loop goes on."""
+        self._spend(1)
+        try:
+            self._run_one_of([loop.body, ()], doubt) if doubt else self.run(loop.body)
+        except Jump as jump:
+            if str(jump) == "return":
+                raise
+            return str(jump) == "continue"
+        return True
+
+    def _jump(self, command: Command, _: list[str]) -> None:
+        raise Jump(command.name)
+
+    # Functions
+
+    def _define(self, command: Command, words: list[str]) -> None:
+        self._side_effects += 1
+        name = words[0].lower()
+        self.defined[name] = self.project.functions[name] = self.project.function_for(command)
+
+    def _call(self, command: Command, words: list[str]) -> None:
+        self.used.add(command.name)
+        function = self.project.functions.get(command.name)
+        key = (self.doubt, *words)
+        call = function and function.calls.get(key)
+        if call and tuple(map(self.scope.variables.get, call.names)) == call.values:
+            self.scope.read.update(call.names)
+            for test in call.tests:
+                self.tests.add(test)
+        elif (text := ";".join(words)) and NATIVE_SOURCE.search(text) and ".py" not in text:
+            return  # it builds a C++ test
+        elif not function:
+            if not HARMLESS.fullmatch(command.name):
+                raise NotFollowed
+            return
+        elif function.definition.name == "macro":
+            self._expand_macro(function.definition, words)
+        else:
+            self._call_function(function, words, key)
+        self._side_effects += 1
+
+    def _call_function(self, function: Function, words: list[str], key: tuple[object, ...]) -> None:
+        caller, effects, first = self.scope, self._side_effects, len(self.tests.all)
+        self.scope = own = caller.child()
+        own.variables |= _parameters(function.definition, words)
+        try:
+            self.run_to_return(function.definition.body)
+        finally:
+            self.scope = caller
+        if effects == self._side_effects and not own.for_parent and not own.for_cache:
+            values = tuple(map(caller.variables.get, own.read))
+            function.calls[key] = Call(tuple(own.read), values, self.tests.all[first:])
+        caller.absorb(own.read, own.for_parent, own.for_cache)
+
+    def _expand_macro(self, definition: Command, words: list[str]) -> None:
+        parameters = _parameters(definition, words)
+        hidden = {name: self.get(name) for name in parameters}
+        self.scope.variables |= parameters
+        try:
+            self.run(definition.body)
+        finally:
+            for name, value in hidden.items():
+                variables.set_(self.scope, [name] if value is None else [name, value])
+
+    # Files
+
+    def _include(self, _: Command, words: list[str]) -> None:
+        is_module = "/" not in words[0] and "." not in words[0]
+        path = f"cmake/{words[0]}.cmake" if is_module else in_tree(words[0], self.folder)
+        self._side_effects += 1
+        self.inputs.add(path or "")
+        if path in self.project.files.paths:
+            assert path
+            self.run_file(path)
+        elif is_uncertain(words[0]) or not (is_module or "OPTIONAL" in words):
+            raise NotFollowed  # a module is CMake's own, and its commands are met later
+
+    def _add_subdirectory(self, command: Command, words: list[str]) -> None:
+        folder = in_tree(unmarked(words[0]), self.folder)
+        if not folder or UNKNOWN in folder:
+            raise NotFollowed
+        self._side_effects += 1
+        outer, self.doubt = self.doubt, self._doubt_in(command, words)
+        self.project.add_subdirectory(folder, self)
+        self.doubt = outer
+
+    def _file(self, _: Command, words: list[str]) -> None:
+        self._side_effects += 1
+        match words:
+            case ["GLOB" | "GLOB_RECURSE" as action, output, *rest]:
+                self.scope.assign(output, *self._glob(rest, action == "GLOB_RECURSE"))
+            case ["STRINGS" | "READ" as action, name, output, *options]:
+                path = in_tree(name, self.folder) or ""
+                self.inputs.add(path)
+                text = self.project.files.read(path) if path in self.project.files.paths else None
+                if text is None or options:
+                    self.scope.assign(output, UNKNOWN)
+                else:
+                    self.scope.assign(output, *([text] if action == "READ" else text.splitlines()))
+            case [action, *_] if action not in FILE_ACTIONS.split():
+                raise NotFollowed
+
+    def _glob(self, words: list[str], recurse: bool) -> Iterator[str]:
+        base, rest = None, iter(words)
+        for word in rest:
+            if word in ("RELATIVE", "LIST_DIRECTORIES"):
+                value = next(rest, "")
+                base = in_tree(value, self.folder) if word == "RELATIVE" else base
+            elif is_uncertain(word):
+                yield UNKNOWN
+            elif pattern := in_tree(word, self.folder):
+                where = posixpath.dirname(pattern)
+                top = fixed_part(where)
+                self.inputs.add(f"{top}/**" if recurse or top != where else f"{top}/")
+                found = self.project.glob(pattern, recurse)
+                self._spend(len(found) // 20)
+                yield from (_as_listed(path, base) for path in found)
+
+    # Tests
+
+    def _add_test(self, command: Command, words: list[str]) -> None:
+        self.tests.add(Ctest.of(words, self._doubt_in(command, words)))
+
+    def _set_tests_properties(self, command: Command, words: list[str]) -> None:
+        self._side_effects += 1
+        self.tests.set_tests_properties(words, self._doubt_in(command, words))
+
+    def _set_property(self, command: Command, words: list[str]) -> None:
+        if words[0] == "TEST":
+            self._side_effects += 1
+            self.tests.set_test_property(words[1:], self._doubt_in(command, words))
+
+    def _get_test_property(self, _: Command, words: list[str]) -> None:
+        self._side_effects += 1
+        name, key, output = words
+        values = [test.get(key) for test in self.tests.named(name)]
+        is_known = len(values) == 1 and key in ("TIMEOUT", "LABELS", "ENVIRONMENT")
+        self.scope.assign(output, values[0] or "NOTFOUND" if is_known else UNKNOWN)
+
+
+def _parameters(definition: Command, words: list[str]) -> Variables:
+    names = [argument.source for argument in definition.arguments[1:]]
+    if len(words) < len(names):
+        raise NotFollowed
+    return {
+        **{f"ARGV{number}": word for number, word in enumerate(words)},
+        **dict(zip(names, words, strict=False)),
+        "ARGC": str(len(words)),
+        "ARGV": ";".join(words),
+        "ARGN": ";".join(words[len(names) :]),
+    }
+
+
+def _as_listed(path: str, base: str | None) -> str:
+    if base is None:
+        return f"{SOURCE}/{path}"
+    if path.startswith(f"{base}/"):
+        return path[len(base) + 1 :]
+    return posixpath.relpath(f"/{path}", f"/{base}")
+
+
+HANDLERS: dict[str, Callable[[Interpreter, Command, list[str]], None]] = {
+    "if": Interpreter._if,
+    "foreach": Interpreter._foreach,
+    "while": Interpreter._while,
+    **dict.fromkeys(("return", "break", "continue"), Interpreter._jump),
+    **dict.fromkeys(("function", "macro"), Interpreter._define),
+    "include": Interpreter._include,
+    "add_subdirectory": Interpreter._add_subdirectory,
+    "file": Interpreter._file,
+    "add_test": Interpreter._add_test,
+    "set_tests_properties": Interpreter._set_tests_properties,
+    "set_property": Interpreter._set_property,
+    "get_test_property": Interpreter._get_test_property,
+}
