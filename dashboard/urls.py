@@ -54,6 +54,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("checks/<int:pk>/", pulls.check, name="check"),
     path("checks/<int:pk>/again/", pulls.again, name="check-again"),
     path("checks/<int:pk>/approve/", pulls.approve, name="approve"),
+    path("checks/<int:pk>/merged-base/", pulls.merged_base, name="merged-base"),
     path("github/webhook/", github.webhook, name="webhook"),
     path("workers/", fleet.workers, name="workers"),
     path("schedules/", schedules.schedules, name="schedules"),

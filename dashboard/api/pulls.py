@@ -10,7 +10,7 @@ from dashboard.pulls.models import Check, Pull
 from dashboard.pulls.verdicts import Effect
 from dashboard.web.access import actor
 from dashboard.web.forms.errors import cleaned
-from dashboard.web.forms.pulls import CheckForm, MoreTestsForm
+from dashboard.web.forms.pulls import CheckForm, MergedBaseForm, MoreTestsForm
 
 router = Router(tags=["Pull requests"])
 
@@ -36,6 +36,8 @@ class CheckDetail(CheckOut):
     base_run_id: int | None
     head_run_id: int | None
     approved_by: str
+    wheel_origin: Check.WheelOrigin
+    wheel_commit: str = Field(description="What the head's wheel was built from, if not the head.")
     gaps: list[tuple[str, str]] = Field(description="What was not tested, and what that is about.")
     tolerances: list[Fields]
 
@@ -107,6 +109,17 @@ def approve_check(request: HttpRequest, check: int) -> Check:
     """Let its exact commit run, though it may be a stranger's code."""
     pushes.approve(check_of(check), actor(request).username)
     return check_of(check)
+
+
+class MergedBase(Schema):
+    commit: Text
+
+
+@router.post("/checks/{int:check}/merged-base", response=CheckDetail)
+def state_merged_base(request: HttpRequest, check: int, asked: MergedBase) -> Check:
+    """Name the base branch's commit that CI merged into the wheel, and check against that."""
+    data = cleaned(MergedBaseForm({"commit": asked.commit}))
+    return pushes.state_merged_base(check_of(check), data["commit"], actor(request))
 
 
 class FindingOut(Schema):

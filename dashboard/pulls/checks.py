@@ -6,10 +6,11 @@ from typing import Literal
 from django.db import transaction
 
 from dashboard.catalog.git import GitError
-from dashboard.catalog.models import Commit, Repository
+from dashboard.catalog.models import Repository
 from dashboard.catalog.names import TestName
-from dashboard.pulls import picking, wordings
+from dashboard.pulls import merges, picking, wordings
 from dashboard.pulls.diffs import Diff
+from dashboard.pulls.merges import OWN_WHEEL, HeadWheel
 from dashboard.pulls.models import Check, Pick
 from dashboard.runs.models import Environment, Job, Run
 from dashboard.runs.modes import all_modes
@@ -35,11 +36,18 @@ def merge_base(repository: Repository, base: str, head: str) -> str:
 
 
 def plan(
-    repository: Repository, base: str, head: str, modes: list[Mode], more_tests: list[str]
+    repository: Repository,
+    base: str,
+    head: str,
+    modes: list[Mode],
+    more_tests: list[str],
+    wheel: HeadWheel = OWN_WHEEL,
 ) -> tuple[Check, list[Pick]]:
     """An unsaved check and its picks. This reads both commits, and runs none of their code."""
-    base, head = merge_base(repository, base, head), repository.git.resolve(head)
-    with Diff.between(repository.git, base, head) as diff:
+    head = repository.git.resolve(head)
+    tested = merges.merge(repository, wheel.merged_base, head) if wheel.merged_base else head
+    base = merge_base(repository, wheel.merged_base or base, tested)
+    with Diff.between(repository.git, base, tested) as diff:
         changes, reasons = diff.source_changes(), picking.pick(diff)
         named = specs_for_names(map(TestName.parse, more_tests), diff.after, modes)
     picks = {path: Pick(path=path, reasons=why) for path, why in reasons.items()}
@@ -55,6 +63,9 @@ def plan(
     check = Check(
         base=repository.commit_aside(base),
         head=repository.commit_aside(head),
+        merged=repository.commit_aside(tested) if tested != head else None,
+        wheel_origin=wheel.origin,
+        wheel_commit=wheel.commit,
         modes=[mode.name for mode in modes],
         more_tests=more_tests,
         reading=changes.model_dump(mode="json"),
@@ -85,16 +96,16 @@ class TestedBuild:
     wheel: str = ""
 
     @classmethod
-    def of(cls, installed: Environment, commit: Commit, wheel: str) -> "TestedBuild":
-        return cls(installed.with_wheel(commit.sha), wheel) if wheel else cls(installed)
+    def of(cls, installed: Environment, commit: str, wheel: str) -> "TestedBuild":
+        return cls(installed.with_wheel(commit), wheel) if wheel else cls(installed)
 
 
 def builds(
     check: Check, installed: Environment, base_wheel: str, head_wheel: str
 ) -> tuple[TestedBuild, TestedBuild]:
     """The base's build and the head's. If Paddle's source is unchanged, one wheel serves both."""
-    base = TestedBuild.of(installed, check.base, base_wheel)
-    head = TestedBuild.of(installed, check.head, head_wheel)
+    base = TestedBuild.of(installed, check.base.sha, base_wheel)
+    head = TestedBuild.of(installed, check.wheel_commit or check.head.sha, head_wheel)
     if not check.source_changes.source and not (base_wheel and head_wheel):
         return (head, head) if head_wheel else (base, base)
     return base, head
@@ -112,8 +123,11 @@ def start(
     template = JobSpec(file="", modes=modes, timeout=timeout)
     unbuilt = [
         role
-        for role, commit, build in (("base", check.base, base), ("head", check.head, head))
-        if build.environment.paddle_commit != commit.sha
+        for role, build, commit in (
+            ("base", base, check.base.sha),
+            ("head", head, check.wheel_commit or check.head.sha),
+        )
+        if build.environment.paddle_commit != commit
     ]
     reused = baselines(check, base.environment, template)
     with transaction.atomic():
@@ -151,7 +165,7 @@ def start_commit_run(
     ]
     if not specs:
         return None
-    commit: Commit = getattr(check, role)
+    commit = check.tested if role == "head" else check.base
     title = wordings.HEAD_RUN if role == "head" else wordings.BASE_RUN
     return start_run(
         commit,

@@ -8,7 +8,7 @@ from django.utils import timezone
 from dashboard.pulls import wordings
 from dashboard.pulls.base_and_head import Case, FileAtCommit
 from dashboard.pulls.diffs import EditedTest, Name, SourceChanges
-from dashboard.pulls.judging import Judgement, SourceFacts, TestAtCommit, judge
+from dashboard.pulls.judging import Judgement, SourceFacts, TestAtCommit, judge, not_blamed
 from dashboard.pulls.models import Check, Finding, Pick
 from dashboard.pulls.summary import WEAKENINGS, verdict_sentence
 from dashboard.pulls.verdicts import RANKS, Effect, Verdict
@@ -20,6 +20,9 @@ Gap = tuple[str, str]  # what was not tested, and the names that it concerns
 
 NOT_EXECUTED = (State.SKIPPED, State.UNAVAILABLE)
 MAX_NAMED = 5
+JOBS = [
+    f"{job}__run__{each}" for job in ("base_job", "head_job") for each in ("commit", "environment")
+]
 BY_URGENCY = [
     *(Effect.NEW_FAILURE, Effect.UNKNOWN, Effect.FLAKY, *WEAKENINGS),
     *(Effect.ENABLED, Effect.FIXED, Effect.ADDED, Effect.STILL_FAILING, Effect.UNCHANGED),
@@ -28,7 +31,7 @@ BY_URGENCY = [
 
 def conclude(check: Check) -> None:
     review = Review(check, check.source_changes)
-    for pick in check.picks.select_related("base_job__run__commit", "head_job__run__commit"):
+    for pick in check.picks.select_related(*JOBS):
         review.add(pick)
     gaps = review.gaps()
     verdicts = {finding.verdict for finding in review.findings}
@@ -81,10 +84,19 @@ class Review:
             ):
                 self.add_test(pick, case, base, head)
 
+    def builds_differ(self, pick: Pick) -> bool:
+        """Whether the builds may differ by more than this change."""
+        jobs = filter(None, [pick.base_job, pick.head_job])
+        is_two_builds = len({job.run.environment.paddle_commit for job in jobs}) > 1
+        is_unknown = self.check.wheel_origin == Check.WheelOrigin.UNKNOWN
+        return is_unknown or (is_two_builds and bool(self.check.unbuilt))
+
     def add_unknown_file(self, pick: Pick, base: FileAtCommit, head: FileAtCommit) -> None:
         if head.import_error and base.known:
             detail = wordings.FAILS_TO_IMPORT(cause=head.import_error)
             judgement = Judgement(Effect.NEW_FAILURE, Verdict.FAILURE, detail)
+            if self.builds_differ(pick):
+                judgement = not_blamed(judgement)
             old, new = TestAtCommit("absent"), TestAtCommit("import_error")
             for mode in self.check.modes:
                 self.add_finding((pick.path, "", ""), mode, judgement, old, new)
@@ -105,7 +117,10 @@ class Review:
         at_head = {mode: head.test(case, mode) for mode in self.check.modes}
         for mode, new in at_head.items():
             old = base.test(old_case, mode)
-            self.add_finding(name, mode, judge(old, new, source), old, new)
+            judgement = judge(old, new, source)
+            if self.builds_differ(pick):
+                judgement = not_blamed(judgement)
+            self.add_finding(name, mode, judgement, old, new)
             if new.state == State.UNAVAILABLE and new.enabled:
                 self.add_gap(wordings.MODE_UNAVAILABLE(mode=mode), "::".join(name))
         states = [new.state for new in at_head.values() if new.state != State.NOT_APPLICABLE]
@@ -152,6 +167,8 @@ class Review:
             found[wordings.BASE_UNBUILT()] = source
         elif source and not self.findings:
             found[wordings.NONE_PICKED()] = source
+        if self.check.wheel_origin == Check.WheelOrigin.UNKNOWN:
+            found = {wordings.MERGE_UNKNOWN(): [], **found}
         if self.check.left_out:
             found[wordings.LEFT_OUT()] = self.check.left_out
         if self.changes.native_tests:

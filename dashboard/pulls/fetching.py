@@ -1,7 +1,8 @@
 """Fetches pull requests into a git store of our own, since the repository is never written to."""
 
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from django.conf import settings
@@ -26,19 +27,25 @@ def fetch_branch(repository: Repository, name: str) -> str:
 
 
 def fetch(repository: Repository, ref: str) -> str:
-    store = repository.pulls_git
-    store.folder.parent.mkdir(exist_ok=True)
     try:
-        with FileLock(store.folder.with_suffix(".lock")):
-            prepare(repository, store)
-            # Each fetched commit keeps a ref, so that a force-push takes no checked one away.
+        with own_store(repository) as store:
             options = ["--quiet", "--no-tags", "--no-auto-gc", "--no-recurse-submodules"]
             store.call("fetch", *options, "--", origin(repository), ref, timeout=NETWORK_SECONDS)
             sha = store.resolve("FETCH_HEAD")
+            # Each fetched commit keeps a ref, so that a force-push takes no checked one away.
             store.call("update-ref", f"refs/kept/{sha}", sha)
     except GitError as error:
         raise SetupError(wordings.CANNOT_FETCH(ref=ref, cause=error)) from None
     return sha
+
+
+@contextmanager
+def own_store(repository: Repository) -> Iterator[Git]:
+    store = repository.pulls_git
+    store.folder.parent.mkdir(exist_ok=True)
+    with FileLock(store.folder.with_suffix(".lock")):
+        prepare(repository, store)
+        yield store
 
 
 def prepare(repository: Repository, store: Git) -> None:

@@ -15,6 +15,14 @@ from dashboard.runs.states import State
 from runner import FAILING, Comparison
 from runner.messages import sentences
 
+DEPENDS_ON_BUILD = {
+    Effect.NEW_FAILURE,
+    Effect.SKIPPED,
+    Effect.OPTED_OUT,
+    Effect.UNCHECKED,
+    Effect.ENABLED,
+    Effect.FIXED,
+}
 # Keys that match a comparison at the base with one at the head, from the surest to the loosest.
 PAIRINGS: list[Callable[[Comparison], str]] = [
     lambda each: each.site,
@@ -74,6 +82,14 @@ def judge(base: TestAtCommit, head: TestAtCommit, source: SourceFacts) -> Judgem
     if weaker and verdict == Verdict.SUCCESS:
         verdict = Verdict.NEEDS_REVIEW
     return Judgement(change, verdict, sentences(detail, *others))
+
+
+def not_blamed(judgement: Judgement) -> Judgement:
+    """The judgement where the two builds differ by more than the change."""
+    if judgement.change not in DEPENDS_ON_BUILD:
+        return judgement
+    detail = sentences(judgement.detail, wordings.NOT_BLAMED())
+    return Judgement(Effect.UNKNOWN, Verdict.INCOMPLETE, detail)
 
 
 def explain(test: TestAtCommit) -> str:

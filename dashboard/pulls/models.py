@@ -1,5 +1,6 @@
 from functools import cached_property
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import models
 from django.urls import reverse
@@ -7,9 +8,11 @@ from django.utils.translation import gettext_lazy as _
 
 from dashboard.catalog.models import Commit, Repository
 from dashboard.messages import MessageField, MessagesField
+from dashboard.pulls import wordings
 from dashboard.pulls.diffs import SourceChanges
 from dashboard.pulls.verdicts import Effect, Verdict
 from dashboard.runs.models import Job, Platform, Result, Run
+from runner.messages import Wording
 
 
 class Options(models.Model):
@@ -79,6 +82,10 @@ class Pull(models.Model):
         return reverse("check", args=[self.latest_id]) if self.latest_id else reverse("pulls")
 
     @property
+    def is_on_github(self) -> bool:
+        return bool(self.updated_at and settings.GITHUB_REPO)
+
+    @property
     def is_checked(self) -> bool:
         """Whether the latest check is of the latest push."""
         latest = self.latest
@@ -93,9 +100,21 @@ class Check(models.Model):
         FINISHED = "finished", _("finished")
         SUPERSEDED = "superseded", _("superseded")
 
+    class WheelOrigin(models.TextChoices):
+        """What the head's wheel was built from."""
+
+        OWN = "own"  # the head itself, or there is no wheel
+        VERIFIED = "verified"  # a merge of the head and `base`, which we have seen
+        STATED = "stated"  # a commit that we have not seen; a person says that it merges `base`
+        UNKNOWN = "unknown"  # a commit that we have not seen
+
     pull = models.ForeignKey(Pull, models.CASCADE, null=True, related_name="checks")
-    base = models.ForeignKey(Commit, models.PROTECT, related_name="+")  # the merge base
+    base = models.ForeignKey(Commit, models.PROTECT, related_name="+")  # the baseline
     head = models.ForeignKey(Commit, models.PROTECT, related_name="+")
+    # Where the wheel holds both, the head merged with the base. Its tests run in the head's place.
+    merged = models.ForeignKey(Commit, models.PROTECT, null=True, related_name="+")
+    wheel_origin = models.CharField(max_length=20, choices=WheelOrigin, default=WheelOrigin.OWN)
+    wheel_commit = models.CharField(max_length=64, blank=True)  # that it names, if not the head
     base_ref = models.TextField(blank=True)
     modes = models.JSONField()
     more_tests = models.JSONField(default=list)  # as typed
@@ -129,6 +148,21 @@ class Check(models.Model):
     @cached_property
     def source_changes(self) -> SourceChanges:
         return SourceChanges.model_validate(self.reading)
+
+    @property
+    def tested(self) -> Commit:
+        return self.merged or self.head
+
+    @property
+    def wheel_note(self) -> str:
+        """What the reader must know about a wheel that was not built from the head itself."""
+        notes: dict[str, Wording] = {
+            self.WheelOrigin.VERIFIED: wordings.WHEEL_VERIFIED,
+            self.WheelOrigin.STATED: wordings.WHEEL_STATED,
+            self.WheelOrigin.UNKNOWN: wordings.WHEEL_UNKNOWN,
+        }
+        note = notes.get(self.wheel_origin)
+        return note(commit=self.wheel_commit[:10], base=self.base) if note else ""
 
     @property
     def runs(self) -> list[Run]:

@@ -8,30 +8,44 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from dashboard.accounts.models import Action
+from dashboard.accounts.models import Action, record
 from dashboard.catalog.models import Repository
-from dashboard.pulls import checks, concluding, fetching, setbacks, wordings
+from dashboard.pulls import checks, concluding, fetching, merges, setbacks, wordings
+from dashboard.pulls.merges import OWN_WHEEL, HeadWheel
 from dashboard.pulls.models import Check, Options, Pull
 from dashboard.runs.jobs import leases
 from dashboard.runs.jobs.dispatch import best_environment
-from dashboard.runs.models import Environment, Platform, Run
+from dashboard.runs.models import Environment, Job, Platform, Run
 from dashboard.runs.modes import modes_named
 from dashboard.runs.planning.builds import wheel_for
 from runner import SetupError
+from runner.worker.broker import logged_not_raised
 
 Status = Check.Status
 UNFINISHED = [Status.UNAPPROVED, Status.WAITING, Status.RUNNING]
 WHEELS_WITHIN = timedelta(days=2)
+MAX_BUILDS = 3  # of one push, or a wheel that names a new commit each time would never finish
 
 
-def new_check(pull: Pull, base: str, more_tests: list[str], user: User | None = None) -> Check:
+def new_check(
+    pull: Pull,
+    base: str,
+    more_tests: list[str],
+    user: User | None = None,
+    wheel: HeadWheel | None = None,
+) -> Check:
     """Check `pull.head_sha`. If an equal check is under way, return that one."""
-    check, picks = checks.plan(pull.repository, base, pull.head_sha, modes_named([]), more_tests)
+    if wheel is None:  # what an earlier check learned of this push's wheel still holds
+        earlier = pull.checks.filter(head__sha=pull.head_sha, base_ref=pull.base_ref).first()
+        wheel = HeadWheel.of(earlier) if earlier else OWN_WHEEL
+    modes = modes_named([])
+    check, picks = checks.plan(pull.repository, base, pull.head_sha, modes, more_tests, wheel)
     check.pull, check.base_ref, check.asked_by = pull, pull.base_ref, user
     with transaction.atomic():
         list(Pull.objects.select_for_update(no_key=True).filter(id=pull.id).values("id"))
         of_commit = pull.checks.filter(head=check.head)
         same = of_commit.filter(base=check.base, base_ref=pull.base_ref, status__in=UNFINISHED)
+        same = same.filter(wheel_origin=wheel.origin, wheel_commit=wheel.commit)
         if twin := next((each for each in same if each.more_tests == more_tests), None):
             return twin
         approvals = of_commit.exclude(approved_by="").values_list("approved_by", flat=True)
@@ -63,13 +77,14 @@ def check_push(pull: Pull, user: User | None = None) -> Check:
     return new_check(pull, base, [], user)
 
 
-def again(check: Check, more_tests: list[str], user: User | None) -> Check:
+def again(
+    check: Check, more_tests: list[str], user: User | None, wheel: HeadWheel | None = None
+) -> Check:
     pull = check.pull
     if pull is None or pull.head_sha != check.head.sha:
         raise SetupError(wordings.NOT_LATEST())
-    return new_check(
-        pull, check.base.sha, list(dict.fromkeys([*check.more_tests, *more_tests])), user
-    )
+    more_tests = list(dict.fromkeys([*check.more_tests, *more_tests]))
+    return new_check(pull, check.base.sha, more_tests, user, wheel)
 
 
 def approve(check: Check, by: str) -> None:
@@ -112,14 +127,54 @@ def advance(check: Check) -> None:
             if check.problem != str(error):
                 Check.objects.filter(id=check.id).update(problem=str(error))
                 check.head.repository.touch()
-    if check.status == Status.RUNNING and all(run.finished_at for run in check.runs):
+    has_run = check.status == Status.RUNNING and all(run.finished_at for run in check.runs)
+    if has_run and not restart_for_wheel(check):
         concluding.conclude(check)
+
+
+def restart_for_wheel(check: Check) -> bool:
+    """Start a new check if a worker refused the head's wheel because CI built it from a merge."""
+    jobs = Job.objects.filter(run=check.head_run).exclude(error="")
+    commit = next(filter(None, (merges.refused_commit(job.error) for job in jobs[:10])), "")
+    if not (commit and check.pull and check.source_changes.source):
+        return False
+    earlier = check.pull.checks.filter(head=check.head).values_list("wheel_commit")
+    if len(set(earlier)) > MAX_BUILDS:
+        return False
+    repository = check.pull.repository
+    try:
+        if check.pull.is_on_github:
+            with suppress(SetupError):  # GitHub serves its own test merges by their hashes
+                fetching.fetch(repository, commit)
+        branch = base_branch(check.pull)
+        wheel = merges.trace(repository, commit, check.head.sha, branch)
+        return again(check, [], check.asked_by, wheel) != check
+    except SetupError:
+        return False
+
+
+def state_merged_base(check: Check, rev: str, user: User) -> Check:
+    """A person names the base branch's commit that CI merged, from CI's log."""
+    if check.pull is None:
+        raise SetupError(wordings.NOT_LATEST())
+    repository, branch = check.pull.repository, base_branch(check.pull)
+    wheel = merges.stated(repository, HeadWheel.of(check), rev, check.head.sha, branch)
+    restarted = again(check, [], user, wheel)
+    record(user, "said that CI merged", f"{wheel.merged_base} into {check}")
+    return restarted
+
+
+def base_branch(pull: Pull) -> str:
+    if pull.is_on_github:
+        return fetching.fetch_branch(pull.repository, pull.base_ref)
+    return pull.repository.rev
 
 
 def start(check: Check) -> None:
     assert check.pull
     platform = platform_for(check.head.repository)
-    installed = best_environment(platform, check.modes, sandboxed=check.pull.is_fork)
+    needs_sandbox = check.pull.is_fork or bool(check.merged_id)  # no branch vouches for a merge
+    installed = best_environment(platform, check.modes, sandboxed=needs_sandbox)
     builds = checks.builds(check, installed, *wheels(check, installed.platform))
     checks.start(check, *builds, Run.Origin.SITE if check.asked_by else Run.Origin.CHECK)
 
@@ -132,11 +187,11 @@ def platform_for(repository: Repository) -> Platform | None:
 
 
 def wheels(check: Check, platform: Platform) -> tuple[str, str]:
-    """The base's wheel and the head's. A source change needs both, or no build is comparable."""
+    """The base's wheel and the head's. For a source change, the base's alone is no use."""
     base = wheel_for(platform, check.base.sha)
     if not check.source_changes.source:
         return base, ""
-    head = base and wheel_for(platform, check.head.sha, check.pull.number if check.pull else None)
+    head = wheel_for(platform, check.head.sha, check.pull.number if check.pull else None)
     return (base, head) if head else ("", "")
 
 
@@ -147,11 +202,8 @@ def use_new_wheels(repository: Repository) -> None:
     )
     for pull in recent.select_related("latest__platform", "latest__head"):
         check = pull.latest
-        if (
-            check
-            and check.unbuilt
-            and check.platform
-            and pull.is_checked
-            and all(wheels(check, check.platform))
-        ):
-            again(check, [], None)
+        if check and check.unbuilt and check.platform and pull.is_checked:
+            found = dict(zip(("base", "head"), wheels(check, check.platform), strict=True))
+            if any(found[role] for role in check.unbuilt):
+                with logged_not_raised():
+                    again(check, [], None)

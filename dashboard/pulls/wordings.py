@@ -163,3 +163,35 @@ PERMISSION_NEEDS = Wording(
 UNEXPECTED = Wording(
     "github.unexpected", "pirboard itself failed with %(kind)s. The scheduler's log has more."
 )
+
+# A wheel that CI built from a merge.
+MERGE_UNKNOWN = Wording(
+    "merge.unknown",
+    "Its wheel may also hold newer commits of the base branch, and which is unknown.",
+)
+NOT_BLAMED = Wording(
+    "merge.not_blamed",
+    "The builds may differ by more than this change, so it may not be the cause.",
+)
+WHEEL_VERIFIED = Wording(
+    "merge.wheel_verified",
+    "The wheel says it was built from %(commit)s, which is this change merged into %(base)s.",
+)
+WHEEL_STATED = Wording(
+    "merge.wheel_stated",
+    "The wheel says it was built from %(commit)s, which could not be verified. "
+    "That it merges %(base)s was stated by a person.",
+)
+WHEEL_UNKNOWN = Wording(
+    "merge.wheel_unknown",
+    "The wheel says it was built from %(commit)s, which could not be verified.",
+)
+NOTHING_TO_STATE = Wording(
+    "merge.nothing_to_state",
+    "The merged commit is needed only for a wheel that cannot be verified.",
+)
+NOT_ON_BASE_BRANCH = Wording(
+    "merge.not_on_base_branch", "%(sha)s is not on the base branch, at or after the merge base."
+)
+CANNOT_MERGE = Wording("merge.cannot_merge", "Cannot merge %(head)s into %(base)s: %(cause)s")
+CONFLICT = Wording("merge.conflict", "they conflict")

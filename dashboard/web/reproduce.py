@@ -1,7 +1,7 @@
 import shlex
 
 from dashboard.runs.models import Result
-from runner.worker.wheels import shown
+from runner.worker.wheels import without_secrets
 
 
 def command_for(result: Result) -> str:
@@ -13,7 +13,9 @@ def command_for(result: Result) -> str:
         command += ["--mode", result.across["mode"]]
     command += ["--mode", result.mode]
     if wheel := result.job.run.wheel:
-        command += ["--wheel", shown(wheel)]
+        command += ["--wheel", without_secrets(wheel)]
+        if result.environment.paddle_commit != result.commit.sha:
+            command += ["--wheel-commit", result.environment.paddle_commit]
     if spec.timeout:
         command += ["--timeout", f"{spec.timeout:g}"]
     if spec.seed:

@@ -1,6 +1,7 @@
 """Finds a host's cards through NVML, which unlike CUDA takes no memory on them."""
 
 import os
+from contextlib import suppress
 
 import pynvml
 
@@ -29,6 +30,8 @@ def describe(index: int) -> tuple[str, Card]:
     except pynvml.NVMLError:  # a card that shares the host's memory, or one in a MIG container
         memory = None
     card = Card(index=index, name=pynvml.nvmlDeviceGetName(handle), memory_mb=memory)
+    with suppress(pynvml.NVMLError):
+        card.capability = pynvml.nvmlDeviceGetCudaComputeCapability(handle)
     return pynvml.nvmlDeviceGetUUID(handle), card
 
 

@@ -16,6 +16,7 @@ class Card(BaseModel):
     index: int  # as nvidia-smi numbers them
     name: str
     memory_mb: int | None  # None where NVML will not say
+    capability: tuple[int, int] | None = None  # CUDA's compute capability
 
 
 class SlotFacts(BaseModel):

@@ -40,7 +40,7 @@ class TreeCache:
 
     @contextmanager
     def use(self, name: str, download: Callable[[BinaryIO], None]) -> Iterator[Path]:
-        tree = self.folder / hashlib.sha256(name.encode()).hexdigest()[:16]
+        tree = self.path_of(name)
         with ExitStack() as in_use:
             with locked(self.folder, fcntl.LOCK_EX):
                 if not tree.exists():
@@ -49,6 +49,9 @@ class TreeCache:
                 tree.touch()
                 in_use.enter_context(locked(tree, fcntl.LOCK_SH))
             yield tree
+
+    def path_of(self, name: str) -> Path:
+        return self.folder / hashlib.sha256(name.encode()).hexdigest()[:16]
 
     def prune(self, keep: int) -> None:
         with suppress(BlockingIOError), locked(self.folder, fcntl.LOCK_EX | fcntl.LOCK_NB):

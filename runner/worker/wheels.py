@@ -1,12 +1,13 @@
 """A build of Paddle, laid over an interpreter's own. Installing it runs none of its code."""
 
+import fcntl
 import os
 import re
 import shutil
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,23 +16,26 @@ from typing import BinaryIO
 import httpx
 
 from runner import Environment, Placement, SetupError, probe_again
+from runner.worker import wordings
 from runner.worker.interpreter import Interpreter
-from runner.worker.protocol import Wheel
-from runner.worker.trees import TreeCache
+from runner.worker.protocol import Card, Wheel
+from runner.worker.slots import Slot
+from runner.worker.trees import TreeCache, locked
+from runner.worker.wheel_fit import card_misfit, platform_misfit, python_misfit
 
 MAX_BYTES = 16 * 2**30  # packed or not; Paddle's GPU build unpacks to about 4 GB
 
 
 class BadWheel(SetupError):
-    """Trying again would not help."""
+    """A wheel that is wrong, so that trying again would not help."""
 
 
 def is_url(source: str) -> bool:
     return source.lower().startswith(("http://", "https://"))
 
 
-def shown(source: str) -> str:
-    """Without the parts of a URL that may hold a secret."""
+def without_secrets(source: str) -> str:
+    """A URL without its user, password and query. A path stays as it is."""
     return re.sub(r"(?<=://)[^/]*@|\?.*", "", source) if is_url(source) else source
 
 
@@ -56,52 +60,67 @@ class WheelCache(TreeCache):
 
     @contextmanager
     def over(
-        self, host: Interpreter, wheel: Wheel, placement: Placement
+        self, host: Interpreter, wheel: Wheel, slot: Slot
     ) -> Iterator[tuple[Interpreter, Placement]]:
-        name = f"{host.key} {wheel.commit} {wheel.source} {stamp(wheel.source)}"
-        with self.use(name, partial(download, wheel.source)) as folder:
-            overlay = Overlay(placement, folder)
+        """Unpack and verify the wheel. Yields the interpreter and placement that use it."""
+        with ExitStack() as using:
+            fetch = partial(download, wheel.source)
+            folder = using.enter_context(self.use(cache_name(host, wheel), fetch))
+            overlay = Overlay(slot, folder)
             if folder not in self.verified:
                 link_cuda(host.environment, folder)
-                self.verified[folder] = Interpreter(verify(host.environment, wheel, overlay), [])
+                built = probe(host.environment, wheel, overlay, slot.card)
+                if (commit := built.build.commit) != wheel.commit:
+                    using.close()
+                    # The dashboard may now ask for it by that commit, and it takes long to fetch.
+                    self.rename(folder, cache_name(host, Wheel(source=wheel.source, commit=commit)))
+                    raise BadWheel(wordings.OTHER_COMMIT(wanted=wheel.commit[:10], commit=commit))
+                self.verified[folder] = Interpreter(built, [])
             yield self.verified[folder], overlay
+
+    def rename(self, folder: Path, name: str) -> None:
+        """Unless a job is using the folder, or the name is taken."""
+        now = fcntl.LOCK_EX | fcntl.LOCK_NB
+        with suppress(OSError), locked(self.folder, now), locked(folder, now):
+            folder.rename(self.path_of(name))
 
     def extract(self, archive: BinaryIO, folder: Path) -> None:
         try:
             with zipfile.ZipFile(archive) as wheel:
                 ours = [entry for entry in wheel.infolist() if entry.filename.startswith("paddle")]
                 if "paddle/__init__.py" not in wheel.namelist():
-                    raise BadWheel("The wheel does not hold Paddle.")
+                    raise BadWheel(wordings.NOT_PADDLE())
                 if sum(entry.file_size for entry in ours) > MAX_BYTES:
-                    raise BadWheel(f"The wheel unpacks to more than {MAX_BYTES // 2**30} GB.")
+                    raise BadWheel(wordings.TOO_LARGE(gigabytes=MAX_BYTES // 2**30))
                 wheel.extractall(folder, ours)
         except (zipfile.BadZipFile, zlib.error) as error:
-            raise BadWheel(f"The wheel cannot be unpacked: {error}.") from None
+            raise BadWheel(wordings.CORRUPT(cause=error)) from None
 
 
-def stamp(source: str) -> int:
-    with suppress(OSError):
-        return 0 if is_url(source) else os.stat(source).st_mtime_ns
-    return 0
+def cache_name(host: Interpreter, wheel: Wheel) -> str:
+    is_file = not is_url(wheel.source) and os.path.isfile(wheel.source)
+    modified = os.stat(wheel.source).st_mtime_ns if is_file else 0
+    return f"{host.key} {wheel.commit} {wheel.source} {modified}"
 
 
 def download(source: str, into: BinaryIO) -> None:
     if not is_url(source):
         if not os.path.isfile(source):
-            raise BadWheel(f"There is no wheel at {source}.")
+            raise BadWheel(wordings.NO_FILE(path=source))
         with open(source, "rb") as file:
             return shutil.copyfileobj(file, into)
+    address = without_secrets(source)
     try:
         with httpx.stream("GET", source, follow_redirects=True, timeout=60) as response:
             if not response.is_success:
                 kind = BadWheel if response.status_code in (401, 403, 404, 410) else SetupError
-                raise kind(f"{shown(source)} answered {response.status_code}.")
+                raise kind(wordings.ANSWERED(address=address, status=response.status_code))
             for chunk in response.iter_bytes():
                 into.write(chunk)
                 if into.tell() > MAX_BYTES:
-                    raise BadWheel(f"The wheel is larger than {MAX_BYTES // 2**30} GB.")
+                    raise BadWheel(wordings.TOO_LARGE(gigabytes=MAX_BYTES // 2**30))
     except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise SetupError(f"Cannot download {shown(source)}: {error}") from None
+        raise SetupError(wordings.CANNOT_DOWNLOAD(address=address, cause=error)) from None
 
 
 def link_cuda(host: Environment, folder: Path) -> None:
@@ -111,18 +130,18 @@ def link_cuda(host: Environment, folder: Path) -> None:
             (folder / "nvidia").symlink_to(libraries)
 
 
-def verify(host: Environment, wheel: Wheel, overlay: Overlay) -> Environment:
+def probe(host: Environment, wheel: Wheel, overlay: Overlay, card: Card | None) -> Environment:
+    """Raises if the wheel does not fit this worker."""
+    folder = overlay.folder
+    if misfit := python_misfit(folder, host.build.python) or card_misfit(folder, card):
+        raise BadWheel(misfit)
     widened = host.model_copy(deep=True)
     if widened.sandbox:
-        widened.sandbox.shared.append(str(overlay.folder))
+        widened.sandbox.shared.append(str(folder))
     try:
         built = probe_again(widened, [], overlay)
     except SetupError as error:
-        raise BadWheel(f"With the wheel for {wheel.commit[:10]}, {error}") from None
-    if built.build.commit != wheel.commit:
-        raise BadWheel(
-            f"The wheel for {wheel.commit[:10]} was built from {built.build.commit[:10]} instead."
-        )
-    if built.platform != host.platform:
-        raise BadWheel(f"The wheel runs on {built.platform.name}, not {host.platform.name}.")
+        raise BadWheel(wordings.DOES_NOT_START(wanted=wheel.commit[:10], cause=error)) from None
+    if misfit := platform_misfit(built.platform, host.platform):
+        raise BadWheel(misfit)
     return built

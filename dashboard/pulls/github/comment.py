@@ -44,6 +44,8 @@ def markdown(check: Check, mark: str) -> str:
             f"- **tolerance** {code_span(each)} in {code_span(each.function)}"
             for each in loosened[:MAX_LINES]
         ]
+    if check.wheel_note:
+        lines += ["", check.wheel_note]
     where = f" on {code_span(check.platform)}" if check.platform else ""
     details = f" [Details]({link_to(check)})" if settings.SITE_URL else ""
     return "\n".join([*lines, "", f"{check.head.sha} against {check.base.sha}{where}.{details}"])

@@ -32,6 +32,14 @@ class CheckForm(MoreTestsForm):
     field_order = ["pull"]
 
 
+class MergedBaseForm(forms.Form):
+    commit = forms.CharField(
+        label=_("The base branch's commit that CI merged"),
+        max_length=MAX_LENGTH,
+        help_text=_("It is in the log of CI's build, where the base branch is merged last."),
+    )
+
+
 class OptionsForm(forms.Form):
     platform = forms.ModelChoiceField(
         Platform.objects.all(),

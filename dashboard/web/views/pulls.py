@@ -11,7 +11,7 @@ from dashboard.pulls.models import Check
 from dashboard.pulls.verdicts import Effect
 from dashboard.web.access import actor
 from dashboard.web.forms.errors import blamed_on
-from dashboard.web.forms.pulls import CheckForm, MoreTestsForm
+from dashboard.web.forms.pulls import CheckForm, MergedBaseForm, MoreTestsForm
 from dashboard.web.views.pages import paged, show, submitted, with_repository
 
 MAX_ROWS = 15  # of each list that has no pages
@@ -61,7 +61,6 @@ def show_check(request: HttpRequest, repository: Repository, check: Check) -> Ht
     change = change if change in Effect.values else ""
     page = paged(request, queries.tests_of(check, change))
     attention, more = queries.attention(check, MAX_ROWS)
-    on_github = pull and pull.updated_at and settings.GITHUB_REPO
     return show(
         request,
         repository,
@@ -71,7 +70,7 @@ def show_check(request: HttpRequest, repository: Repository, check: Check) -> Ht
         options=queries.options_of(repository),
         is_current=bool(pull and pull.latest_id == check.id and pull.is_checked),
         github=f"{settings.GITHUB_URL}/{settings.GITHUB_REPO}/pull/{pull.number}"
-        if pull and on_github
+        if pull and pull.is_on_github
         else "",
         attention=attention,
         more_attention=more,
@@ -88,6 +87,7 @@ def show_check(request: HttpRequest, repository: Repository, check: Check) -> Ht
         if pull
         else [],
         form=MoreTestsForm(label_suffix=""),
+        merged_base_form=MergedBaseForm(label_suffix=""),
     )
 
 
@@ -108,4 +108,17 @@ def again(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse
 def approve(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
     found = get_object_or_404(Check, id=pk, head__repository=repository)
     pushes.approve(found, actor(request).username)
+    return redirect(found)
+
+
+@require_POST
+@with_repository
+def merged_base(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
+    found = get_object_or_404(Check, id=pk, head__repository=repository)
+    form = MergedBaseForm(request.POST)
+    if form.is_valid():
+        with blamed_on(form, "commit"):
+            commit = form.cleaned_data["commit"]
+            return redirect(pushes.state_merged_base(found, commit, actor(request)))
+    messages.error(request, str(form.errors["commit"][0]))
     return redirect(found)

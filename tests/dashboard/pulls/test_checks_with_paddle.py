@@ -24,6 +24,11 @@ paddle.version.commit, paddle.is_mended = {commit!r}, {is_mended}
 NEEDS_SOURCE = PROGRAM_TESTS.replace("[2, 5]", "[2, 4 if getattr(paddle, 'is_mended', 0) else 5]")
 
 
+def write_wheel(path, commit, is_mended):
+    with zipfile.ZipFile(path, "w") as wheel:
+        wheel.writestr("paddle/__init__.py", WHEEL.format(commit=commit, is_mended=is_mended))
+
+
 def check(pirboard, checkout, *args):
     options = [
         "--repo",
@@ -68,10 +73,7 @@ def test_a_source_change_is_tested_only_by_its_own_wheels(pirboard, checkout):
         "head": checkout.commit({"paddle/phi/kernels/scale_kernel.cc": ""}),
     }
     for side, commit in commits.items():
-        with zipfile.ZipFile(pirboard.folder / f"{side}.whl", "w") as wheel:
-            wheel.writestr(
-                "paddle/__init__.py", WHEEL.format(commit=commit, is_mended=side == "head")
-            )
+        write_wheel(pirboard.folder / f"{side}.whl", commit, is_mended=side == "head")
     verdict, changes, printed = check(pirboard, checkout)
     assert (verdict, changes["test_wrong"]) == ("incomplete", "still_failing")
     assert "Source changes were not tested" in printed
@@ -89,3 +91,23 @@ def test_a_source_change_is_tested_only_by_its_own_wheels(pirboard, checkout):
         "--head-wheel=base.whl",
     )
     assert (wrong.returncode, f"was built from {commits['base'][:10]}" in wrong.stderr) == (2, True)
+
+
+def test_a_wheel_of_cis_own_merge_is_judged_only_against_the_commit_that_it_merged(
+    pirboard, checkout
+):
+    """Someone else mended the test on the base branch, and the change does nothing to it."""
+    fork_point = checkout.commit({FILE: NEEDS_SOURCE})
+    checkout.git("switch", "-qc", "work")
+    checkout.commit({"paddle/phi/kernels/scale_kernel.cc": ""})
+    checkout.git("switch", "-q", "main")
+    newer = checkout.commit({"paddle/other.cc": ""})
+    for name, commit in {"old": fork_point, "newer": newer, "ci": "c1" * 20}.items():
+        write_wheel(pirboard.folder / f"{name}.whl", commit, is_mended=name != "old")
+    options = ["--base=main", "--head=work", "--head-wheel=ci.whl"]
+    verdict, changes, printed = check(pirboard, checkout, *options, "--base-wheel=old.whl")
+    assert (verdict, changes["test_wrong"]) == ("incomplete", "unknown")
+    assert "built from c1c1c1c1c1, which could not be verified" in printed
+    options += ["--base-wheel=newer.whl", "--merged-base=main"]
+    verdict, changes, _ = check(pirboard, checkout, *options)
+    assert (verdict, changes["test_wrong"]) == ("success", "unchanged")

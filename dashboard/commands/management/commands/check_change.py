@@ -9,7 +9,7 @@ from dashboard.commands.host_command import CheckedHost, HostCommand
 from dashboard.commands.output import check_report, terminal
 from dashboard.commands.output.files import check_writable, write_json
 from dashboard.commands.wheel_options import verify_wheel, wheel_source
-from dashboard.pulls import checks, concluding
+from dashboard.pulls import checks, concluding, merges
 from dashboard.pulls.models import Check
 from dashboard.pulls.verdicts import Verdict
 from dashboard.runs.jobs import leases
@@ -18,6 +18,7 @@ from dashboard.runs.models import Environment, Run
 from dashboard.runs.modes import modes_named
 from runner.worker.options import add_executor_options, seconds
 from runner.worker.slots import Slot
+from runner.worker.wheels import BadWheel
 
 
 class Command(HostCommand):
@@ -31,10 +32,9 @@ class Command(HostCommand):
         option("--base", required=True, metavar="REV", help="the branch that it would merge into")
         option("--head", required=True, metavar="REV", help="the change")
         add_executor_options(parser)
-        option(
-            "--base-wheel", default="", metavar="W", help="a path or URL: the merge base's build"
-        )
+        option("--base-wheel", default="", metavar="W", help="a path or URL: the baseline's build")
         option("--head-wheel", default="", metavar="W", help="a path or URL: the head's build")
+        option("--merged-base", metavar="REV", help="the commit that CI merged into --head-wheel")
         option("--mode", action="append", default=[], help="repeatable (default: all modes)")
         option("--timeout", type=seconds, metavar="S", help="seconds for each case")
         option("--json", type=Path, metavar="FILE", help="write the findings there")
@@ -62,15 +62,30 @@ def prepare(options: dict[str, Any], checked_host: CheckedHost) -> tuple[Check, 
     modes = modes_named(options["mode"])
     base_wheel, head_wheel = map(wheel_source, (options["base_wheel"], options["head_wheel"]))
     repository = open_repository(options["repo"], options["head"])
-    check, picks = checks.plan(
-        repository, options["base"], options["head"], modes, options["tests"]
-    )
-    picks = checks.only_named(check, picks) if options["only"] else picks
+    base, tests = options["base"], options["tests"]
+    check, picks = checks.plan(repository, base, options["head"], modes, tests)
     probed, slots = checked_host(modes)
-    check_names(list(map(TestName.parse, options["tests"])), check.head, probed)
-    for wheel, commit in ((base_wheel, check.base), (head_wheel, check.head)):
-        if wheel:
-            verify_wheel(wheel, commit.sha, slots[0])
+    head, wheel = check.head.sha, merges.OWN_WHEEL
+    if head_wheel:
+        wheel = merges.trace(repository, commit_of(head_wheel, head, slots[0]), head, base)
+    if options["merged_base"]:
+        wheel = merges.stated(repository, wheel, options["merged_base"], head, base)
+    if wheel != merges.OWN_WHEEL:
+        check, picks = checks.plan(repository, base, head, modes, tests, wheel)
+    if base_wheel:
+        verify_wheel(base_wheel, check.base.sha, slots[0])
+    check_names(list(map(TestName.parse, tests)), check.tested, probed)
+    picks = checks.only_named(check, picks) if options["only"] else picks
     builds = checks.builds(check, Environment.objects.record(probed), base_wheel, head_wheel)
     checks.start(checks.save(check, picks), *builds, Run.Origin.COMMAND, options["timeout"])
     return check, slots
+
+
+def commit_of(wheel: str, expected: str, slot: Slot) -> str:
+    """The commit that a wheel says it was built from."""
+    try:
+        return verify_wheel(wheel, expected, slot).build.commit
+    except BadWheel as error:
+        if commit := merges.refused_commit(str(error)):
+            return commit
+        raise

@@ -38,6 +38,7 @@ class Command(HostCommand):
         add_executor_options(parser)
         option("--mode", action="append", default=[], help="repeatable (default: all modes)")
         option("--wheel", default="", metavar="W", help="a path or URL: the commit's own build")
+        option("--wheel-commit", metavar="SHA", help="what CI built the wheel from, if not --rev")
         option("--enabled-only", action="store_true", help="force no mode")
         option("--timeout", type=seconds, metavar="S", help="seconds for each case")
         option("--no-fork", action="store_true", help="never fork a process that has loaded Paddle")
@@ -93,8 +94,9 @@ def prepare(
     check_names(names, commit, probed)
     environment = Environment.objects.record(probed)
     if wheel:
-        probed = verify_wheel(wheel, commit.sha, slots[0])
-        environment = environment.with_wheel(commit.sha)
+        built_from = options["wheel_commit"] or commit.sha
+        probed = verify_wheel(wheel, built_from, slots[0])
+        environment = environment.with_wheel(built_from)
     title = title_for(options["tests"])
     run = start_run(
         commit,
