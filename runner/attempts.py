@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from runner import follow_ups, order, wordings
 from runner.cases import Case, selection
 from runner.loaded_file import Execution, LoadedFile, Step
+from runner.modes import MODES
 from runner.records import FAILING, PASSING, Attempt, Doubt, Environment, JobSpec, Result
 from runner.upstream.launch import Launch
 
@@ -22,15 +23,21 @@ class Attempts:
 
     def __post_init__(self) -> None:
         self._known_failures = selection(self.spec.known_failures)
+        self._watched: dict[Step, Execution] = {}  # by `learn_stages`, and kept as first attempts
 
     def run(self, file: LoadedFile, cases: list[Case]) -> Iterator[Doubt | Result]:
         awaiting_replay: dict[Step, tuple[Case, Attempt]] = {}
         stopped: set[Step] = set()
         for case in cases:
+            self.learn_stages(file, case)
+            watched = self._watched.pop(case.step, None) if case.mode in MODES.values() else None
             if self._unwanted(case) and case.test.certain:
                 continue
             excuse = self._excused(case)
-            step, execution = (case.step, Execution(excuse)) if excuse else _attempt(file, case)
+            step, execution = (
+                (case.step, Execution(excuse)) if excuse else _attempt(file, case, watched)
+            )
+            execution = self._unless_sot_is_missing(case, execution)
             if self._unwanted(case):
                 continue
             if execution.attempt.outcome in FAILING:
@@ -45,6 +52,25 @@ class Attempts:
             else:
                 yield self._result(case, execution.attempt)
         yield from self._replay(file, awaiting_replay, stopped)
+
+    def learn_stages(self, file: LoadedFile, case: Case) -> None:
+        """Watch a test in its own mode, with CINN off, to see if it asks for prim or CINN."""
+        test = case.test
+        step = test.step_to_watch(case.variant)
+        if not step or self._why_unavailable(case.mode.name, case.variant):
+            return
+        if self._can_run(file, step):
+            execution = file.run_alone(step)
+            test.learn_stages(case.variant, execution)
+            if step.mode in test.modes(step.variant) and MODES[step.mode] in self.spec.modes:
+                self._watched[step] = execution
+
+    def _unless_sot_is_missing(self, case: Case, execution: Execution) -> Execution:
+        """A test is not to blame for failing to use SOT in a mode in which nothing can."""
+        attempt, reason = execution.attempt, self._why_unavailable(case.mode.name, "sot")
+        if reason and attempt.outcome in FAILING and attempt.graph_breaks is not None:
+            return Execution(Attempt(outcome="unavailable", note=reason))
+        return execution
 
     def all_as(self, attempt: Attempt, cases: list[Case]) -> Iterator[Result]:
         return (self._result(case, attempt) for case in cases if not self._unwanted(case))
@@ -91,7 +117,7 @@ class Attempts:
 
     def _excused(self, case: Case) -> Attempt | None:
         test = case.test
-        reasons = {v: test.inapplicable.get(v, {}).get(case.mode.base) for v in test.enabled}
+        reasons = {v: test.why_inapplicable(v, case.mode.base) for v in test.enabled}
         unavailable = self._why_unavailable(case.mode.name, case.variant)
         if unavailable and not all(reasons.values()):
             return Attempt(outcome="unavailable", note=unavailable)
@@ -124,9 +150,9 @@ class Attempts:
         )
 
 
-def _attempt(file: LoadedFile, case: Case) -> tuple[Step, Execution]:
+def _attempt(file: LoadedFile, case: Case, made: Execution | None) -> tuple[Step, Execution]:
     step = case.step
-    execution = file.run_alone(step)
+    execution = made or file.run_alone(step)
     case.test.learn(execution)
     spoilt = execution.earlier
     if case.step != step:  # it turned out to be enabled, or not, and that decides what is checked

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from runner.loaded_file import Execution, Step
+from runner import wordings
+from runner.loaded_file import Execution, LoadedFile, Step
 from runner.modes import MODES, Mode
-from runner.records import FAILING, Attempt, CollectedTest, Family, Origin, Selector
+from runner.probe.stage_requests import CINN_ONLY, with_stages
+from runner.records import FAILING, PASSING, Attempt, CollectedTest, Family, Origin, Selector
 
 
 @dataclass
@@ -16,6 +18,10 @@ class FoundTest:
     inapplicable: dict[str, dict[str, str]]  # reasons, by variant and mode
     certain: bool  # of `enabled`; OpTest names its modes only as it runs
     origin: dict[str, object]
+    # By variant: what the test's own requests for prim and CINN add to `enabled`.
+    stages: dict[str, list[str]] = field(default_factory=dict)
+    watched: set[str] = field(default_factory=set)  # the variants whose `stages` a run has seen
+    is_imported_base: bool = False
     operator: str = ""
     precision: str = ""
     fails_alone: bool | None = None  # when run as upstream runs it; None until tried
@@ -30,13 +36,34 @@ class FoundTest:
             {*execution.declared, *([] if self.certain else self.enabled[""])}
         )
 
+    def step_to_watch(self, variant: str) -> Step | None:
+        """The execution that would show its requests, if they are still to be seen."""
+        if variant not in self.stages or variant in self.watched:
+            return None
+        mode = "prim" if "prim" in self.enabled[variant] else "pir"
+        return Step(self.class_name, self.case, variant, mode, enabled=True)
+
+    def learn_stages(self, variant: str, execution: Execution) -> None:
+        """A test that failed or skipped may not have come to a request that its source has."""
+        in_source = [] if execution.attempt.outcome in PASSING else self.stages[variant]
+        self.stages[variant] = sorted({*execution.stages, *in_source})
+        self.watched.add(variant)
+
+    def modes(self, variant: str) -> set[str]:
+        return with_stages(self.enabled[variant], self.stages.get(variant, ()))
+
+    def why_inapplicable(self, variant: str, mode: str) -> str:
+        if CINN_ONLY in self.stages.get(variant, ()) and mode not in self.modes(variant):
+            return wordings.CINN_TEST()
+        return self.inapplicable.get(variant, {}).get(mode, "")
+
     def collected(self) -> CollectedTest:
         return CollectedTest(
             class_name=self.class_name,
             case=self.case,
             family=self.family,
             variants=list(self.enabled),
-            enabled=[mode for mode in MODES if any(mode in on for on in self.enabled.values())],
+            enabled=[mode for mode in MODES if any(mode in self.modes(v) for v in self.enabled)],
             origin=Origin.model_validate(self.origin),
         )
 
@@ -46,12 +73,13 @@ class Case:
     test: FoundTest
     variant: str
     mode: Mode
+    has_flags: bool = True  # upstream's launch sets the flags of the mode, if it has any
     others: list[Attempt] = field(default_factory=list)  # the attempts beside the one that decides
     inputs: str = ""  # an OpTest's precision, as it ran
 
     @property
     def enabled(self) -> bool:
-        return self.mode in MODES.values() and self.mode.name in self.test.enabled[self.variant]
+        return self.has_flags and self.mode.base in self.test.modes(self.variant)
 
     @property
     def step(self) -> Step:
@@ -63,6 +91,23 @@ class Case:
         names = ((self.test.class_name, case) for case in (self.test.case, None))
         modes = (selector.modes for name in names for selector in selected.get(name, ()))
         return any(each is None or self.mode.name in each for each in modes)
+
+
+def without_empty_bases(file: LoadedFile, tests: list[FoundTest]) -> list[FoundTest]:
+    """Leave out each class that the file only imports, and whose tests all check nothing."""
+    classes = dict.fromkeys(test.class_name for test in tests if test.is_imported_base)
+    empty = {
+        name
+        for name in classes
+        if all(_checks_nothing(file, test) for test in tests if test.class_name == name)
+    }
+    return [test for test in tests if test.class_name not in empty]
+
+
+def _checks_nothing(file: LoadedFile, test: FoundTest) -> bool:
+    attempt = file.run_alone(Step(test.class_name, test.case, "", None, enabled=True)).attempt
+    is_idle = not (attempt.assertions or attempt.comparisons or attempt.asked)
+    return attempt.outcome == "pass" and is_idle
 
 
 Selection = dict[tuple[str, str | None], list[Selector]]  # by class and case

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from runner import sandbox, wordings
+from runner import build_flags, sandbox, wordings
 from runner.executor import execute, overrides
 from runner.modes import MODES, Mode
 from runner.paddle_process import StartSettings
@@ -79,6 +79,11 @@ class _SelfCheck:
         environment.can_fork = sys.platform == "linux" and self._works_in_a_fork(environment)
         if no_cinn := _why_no_cinn(facts):
             environment.unavailable = {mode.name: no_cinn for mode in modes if mode.base == "cinn"}
+        for mode in modes:
+            package = Path(environment.packages, "paddle")
+            if mode.flags and (names := ", ".join(build_flags.lacking(package, mode.flags))):
+                reason = wordings.NO_SUCH_FLAG(version=environment.build.paddle, names=names)
+                environment.unavailable.setdefault(mode.name, reason)
         untried = [mode for mode in modes if mode.name not in environment.unavailable]
         if built_in := [mode for mode in untried if not mode.flags]:
             environment.unavailable |= _reasons(self._run(environment, built_in), built_in)
@@ -140,7 +145,9 @@ def _reasons(results: Results, modes: list[Mode]) -> dict[str, str]:
     reasons: dict[str, str] = {}
     for mode in modes:
         static, ast, sot = (results[mode.name, f"test_{way}"] for way in ("static", "ast", "sot"))
-        if "proven" not in (static.proof, ast.proof, sot.proof):
+        # A user's flags may keep the stage away from softmax, and still let it work on the rest.
+        is_spared = mode.flags and "not_applicable" in (static.outcome, ast.outcome, sot.outcome)
+        if "proven" not in (static.proof, ast.proof, sot.proof) and not is_spared:
             reasons[mode.name] = wordings.MODE_FAILED_SELF_CHECK(why=_failure(ast))
         for variant, result in (("ast", ast), ("sot", sot)):
             if result.outcome in FAILING:

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from runner import mismatch, wordings, written_tests
 from runner.attempts import Attempts
 from runner.call_sites import CallSites
-from runner.cases import Case, FoundTest, selection
+from runner.cases import Case, FoundTest, selection, without_empty_bases
 from runner.loaded_file import LoadedFile, Step
 from runner.modes import MODES, Mode
 from runner.paddle_process import StartSettings
@@ -68,10 +68,12 @@ class _Job:
                 return
             order = [Step(**place, enabled=True) for place in found["order"]]
             attempts = Attempts(self.spec, self.environment, self.launch, order)
-            tests = [FoundTest(**test) for test in found["tests"]]
+            tests = without_empty_bases(file, [FoundTest(**test) for test in found["tests"]])
             cases = self._cases(tests)
             yield self._collection(file, tests, cases)
             yield from attempts.run(file, [case for case in cases if not _needs_own(case.mode)])
+            for case in cases:  # the other modes' cases, while the file is loaded without CINN
+                attempts.learn_stages(file, case)
         for mode in filter(_needs_own, self.spec.modes):
             with closing(self._loaded_file(mode)) as file:
                 yield from attempts.run(file, [case for case in cases if case.mode == mode])
@@ -87,6 +89,7 @@ class _Job:
             "static": self.launch.static,
             "upstream_modes": self.launch.modes,
             "cinn": cinn,
+            "flags": mode.flags if mode else {},
             "trace": self.spec.follow_ups and len(self.spec.modes) > 1,
         }
         settings = StartSettings(
@@ -115,7 +118,16 @@ class _Job:
         named = sorted((test.class_name, test.case) for test in tests)
         ours = set(named[self.spec.part.index :: self.spec.part.count])
         tests = [test for test in tests if (test.class_name, test.case) in ours]
-        cases = (Case(t, variant, mode) for t in tests for mode in modes for variant in t.enabled)
+        launched = {
+            mode.name: mode.is_set_by(self.launch.variables | self.launch.cinn_variables)
+            for mode in modes
+        }
+        cases = (
+            Case(test, variant, mode, launched[mode.name])
+            for test in tests
+            for mode in modes
+            for variant in test.enabled
+        )
         selectors = selection(self.spec.selectors)
         return [case for case in cases if not selectors or case.is_among(selectors)]
 

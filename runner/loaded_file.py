@@ -39,6 +39,7 @@ class Execution:
 
     attempt: Attempt
     declared: list[str] | None = None  # modes that the harness named as it ran
+    stages: list[str] = field(default_factory=list)  # what its requests for prim and CINN enable
     in_reference: bool = False  # it ended in the reference run, not in its own mode
     teardown_failed: bool = False  # of its class or module
     was_stopped: bool = False  # for its time, memory or disk
@@ -192,6 +193,7 @@ class LoadedFile:
         execution = Execution(
             attempt,
             declared=progress.get("declared"),
+            stages=progress.get("stages", []),
             in_reference=progress.get("in_reference", False),
             teardown_failed=ending.get("teardown_failed", False),
             was_stopped=event["event"] in ("timeout", "over_cap"),

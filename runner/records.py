@@ -220,6 +220,9 @@ class Attempt(Record):
     observed: list[str] = []
     assertions: int = 0
     asked: bool = False  # it asked for a program, whether or not it got one
+    kernels: int | None = None  # that CINN compiled; None if its pass never ran
+    graph_breaks: int | None = None  # None if SOT was never used
+    fallbacks: int | None = None  # frames that SOT gave up translating
     max_abs_diff: Figure | None = None
     max_rel_diff: Figure | None = None
     tolerance_used: Figure | None = None

@@ -15,10 +15,17 @@ Wording(
 )
 Wording("probe.primitive", "The operator is a primitive: only its gradient is decomposed.")
 Wording("probe.waived", "Upstream waives the comparison (pir_op_test_no_check_list).")
+Wording("probe.flags_changed", "No program ran with the mode's value of %(names)s.")
+Wording(
+    "probe.flags_were_set",
+    "Its flags were set while a program ran. Whether they had any effect was not seen.",
+)
 Wording("probe.only_translates", "A translator test only translates an old program.")
 
 BUILT_WITHOUT_CINN = Wording("built_without_cinn", "Paddle %(version)s was built without CINN.")
 CINN_NEEDS_GPU = Wording("cinn_needs_gpu", "CINN needs a GPU, and none is in use.")
+NO_SUCH_FLAG = Wording("no_such_flag", "Paddle %(version)s has no flag %(names)s.")
+CINN_TEST = Wording("cinn_test", "It is a test of CINN, so no other mode applies to it.")
 MODE_FAILED_SELF_CHECK = Wording(
     "mode_failed_self_check", "The self-check could not run this mode: %(why)s"
 )

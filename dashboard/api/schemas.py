@@ -54,6 +54,9 @@ class ResultOut(Schema):
     max_abs_diff: float | None
     max_rel_diff: float | None
     tolerance_used: float | None
+    kernels: int | None = Field(description="That CINN compiled. Null if its pass never ran.")
+    graph_breaks: int | None = Field(description="Null if SOT was never used.")
+    fallbacks: int | None = Field(description="Frames that SOT gave up translating.")
     passing_tolerance: dict[str, float | str | None] | None
     across: runner.Across | None
     order_dependent: bool

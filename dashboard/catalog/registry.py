@@ -45,7 +45,7 @@ def files_at_tip(repository: Repository) -> dict[str, str]:
 def registered_paths(repository: Repository, blobs: dict[str, str]) -> list[str]:
     patterns = set(repository.registrations.values_list("pattern", flat=True))
     for _receiver, more in asking_for_patterns.send(Repository, repository=repository):
-        patterns.update(more)
+        patterns.update(more or ())
     return sorted({path for pattern in patterns for path in matching(pattern, blobs)})
 
 

@@ -49,6 +49,10 @@ class Evidence:
     changed: set[str] = field(default_factory=set)
     # to_static builds a backward program that the test may never run.
     backward_decomposed: bool = False
+    counts: dict[str, int] = field(default_factory=dict)  # kernels, graph breaks and fallbacks
+    # For a user's mode, by "ran" or "built" and the IR: the flags that had lost their values.
+    # It is empty once any program has had them all.
+    changed_flags: dict[tuple[str, str], list[str]] = field(default_factory=dict)
     assertions: int = 0
     comparisons: WorstComparisons = field(default_factory=WorstComparisons)
     scalars: Scalars = field(default_factory=Scalars)
@@ -75,14 +79,21 @@ class Evidence:
         return self.inapplicable
 
     def proof(self, mode: str) -> str:
-        if mode not in self.at_work():
+        if mode not in self.at_work() or self._changed_flags(mode):
             return "unexercised"
         return "proven" if self.assertions else "unchecked"
 
     def remark(self, mode: str) -> Note:
         if mode in self.called - self.at_work():
             return note("empty_program")
+        if mode in self.at_work() and self.changed_flags and not self.waived:
+            names = ", ".join(self._changed_flags(mode))
+            return note("flags_changed", names=names) if names else note("flags_were_set")
         return self.waived
+
+    def _changed_flags(self, mode: str) -> list[str]:
+        ir = mode if mode in ("legacy", "pt") else "pir"
+        return self.changed_flags.get(("ran" if self.ran else "built", ir), [])
 
 
 current = Evidence()

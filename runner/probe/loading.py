@@ -24,6 +24,7 @@ from . import (
     switches,
     tracing,
     tree,
+    user_flags,
     witness,
 )
 from .families import FAMILIES
@@ -82,7 +83,8 @@ def _install(families: list[Family], config: dict[str, Any]) -> None:
             family.on_import(module)
 
     install_common()
-    compiler.install(config["cinn"], force_cinn="cinn" not in config["upstream_modes"])
+    compiler.install(config["cinn"], forced="cinn" not in config["upstream_modes"])
+    user_flags.wanted.update(config["flags"])
     tracing.install()
     rewrite.install(on_import)
     for family in families:

@@ -66,6 +66,7 @@ class CaseResult(unittest.TestResult):
         return {
             **ending,
             **seen.comparisons.report(passed),
+            **seen.counts,
             "trace": seen.trace.report(),
             "observed": sorted(seen.observed()),
             "assertions": seen.assertions,

@@ -8,6 +8,7 @@ import itertools
 import os
 import random
 import re
+import sys
 import time
 import unittest
 from contextlib import nullcontext
@@ -18,7 +19,7 @@ from typing import Any, Iterator, Tuple
 import numpy as np
 import paddle
 
-from . import channel, comparisons, evidence, origins, tree, witness
+from . import channel, comparisons, compiler, evidence, origins, tree, witness
 from .families.base import Family, Step, Test
 from .outcomes import CaseResult
 
@@ -81,6 +82,8 @@ class Suite:
                 "enabled": test.enabled,
                 "inapplicable": test.inapplicable,
                 "certain": test.certain,
+                "stages": test.stages,
+                "is_imported_base": self._is_imported_base(test),
                 "origin": origins.origin(test),
                 **origins.subject(test),
             }
@@ -88,6 +91,16 @@ class Suite:
         ]
         facts = {"imports": tree.imported(), "reaches_runner": self.reaches_runner}
         return {"tests": tests, "order": order, **facts}
+
+    def _is_imported_base(self, test: Test) -> bool:
+        """Whether its class comes from another module, to be inherited from."""
+        cls = type(test.instance)
+        home = sys.modules.get(cls.__module__)
+        if test.family.name != "plain" or home is self.module:
+            return False
+        is_base = any(cls in other.__mro__[1:] for other in self.classes)
+        is_helper = not cls.__module__.rpartition(".")[2].startswith("test_")
+        return getattr(home, cls.__name__, None) is cls and (is_base or is_helper)
 
     def _ungenerated(self, classes: list[type]) -> Iterator[unittest.TestCase]:
         for cls, family in itertools.product(classes, self.families):
@@ -99,6 +112,7 @@ class Suite:
     def _add(self, instance: unittest.TestCase) -> Test:
         claims = (family.claim(self._class_name(instance), instance) for family in self.families)
         test = next(filter(None, claims))
+        test.family.read_requests(test)
         if hasattr(self.module, "load_tests") and test.case == instance._testMethodName:
             # load_tests can add one method many times, with other arguments.
             names = itertools.chain([test.case], (f"{test.case}[{n}]" for n in itertools.count(2)))
@@ -149,6 +163,7 @@ class Suite:
         start = time.monotonic()
         witness.mark_pir_program()
         test = step.test
+        compiler.begin(not step.enabled, test.requests, step.note_request)
         with test.family.running(step) if step.mode else nullcontext(test.instance) as instance:
             result.run(instance)
             witness.check_pir_program()

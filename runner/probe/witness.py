@@ -6,27 +6,22 @@ A flag read back proves nothing, so every hook sits where a program is handled.
 from __future__ import annotations
 
 import functools
-import os
 from typing import Any
 
 import paddle
 import paddle.decomposition
-import paddle.jit.sot
 from paddle.base import executor, framework
 from paddle.jit.dy2static import partial_program, pir_partial_program, program_translator
-from paddle.jit.sot.opcode_translator import skip_files
 
-from . import assertions, evidence, programs, rewrite, switches
+from . import compiler, evidence, programs, rewrite, sot, switches, user_flags
 from .hooks import Function, wrap
+from .stage_requests import CINN, PRIM
 
-_size_on_entry = 0  # of the PIR program that is being built
+_size_on_entry = 0  # operators in the current PIR program when it became current
 
 
 def install() -> None:
-    # SOT must not trace our hooks as if they were the test's code.
-    skip_files.skip_file_names.add(os.path.dirname(__file__) + os.sep)
-    skip_files.setup_skip_files()
-    wrap(paddle.jit.sot, "symbolic_translate", _symbolic_translate)
+    sot.install()
     wrap(program_translator.StaticFunction, "__call__", _asks)
 
     wrap(executor.Executor, "_run_impl", _run_legacy)
@@ -53,11 +48,6 @@ def install() -> None:
             wrap(owner, name, _compile)
 
 
-def _symbolic_translate(original: Function, *args: Any, **kwargs: Any) -> Any:
-    evidence.current.asked = True
-    return assertions.without_measuring(original(*args, **kwargs))
-
-
 def _asks(original: Function, *args: Any, **kwargs: Any) -> Any:
     evidence.current.asked = True
     return original(*args, **kwargs)
@@ -66,8 +56,16 @@ def _asks(original: Function, *args: Any, **kwargs: Any) -> Any:
 def _runs(mode: str, program: Any) -> None:
     seen = evidence.current
     seen.asked = True
-    if mode not in seen.ran and programs.do_work(programs.operators(program)):
+    is_news = mode not in seen.ran or seen.changed_flags.get(("ran", mode))
+    if is_news and programs.do_work(programs.operators(program)):
         seen.ran.add(mode)
+        _note_flags("ran", mode)
+
+
+def _note_flags(how: str, mode: str) -> None:
+    changed = evidence.current.changed_flags
+    if user_flags.wanted and changed.get((how, mode)) != []:
+        changed[how, mode] = user_flags.changed()
 
 
 def _run_legacy(original: Function, self: Any, program: Any, **kwargs: Any) -> Any:
@@ -106,6 +104,7 @@ def _builds(mode: str, operators: list[str]) -> None:
         evidence.current.asked = True
         if programs.do_work(operators):
             evidence.current.built.add(mode)
+            _note_flags("built", mode)
 
 
 def _append_op(original: Function, *args: Any, **kwargs: Any) -> Any:
@@ -143,6 +142,8 @@ def _translate(original: Function, *args: Any, **kwargs: Any) -> Any:
 
 
 def _decompose(original: Function, program: Any, *args: Any, **kwargs: Any) -> Any:
+    if paddle.base.core._is_fwd_prim_enabled():
+        compiler.request(PRIM)
     before = programs.operators(program)
     answer = original(program, *args, **kwargs)
     evidence.current.reached.add("prim")
@@ -154,6 +155,7 @@ def _decompose(original: Function, program: Any, *args: Any, **kwargs: Any) -> A
 def _call_vjp(original: Function, op: Any, *args: Any, **kwargs: Any) -> Any:
     if not paddle.base.core._is_bwd_prim_enabled() or evidence.current.backward_decomposed:
         return original(op, *args, **kwargs)
+    compiler.request(PRIM)
     name = programs.name_of(op).rstrip("_")
     program = paddle.pir.core.default_main_program()
     before = programs.operators(program)
@@ -183,8 +185,11 @@ def _backward(original: Function, *args: Any, **kwargs: Any) -> Any:
 
 
 def _compile(original: Function, program: Any, *args: Any, **kwargs: Any) -> Any:
+    compiler.request(CINN)
+    seen, before = evidence.current, programs.operators(program).count("jit_kernel")
     answer = original(program, *args, **kwargs)
-    evidence.current.reached.add("cinn")
-    if "jit_kernel" in programs.operators(program):
-        evidence.current.changed.add("cinn")
+    kernels = programs.operators(program).count("jit_kernel") - before
+    seen.reached.add("cinn")
+    seen.changed.update(["cinn"] if kernels else [])
+    seen.counts["kernels"] = seen.counts.get("kernels", 0) + kernels
     return answer

@@ -67,7 +67,7 @@ def with_cinn_flags(paddle):
     """FLAGS_prim_all too, which the CPU wheel lacks and Paddle's CINN tests set."""
     framework, core = paddle.base.framework, paddle.base.core
     real = framework._global_flags()
-    names = ("FLAGS_use_cinn", "FLAGS_prim_all")
+    names = ("FLAGS_use_cinn", "FLAGS_cinn_debug", "FLAGS_prim_all")
     added = {name: os.environ.get(name, "").lower() in ("1", "true") for name in names}
 
     class Flags:

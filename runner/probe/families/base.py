@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import dis
+import functools
 import inspect
+import re
 import unittest
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, ContextManager, Iterator
 
-from .. import channel, tree
+from .. import channel, compiler, stage_requests, switches, tree
 from ..notes import Note
 
 
@@ -26,6 +28,9 @@ class Test:
     inapplicable: dict[str, dict[str, Note]] = field(default_factory=dict)
     # False where the harness names its modes only as the test runs.
     certain: bool = True
+    requests: set[str] = field(default_factory=set)  # for prim and CINN, as its source makes them
+    # What those add to `enabled`, for each variant that has to be watched to be sure of it.
+    stages: dict[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass
@@ -40,16 +45,27 @@ class Step:
     lenient: bool = False
     decorated: bool = False  # as if it had `test_with_pir_api`
     declared: set[str] = field(default_factory=set)
+    requests: set[str] = field(default_factory=set)  # for prim and CINN, as the case made them
 
     def declare(self, modes: set[str]) -> None:
         """Sent at once, so that it is known even if the case then crashes."""
         self.declared |= modes
         channel.send("progress", declared=sorted(self.declared))
 
+    def note_request(self, request: str) -> None:
+        """Sent at once, like `declare`."""
+        if request not in self.requests:
+            self.requests.add(request)
+            context = self.test.requests & {stage_requests.KERNELS, stage_requests.STRATEGY}
+            stages = self.test.family.stages(self.requests | context)
+            channel.send("progress", stages=sorted(stages))
+
 
 class Family:
     name: str
     seeds_itself = False
+    # What the test code of a file mentions, if its tests may ask for prim or CINN themselves.
+    may_request: re.Pattern[str] | None = None
 
     def __init__(self, file: str, upstream_modes: list[str | None], seed: int) -> None:
         self.file, self.module, self.seed = file, PurePosixPath(file).stem, seed
@@ -64,6 +80,29 @@ class Family:
     def claim(self, class_name: str, instance: unittest.TestCase) -> Test | None:
         raise NotImplementedError
 
+    def stages(self, requests: set[str]) -> set[str]:
+        return compiler.stages(requests)
+
+    def read_requests(self, test: Test) -> None:
+        """Give the first answer to which of prim and CINN the test turns on."""
+        in_pir = [v for v, modes in test.enabled.items() if set(modes) & set(switches.PIR_MODES)]
+        if not (in_pir and self.may_request and _test_code_mentions(self.may_request)):
+            return
+        starts = ("", "setUp", "setUpClass")
+        functions = {f for method in starts for f in reachable(test.instance, method)}
+        own = (f.__code__ for f in functions if tree.is_test_code(f.__code__.co_filename))
+        test.requests = stage_requests.in_source(map(source_of, own))
+        if "cinn" in self.upstream_modes and stage_requests.KERNELS in test.requests:
+            test.requests.add(stage_requests.CINN)
+        test.stages = dict.fromkeys(in_pir, sorted(self.stages(test.requests)))
+
+    def mode_to_set(self, step: Step) -> str:
+        """A test that turns a stage on itself gets only PIR, or its reference would change too."""
+        assert step.mode
+        is_launched = set(self.upstream_modes) & set(switches.PRIM_MODES)
+        is_its_own = step.enabled and step.mode in switches.PRIM_MODES and not is_launched
+        return "pir" if is_its_own else step.mode
+
     def place_of(self, instance: unittest.TestCase) -> tuple[str, str | None]:
         """The variant and mode that upstream's own case stands for."""
         return "", None
@@ -75,6 +114,20 @@ class Family:
     def running(self, step: Step) -> ContextManager[unittest.TestCase]:
         """Gives the case to run, with the step's mode in force."""
         raise NotImplementedError
+
+
+@functools.lru_cache(maxsize=None)
+def _test_code_mentions(pattern: re.Pattern[str]) -> bool:
+    files = [Path(tree.roots[0], path) for path in tree.imported() if path.endswith(".py")]
+    own = (file for file in files if tree.is_test_code(str(file)) and file.is_file())
+    return any(pattern.search(file.read_text("utf-8", "replace")) for file in own)
+
+
+@functools.lru_cache(maxsize=None)
+def source_of(code: CodeType) -> str:
+    with suppress(OSError):
+        return inspect.getsource(code)
+    return ""
 
 
 def reachable(
@@ -115,7 +168,7 @@ def _named_by(function: FunctionType, cls: type) -> Iterator[Any]:
 
 
 def _attributes(code: CodeType, module: dict[str, Any]) -> Iterator[str]:
-    """Those that could be methods of the test, which `paddle.static` could not."""
+    """The attributes that could be methods of the test, unlike `paddle.static`."""
     of_module = False
     for instruction in dis.get_instructions(code):
         if instruction.opname.endswith(("_ATTR", "_METHOD")):

@@ -14,8 +14,8 @@ from contextlib import ExitStack, contextmanager
 from types import ModuleType
 from typing import Any, Iterator
 
-from .. import compiler, switches
-from ..hooks import Function, environment
+from .. import compiler, stage_requests, switches
+from ..hooks import Function
 from ..notes import note
 from .base import Family, Step, Test
 
@@ -34,6 +34,7 @@ AXES = {"ir_mode": "IrMode", "backend_mode": "BackendMode"}
 
 class Dy2St(Family):
     name = "dy2st"
+    may_request = stage_requests.MENTIONS_PRIM
     harness: ModuleType
 
     def on_import(self, module: ModuleType) -> None:
@@ -45,19 +46,19 @@ class Dy2St(Family):
         create = metaclass.__new__
 
         def remember(meta: type, name: str, bases: Any, attrs: dict[str, Any]) -> Any:
-            written = {
+            method = {
                 key: value
                 for key, value in attrs.items()
                 if key.startswith("test") and inspect.isfunction(value)
             }
-            return create(meta, name, bases, {**attrs, WRITTEN: written})
+            return create(meta, name, bases, {**attrs, WRITTEN: method})
 
         metaclass.__new__ = staticmethod(remember)
 
     def claim(self, class_name: str, instance: unittest.TestCase) -> Test | None:
         cls = type(instance)
         case, _, suffix = instance._testMethodName.rpartition("__")
-        if case not in _written(cls) or suffix not in self.suffixes:
+        if case not in _original_methods(cls) or suffix not in self.suffixes:
             return None
         possible = {self.suffixes[suffix] for suffix in self._forced_cases(cls, case)}
         test = Test(
@@ -71,13 +72,17 @@ class Dy2St(Family):
                 test.inapplicable.setdefault(variant, {})[mode] = reason
         return test
 
+    def stages(self, requests: set[str]) -> set[str]:
+        """Only the harness enables `cinn`."""
+        return requests & {stage_requests.PRIM}
+
     def place_of(self, instance: unittest.TestCase) -> tuple[str, str | None]:
         return self.suffixes[instance._testMethodName.rpartition("__")[2]]
 
     def ungenerated(self, cls: type) -> list[unittest.TestCase]:
         """Methods with every mode disabled, which upstream never sees."""
         hidden = []
-        for case in _written(cls):
+        for case in _original_methods(cls):
             forced = self._forced_cases(cls, case)
             if forced and not self._generated(cls, case):
                 instance = cls()
@@ -89,8 +94,9 @@ class Dy2St(Family):
     def running(self, step: Step) -> Iterator[unittest.TestCase]:
         assert step.mode
         cls, case = type(step.test.instance), step.test.case
-        own = step.mode in step.test.enabled[step.variant]
-        wanted = step.variant, step.mode if own else _generated_as(step.mode)
+        mode = "pir" if step.enabled and step.mode == "prim" else step.mode  # it turns prim on
+        own = mode in step.test.enabled[step.variant]
+        wanted = step.variant, mode if own else _generated_as(mode)
         suffix = next(suffix for suffix, place in self.suffixes.items() if place == wanted)
         if not own:
             method = self._forced_cases(cls, case, cinn=step.mode == "cinn")[suffix]
@@ -110,15 +116,15 @@ class Dy2St(Family):
         return [place for suffix, place in places if getattr(cls, f"{case}__{suffix}", None)]
 
     def _forced_cases(self, cls: type, case: str, cinn: bool = False) -> dict[str, Function]:
-        written = _written(cls)[case]
+        method = _original_methods(cls)[case]
 
-        @functools.wraps(written)
+        @functools.wraps(method)
         def widened(*args: Any, **kwargs: Any) -> Any:
             if not cinn:
-                return written(*args, **kwargs)
+                return method(*args, **kwargs)
             # Inside the harness's guard, which turns CINN off for its PHI cases.
-            with environment({"ENABLE_CINN_IN_DY2ST": "True"}):
-                return written(*args, **kwargs)
+            with compiler.allowed_in_to_static():
+                return method(*args, **kwargs)
 
         vars(widened)["disabled_test_cases"] = []
         for attribute, name in AXES.items():
@@ -135,7 +141,7 @@ def _generated_as(mode: str) -> str:
     return "pir" if mode in switches.PIR_MODES else mode
 
 
-def _written(cls: type) -> dict[str, Function]:
+def _original_methods(cls: type) -> dict[str, Function]:
     layers = (vars(base).get(WRITTEN, {}) for base in reversed(cls.__mro__))
     return {name: function for layer in layers for name, function in layer.items()}
 

@@ -24,7 +24,7 @@ import paddle
 from .. import channel, compiler, evidence, switches, tree
 from ..hooks import Function, do_nothing, environment, overridden, wrap
 from ..notes import Note, note
-from .base import Family, Step, Test, mentioned, reachable
+from .base import Family, Step, Test, mentioned, reachable, source_of
 
 CHECKS = (
     *("check_output", "check_output_with_place", "check_grad", "check_grad_with_place"),
@@ -34,6 +34,7 @@ STAGES = (
     *("check_dygraph", "check_prim", "check_cinn", "check_auto_parallel", "check_pir_onednn"),
     *("check_pir", "check_new_ir", "check_prim_pir", "only_check_prim"),
 )
+SYMBOL_STAGE = "check_symbol_infer"  # of the shapes that CINN compiles for
 PIR_KEYWORDS = ("check_pir", "check_new_ir")  # the second is its name before October 2023
 PRIM_KEYWORDS = ("check_prim", "check_prim_pir")
 PT_LISTED, PT_RELAXED, PT_WAIVED = (
@@ -137,7 +138,7 @@ class OpTest(Family):
 
 
 def _without_audit(tear_down: Function) -> Function:
-    """It demands a gradient check somewhere in the class, which one case alone cannot show."""
+    """The audit demands a gradient check in the class, which one case cannot show."""
 
     def quiet(cls: type) -> None:
         with suppress(AssertionError):
@@ -180,8 +181,8 @@ def _written_calls(functions: list[FunctionType]) -> Iterator[dict[str, bool]]:
 def _calls_in(code: Any) -> list[dict[str, bool]]:
     """For each check in the source, the keywords that are plainly true."""
     try:
-        nodes = ast.walk(ast.parse(textwrap.dedent(inspect.getsource(code))))
-    except (OSError, SyntaxError):  # a lambda, or text that defeats dedent
+        nodes = ast.walk(ast.parse(textwrap.dedent(source_of(code))))
+    except SyntaxError:  # a lambda, or text that defeats dedent
         return []
     return [
         {str(k.arg): getattr(k.value, "value", None) is True for k in node.keywords}
@@ -219,6 +220,8 @@ def _why_inapplicable(mode: str, instance: Any, check: Function, arguments: dict
 def _narrow(mode: str, arguments: dict[str, Any]) -> None:
     on = {"prim": ("check_prim_pir", "only_check_prim"), "pir": PIR_KEYWORDS, "cinn": PIR_KEYWORDS}
     arguments.update({name: name in on.get(mode, ()) for name in STAGES if name in arguments})
+    if mode != "cinn" and SYMBOL_STAGE in arguments:
+        arguments[SYMBOL_STAGE] = False
 
 
 @contextmanager
@@ -266,7 +269,8 @@ def _without_legacy(instance: Any, arguments: dict[str, Any]) -> Iterator[None]:
     if "checker" in arguments:
         checker = arguments["checker"]
         arguments["checker"] = lambda outs: checker(outs) if len(outs) else None
-    after_dygraph = arguments.get("check_dygraph") and not getattr(instance, "is_mkldnn_op", bool)()
+    is_onednn = any(getattr(instance, name, bool)() for name in ("is_onednn_op", "is_mkldnn_op"))
+    after_dygraph = arguments.get("check_dygraph") and not is_onednn
     if after_dygraph and "max_relative_error" in arguments and instance.is_bfloat16_op():
         arguments["max_relative_error"] = max(arguments["max_relative_error"], 0.03)
     get_gradient = getattr(instance, "_get_gradient", do_nothing)

@@ -11,7 +11,7 @@ from typing import Any, Iterator, NamedTuple
 import paddle
 from paddle import pir_utils
 
-from .. import channel, evidence, switches
+from .. import channel, evidence, stage_requests, switches
 from ..hooks import Function, overridden
 from .base import Family, Step, Test, reachable
 from .plain import in_mode
@@ -34,6 +34,7 @@ MARK = "__pirboard_modes__"
 
 class PirApi(Family):
     name = "pir_api"
+    may_request = stage_requests.MENTIONS_ANY
     step: Step | None = None
 
     def prepare(self) -> None:
@@ -79,7 +80,7 @@ class PirApi(Family):
                 if original and decorator is COMPARES and step.mode == "pt" and not step.solo:
                     with switches.switched("legacy"):  # its check is that the two agree
                         return original(_announced(body))(*args, **kwargs)
-                with _guard(decorator, step.mode, step.enabled):
+                with _guard(decorator, self.mode_to_set(step), step.enabled):
                     return body(*args, **kwargs)
 
             setattr(once, MARK, decorator.modes)
@@ -89,7 +90,7 @@ class PirApi(Family):
 
 
 def _announced(body: Function) -> Function:
-    """So that a failure of the legacy half is not put down to `pt`."""
+    """Announce each half, so that a failure of the legacy one is not put down to `pt`."""
 
     @functools.wraps(body)
     def half(*args: Any, **kwargs: Any) -> Any:

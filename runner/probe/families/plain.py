@@ -8,13 +8,14 @@ from typing import ContextManager, Iterator
 
 from paddle import pir_utils
 
-from .. import compiler, switches
+from .. import compiler, stage_requests, switches
 from ..hooks import overridden
 from .base import Family, Step, Test
 
 
 class Plain(Family):
     name = "plain"
+    may_request = stage_requests.MENTIONS_ANY
 
     def claim(self, class_name: str, instance: unittest.TestCase) -> Test:
         # Read after the import, since a file may pick its IR at the top.
@@ -23,9 +24,8 @@ class Plain(Family):
 
     @contextmanager
     def running(self, step: Step) -> Iterator[unittest.TestCase]:
-        assert step.mode
-        instance = step.test.instance
-        with _decorated(instance) if step.decorated else in_mode(step.mode, step.enabled):
+        instance, mode = step.test.instance, self.mode_to_set(step)
+        with _decorated(instance) if step.decorated else in_mode(mode, step.enabled):
             yield instance
 
 

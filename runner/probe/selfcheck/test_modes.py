@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import paddle
 
-os.environ["MIN_GRAPH_SIZE"] = "0"  # or SOT would run so small a function eagerly
+os.environ.setdefault("MIN_GRAPH_SIZE", "0")  # or SOT would run so small a function eagerly
 
 X = np.array([[0.0, 1.0], [2.0, 2.0]], "float32")
 EXPECTED = np.exp(X) / np.exp(X).sum(axis=1, keepdims=True)

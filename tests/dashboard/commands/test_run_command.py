@@ -58,11 +58,13 @@ def test_it_runs_a_directory_and_reports_every_file(run, checkout, tmp_path):
 
 
 def test_one_passing_method_in_a_user_defined_mode_exits_0(run, pirboard, checkout):
-    check = (
-        "    def test_flag(self):\n        assert doubled([1, 2])[0] == int(os.environ['TWO'])\n"
-    )
+    check = "    def test_flag(self):\n"
+    check += "        assert doubled([1, 2])[0] == int(os.environ['MIN_GRAPH_SIZE'])\n"
     checkout.commit({FILE: PROGRAM_TESTS + check})
-    assert "TWO=2" in pirboard("mode", "mine", "--base=pir", "--flag=TWO=2").stdout
+    assert (
+        "MIN_GRAPH_SIZE=2"
+        in pirboard("mode", "mine", "--base=pir", "--flag=MIN_GRAPH_SIZE=2").stdout
+    )
     done = run("--mode", "mine", f"{FILE}::TestScale::test_flag")
     assert done.returncode == 0, done.stdout + done.stderr
     assert re.search(r"TestScale::test_flag +(✓ migrated|↑ ready)", done.stdout)

@@ -7,9 +7,10 @@ import pytest
 from dashboard.progress.filtering.filter import Filter
 from dashboard.progress.numerics.precision import coverage
 from dashboard.runs.models import Cell, Platform, Result
-from runner import Selector
+from runner import MODES, JobSpec, Selector, execute
 from tests.support.measured import address, one_paddle, store, store_as
-from tests.support.trees import run, sample
+from tests.support.trees import FILE as SAMPLE
+from tests.support.trees import Results, make_tree, run, sample
 from tests.support.world import collection, result
 
 pytestmark = pytest.mark.django_db
@@ -34,6 +35,15 @@ class Compiled(unittest.TestCase):
     def test_default(self):
         self.check()
         assert "FLAGS_use_cinn" not in os.environ and os.environ["ENABLE_CINN_IN_DY2ST"] == "False"
+"""
+
+
+FAILS_ONCE = """
+import unittest
+
+class Lucky(unittest.TestCase):
+    def test_fails_once(self):
+        assert open("../luck").read()
 """
 
 
@@ -206,8 +216,15 @@ def test_a_leaked_flag_does_not_reach_the_next_case(reported):
     assert (follower.proof, follower.observed) == ("proven", ["pir"])
 
 
-def test_fail_then_pass_is_flaky_and_both_attempts_are_kept(world, maintainer, reported):
-    store(world, reported, "test_fails_once")
+def test_fail_then_pass_is_flaky_and_both_attempts_are_kept(world, maintainer, paddle, tmp_path):
+    """No state outlives an attempt, so the test's luck is changed from outside."""
+    tree = make_tree(tmp_path, FAILS_ONCE, others={"test/luck": ""})
+    events = []
+    for event in execute(JobSpec(file=SAMPLE, modes=[MODES["pir"]]), tree, paddle):
+        events.append(event)
+        if event.kind == "doubt":
+            (tree / "test/luck").write_text("good")
+    store(world, Results(events), "test_fails_once")
     stored = Result.objects.get(mode="pir").record()
     assert [(a.start, a.outcome) for a in (stored, *stored.other_attempts)] == [
         ("clean", "fail"),

@@ -32,7 +32,6 @@ def test_each_mode_runs_its_own_program(results, case, mode, observed):
         ("test_only_moves_data pir", "unexercised"),
         ("test_only_moves_data legacy", "unexercised"),
         ("test_single_fetch prim", "proven"),
-        ("test_sets_the_cinn_flag pir", "proven"),
         ("test_only_builds pir", "proven"),
         ("test_only_builds legacy", "proven"),
         ("test_only_builds pt", "unexercised"),
@@ -47,7 +46,6 @@ def test_each_mode_runs_its_own_program(results, case, mode, observed):
         ("test_primitive prim", "not_applicable"),
         ("test_backward prim", "proven"),
         ("test_backward_never_run prim", "not_applicable"),
-        ("test_asks_for_cinn pir", "proven"),
     ],
 )
 def test_verdict(results, key, verdict):
@@ -70,7 +68,14 @@ def test_asking_for_a_program_is_told_from_never_asking(results):
 
 
 def test_only_the_default_ir_is_enabled(results, paddle):
-    assert {r.mode for r in results.values() if r.enabled} == {paddle.default_mode}
+    others = [result for result in results.values() if "cinn" not in result.case]
+    assert {result.mode for result in others if result.enabled} == {paddle.default_mode}
+
+
+@pytest.mark.parametrize("case", ["test_sets_the_cinn_flag", "test_asks_for_cinn"])
+def test_a_request_for_cinn_is_turned_off_when_pir_is_forced(results, paddle, case):
+    expected = "not_applicable" if paddle.default_mode == "pir" else "proven"
+    assert results.verdict(f"{case} pir") == expected
 
 
 def test_cinn_is_never_a_pass_without_cinn(results, paddle):

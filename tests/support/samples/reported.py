@@ -1,7 +1,6 @@
 """Run in `pir`, and the last class in `legacy` too."""
 
 import ctypes
-import mmap
 import os
 import unittest
 import warnings
@@ -11,7 +10,6 @@ import paddle
 from ir_guards import fresh_program, old_ir
 from paddle.jit.sot.utils.envs import min_graph_size_guard
 
-ATTEMPTS = mmap.mmap(-1, 1)  # shared by the processes that fork from this import
 X = np.float32([1, 2])
 
 
@@ -71,10 +69,6 @@ class Reported(unittest.TestCase):
 
     def test_bf16_bits(self):
         np.testing.assert_array_equal(np.uint16([0x3F80]), np.uint16([0x3F81]))
-
-    def test_fails_once(self):
-        ATTEMPTS[0] += 1
-        np.testing.assert_allclose(scaled(), 2 * X + (ATTEMPTS[0] == 1))
 
 
 class Crashing(unittest.TestCase):
