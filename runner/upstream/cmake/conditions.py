@@ -46,6 +46,8 @@ def evaluate(words: Sequence[str], context: Context) -> Truth:
     """In CMake's order: brackets, tests, comparisons, NOT, and then AND and OR from the left."""
     if len(words) == 1:
         return _truth(words[0], context)
+    if len(words) == 2 and words[0] in UNARY:  # asked of every name on the white lists
+        return context.holds(*words)
     words = _without_brackets(words, context)
     words = _reduced(words, UNARY, False, lambda _, key, word: context.holds(key, word))
     words = _reduced(words, BINARY, True, lambda *parts: _compare(context, *parts))

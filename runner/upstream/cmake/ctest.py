@@ -46,6 +46,7 @@ class Ctests:
     def __init__(self) -> None:
         self.all: list[Ctest] = []
         self._places: dict[str, list[int]] = {}  # two uncertain branches can declare one name
+        self.earliest_changed = 0  # the lowest place that a property was set at; -1 for no test
 
     def add(self, test: Ctest) -> None:
         self._places.setdefault(test.name, []).append(len(self.all))
@@ -67,7 +68,9 @@ class Ctests:
         if UNKNOWN in "".join(names):
             names = list(self._places)
         for name in items(unmarked(";".join(names))):
-            for place in self._places.get(name, ()):
+            places = self._places.get(name, ())
+            self.earliest_changed = min(self.earliest_changed, places[0] if places else -1)
+            for place in places:
                 test = self.all[place]
                 if doubt and key in ("ENVIRONMENT", "WORKING_DIRECTORY", "DISABLED"):
                     test = test._replace(doubt=test.doubt or doubt)

@@ -84,6 +84,7 @@ class Interpreter:
         self._item_doubts: dict[str, Doubt] = {}
 
     def run_file(self, path: str) -> None:
+        self._spend(1)
         self.inputs.add(path)
         self._side_effects += 1
         outer, self.path = self.path, path
@@ -111,7 +112,7 @@ class Interpreter:
     def run(self, commands: Iterable[Command]) -> None:
         for command in commands:
             words = [] if command.name == "if" else self.scope.expand(command.arguments)
-            self._spend(1 + len(words) // 20)
+            self._steps += 1 + len(words) // 20
             try:
                 if handler := HANDLERS.get(command.name):
                     handler(self, command, words)
@@ -298,19 +299,22 @@ class Interpreter:
         self._side_effects += 1
 
     def _call_function(self, function: Function, words: list[str], key: tuple[object, ...]) -> None:
+        self._spend(1)
         caller, effects, first = self.scope, self._side_effects, len(self.tests.all)
-        self.scope = own = caller.child()
+        self.scope, self.tests.earliest_changed = (own := caller.child()), first
         own.variables |= _parameters(function.definition, words)
         try:
             self.run_to_return(function.definition.body)
         finally:
             self.scope = caller
-        if effects == self._side_effects and not own.for_parent and not own.for_cache:
+        is_self_contained = effects == self._side_effects and self.tests.earliest_changed >= first
+        if is_self_contained and not own.for_parent and not own.for_cache:
             values = tuple(map(caller.variables.get, own.read))
             function.calls[key] = Call(tuple(own.read), values, self.tests.all[first:])
         caller.absorb(own.read, own.for_parent, own.for_cache)
 
     def _expand_macro(self, definition: Command, words: list[str]) -> None:
+        self._spend(1)
         parameters = _parameters(definition, words)
         hidden = {name: self.get(name) for name in parameters}
         self.scope.variables |= parameters
@@ -380,12 +384,10 @@ class Interpreter:
         self.tests.add(Ctest.of(words, self._doubt_in(command, words)))
 
     def _set_tests_properties(self, command: Command, words: list[str]) -> None:
-        self._side_effects += 1
         self.tests.set_tests_properties(words, self._doubt_in(command, words))
 
     def _set_property(self, command: Command, words: list[str]) -> None:
         if words[0] == "TEST":
-            self._side_effects += 1
             self.tests.set_test_property(words[1:], self._doubt_in(command, words))
 
     def _get_test_property(self, _: Command, words: list[str]) -> None:

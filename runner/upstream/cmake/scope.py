@@ -61,9 +61,10 @@ class Scope:
             if isinstance(part, str):
                 text += part
             elif not part.is_environment:  # CI's own variables count as unset
-                text += self.get(self._filled(part.name)) or ""
-            if len(text) > MAX_LENGTH:
-                raise TooComplex
+                name = part.name if isinstance(part.name, str) else self._filled(part.name)
+                text += self.get(name) or ""
+                if len(text) > MAX_LENGTH:
+                    raise TooComplex
         return text
 
     def merge(self, outcomes: list[Variables]) -> list[str]:

@@ -28,7 +28,7 @@ class Quoted(str):
 class Reference(NamedTuple):
     """`${name}`, whose name may hold references too."""
 
-    name: "Template"
+    name: "str | Template"
     is_environment: bool
 
 
@@ -131,7 +131,9 @@ def _template(pieces: Iterator[str], depth: int) -> Template:
         if piece == "}" and depth:
             break
         if piece[0] == "$" and piece[-1] == "{" and depth < MAX_DEPTH:
-            parts.append(Reference(_template(pieces, depth + 1), piece == "$ENV{"))
+            name = _template(pieces, depth + 1)
+            is_plain = len(name) == 1 and isinstance(name[0], str)
+            parts.append(Reference(str(name[0]) if is_plain else name, piece == "$ENV{"))
         else:
             parts.append(ESCAPES.get(piece[1:], piece[1:]) if piece[0] == "\\" else piece)
     return tuple(parts)

@@ -84,9 +84,10 @@ def _without(value: str, removed: list[str]) -> str:
         elif MAYBE in item:
             text = text.replace(f";{unmarked(item)};", f";{MAYBE}{unmarked(item)};")
         else:
-            for form in (f";{item};", f";{MAYBE}{item};") if MAYBE in text else (f";{item};",):
-                while len(text) > len(text := text.replace(form, ";")):
-                    pass
+            for form in (f";{item};", f";{MAYBE}{item};")[: 1 + (MAYBE in text)]:
+                at = 0
+                while (at := text.find(form, at)) >= 0:
+                    text = text[:at] + text[at + len(form) - 1 :]
     return text[1:-1]
 
 

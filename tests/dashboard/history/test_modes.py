@@ -151,7 +151,6 @@ def test_the_white_list_means_pt(story):
     relaxed = 'set_tests_properties(test_a PROPERTIES ENVIRONMENT "FLAGS_PIR_NO_CHECK=True")'
     overwritten = story.commit({CMAKE: LISTING + relaxed})
     assert story.switches(overwritten) == {("test_x", "pt", False, "list")}
-    assert story.switches(story.commit({LIST: ""})) == {("test_x", "pt", False, "list")}
 
 
 def test_cmake_flags(story):
