@@ -42,11 +42,18 @@ class Forker:
             pipe.write(json.dumps(command))
         meanwhile()
         self._waiting = self._fork()
-        status = os.waitpid(child.pid, 0)[1]
-        while strays := children() - {self._waiting.pid}:
+        status = os.waitpid(child.pid, os.WUNTRACED)[1]
+        spared = {self._waiting.pid}
+        if os.WIFSTOPPED(status):
+            if not children(child.pid):  # it is reaped after the next case
+                spared.add(child.pid)
+            os.kill(child.pid, signal.SIGKILL)
+        while strays := children() - spared:
             for pid in strays:
                 os.kill(pid, signal.SIGKILL)
                 os.waitpid(pid, 0)
+        if os.WIFSTOPPED(status):
+            return -os.WSTOPSIG(status)
         return -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
 
     def _fork(self) -> _Child:
@@ -63,6 +70,7 @@ class Forker:
         try:
             os.setpgid(0, 0)
             confine.die_with_parent()
+            descriptors = _descriptors() - {f"/proc/self/fd/{commands}"}
             self._prepare()
             with open(commands) as pipe:
                 command = pipe.read()
@@ -70,14 +78,18 @@ class Forker:
                 faulthandler.register(signal.SIGUSR1)
                 channel.take_over()
                 self._run(json.loads(command))
+            # Freeing its memory takes as long as a short case. If it holds no port, lock or card,
+            # it stops instead, and the next case starts while it is being killed.
+            if _descriptors() <= descriptors:
+                os.kill(os.getpid(), signal.SIGSTOP)
         except BaseException:
             traceback.print_exc()
             leave(1)
         leave()
 
 
-def children() -> set[int]:
-    lists = glob.glob("/proc/self/task/*/children")
+def children(parent: int | str = "self") -> set[int]:
+    lists = glob.glob(f"/proc/{parent}/task/*/children")
     if not lists:
         raise OSError("This kernel does not list a process's children.")
     return {int(pid) for file in lists for pid in Path(file).read_text().split()}
@@ -86,13 +98,17 @@ def children() -> set[int]:
 def unforkable_things() -> set[object]:
     """What a fork would lose (threads), or share with every other fork (all the rest)."""
     mappings = Path("/proc/self/maps").read_text().splitlines()
-    descriptors = (path for path in glob.glob("/proc/self/fd/*") if os.path.lexists(path))
     return {
         *os.listdir("/proc/self/task"),
         *children(),
-        *descriptors,
+        *_descriptors(),
         *(mapping for mapping in mappings if " rw-s " in mapping),
     }
+
+
+def _descriptors() -> set[str]:
+    paths = (f"/proc/self/fd/{number}" for number in os.listdir("/proc/self/fd"))
+    return set(filter(os.path.lexists, paths))  # less the one that listed them
 
 
 def leave(code: int = 0) -> NoReturn:

@@ -6,6 +6,7 @@ import builtins
 import functools
 import importlib
 import inspect
+import linecache
 import os
 import sys
 import sysconfig
@@ -24,6 +25,11 @@ LATE_IMPORTS = (
     "paddle.jit.pir_dy2static.parameter_recorder",
     "paddle.jit.sot.opcode_translator.executor.opcode_inline_executor",
 )
+# Each operator of the old IR quotes the source lines of its stack.
+IN_MOST_STACKS = (
+    *("paddle.base.", "paddle.jit.", "paddle.tensor.", "paddle.static.", "paddle.nn.layer."),
+    *("unittest.", "contextlib", "decorator"),
+)
 OURS = os.path.dirname(__file__) + os.sep
 # No test changes these, so their lines need not be looked up anew.
 LIBRARIES = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"), *paddle.__path__)
@@ -40,6 +46,11 @@ def prepare() -> None:
     loading.install_common()
     with suppress(Exception):  # its first call lists every function of numpy and some more
         paddle.jit.dy2static.convert_call_func.is_unsupported(len)
+    if hasattr(paddle.pir, "register_paddle_dialect"):  # 2.6 does this on each switch to PIR
+        paddle.pir.register_paddle_dialect()
+    for name, module in list(sys.modules.items()):
+        if name.startswith(IN_MOST_STACKS):
+            linecache.getlines(getattr(module, "__file__", None) or "")
     inspect.getmodule(sys._getframe())  # its first call resolves the path of every module
     wrap(inspect, "getmembers", _getmembers)
     wrap(inspect, "getblock", _getblock)
