@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
+from django.conf import settings
 from django.core.cache import cache
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -75,7 +76,7 @@ class Setbacks:
 
     def _note_github_error(self, task: Task, number: int, error: GitHubError) -> None:
         problem = str(error)
-        if error.status == 401:
+        if error.status == 401 and settings.GITHUB_TOKEN:  # with none, public reads still work
             task, number = Task.LIST_PULLS, ALL
         elif task in TOKEN_NEEDS and is_tokens_fault(task, error):
             number, problem = ALL, sentences(TOKEN_NEEDS[task](), problem)

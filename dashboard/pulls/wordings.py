@@ -167,7 +167,7 @@ UNEXPECTED = Wording(
 # A wheel that CI built from a merge.
 MERGE_UNKNOWN = Wording(
     "merge.unknown",
-    "Its wheel may also hold newer commits of the base branch, and which is unknown.",
+    "The wheel may also hold other people's commits, so its baseline is not known.",
 )
 NOT_BLAMED = Wording(
     "merge.not_blamed",

@@ -141,8 +141,10 @@ class Handler(BaseHTTPRequestHandler):
         query = parse_qs(url.query)
         body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
         self.line = f"{self.command} {path}"
+        is_public = self.command == "GET" and not path.startswith("collaborators")
+        accepted = [f"Bearer {TOKEN}", *[None] * is_public]
         if (
-            self.headers["Authorization"] != f"Bearer {TOKEN}"
+            self.headers["Authorization"] not in accepted
             or not self.headers["X-GitHub-Api-Version"]
         ):
             return self.answer(401, {"message": "Bad credentials"})

@@ -40,7 +40,8 @@ class GitHubError(SetupError):
 
     @property
     def is_about_token(self) -> bool:
-        return self.is_refusal and bool(ABOUT_TOKEN.search(self.explanation))
+        is_worded_so = bool(ABOUT_TOKEN.search(self.explanation))
+        return self.status == 401 or (self.is_refusal and is_worded_so)
 
     @property
     def may_be_about_token(self) -> bool:

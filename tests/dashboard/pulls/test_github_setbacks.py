@@ -138,6 +138,17 @@ def test_a_bad_token_is_tried_hourly_and_a_new_one_at_once(clock, github, settin
     assert (Pull.objects.get().is_checked, Options.objects.get().problem) == (True, "")
 
 
+def test_with_no_token_what_needs_one_stops_and_reading_goes_on(posting, settings):
+    settings.GITHUB_TOKEN = ""
+    posting.push(1, EDIT)
+    posting.say(1, "/pirboard rerun")
+    tick(poll=True)
+    posting.push(2, {FILE: "# other"})
+    deliver(*signed("pull_request", {"number": 2}))
+    assert tick().pull.number == 2
+    assert sorted(Setback.objects.values_list("task", flat=True)) == ["permission", "status"]
+
+
 def test_a_limit_on_writes_stops_no_read(clock, posting):
     sha = posting.push(1, EDIT)
     posting.faults.append(("POST", (403, {}, {"Retry-After": "600"}), False))
