@@ -12,6 +12,7 @@ from runner.records import Sandbox, SetupError
 from runner.workspace import Workspace
 
 PROBE = Path(__file__).parent / "probe"
+APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/sys")
 # Not the whole of /etc, where a service's secrets are often kept.
 ETC = "alternatives fonts group hosts ld.so.cache localtime nsswitch.conf os-release passwd"
@@ -46,6 +47,16 @@ def plan(interpreter: str, space: Workspace) -> Sandbox:
         program=program, shared=[p for p in needed if os.path.isabs(p) and os.path.exists(p)]
     )
     try:
+        _try_out(sandbox, space)
+    except SetupError as error:
+        if APPARMOR_SWITCH.exists() and APPARMOR_SWITCH.read_text().strip() == "1":
+            raise SetupError(wordings.APPARMOR_REFUSES(cause=error)) from None
+        raise
+    return sandbox
+
+
+def _try_out(sandbox: Sandbox, space: Workspace) -> None:
+    try:
         _output([*arguments(sandbox, space), "true"], space)
     except SetupError:
         if os.geteuid() == 0:  # who could write to the host's /proc/sys
@@ -54,7 +65,6 @@ def plan(interpreter: str, space: Workspace) -> Sandbox:
         # away, since its processes are in another user namespace.
         sandbox.own_proc = False
         _output([*arguments(sandbox, space), "true"], space)
-    return sandbox
 
 
 def _output(command: list[str], space: Workspace) -> str:

@@ -33,6 +33,12 @@ VARIANT_FAILED_SELF_CHECK = Wording(
     "variant_failed_self_check", "The self-check could not run %(variant)s in this mode: %(why)s"
 )
 NO_BUBBLEWRAP = Wording("no_bubblewrap", "It needs Linux with bubblewrap installed.")
+APPARMOR_REFUSES = Wording(
+    "apparmor_refuses",
+    "AppArmor restricts user namespaces on this host, as Ubuntu does from 24.04 (%(cause)s). "
+    "Give bwrap a profile with the rule 'userns,', or run this on the host, outside any container: "
+    "sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0",
+)
 NO_CARD_IN_SANDBOX = Wording("no_card_in_sandbox", "Paddle cannot use the card inside it.")
 
 NEEDS_SEVERAL_CARDS = Wording(
