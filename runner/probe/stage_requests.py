@@ -21,6 +21,7 @@ KERNELS = "kernels"  # it looks for compiled kernels
 STRATEGY = "strategy"  # it chooses by `build_cinn_pass`, so it expects no CINN by default
 CINN_ONLY = "cinn_only"  # in place of a mode: it enables `cinn`, and no other mode applies to it
 
+FIXTURES = ("setUp", "setUpClass")
 MENTIONS_PRIM = re.compile(r"_prim_|prim_guard|[dD]ecomp")
 MENTIONS_ANY = re.compile(rf"{MENTIONS_PRIM.pattern}|cinn|CINN|jit_kernel|JIT_KERNEL|to_static\b")
 PRIM_SWITCH = re.compile(
@@ -44,7 +45,7 @@ def with_stages(modes: Iterable[str], added: Iterable[str]) -> set[str]:
     return {*modes, *added}
 
 
-def in_source(functions: Iterable[str]) -> set[str]:
+def in_source(functions: Iterable[str], launched_with_cinn: bool) -> set[str]:
     """The requests in the text of a test method, its fixtures and the functions that they name."""
     texts = list(functions)
     found = [_read(text) for text in texts if MENTIONS_ANY.search(text)]
@@ -54,7 +55,7 @@ def in_source(functions: Iterable[str]) -> set[str]:
     for stage in (PRIM, CINN):
         if _is_turned_on(stage, found):
             requests.add(stage)
-    return requests
+    return requests | {CINN} if launched_with_cinn and KERNELS in requests else requests
 
 
 @dataclass

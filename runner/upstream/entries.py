@@ -48,7 +48,7 @@ class Entry:
         """The mode that its flags choose. None if they leave the default IR."""
         pir = self.flag("FLAGS_enable_pir_api")
         if pir or (pir is None and pir_by_default):
-            if self.flag("FLAGS_use_cinn") or (pir and "RUN_TYPE=CINN" in self.labels):
+            if self.flag("FLAGS_use_cinn"):
                 return "cinn"
             return "prim" if self.flag("FLAGS_prim_all") else "pir" if pir else None
         if self.flag("FLAGS_enable_pir_in_executor"):

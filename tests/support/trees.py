@@ -8,6 +8,12 @@ from runner import MODES, JobSpec, execute
 
 SAMPLES = Path(__file__).parent / "samples"
 FILE = "test/legacy_test/test_sample.py"
+# What each test of samples/compiled.py enables on a CINN build, by a run and by history alike.
+CINN_TESTS = ["by_strategy", "by_name", "by_flag", "counts_kernels", "with_and_without"]
+ENABLED_IN_COMPILED = dict.fromkeys([*CINN_TESTS, "fails_before_it_asks"], ["cinn"])
+ENABLED_IN_COMPILED |= dict.fromkeys(["bare", "decorated_layer"], ["pir", "cinn"])
+ENABLED_IN_COMPILED |= dict.fromkeys(["declines", "option_off", "static", "never_called"], ["pir"])
+ENABLED_IN_COMPILED |= {"turns_prim_on": ["pir", "prim"]}
 
 
 class Results(dict):

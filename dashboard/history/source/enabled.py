@@ -12,8 +12,9 @@ from dashboard.history.source import dy2st, op_test
 from dashboard.history.source.launches import FileLaunch
 from dashboard.history.source.modes import ALL_UNKNOWN, LEFT_OUT, EnabledModes
 from dashboard.history.source.modules import Method, Module, Type
-from dashboard.history.source.reach import Reach
+from dashboard.history.source.reach import Reach, is_harness
 from runner import Family
+from runner.probe import stage_requests
 
 # Wrappers that run a body once in each of their modes.
 WRAPPERS = {
@@ -37,6 +38,13 @@ class TestKey(NamedTuple):
     case: str
 
 
+class Defaults(NamedTuple):
+    """What a commit's Paddle gives a test that does not choose."""
+
+    ir: EnabledModes
+    cinn: bool  # it is to_static's backend
+
+
 @dataclass(slots=True)
 class Declared:
     """A test method of one class, as the source declares it."""
@@ -57,7 +65,7 @@ class Declared:
 class FileReader:
     module: Module
     launch: FileLaunch
-    default: EnabledModes  # the IR of a test that names none
+    default: Defaults
     harnesses: dict[str, dy2st.Harness]  # by path
     reach: Reach
 
@@ -77,9 +85,27 @@ class FileReader:
         for case in sorted(cls.tests):
             methods = self.reach.of(cls, cls.tests[case])
             family, modes = self._declared(cls, methods, checks)
+            modes = self._with_requests(cls, methods, family, modes)
             digest = hash((fixtures, *(method.function.code.digest for method in methods)))
             name = TestKey(self.module.path, class_name, case)
             yield name, Declared(family, self._as_registered(modes), digest, cls, methods)
+
+    def _with_requests(
+        self, cls: Type, reached: tuple[Method, ...], family: Family, modes: EnabledModes
+    ) -> EnabledModes:
+        """Add `prim` and `cinn` where the test asks for them itself, by the same rule as a run."""
+        if family in ("op_test", "translator") or modes.on.isdisjoint(("pir", "prim", "cinn")):
+            return modes
+        fixtures = filter(None, map(cls.methods.get, stage_requests.FIXTURES))
+        methods = {*reached, *(each for one in fixtures for each in self.reach.of(cls, one))}
+        texts = (each.function.code.text for each in methods if not is_harness(each.module))
+        requests = stage_requests.in_source(texts, launched_with_cinn="cinn" in self._launch_modes)
+        if family == "dy2st":  # only its harness enables `cinn`
+            requests &= {stage_requests.PRIM}
+        if not (stages := stage_requests.stages(requests, self.default.cinn)):
+            return modes
+        on = frozenset(stage_requests.with_stages(modes.on, stages))
+        return EnabledModes(on, modes.unknown - on)
 
     def _as_registered(self, modes: EnabledModes) -> EnabledModes:
         """A mode is enabled only if CMake registers the file."""
@@ -114,7 +140,9 @@ class FileReader:
 
     @cached_property
     def _launch_modes(self) -> frozenset[str | None]:
-        return self.launch.modes_if_pir_is_default if self.default.has("pir") else self.launch.modes
+        return (
+            self.launch.modes_if_pir_is_default if self.default.ir.has("pir") else self.launch.modes
+        )
 
     @cached_property
     def _launched(self) -> EnabledModes:
@@ -125,7 +153,7 @@ class FileReader:
     @property
     def _defaulted(self) -> EnabledModes:
         return (
-            self.default
+            self.default.ir
             if self.launch.is_certain and None in self._launch_modes
             else EnabledModes()
         )

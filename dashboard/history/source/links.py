@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from dashboard.history.source.enabled import Declared, TestKey
+from dashboard.history.source.enabled import Declared, Defaults, TestKey
 from dashboard.history.source.launches import FileLaunch
 from dashboard.history.source.modes import EnabledModes
 from dashboard.history.source.modules import Type
@@ -16,7 +16,7 @@ Cause = Literal["", "edit", "list", "list_edit", "cmake", "harness", "default", 
 class FileTests(NamedTuple):
     tests: dict[TestKey, Declared]
     launches: dict[str, FileLaunch]
-    default: EnabledModes
+    default: Defaults
 
 
 class TestState(NamedTuple):

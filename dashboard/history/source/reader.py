@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from dashboard.history import wordings
 from dashboard.history.source import dy2st, needs
-from dashboard.history.source.enabled import Declared, FileReader, TestKey
+from dashboard.history.source.enabled import Declared, Defaults, FileReader, TestKey
 from dashboard.history.source.identity import moved_files, same_tests
 from dashboard.history.source.launches import Launches
 from dashboard.history.source.links import FileTests, Linker, TestDifference
@@ -15,8 +15,10 @@ from dashboard.history.source.modules import Modules
 from dashboard.history.source.reach import Reach
 from dashboard.history.source.tolerance_changes import PendingComparison, ToleranceEdit
 from dashboard.history.source.tree import (
+    DEFAULT_FILES,
     FLAG_FILES,
     SYMLINK,
+    TO_STATIC,
     Tree,
     TreeFile,
     Version,
@@ -26,6 +28,7 @@ from dashboard.history.source.tree import (
 )
 
 PIR_BY_DEFAULT = re.compile(r"bool\(\s*enable_(?:pir|new_ir)_api\s*,\s*(true|false)")
+CINN_BY_DEFAULT = re.compile(rb"def to_static\([^)]*\bbackend[^=,]*= ?.CINN.")
 PIR_FLAGS = re.compile(r"bool\(\s*(enable_)?pir_")
 
 
@@ -50,7 +53,7 @@ class Reader:
         self.touched: set[str] = set()  # Python files whose meaning changed; the caller empties it
         self._tests: dict[str, Tests] = {}
         self._harnesses: dict[str, dy2st.Harness] = {}
-        self._default: EnabledModes | None = None
+        self._default: Defaults | None = None
 
     def start_at(self, entries: list[TreeFile]) -> None:
         """Start from a tree whose changes were reported before."""
@@ -72,7 +75,7 @@ class Reader:
         new, moves = self._parse(blobs, old)
         importers = self.importers.affected(self.tree, old, new)
         stale = {*old, *new, *importers}
-        paths = stale | relaunched.keys() | self._affected_by_default_ir(blobs)
+        paths = stale | relaunched.keys() | self._affected_by_defaults(blobs)
         edits = [(moves.get(path, path), path) for path in new if moves.get(path, path) in old]
         tolerances = [PendingComparison(self.modules[a], new[b].outline, b) for a, b in edits]
         before = self._snapshot(paths, None, {})
@@ -115,12 +118,16 @@ class Reader:
         }
         return new, moved_files(gone, {path: new[path] for path in new if path not in old})
 
-    def _affected_by_default_ir(self, blobs: dict[str, str]) -> set[str]:
-        """The files that a change of the default IR affects: all of them, or none."""
-        if blobs.keys().isdisjoint(FLAG_FILES):
+    def _affected_by_defaults(self, blobs: dict[str, str]) -> set[str]:
+        """The files that a change of the defaults affects: all of them, or none."""
+        if blobs.keys().isdisjoint(DEFAULT_FILES):
             return set()
-        same = self._default_ir(self.tree.files | blobs) == self._default_ir(self.tree.files)
+        same = self._defaults(self.tree.files | blobs) == self._defaults(self.tree.files)
         return set() if same else set(self.tree.files)
+
+    def _defaults(self, files: Mapping[str, str]) -> Defaults:
+        source = self.tree.read(TO_STATIC, files[TO_STATIC]) if files.get(TO_STATIC) else None
+        return Defaults(self._default_ir(files), bool(source and CINN_BY_DEFAULT.search(source)))
 
     def _default_ir(self, files: Mapping[str, str]) -> EnabledModes:
         sources = [self.tree.read(path, files[path]) for path in FLAG_FILES if files.get(path)]
@@ -143,14 +150,14 @@ class Reader:
             self._harnesses.pop(path, None)
             self._tests.pop(path, None)
         self.touched |= stale
-        if not blobs.keys().isdisjoint(FLAG_FILES):
+        if not blobs.keys().isdisjoint(DEFAULT_FILES):
             self._default = None
 
     def _snapshot(
         self, paths: set[str], earlier: FileTests | None, reusable: dict[str, Tests]
     ) -> FileTests:
         files = sorted(path for path in paths if is_test_file(path) and path in self.tree.files)
-        self._default = self._default or self._default_ir(self.tree.files)
+        self._default = self._default or self._defaults(self.tree.files)
         snapshot = FileTests({}, {path: self.launches.known[path] for path in files}, self._default)
         reach = Reach()
         for path, launch in snapshot.launches.items():

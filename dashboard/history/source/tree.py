@@ -14,7 +14,9 @@ from runner.upstream.registry import ROOTS as ROOTS
 from runner.upstream.registry import is_test_file as is_test_file
 
 FLAG_FILES = ("paddle/common/flags.cc", "paddle/phi/core/flags.cc")
-WATCHED = (*READ_FOLDERS, *FLAG_FILES)
+TO_STATIC = "python/paddle/jit/api.py"
+DEFAULT_FILES = (*FLAG_FILES, TO_STATIC)  # these say which IR and backend a test gets by default
+WATCHED = (*READ_FOLDERS, *DEFAULT_FILES)
 SHARED_FOLDERS = ("test/legacy_test", "test", "python/paddle/fluid/tests/unittests")
 HARNESS = re.compile(r"(?!test_)((\w+_)?op_test(_\w+)?|op|testsuite|gradient_checker)")
 SYMLINK = "120000"

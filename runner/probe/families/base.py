@@ -88,12 +88,10 @@ class Family:
         in_pir = [v for v, modes in test.enabled.items() if set(modes) & set(switches.PIR_MODES)]
         if not (in_pir and self.may_request and _test_code_mentions(self.may_request)):
             return
-        starts = ("", "setUp", "setUpClass")
+        starts = ("", *stage_requests.FIXTURES)
         functions = {f for method in starts for f in reachable(test.instance, method)}
         own = (f.__code__ for f in functions if tree.is_test_code(f.__code__.co_filename))
-        test.requests = stage_requests.in_source(map(source_of, own))
-        if "cinn" in self.upstream_modes and stage_requests.KERNELS in test.requests:
-            test.requests.add(stage_requests.CINN)
+        test.requests = stage_requests.in_source(map(source_of, own), "cinn" in self.upstream_modes)
         test.stages = dict.fromkeys(in_pir, sorted(self.stages(test.requests)))
 
     def mode_to_set(self, step: Step) -> str:

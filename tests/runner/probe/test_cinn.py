@@ -6,13 +6,7 @@ import pytest
 
 from runner import MODES, Selector, probe_environment
 from tests.support import cinn_stand_in
-from tests.support.trees import run, sample
-
-CINN_TESTS = ["by_strategy", "by_name", "by_flag", "counts_kernels", "with_and_without"]
-ENABLED = dict.fromkeys([*CINN_TESTS, "fails_before_it_asks"], ["cinn"])
-ENABLED |= dict.fromkeys(["bare", "decorated_layer"], ["pir", "cinn"])
-ENABLED |= dict.fromkeys(["declines", "option_off", "static", "never_called"], ["pir"])
-ENABLED |= {"turns_prim_on": ["pir", "prim"]}
+from tests.support.trees import CINN_TESTS, ENABLED_IN_COMPILED, run, sample
 
 SOT = """
 import os, unittest
@@ -117,13 +111,13 @@ def test_the_self_check_finds_cinn(cinn_build):
 
 
 def test_a_test_enables_what_it_asks_for(results):
-    assert enabled(results) == ENABLED
+    assert enabled(results) == ENABLED_IN_COMPILED
 
 
 def test_the_source_gives_the_same_answer_where_it_can(results):
     tests = [test for test in results.collection.tests if test.class_name != "OnlyARunCanTell"]
     read = {test.case.removeprefix("test_"): test.enabled for test in tests}
-    assert (len(read), read) == (10, {case: ENABLED[case] for case in read})
+    assert (len(read), read) == (10, {case: ENABLED_IN_COMPILED[case] for case in read})
 
 
 @pytest.mark.parametrize("case", CINN_TESTS)

@@ -1,0 +1,26 @@
+"""History reads a test's own requests for CINN and prim as a run does."""
+
+from tests.support.story import FILE, FLAGS
+from tests.support.trees import ENABLED_IN_COMPILED, sample
+
+PIR = {FLAGS: 'PHI_DEFINE_EXPORTED_bool(enable_pir_api, true, "");'}
+API = "python/paddle/jit/api.py"
+
+
+def modes(story):
+    found = story.modes().items()
+    named = ((name.split(".test_"), modes) for name, modes in found)
+    return {case: modes.split() for (cls, case), modes in named if cls != "OnlyARunCanTell"}
+
+
+def test_it_agrees_with_a_run_and_follows_the_default_backend(story):
+    story.commit(PIR | {FILE: sample("compiled"), API: "def to_static(f, backend=None): ..."})
+    assert [modes(story)[case] for case in ("bare", "by_name")] == [["pir"], ["cinn"]]
+    story.commit({API: 'def to_static(\n    f=None,\n    backend="CINN",\n): ...'})
+    read = modes(story)
+    assert (len(read), read) == (10, {case: ENABLED_IN_COMPILED[case] for case in read})
+
+
+def test_in_the_old_ir_a_request_enables_neither(story):
+    story.commit({FILE: sample("compiled")})
+    assert set(story.modes().values()) == {"legacy"}
