@@ -39,7 +39,8 @@ def host_sections(pythons: list[str], modes: list[Mode]) -> Iterator[Section]:
 
 def of_cards(cards: list[Card]) -> Iterator[Diagnosis]:
     for card in cards:
-        yield Diagnosis("ok", f"Card {card.index}: {card.name}, {card.memory_mb:,} MB.")
+        memory = "memory not reported" if card.memory_mb is None else f"{card.memory_mb:,} MB"
+        yield Diagnosis("ok", f"Card {card.index}: {card.name}, {memory}.")
     if not cards:
         yield Diagnosis(
             "limit",

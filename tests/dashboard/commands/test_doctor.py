@@ -56,6 +56,11 @@ def test_each_problem_comes_with_what_to_do(doctor):
         assert advice in text
 
 
+def test_a_card_whose_memory_is_not_reported_is_listed(doctor):
+    _, text = doctor(probed(), [Card(index=0, name="GB10", memory_mb=None)].copy)
+    assert "GB10, memory not reported" in text
+
+
 def test_a_driver_that_fails_does_not_hide_the_rest(doctor):
     def failing():
         raise SetupError("NVML cannot describe the cards.")
