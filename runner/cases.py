@@ -57,13 +57,14 @@ class FoundTest:
             return wordings.CINN_TEST()
         return self.inapplicable.get(variant, {}).get(mode, "")
 
-    def collected(self) -> CollectedTest:
+    def collected(self, is_run_upstream: bool) -> CollectedTest:
+        modes = {mode for variant in self.enabled for mode in self.modes(variant)}
         return CollectedTest(
             class_name=self.class_name,
             case=self.case,
             family=self.family,
             variants=list(self.enabled),
-            enabled=[mode for mode in MODES if any(mode in self.modes(v) for v in self.enabled)],
+            enabled=[mode for mode in MODES if mode in modes and is_run_upstream],
             origin=Origin.model_validate(self.origin),
         )
 
@@ -73,13 +74,13 @@ class Case:
     test: FoundTest
     variant: str
     mode: Mode
-    has_flags: bool = True  # upstream's launch sets the flags of the mode, if it has any
+    is_launched: bool = True  # upstream runs its file, with the mode's flags if it has any
     others: list[Attempt] = field(default_factory=list)  # the attempts beside the one that decides
     inputs: str = ""  # an OpTest's precision, as it ran
 
     @property
     def enabled(self) -> bool:
-        return self.has_flags and self.mode.base in self.test.modes(self.variant)
+        return self.is_launched and self.mode.base in self.test.modes(self.variant)
 
     @property
     def step(self) -> Step:

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from runner import mismatch, wordings, written_tests
 from runner.attempts import Attempts
 from runner.call_sites import CallSites
 from runner.cases import Case, FoundTest, selection, without_empty_bases
+from runner.launching import Launching
 from runner.loaded_file import LoadedFile, Step
 from runner.modes import MODES, Mode
 from runner.paddle_process import StartSettings
@@ -16,6 +17,7 @@ from runner.pool import ProcessPool
 from runner.probe_process import Cancelled
 from runner.records import Attempt, Collection, Environment, Event, JobSpec, SetupError
 from runner.upstream import launch
+from runner.upstream.builds import BuildKind
 
 DEFAULT_TIMEOUT = 300
 MAX_NAMES = 2000  # characters, in a warning
@@ -56,39 +58,40 @@ class _Job:
     ) -> None:
         self.spec, self.tree, self.environment = spec, tree, environment
         self.pool, self.cancelled, self.placement = pool, cancelled, placement
-        self.launch = launch.launch(tree, spec.file)
+        self.launch = launch.launch(tree, spec.file, BuildKind.of(environment.platform))
+        self.launching = Launching(self.launch, spec.file, environment.default_mode)
+        self.is_run_upstream = self.launch.status != "turned_off"
         self.source = launch.parse(tree / spec.file)
         self.call_sites = CallSites(tree, spec.file, self.source)
 
     def events(self) -> Iterator[Event]:
+        if self.launch.status == "other_builds":
+            note = wordings.OTHER_BUILDS()
+            yield from self._all_as(Attempt(outcome="not_applicable", note=note), None)
+            return
+        needs_own = self.launching.needs_own_load
         with closing(self._loaded_file(None)) as file:
             found = file.open()
             if isinstance(found, Attempt):
                 yield from self._not_imported(file, found)
                 return
+            self.is_run_upstream &= found["reaches_runner"]
             order = [Step(**place, enabled=True) for place in found["order"]]
             attempts = Attempts(self.spec, self.environment, self.launch, order)
             tests = without_empty_bases(file, [FoundTest(**test) for test in found["tests"]])
             cases = self._cases(tests)
             yield self._collection(file, tests, cases)
-            yield from attempts.run(file, [case for case in cases if not _needs_own(case.mode)])
+            yield from attempts.run(file, [case for case in cases if not needs_own(case.mode)])
             for case in cases:  # the other modes' cases, while the file is loaded without CINN
                 attempts.learn_stages(file, case)
-        for mode in filter(_needs_own, self.spec.modes):
+        for mode in filter(needs_own, self.spec.modes):
             with closing(self._loaded_file(mode)) as file:
                 yield from attempts.run(file, [case for case in cases if case.mode == mode])
 
     def _loaded_file(self, mode: Mode | None) -> LoadedFile:
-        cinn = mode is not None and mode.base == "cinn"
-        folder = str(PurePosixPath(self.spec.file).parent)
-        config = {
-            "file": self.spec.file,
+        config = self.launching.config(mode) | {
             "seed": self.spec.seed,
-            "script": False,
-            "python_path": [folder, "test", "test/legacy_test", "tools"],
-            "static": self.launch.static,
-            "upstream_modes": self.launch.modes,
-            "cinn": cinn,
+            "cinn": mode is not None and mode.base == "cinn",
             "flags": mode.flags if mode else {},
             "trace": self.spec.follow_ups and len(self.spec.modes) > 1,
         }
@@ -96,11 +99,11 @@ class _Job:
             self.environment.interpreter,
             self.environment.sandbox,
             self.tree,
-            variables=self.launch.variables | (self.launch.cinn_variables if cinn else {}),
+            variables=self.launching.variables(mode),
             overrides=overrides(self.spec.seed, mode),
             fork=self.spec.fork and self.environment.can_fork,
         )
-        timeout = self.spec.timeout or max(DEFAULT_TIMEOUT, self.launch.timeout)
+        timeout = self.spec.timeout or max(DEFAULT_TIMEOUT, self.launching.entry_for(mode).timeout)
         return LoadedFile(
             self.environment,
             self.placement,
@@ -118,10 +121,7 @@ class _Job:
         named = sorted((test.class_name, test.case) for test in tests)
         ours = set(named[self.spec.part.index :: self.spec.part.count])
         tests = [test for test in tests if (test.class_name, test.case) in ours]
-        launched = {
-            mode.name: mode.is_set_by(self.launch.variables | self.launch.cinn_variables)
-            for mode in modes
-        }
+        launched = {m.name: self.is_run_upstream and self.launching.runs_in(m) for m in modes}
         cases = (
             Case(test, variant, mode, launched[mode.name])
             for test in tests
@@ -131,18 +131,20 @@ class _Job:
         selectors = selection(self.spec.selectors)
         return [case for case in cases if not selectors or case.is_among(selectors)]
 
-    def _warnings(self, file: LoadedFile, import_cause: str = "") -> list[str]:
-        pir_utils, version = Path(file.paddle_facts["pir_utils"]), self.environment.build.paddle
-        warnings = self.launch.warnings + mismatch.warnings(
-            self.tree, pir_utils, version, import_cause
-        )
+    def _warnings(self, file: LoadedFile | None, import_cause: str = "") -> list[str]:
+        warnings = list(self.launch.warnings)
+        if file and file.paddle_facts:
+            pir_utils, version = Path(file.paddle_facts["pir_utils"]), self.environment.build.paddle
+            warnings += mismatch.warnings(self.tree, pir_utils, version, import_cause)
+        if self.launch.status != "turned_off" and not self.is_run_upstream:
+            warnings.append(wordings.SCRIPT_RUNS_NO_TESTS())
         if names := written_tests.never_collected(self.source):
             warnings.append(wordings.NEVER_COLLECTED(names=", ".join(names)[:MAX_NAMES]))
         return warnings
 
     def _not_imported(self, file: LoadedFile, ending: Attempt) -> Iterator[Event]:
         if ending.outcome == "skip":
-            yield from self._skipped(file, ending)
+            yield from self._all_as(ending, file)
             return
         yield Collection(
             file=self.spec.file,
@@ -153,36 +155,30 @@ class _Job:
             warnings=self._warnings(file, ending.cause or ""),
         )
 
-    def _skipped(self, file: LoadedFile, skip: Attempt) -> Iterator[Event]:
-        """The module raised SkipTest, so only its source can name the tests that it skips."""
-        enabled = sorted({mode or self.environment.default_mode for mode in self.launch.modes})
+    def _all_as(self, attempt: Attempt, file: LoadedFile | None) -> Iterator[Event]:
+        """A file that is skipped or not applicable as a whole. Its source names its tests."""
+        is_skip = attempt.outcome == "skip"
+        modes = {mode or self.environment.default_mode for mode in self.launching.modes}
+        enabled = sorted(modes) if is_skip else []
         tests = [
             FoundTest(class_name, method, "plain", {"": enabled}, {}, True, {})
             for class_name, method in written_tests.methods(self.source)
         ]
         cases = self._cases(tests)
-        update = {"status": "skipped", "cause": skip.note}
+        update = {"status": "skipped" if is_skip else "not_applicable", "cause": attempt.note[:]}
         yield self._collection(file, tests, cases).model_copy(update=update)
-        yield from Attempts(self.spec, self.environment, self.launch, []).all_as(skip, cases)
+        yield from Attempts(self.spec, self.environment, self.launch, []).all_as(attempt, cases)
 
     def _collection(
-        self, file: LoadedFile, tests: list[FoundTest], cases: list[Case]
+        self, file: LoadedFile | None, tests: list[FoundTest], cases: list[Case]
     ) -> Collection:
         names = {(test.class_name, case) for test in tests for case in (test.case, None)}
         return Collection(
             file=self.spec.file,
             status="ok" if tests else "no_cases",
-            tests=[test.collected() for test in tests],
+            tests=[test.collected(self.is_run_upstream) for test in tests],
             expected=sum(case.enabled or not self.spec.enabled_only for case in cases),
             unmatched=[s for s in self.spec.selectors if (s.class_name, s.case) not in names],
             warnings=self._warnings(file),
-            depends_on=[
-                *file.imports,
-                str(PurePosixPath(self.spec.file).with_name("CMakeLists.txt")),
-            ],
+            depends_on=[*(file.imports if file else ()), *self.launching.lists()],
         )
-
-
-def _needs_own(mode: Mode) -> bool:
-    """Whether the mode has switches that must be set before Paddle or the test is imported."""
-    return mode.base == "cinn" or mode not in MODES.values()

@@ -129,7 +129,7 @@ class Collection(Record):
 
     kind: Literal["collection"] = "collection"
     file: str
-    status: Literal["ok", "import_error", "no_cases", "skipped"]
+    status: Literal["ok", "import_error", "no_cases", "skipped", "not_applicable"]
     tests: list[CollectedTest] = []
     expected: int = 0  # results to come; an estimate under `enabled_only`
     unmatched: list[Selector] = []

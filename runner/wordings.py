@@ -55,6 +55,11 @@ OVER_MEMORY_CAP = Wording(
 OVER_DISK_CAP = Wording(
     "over_disk_cap", "It passed the cap of %(megabytes)s MB of disk, and was stopped."
 )
+OTHER_BUILDS = Wording("other_builds", "Upstream runs this file only on another kind of build.")
+SCRIPT_RUNS_NO_TESTS = Wording(
+    "script_runs_no_tests",
+    "Upstream runs this file as a script, which never starts its tests. So all modes are forced.",
+)
 NEVER_COLLECTED = Wording(
     "never_collected",
     "unittest never collects these test functions, so they are never run: %(names)s.",

@@ -62,9 +62,14 @@ def _enter(config: dict[str, Any]) -> Path:
     tree.roots[:] = config["roots"]
     root = Path(tree.roots[0])
     path: Path = root / config["file"]
-    os.chdir(path.parent)
-    sys.path[:0] = [str(root / folder) for folder in config["python_path"]]
-    sys.argv[:] = [str(path)]
+    os.chdir(root / config["folder"])
+    first, given = (
+        [str(root / f) for f in config[key]] for key in ("first_on_path", "python_path")
+    )
+    sys.path[:0] = [*first, *given]
+    if given:  # for the processes that a test starts
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.getenv("PYTHONPATH"), *given]))
+    sys.argv[:] = [str(path), *config["arguments"]]
     sys.dont_write_bytecode = True  # most of the tree is shared with other jobs
     return path
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from runner.upstream import wordings
-from runner.upstream.builds import GPU, BuildKind
+from runner.upstream.builds import BuildKind
 from runner.upstream.cmake.ctest import Doubt
 from runner.upstream.cmake.files import BUILD, SOURCE
 from runner.upstream.entries import Entry
@@ -51,25 +51,8 @@ class Launch:
             if not name.startswith(NOT_THE_TREES) and name not in STAGE_SWITCHES
         }
 
-    @property
-    def modes(self) -> list[str | None]:
-        return [entry.mode() for entry in self.entries]
 
-    @property
-    def variables(self) -> dict[str, str]:
-        return self.variables_of(self.entries[0])
-
-    @property
-    def cinn_variables(self) -> dict[str, str]:
-        compiling = (entry.variables for entry in self.entries if entry.mode() == "cinn")
-        return {k: v for one in compiling for k, v in one.items() if k == "FLAGS_use_cinn"}
-
-    @property
-    def timeout(self) -> float:
-        return self.entries[0].timeout
-
-
-def launch(tree: Path, file: str, build: BuildKind = GPU) -> Launch:
+def launch(tree: Path, file: str, build: BuildKind) -> Launch:
     path = tree / file
     with _lock:
         status, entries, doubts = _reader_of(tree).registry().registration(file, build)

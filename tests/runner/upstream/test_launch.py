@@ -1,6 +1,6 @@
 import pytest
 
-from runner.upstream.builds import CPU
+from runner.upstream.builds import CPU, GPU
 from runner.upstream.launch import launch
 
 A = "test/ops/test_a.py"
@@ -14,9 +14,9 @@ def tree(tmp_path):
     return tmp_path
 
 
-def launched(tree, cmake, *build):
+def launched(tree, cmake, build=GPU):
     (tree / "test/ops/CMakeLists.txt").write_text(cmake)
-    return launch(tree, A, *build)
+    return launch(tree, A, build)
 
 
 def test_each_entry_has_its_own_variables_and_the_main_one_comes_first(tree):
@@ -50,7 +50,7 @@ def test_edits_to_the_tree_are_seen(tree):
     assert launched(tree, "").status == "turned_off"
     assert launched(tree, each).status == "registered"
     (tree / "test/ops/test_b.py").touch()
-    assert launch(tree, "test/ops/test_b.py").status == "registered"
+    assert launch(tree, "test/ops/test_b.py", GPU).status == "registered"
 
 
 @pytest.mark.parametrize(
