@@ -16,7 +16,7 @@ from benchmarks import suite
 from benchmarks.web import Web
 from dashboard.accounts.owner import owner
 from dashboard.campaigns import saving
-from dashboard.campaigns.lists import ListedName
+from dashboard.campaigns.lists.names import ListedName
 from dashboard.campaigns.models import Campaign
 from dashboard.catalog.registry import register
 from dashboard.catalog.sources import open_repository

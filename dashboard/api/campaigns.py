@@ -13,12 +13,15 @@ from dashboard.api.common import (
     Page,
     Paged,
     PagedOnPlatform,
+    Text,
     current_repository,
 )
 from dashboard.api.history import dated, read
 from dashboard.api.schemas import BurnUpOut, StepOut, TallyOut
 from dashboard.campaigns import claims, saving
-from dashboard.campaigns.models import Campaign
+from dashboard.campaigns.audit import Audit, AuditedRow, AuditFinding
+from dashboard.campaigns.lists.reading import Decisions, LineReading, ListReading, TakenFor
+from dashboard.campaigns.models import Campaign, ReportedStatus
 from dashboard.campaigns.progress import CampaignProgress
 from dashboard.web.access import actor
 from dashboard.web.forms.campaigns import CampaignForm, ClaimForm
@@ -36,11 +39,18 @@ def campaign_of(pk: int) -> Campaign:
 class CampaignIn(Schema):
     name: str
     mode: str
-    tests: str = Field(description="A list, as it would be pasted.")
+    tests: str = Field("", description="A list or a tracking issue, as it would be pasted.")
+    issue: int | None = Field(None, description="A tracking issue to import from GitHub.")
     words: str = ""
     family: str = ""
     tag: str = ""
     leave_out: bool = Field(False, description="Save it without unmatched and ambiguous names.")
+    columns: dict[Text, int] = Field(
+        {}, description="The column with the tests, from 0, by a table's `key`. -1: all. -2: none."
+    )
+    legend: dict[Text, ReportedStatus] = Field({}, description="What each mark means.")
+    files: dict[Text, Text] = Field({}, description="The path for an unmatched or ambiguous name.")
+    preview: bool = Field(False, description="Only say what was read, and save nothing.")
 
 
 class CampaignOut(Schema):
@@ -67,12 +77,40 @@ class CampaignDetail(CampaignSummary):
     names: list[str] = Field(validation_alias="campaign.names")
 
 
+class LineOut(Schema):
+    line: int = Field(validation_alias="line.number")
+    taken_for: TakenFor
+    names: list[str]
+    not_taken: list[str] = Field(description="Names in a remark, a heading or another column.")
+
+    @staticmethod
+    def resolve_names(reading: LineReading) -> list[str]:
+        return [str(entry.name) for entry in reading.entries if entry.name]
+
+
+class TableOut(Schema):
+    key: str
+    header: list[str] = Field(validation_alias="table.header")
+    column: int = Field(validation_alias="tests")
+
+
+class MarkOut(Schema):
+    mark: str
+    meaning: ReportedStatus
+    rows: int
+
+
 class SavedOut(Schema):
     campaign: CampaignOut | None = None
     detail: str = ""
     unmatched: list[str]
     ambiguous: dict[str, list[str]]
+    suggestions: dict[str, list[str]] = Field(description="The nearest files, for the unmatched.")
     passed_over: list[str]
+    dialect: str
+    tables: list[TableOut]
+    legend: list[MarkOut]
+    lines: list[LineOut]
 
 
 @router.get("/campaigns", response=Page[CampaignSummary])
@@ -94,12 +132,19 @@ def change_campaign(request: HttpRequest, campaign: int, asked: CampaignIn) -> S
 
 
 def save(request: HttpRequest, campaign: Campaign, asked: CampaignIn) -> Status[Fields]:
-    form = CampaignForm(campaign, asked.model_dump())
+    decisions = Decisions(asked.columns, asked.legend, asked.files)
+    form = CampaignForm(campaign, asked.model_dump(), decisions=decisions)
     try:
         cleaned(form)
-        return Status(200, vars(form.reading) | {"campaign": form.save(actor(request))})
+        saved = None if asked.preview else form.save(actor(request))
     except SetupError as error:
-        return Status(400, vars(form.reading) | {"detail": str(error)})
+        return Status(400, reading_fields(form.reading) | {"detail": str(error)})
+    return Status(200, reading_fields(form.reading) | {"campaign": saved})
+
+
+def reading_fields(reading: ListReading) -> Fields:
+    names = SavedOut.model_fields.keys() - {"campaign", "detail"}
+    return {name: getattr(reading, name) for name in names}
 
 
 @router.get("/campaigns/{int:campaign}", response=CampaignDetail)
@@ -160,6 +205,35 @@ def list_tasks(request: HttpRequest, campaign: int, asked: Query[AtStagePaged]) 
     return asked.of(
         CampaignProgress(campaign_of(campaign), asked.chosen_platform()).files_at(asked.stage)
     )
+
+
+class WithFinding(PagedOnPlatform):
+    finding: AuditFinding | Literal["all", "disagree"] = "all"
+
+
+class AuditedRowOut(Schema):
+    number: str = Field(validation_alias="row.number")
+    name: str = Field(validation_alias="row.name")
+    path: str | None
+    mark: str = Field(validation_alias="row.mark")
+    status: ReportedStatus = Field(validation_alias="row.status")
+    claimants: list[str] = Field(validation_alias="row.claimants")
+    prs: list[int] = Field(validation_alias="row.prs")
+    claimed_since: datetime = Field(validation_alias="row.claimed_since")
+    cells: list[tuple[str, str]] = Field(validation_alias="row.cells")
+    tally: TallyOut = Field(description="Measured, unlike the rest.")
+    finding: AuditFinding | None
+
+    @staticmethod
+    def resolve_path(audited: AuditedRow) -> str | None:
+        return audited.file.status.path if audited.file else None
+
+
+@router.get("/campaigns/{int:campaign}/rows", response=Page[AuditedRowOut])
+def list_rows(request: HttpRequest, campaign: int, asked: Query[WithFinding]) -> Fields:
+    """What the campaign's list says of each row, beside what was measured."""
+    progress = CampaignProgress(campaign_of(campaign), asked.chosen_platform())
+    return asked.of(Audit(progress).rows_with(asked.finding))
 
 
 @router.get("/campaigns/{int:campaign}/export/{kind}")

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from dashboard.accounts.models import Role, record, role_of
 from dashboard.campaigns import wordings
-from dashboard.campaigns.models import Campaign, Claim
+from dashboard.campaigns.models import Campaign, Claim, ReportedStatus
 from dashboard.catalog.models import Repository, TestFile
 from dashboard.history.models import HistoryStep
 from runner import SetupError
@@ -36,6 +36,30 @@ def live_claims(campaign: Campaign) -> dict[int, LiveClaim]:
         since = max(claim.claimed_at, ended.get(claim.pr, claim.claimed_at))
         if pr or since + CLAIM_LASTS > timezone.now():
             found[claim.file_id] = LiveClaim(claim, pr, None if pr else since + CLAIM_LASTS)
+    return found
+
+
+@dataclass(frozen=True)
+class ListedClaim:
+    """A claim that an imported list records. It stops nobody from claiming the file here."""
+
+    claimants: list[str]
+    prs: list[int]
+    is_in_review: bool
+
+
+def listed_claims(campaign: Campaign) -> dict[int, ListedClaim]:
+    """Those that have not lapsed, by the id of their file."""
+    under_way = (ReportedStatus.CLAIMED, ReportedStatus.IN_REVIEW)
+    rows = list(campaign.rows.filter(status__in=under_way).defer("cells", "cases"))
+    ended = ended_at(campaign.repository, {pr for row in rows for pr in row.prs})
+    found = {}
+    for row in rows:
+        prs = [pr for pr in row.prs if pr not in ended]
+        is_in_review = bool(prs) if row.prs else row.status == ReportedStatus.IN_REVIEW
+        since = max(ended[pr] for pr in row.prs) if row.prs and not prs else row.claimed_since
+        if row.file_id and (is_in_review or since + CLAIM_LASTS > timezone.now()):
+            found[row.file_id] = ListedClaim(row.claimants, prs, is_in_review)
     return found
 
 

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Count, F, Q, QuerySet, TextChoices
 from django.utils.translation import gettext_lazy as _
@@ -47,6 +47,7 @@ class CampaignFile:
     status: FileStatus
     tally: StateCounts
     live_claim: claims.LiveClaim | None
+    listed_claim: claims.ListedClaim | None
 
     @property
     def stage(self) -> WorkStatus:
@@ -55,6 +56,8 @@ class CampaignFile:
             return WorkStatus.DONE if self.tally.applicable else WorkStatus.NOT_APPLICABLE
         if self.live_claim:
             return WorkStatus.IN_REVIEW if self.live_claim.pr else WorkStatus.CLAIMED
+        if self.listed_claim:
+            return WorkStatus.IN_REVIEW if self.listed_claim.is_in_review else WorkStatus.CLAIMED
         return WorkStatus.OPEN
 
 
@@ -97,21 +100,26 @@ class CampaignProgress:
     @cached_property
     def files(self) -> list[CampaignFile]:
         """Files whose tests are unknown are included, since they may have some of its tests."""
-        statuses, live_claim = (
-            self.statuses or file_statuses(self.chosen),
-            claims.live_claims(self.campaign),
-        )
+        campaign, statuses = self.campaign, self.statuses or file_statuses(self.chosen)
+        live, listed = claims.live_claims(campaign), claims.listed_claims(campaign)
         files = {
-            file: CampaignFile(
-                file, statuses[path], StateCounts(self.campaign.mode), live_claim.get(file)
+            pk: CampaignFile(
+                pk, statuses[path], StateCounts(campaign.mode), live.get(pk), listed.get(pk)
             )
-            for file, path in self.campaign.files().order_by("path").values_list("id", "path")
+            for path, pk in sorted(campaign.files().values_list("path", "id"))
             if path in statuses
         }
-        for file, state, count in self.chosen.counts("file", "state"):
+        for file, state, count in self.counts_by_file():
             if file in files:
                 files[file].tally.counts[state] = count
         return [file for file in files.values() if file.tally.counts or file.status.is_unknown]
+
+    def counts_by_file(self) -> QuerySet[Any]:
+        """Whole files have subtotals, which are far fewer than their cells."""
+        if not self.campaign.has_only_whole_files():
+            return self.chosen.counts("file", "state")
+        counts = replace(self.chosen, q="").counts("file", "state")
+        return counts.filter(file__in=self.campaign.members.values("file"))
 
     @cached_property
     def tally(self) -> StateCounts:

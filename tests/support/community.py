@@ -3,7 +3,7 @@
 from django.contrib.auth.models import User
 
 from dashboard.campaigns import claims, saving
-from dashboard.campaigns.lists import ListedName
+from dashboard.campaigns.lists.names import ListedName
 from dashboard.campaigns.models import Campaign
 from dashboard.history import reading
 from dashboard.pulls import manual, pushes

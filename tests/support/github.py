@@ -32,6 +32,7 @@ class LookAlike(ThreadingHTTPServer):
         (hosted / REPO).parent.mkdir(parents=True)
         self.git_address, self.hosted = hosted.as_uri(), Checkout(hosted / f"{REPO}.git")
         self.pulls, self.comments, self.statuses, self.requests = {}, {}, [], []
+        self.issues = {}
         self.faults = []  # a pattern for "METHOD path", the answer, and whether it takes effect
         self.lasting = {}  # by such a pattern, an answer that is given every time
         self.name, self.page_size = REPO, 2  # so that every list has pages
@@ -119,6 +120,8 @@ class LookAlike(ThreadingHTTPServer):
                     for each in self.comments.values()
                     if each["updated_at"] >= query["since"][0]
                 ]
+            case "GET", ["issues", number]:
+                return self.issues.get(int(number))
             case "GET", ["issues", number, "comments"]:
                 return [each for each in self.comments.values() if each["number"] == int(number)]
             case "GET", ["commits", sha, "statuses"]:

@@ -1,12 +1,14 @@
-from django.contrib import messages
+from typing import Any
+
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.http import content_disposition_header
-from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
 from dashboard.accounts.models import Role
 from dashboard.campaigns import claims, exports, saving
+from dashboard.campaigns.audit import Audit
 from dashboard.campaigns.models import Campaign
 from dashboard.campaigns.progress import CampaignProgress
 from dashboard.catalog.models import Repository
@@ -14,6 +16,7 @@ from dashboard.web.access import actor, needs
 from dashboard.web.charts.burnup import burnup_chart
 from dashboard.web.forms.campaigns import CampaignForm, ClaimForm
 from dashboard.web.forms.errors import blamed_on
+from dashboard.web.forms.list_preview import Preview, fingerprint, posted_decisions
 from dashboard.web.links import link
 from dashboard.web.views.pages import (
     chosen_platform,
@@ -24,7 +27,7 @@ from dashboard.web.views.pages import (
     with_repository,
 )
 
-MOST_NAMED = 5  # of the lines that were passed over
+AUDIT_PAGE_SIZE = 20
 
 
 @require_safe
@@ -61,7 +64,17 @@ def campaign(request: HttpRequest, repository: Repository, pk: int) -> HttpRespo
         rows=[(file, merged.get(file.status.path, [])) for file in page],
         chart=burnup_chart(history, lines, proven) if history and lines and lines.total else None,
         contributors=progress.contributors(),
+        **audit_context(request, Audit(progress)),
     )
+
+
+def audit_context(request: HttpRequest, audit: Audit) -> dict[str, Any]:
+    if not audit.rows:
+        return {}
+    finding = request.GET.get("finding") or ("disagree" if audit.disagreements else "all")
+    page = Paginator(audit.rows_with(finding), AUDIT_PAGE_SIZE).get_page(request.GET.get("rows"))
+    saved = saving.saved_list(audit.progress.campaign)
+    return {"audit": audit, "finding": finding, "audit_page": page, "saved": saved}
 
 
 @needs(Role.MAINTAINER)
@@ -70,16 +83,13 @@ def edit(request: HttpRequest, repository: Repository, pk: int | None = None) ->
     found = (
         get_object_or_404(repository.campaigns, id=pk) if pk else Campaign(repository=repository)
     )
-    form = CampaignForm(found, submitted(request), request.FILES)
-    if form.is_valid():
+    form = CampaignForm(found, submitted(request), request.FILES, posted_decisions(request.POST))
+    form.initial["issue"] = request.GET.get("issue", "")
+    if form.is_valid() and request.POST.get("save") == fingerprint(form.reading):
         with blamed_on(form, "tests"):
-            form.save(actor(request))
-            if lines := form.reading.passed_over:
-                named = " · ".join(line[:60] for line in lines[:MOST_NAMED])
-                words = _("Lines that name no test were passed over (%(count)s): %(lines)s")
-                messages.info(request, words % {"count": len(lines), "lines": named})
-            return redirect(found)
-    return show_still(request, "campaigns/edit", form=form, campaign=found, reading=form.reading)
+            return redirect(form.save(actor(request)))
+    preview = Preview(form.reading, request.POST) if form.reading.lines else None
+    return show_still(request, "campaigns/edit", form=form, campaign=found, preview=preview)
 
 
 @require_POST
@@ -123,9 +133,8 @@ def export(request: HttpRequest, repository: Repository, pk: int, kind: str) -> 
 
 
 def exported(progress: CampaignProgress, stage: str, kind: str) -> HttpResponse:
-    files = progress.files_at(stage)
     if kind == "md":  # shown, not saved, since it is there to be copied
-        return HttpResponse(exports.markdown(progress, files), "text/plain; charset=utf-8")
+        return HttpResponse(exports.markdown(progress, stage), "text/plain; charset=utf-8")
     saved = content_disposition_header(True, f"campaign-{progress.campaign.id}.csv")
-    data = exports.spreadsheet(progress, files)
+    data = exports.spreadsheet(progress, progress.files_at(stage))
     return HttpResponse(data, "text/csv; charset=utf-8", headers={"Content-Disposition": saved})

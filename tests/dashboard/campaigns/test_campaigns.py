@@ -1,5 +1,7 @@
 import csv
+import html
 import io
+import re
 from datetime import timedelta
 from xml.etree import ElementTree
 
@@ -8,16 +10,14 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from dashboard.accounts.models import Role
-from dashboard.campaigns.lists import read_list
+from dashboard.campaigns.lists.reading import read_list
 from dashboard.campaigns.models import Campaign, Claim
+from dashboard.catalog.registry import unregister
+from tests.support.campaigns import preview, save, start
 from tests.support.community import HOSTILE, ODD_FILE
 from tests.support.world import FILE, collection, result
 
 OTHER = "test/unit/test_b.py"
-
-
-def start(client, tests, **fields):
-    return client.post("/campaigns/new/", {"name": "PIR", "mode": "pir", "tests": tests} | fields)
 
 
 def stages(client, campaign):
@@ -32,23 +32,88 @@ def claim_page(campaign, path=FILE):
 @pytest.fixture
 def campaign(world, maintainer):
     world.advance({OTHER: ""})
-    start(maintainer, "unit")
-    return Campaign.objects.get()
+    return start(maintainer, "unit")
+
+
+def test_nothing_is_saved_before_it_was_shown(world, maintainer):
+    world.advance({OTHER: ""})
+    page = preview(maintainer, "test,after\ntest_a,test_b")
+    assert "Not taken: test_b" in page.text
+    page = save(maintainer, page, **{"column:test | after": "1"})
+    assert "Nothing is saved yet" in page.text and not Campaign.objects.exists()
+    save(maintainer, page)
+    assert Campaign.objects.get().names() == [OTHER]
 
 
 def test_doubtful_names_are_reported_and_the_upload_is_not_lost(world, maintainer):
     world.advance({"test/other/test_a.py": "", OTHER: ""})
-    upload = SimpleUploadedFile(
-        "list.csv", "单测\r\ntest_b\r\ntest_a\r\ntest_c".encode("utf-8-sig")
-    )
-    page = start(maintainer, "", upload=upload)
-    assert (page.context["reading"].unmatched, list(page.context["reading"].ambiguous)) == (
-        ["test_c"],
-        ["test_a"],
-    )
-    assert not Campaign.objects.exists()
-    start(maintainer, page.context["form"]["tests"].value(), leave_out="on")
-    assert Campaign.objects.get().names() == [OTHER]
+    upload = SimpleUploadedFile("list.csv", "单测\r\ntest_a\r\ntest_c".encode("gbk"))
+    page = save(maintainer, preview(maintainer, "test_b", upload=upload))
+    reading = page.context["preview"].reading
+    assert (reading.unmatched, list(reading.ambiguous)) == (["test_c"], ["test_a"])
+    assert "单测" in page.text and not Campaign.objects.exists()
+    save(maintainer, save(maintainer, page, leave_out="on", **{"file:test_a": FILE}))
+    assert Campaign.objects.get().names() == [FILE, OTHER]
+
+
+def test_a_refused_upload_loses_nothing_that_was_typed(world, maintainer):
+    page = preview(maintainer, "test_typed", upload=SimpleUploadedFile("a.xlsx", b"PK\3\4"))
+    assert "neither an .xlsx" in page.text and "test_typed</textarea>" in page.text
+
+
+def test_its_list_still_reads_after_a_file_was_renamed(world, maintainer):
+    world.advance({"test/unit/test_old.py": "class TestOld:\n    pass\n" * 20})
+    campaign = start(maintainer, "test_old  # keep this remark")
+    world.checkout.git("mv", "test/unit/test_old.py", "test/unit/test_new.py")
+    world.advance()
+    page = maintainer.get(f"{campaign.get_absolute_url()}edit/")
+    assert "keep this remark" in page.text
+    assert save(maintainer, save(maintainer, page)).status_code == 302
+    assert campaign.names() == ["test/unit/test_new.py"]
+
+
+def registered(world):
+    return sorted(world.repository.files.filter(registered=True).values_list("path", flat=True))
+
+
+def test_removing_a_registered_path_keeps_a_campaigns_files(world, maintainer, campaign):
+    world.run(result())
+    unregister(world.repository, ["test"])
+    world.advance({"test/unit/test_new.py": "", "test/other/test_c.py": ""})
+    assert list(stages(maintainer, campaign).values()) == ["done", "open", "open"]
+
+
+def test_a_corrected_list_leaves_no_wrong_directory_registered(world, maintainer):
+    world.advance({"test/wrong/test_c.py": "", OTHER: ""})
+    unregister(world.repository, ["test"])
+    start(maintainer, "test_b", name="Another")
+    campaign = start(maintainer, "wrong\ntest_b")
+    assert registered(world) == [OTHER, "test/wrong/test_c.py"]
+    start(maintainer, "test_a", campaign=campaign)
+    assert registered(world) == [FILE, OTHER]
+    maintainer.post(f"{campaign.get_absolute_url()}remove/")
+    assert registered(world) == [OTHER]
+
+
+@pytest.mark.parametrize(("tab", "kept", "left_out"), [("", OTHER, FILE), ("done", FILE, OTHER)])
+def test_exports_follow_the_tab(world, maintainer, campaign, tab, kept, left_out):
+    world.run(result())
+    page = maintainer.get(campaign.get_absolute_url(), {"stage": tab}).text
+    links = re.findall(r'href="([^"]*(?:table\.md|files\.csv)[^"]*)"', page)
+    texts = [maintainer.get(html.unescape(link)).text for link in links]
+    assert [(kept in text, left_out in text) for text in texts] == [(True, False)] * 2
+
+
+def test_an_export_never_renumbers(world, maintainer):
+    def numbers():
+        text = maintainer.get(f"{campaign.get_absolute_url()}table.md").text
+        return dict(re.findall(r"\| (\d+) \| `test/unit/test_(\w+).py", text))
+
+    world.advance({OTHER: "", "test/unit/test_c.py": ""})
+    campaign = start(maintainer, "No.,test\n7,test_b\n,test_c")
+    start(maintainer, "unit", campaign=campaign)
+    world.advance({"test/unit/test_0.py": ""})
+    assert numbers() == {"7": "b", "8": "c", "9": "a", "10": "0"}
 
 
 def test_only_a_measurement_makes_a_file_done(world, maintainer, campaign):

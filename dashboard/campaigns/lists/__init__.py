@@ -1,0 +1,1 @@
+"""Reads a list of tests as engineers keep one: lines, a spreadsheet, a tracking issue."""
