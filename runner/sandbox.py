@@ -12,6 +12,7 @@ from runner.records import Sandbox, SetupError
 from runner.workspace import Workspace
 
 PROBE = Path(__file__).parent / "probe"
+TABLES = PROBE.with_name("upstream")  # the probe imports the harnesses' tables from here
 APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/sys")
 # Not the whole of /etc, where a service's secrets are often kept.
@@ -95,7 +96,7 @@ def arguments(sandbox: Sandbox, space: Workspace) -> list[str]:
         inside = [path for path in sandbox.shared if Path(path).is_relative_to(folder)]
         words += ["--tmpfs", str(folder), *_each("--ro-bind-try", _outermost(inside))]
         covers += ["--remount-ro", str(folder)]
-    words += _each("--ro-bind", filter(None, [PROBE, space.tree]))
+    words += _each("--ro-bind", filter(None, [PROBE, TABLES, space.tree]))
     # One by one, so that a test cannot swap one of them for a link.
     words += _each("--bind", [space.home, space.temp, space.root])
     words += ["--dev", "/dev", *_each("--dev-bind", Path("/dev").glob("nvidia*"))]

@@ -1,19 +1,18 @@
 """Start the probe by path, so that none of pirboard's own packages reach Paddle's interpreter."""
 
 import importlib
-import importlib.util
 import json
 import os
 import sys
+import types
 
-PACKAGE = "pirboard_probe"
+ROOT = "pirboard_runner"  # stands for `runner`, whose own __init__.py needs pirboard's libraries
+PACKAGE = f"{ROOT}.probe"
 
 
 def main() -> None:
-    folder = sys.path.pop(0)
-    spec = importlib.util.spec_from_file_location(PACKAGE, os.path.join(folder, "__init__.py"))
-    assert spec is not None
-    sys.modules[PACKAGE] = importlib.util.module_from_spec(spec)
+    sys.modules[ROOT] = types.ModuleType(ROOT)
+    sys.modules[ROOT].__path__ = [os.path.dirname(sys.path.pop(0))]
     config = json.loads(sys.argv.pop())
 
     # A namespace can only be entered while there is one thread, so before numpy and Paddle.

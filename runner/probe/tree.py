@@ -4,15 +4,11 @@ from __future__ import annotations
 
 import functools
 import os
-import re
 import sys
 from types import FrameType, ModuleType
 from typing import Iterator
 
-# Their asserts keep the harness's own books, so only their numeric checks are evidence.
-HARNESS = re.compile(
-    r"(\w+_)?op_test(_\w+)?|op|testsuite|gradient_checker|dygraph_to_static_util\w*"
-)
+from ..upstream import harnesses
 
 roots: list[str] = []
 
@@ -38,10 +34,8 @@ def imported() -> list[str]:
 
 @functools.lru_cache(maxsize=None)
 def is_harness(filename: str) -> bool:
-    if filename.endswith("legacy_test/utils.py"):
-        return True
-    stem = os.path.splitext(os.path.basename(filename))[0]
-    return not stem.startswith("test_") and HARNESS.fullmatch(stem) is not None
+    """A harness's asserts keep its own books, so only its numeric checks are evidence."""
+    return harnesses.is_harness(filename)
 
 
 def is_test_code(filename: str) -> bool:

@@ -13,6 +13,7 @@ import paddle.decomposition
 from paddle.base import executor, framework
 from paddle.jit.dy2static import partial_program, pir_partial_program, program_translator
 
+from ..upstream.harnesses import TRANSLATORS
 from . import compiler, evidence, programs, rewrite, sot, switches, user_flags
 from .hooks import Function, wrap
 from .stage_requests import CINN, PRIM
@@ -31,7 +32,7 @@ def install() -> None:
 
     wrap(framework.Block, "append_op", _append_op)
     wrap(paddle.pir.core, "switch_main_program", _switch_program)
-    for name in ("translate_to_pir", "translate_to_pir_with_param_map"):
+    for name in TRANSLATORS:
         wrap(paddle.pir, name, _translate)
 
     for owner in (paddle.decomposition, paddle.decomposition.decomp):

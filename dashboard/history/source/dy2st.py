@@ -12,13 +12,17 @@ from dashboard.history.source.modes import ALL_UNKNOWN, EnabledModes
 from dashboard.history.source.modules import Method, Module, Scope
 from dashboard.history.source.tree import stem
 from dashboard.history.source.values import UNKNOWN, dotted, evaluate, undecorated
+from runner.upstream.harnesses import (
+    AXES,
+    BACKEND,
+    CINN_MEMBER,
+    DISABLED_CASES,
+    FRONT_END,
+    IR,
+    METACLASS,
+    ir_modes,
+)
 
-METACLASS = "Dy2StTestMeta"
-# Each enum, and the attribute in which a method carries its choice of members.
-AXES = {"ToStaticMode": "to_static_mode", "IrMode": "ir_mode", "BackendMode": "backend_mode"}
-IR_NAMES = {"LEGACY_IR": "legacy", "LEGACY_PROGRAM": "legacy", "PT": "pt", "PIR_EXE": "pt"}
-IR_NAMES |= {"PIR": "pir", "PIR_API": "pir"}
-DISABLED = "disabled_test_cases"
 DISCARD = ""  # a decorator that returns something else than the method, and so drops its marks
 KNOWN_FILTER = re.compile("disabled|VALID_MODES", re.I)
 
@@ -64,7 +68,9 @@ class Harness:
         if not isinstance(definition, ast.FunctionDef):
             return []
         attributes = {name.partition(".")[2] for name in named.function.code.assigned}
-        if isinstance(decorator, ast.Call) and (own := attributes & {*AXES.values(), DISABLED}):
+        if isinstance(decorator, ast.Call) and (
+            own := attributes & {*AXES.values(), DISABLED_CASES}
+        ):
             arguments = [*decorator.args, *(keyword.value for keyword in decorator.keywords)]
             return [Mark(own.pop(), self._value(next(iter(arguments), None), seen_from))]
         return list(self._composed(definition))
@@ -86,7 +92,7 @@ class Harness:
         for attribute, value in marks:
             if attribute == DISCARD:
                 chosen, disabled = dict(self._defaults), []
-            elif attribute == DISABLED:
+            elif attribute == DISABLED_CASES:
                 disabled.append(value)
             else:
                 chosen[attribute] = value
@@ -106,19 +112,14 @@ class Harness:
 
     def _mode(self, case: Case) -> str:
         names = dict(member.split(".") for flag in case for member in flag)
-        if names.get("BackendMode") == "CINN":
+        if names.get(BACKEND) == CINN_MEMBER:
             return "cinn"
-        ir = names.get("IrMode", "PIR")  # the enum went when only PIR was left
-        if ir not in IR_NAMES:
+        if IR not in names:  # the enum went when only PIR was left
+            return "pir"
+        front_ends = [name.partition(".")[2] for (name,) in self.axes.get(FRONT_END, ())]
+        if not (mode := ir_modes(front_ends).get(names[IR])):
             raise Unreadable
-        return "pt" if ir == "PIR" and self._pir_is_translated else IR_NAMES[ir]
-
-    @cached_property
-    def _pir_is_translated(self) -> bool:
-        """Whether IrMode.PIR means `pt`, as it did while its handler set the executor's flag."""
-        handler = re.search(r"IrMode\.PIR: (\w+)", ast.unparse(self.syntax))
-        definition = handler and self.definitions.get(handler[1])
-        return bool(definition and "_in_executor" in ast.unparse(definition))
+        return mode
 
     def _members(self, axis: str) -> list[Flag]:
         body = self.definitions[axis].body

@@ -15,21 +15,17 @@ from dashboard.history.source.modules import Method, Module, Type
 from dashboard.history.source.reach import Reach, is_harness
 from runner import Family
 from runner.probe import stage_requests
+from runner.upstream.harnesses import (
+    EXECUTOR,
+    METACLASS,
+    OLD_GUARDS,
+    PIR_GUARDS,
+    TRANSLATORS,
+    WRAPPERS,
+    only_translates,
+)
 
-# Wrappers that run a body once in each of their modes.
-WRAPPERS = {
-    "test_with_pir_api": EnabledModes.parse("legacy pir"),
-    "test_with_dygraph_pir": EnabledModes.parse("legacy pir"),
-    "test_with_old_ir_only": EnabledModes.parse("legacy"),
-    "test_with_new_ir": EnabledModes.parse("pt"),
-    "test_and_compare_with_new_ir": EnabledModes.parse("legacy pt"),
-    "compare_legacy_with_pir": EnabledModes.parse("legacy pt"),
-    "compare_legacy_with_pt": EnabledModes.parse("legacy pt"),
-}
-PIR_GUARDS = {"IrGuard", "DygraphPirGuard"}
-OLD_GUARDS = {"OldIrGuard", "DygraphOldIrGuard"}
-TRANSLATES = {"translate_to_pir", "translate_to_pir_with_param_map", "translate_to_new_ir"}
-MARKERS = {*WRAPPERS, *PIR_GUARDS, *OLD_GUARDS, *TRANSLATES, "Executor"}
+MARKERS = {*WRAPPERS, *PIR_GUARDS, *OLD_GUARDS, *TRANSLATORS, EXECUTOR}
 
 
 class TestKey(NamedTuple):
@@ -128,9 +124,9 @@ class FileReader:
 
     def _marked(self, markers: set[str]) -> tuple[Family, EnabledModes]:
         guarded = EnabledModes.when("pir", markers & PIR_GUARDS)
-        if wrappers := [WRAPPERS[name] for name in markers & WRAPPERS.keys()]:
+        if wrappers := [EnabledModes(WRAPPERS[name].modes) for name in markers & WRAPPERS.keys()]:
             return "pir_api", EnabledModes.union([*wrappers, guarded, self._launched])
-        if markers & TRANSLATES and "Executor" not in markers:
+        if only_translates(markers):
             return "translator", EnabledModes.parse("pt")
         modes = EnabledModes.union([self._launched, self._defaulted])
         in_pir = (modes.on | modes.unknown) - {"legacy", "pt"}
@@ -170,13 +166,13 @@ class FileReader:
     def _only_marks(self, name: str, module: Module) -> bool:
         """Whether a wrapper's name is here only a Dy2St mark, with no effect on other classes."""
         named = module.get(name) if name in WRAPPERS else None
-        if not isinstance(named, Method) or dy2st.METACLASS not in named.module.names:
+        if not isinstance(named, Method) or METACLASS not in named.module.names:
             return False
         return bool(self._harness(named.module).marks(ast.Name(name), module))
 
     def _harness_of(self, method: Method) -> dy2st.Harness | None:
         for cls in method.owner.mro if method.owner else ():
-            if cls.definition.metaclass == dy2st.METACLASS:
+            if cls.definition.metaclass == METACLASS:
                 return self._harness(cls.module)
         return None
 

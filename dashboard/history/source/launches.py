@@ -8,9 +8,8 @@ from dashboard.history import wordings
 from dashboard.history.source.tree import Tree, TreeFile, is_checked_out
 from runner.upstream.builds import BUILDS
 from runner.upstream.cmake.ctest import Doubt
+from runner.upstream.harnesses import PT_LISTED
 from runner.upstream.registry import Registration, Registry, Status
-
-WHITE_LIST_FLAG = "FLAGS_PIR_OPTEST_WHITE_LIST"
 
 
 class FileLaunch(NamedTuple):
@@ -30,7 +29,7 @@ class FileLaunch(NamedTuple):
             min(statuses, key=("registered", "unknown", "other_builds", "turned_off").index),
             frozenset(entry.mode() for entry in entries),
             frozenset(entry.mode(pir_by_default=True) for entry in entries),
-            any(entry.flag(WHITE_LIST_FLAG) is not None for entry in entries),
+            any(entry.flag(PT_LISTED) is not None for entry in entries),
             is_certain=not any(one.doubts for one in registrations),
         )
 

@@ -11,6 +11,7 @@ from django.utils.functional import cached_property
 from dashboard.history.source.outline import Class, Code, Function, Import, Statement
 from dashboard.history.source.tree import Tree, is_op_harness
 from dashboard.history.source.values import UNKNOWN, agreed, bind, dotted, evaluate, last_name
+from runner.upstream import harnesses
 
 MAX_DEPTH = 10
 LIBRARIES = ("paddle", "numpy", "abc", "enum", "typing", "collections", "contextlib", "threading")
@@ -168,7 +169,7 @@ class Module:
         self.modules, self.path = modules, path
         version = modules.tree.version(path)
         self.outline, self.is_read = version.outline, version.unread is None
-        self.is_op_harness = is_op_harness(path)
+        self.is_op_harness, self.is_harness = is_op_harness(path), harnesses.is_harness(path)
         self.names: dict[str, Any] = {}
         self.types: list[Type] = []  # also those whose name was taken later
         self.starred: list[str] = []

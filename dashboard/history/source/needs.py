@@ -4,16 +4,16 @@ import ast
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
 
-from dashboard.history.source.op_test import CHECKS, GATE
 from dashboard.history.source.outline import Outline
 from dashboard.history.source.tree import Tree, Version, is_op_harness, stem
+from runner.upstream.harnesses import CHECKS, PIR_GATE
 
 
 def needed_by(path: str, outline: Outline) -> list[str]:
     """The names of the modules that a file may take something from."""
     imports = outline.imports
     if is_op_harness(path):
-        wanted = {GATE, *(base.partition(".")[0] for c in outline.classes for base in c.bases)}
+        wanted = {PIR_GATE, *(base.partition(".")[0] for c in outline.classes for base in c.bases)}
         imports = [statement for statement in imports if statement.name in wanted]
     names = {i.module for i in imports} | {i.submodule for i in imports}
     return sorted(n for n in names if n.partition(".")[0] != "paddle" or ".tests." in n)

@@ -11,16 +11,16 @@ from dashboard.history.source.modes import EnabledModes
 from dashboard.history.source.modules import Method, Scope, Type
 from dashboard.history.source.outline import Code, Function
 from dashboard.history.source.values import UNKNOWN, bind, dotted, evaluate, is_spread, last_name
-
-CHECKS = {
-    *("check_output", "check_output_with_place", "check_grad", "check_grad_with_place"),
-    *("check_output_customized", "check_output_with_place_customized"),
-}
-PIR = ("check_pir", "check_new_ir")
-PRIM = ("check_prim_pir", "check_prim_new_ir")
-KEYWORDS = {*PIR, *PRIM, "check_prim", "only_check_prim", "check_pir_onednn"}
-# For a week, the PIR check was on by default, but only for the operators on this list.
-GATE = "new_ir_python_api_grad_white_list"
+from runner.upstream.harnesses import (
+    ANY_PRIM_KEYWORDS,
+    CHECKS,
+    MODE_KEYWORDS,
+    ONEDNN_PT_KEYWORD,
+    ONLY_PRIM_KEYWORD,
+    PIR_GATE,
+    PIR_KEYWORDS,
+    PRIM_KEYWORDS,
+)
 
 
 def any_of(*values: Any) -> Any:
@@ -86,9 +86,12 @@ class Checks:
         return modes
 
     def _gated(self, harness: Method) -> Any:
-        if GATE not in harness.module.names:
+        if PIR_GATE not in harness.module.names:
             return False
-        operators, own = Scope(harness.module)(f"{GATE}.{GATE}"), self.cls.attribute("op_type")
+        operators, own = (
+            Scope(harness.module)(f"{PIR_GATE}.{PIR_GATE}"),
+            self.cls.attribute("op_type"),
+        )
         return own not in operators if type(operators) is tuple and type(own) is str else UNKNOWN
 
 
@@ -98,7 +101,7 @@ def _keywords(call: ast.Call, caller: Function, check: Function) -> dict[str, An
     call = _with_keywords_spelt_out(call, caller.code)
     given, defaults = bind(check.parameters, call, skip=1)
     found: dict[str, Any] = {}
-    for name in sorted(KEYWORDS & defaults.keys()):
+    for name in sorted(defaults.keys() & MODE_KEYWORDS):
         node = given.get(name, defaults[name])
         if name not in given and is_spread(call):
             found[name] = UNKNOWN
@@ -115,14 +118,14 @@ def _checked_modes(
 ) -> tuple[EnabledModes, Any]:
     """The modes that one call checks, and whether the class has now checked prim."""
     value = dict(keywords).get
-    prim = any_of(*map(value, PRIM))
-    checked_prim = any_of(checked_prim, prim, value("check_prim"))
+    prim = any_of(*map(value, PRIM_KEYWORDS))
+    checked_prim = any_of(checked_prim, *map(value, ANY_PRIM_KEYWORDS))
     listed = unless(checked_prim, launch.is_white_listed if launch.is_certain else UNKNOWN)
     after_prim = {
         "legacy": True,
-        "pt": any_of(listed, value("check_pir_onednn"), "pt" in launch.modes),
-        "pir": unless(gated, any_of(*map(value, PIR))),
+        "pt": any_of(listed, value(ONEDNN_PT_KEYWORD), "pt" in launch.modes),
+        "pir": unless(gated, any_of(*map(value, PIR_KEYWORDS))),
     }
-    only_prim = value("only_check_prim")
+    only_prim = value(ONLY_PRIM_KEYWORD)
     parts = [EnabledModes.when(mode, unless(only_prim, on)) for mode, on in after_prim.items()]
     return EnabledModes.union([*parts, EnabledModes.when("prim", prim)]), checked_prim

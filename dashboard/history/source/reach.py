@@ -1,12 +1,11 @@
 """The test code that a test method runs: the functions that it names, directly or not."""
 
-from dashboard.history.source.dy2st import METACLASS
 from dashboard.history.source.modules import Method, Module, Type
+from runner.upstream import harnesses
 
 
 def is_harness(module: Module) -> bool:
-    is_utils = module.path.endswith(("legacy_test/utils.py", "dygraph_to_static_util.py"))
-    return module.is_op_harness or is_utils or METACLASS in module.names
+    return module.is_harness or harnesses.METACLASS in module.names
 
 
 class Reach:

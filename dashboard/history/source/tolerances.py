@@ -8,7 +8,6 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from dashboard.history.source.modules import Method, Scope, Type
-from dashboard.history.source.op_test import CHECKS
 from dashboard.history.source.values import (
     UNKNOWN,
     bind,
@@ -20,6 +19,7 @@ from dashboard.history.source.values import (
     last_name,
 )
 from runner.text import printable
+from runner.upstream.harnesses import CHECKS
 
 TOLERANCE = re.compile(
     r"(?!tol$)(\w*_)?([ar]?tols?|max_relative_error|diff_threshold)(_\w*|\d+)?"

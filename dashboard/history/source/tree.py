@@ -1,7 +1,6 @@
 """The files of one commit that matter to its tests, and what their imports mean."""
 
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from typing import NamedTuple, Protocol
 
 from dashboard.history import wordings
 from dashboard.history.source.outline import UNPARSABLE, Outline
+from runner.upstream.harnesses import OP_TEST_MODULE
 from runner.upstream.registry import READ_FOLDERS
 from runner.upstream.registry import ROOTS as ROOTS
 from runner.upstream.registry import is_test_file as is_test_file
@@ -18,7 +18,6 @@ TO_STATIC = "python/paddle/jit/api.py"
 DEFAULT_FILES = (*FLAG_FILES, TO_STATIC)  # these say which IR and backend a test gets by default
 WATCHED = (*READ_FOLDERS, *DEFAULT_FILES)
 SHARED_FOLDERS = ("test/legacy_test", "test", "python/paddle/fluid/tests/unittests")
-HARNESS = re.compile(r"(?!test_)((\w+_)?op_test(_\w+)?|op|testsuite|gradient_checker)")
 SYMLINK = "120000"
 
 
@@ -54,7 +53,7 @@ def stem(path: str) -> str:
 
 
 def is_op_harness(path: str) -> bool:
-    return HARNESS.fullmatch(stem(path)) is not None
+    return OP_TEST_MODULE.fullmatch(stem(path)) is not None
 
 
 def is_checked_out(path: str) -> bool:

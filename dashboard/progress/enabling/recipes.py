@@ -9,11 +9,19 @@ from django.utils.translation import gettext as _
 from dashboard.progress.enabling.source import HeldBack, Source, TextEdit, last_name
 from dashboard.progress.enabling.tree import CommitFiles
 from runner import Origin
+from runner.upstream.harnesses import (
+    CHECKS,
+    OLD_IR_ONLY,
+    ONLY_PRIM_KEYWORD,
+    PIR_KEYWORDS,
+    PRIM_KEYWORDS,
+    WHITE_LIST,
+    WITH_PIR_API,
+)
 
-PIR_UTILS, DECORATOR, OLD_ONLY = "paddle.pir_utils", "test_with_pir_api", "test_with_old_ir_only"
-KEYWORDS = {"pir": ("check_pir", "check_new_ir"), "prim": ("check_prim_pir",)}
+PIR_UTILS = "paddle.pir_utils"
+KEYWORDS = {"pir": PIR_KEYWORDS, "prim": PRIM_KEYWORDS}
 OP_TEST = ("test/legacy_test/op_test.py", "test/legacy_test/eager_op_test.py")
-WHITE_LIST = "test/white_list/pir_op_test_white_list"
 
 
 @dataclass(frozen=True)
@@ -70,23 +78,23 @@ def for_plain(task: FileToEdit, test: MeasuredTest) -> Recipe:
         )
     utils = task.tree.find("python/paddle/pir_utils.py")
     known = {name for name, _ in utils.functions} if utils else set()
-    if DECORATOR not in known | {a.name for node in task.source.imports for a in node.names}:
-        raise HeldBack(_("This commit has no `%(name)s`.") % {"name": DECORATOR})
+    if WITH_PIR_API not in known | {a.name for node in task.source.imports for a in node.names}:
+        raise HeldBack(_("This commit has no `%(name)s`.") % {"name": WITH_PIR_API})
     if not test.takes_decorator:
         raise HeldBack(
             _(
                 "It passes with its fixtures under PIR too, but not under `%(name)s`, which "
                 "covers only its body and turns the static graph on."
             )
-            % {"name": f"@{DECORATOR}"}
+            % {"name": f"@{WITH_PIR_API}"}
         )
     method = task.method(test)
-    old = [node for node in method.decorator_list if last_name(node) == OLD_ONLY]
+    old = [node for node in method.decorator_list if last_name(node) == OLD_IR_ONLY]
     if test.family == "pir_api" and not old:
         raise HeldBack(_("Another decorator already chooses its modes."))
     source = task.source
-    edit = source.replace(old[0], DECORATOR) if old else source.decorate(method, DECORATOR)
-    return Recipe(f"@{DECORATOR}", [(method, edit)], PIR_UTILS, {DECORATOR}, {OLD_ONLY})
+    edit = source.replace(old[0], WITH_PIR_API) if old else source.decorate(method, WITH_PIR_API)
+    return Recipe(f"@{WITH_PIR_API}", [(method, edit)], PIR_UTILS, {WITH_PIR_API}, {OLD_IR_ONLY})
 
 
 def for_op_test(task: FileToEdit, test: MeasuredTest) -> Recipe:
@@ -121,7 +129,7 @@ def _checks(task: FileToEdit, test: MeasuredTest) -> list[tuple[ast.FunctionDef,
         for _, function in task.source.functions
         if any(_covers(function, line) for line in test.checked_at)
         for node in ast.walk(function)
-        if isinstance(node, ast.Call) and last_name(node).startswith(("check_output", "check_grad"))
+        if isinstance(node, ast.Call) and last_name(node) in CHECKS
         if any(_covers(node, line) for line in test.checked_at)
     ]
 
@@ -132,7 +140,7 @@ def _covers(node: ast.stmt | ast.expr, line: int) -> bool:
 
 def _switch_on(source: Source, call: ast.Call, keyword: str) -> TextEdit:
     given = {each.arg: each.value for each in call.keywords}
-    if "only_check_prim" in given and keyword != "check_prim_pir":
+    if ONLY_PRIM_KEYWORD in given and keyword not in PRIM_KEYWORDS:
         raise HeldBack(_("Its check has `only_check_prim`, which skips the PIR stage."))
     if None in given or any(isinstance(each, ast.Starred) for each in call.args):
         raise HeldBack(_("Its check takes its arguments from elsewhere."))

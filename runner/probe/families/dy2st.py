@@ -14,22 +14,13 @@ from contextlib import ExitStack, contextmanager
 from types import ModuleType
 from typing import Any, Iterator
 
+from ...upstream import harnesses
 from .. import compiler, stage_requests, switches
 from ..hooks import Function
 from ..notes import note
 from .base import Family, Step, Test
 
-METACLASS = "Dy2StTestMeta"
 WRITTEN = "__pirboard_written__"  # a class's test methods, as its author wrote them
-IR_NAMES = {
-    "legacy_ir": "legacy",
-    "legacy_program": "legacy",
-    "pt": "pt",
-    "pir_exe": "pt",
-    "pir": "pir",
-    "pir_api": "pir",
-}
-AXES = {"ir_mode": "IrMode", "backend_mode": "BackendMode"}
 
 
 class Dy2St(Family):
@@ -38,7 +29,7 @@ class Dy2St(Family):
     harness: ModuleType
 
     def on_import(self, module: ModuleType) -> None:
-        metaclass = vars(module).get(METACLASS)
+        metaclass = vars(module).get(harnesses.METACLASS)
         if metaclass is None or metaclass.__module__ != module.__name__:
             return
         self.harness = module
@@ -126,13 +117,13 @@ class Dy2St(Family):
             with compiler.allowed_in_to_static():
                 return method(*args, **kwargs)
 
-        vars(widened)["disabled_test_cases"] = []
-        for attribute, name in AXES.items():
+        vars(widened)[harnesses.DISABLED_CASES] = []
+        for name in (harnesses.IR, harnesses.BACKEND):
             if hasattr(self.harness, name):
-                vars(widened)[attribute] = ~getattr(self.harness, name)(0)
+                vars(widened)[harnesses.AXES[name]] = ~getattr(self.harness, name)(0)
         # Under our module's name, which is on none of the harness's lists of disabled files.
         attrs = {"__module__": __name__, case: widened}
-        generated = vars(getattr(self.harness, METACLASS)("Forced", (), attrs))
+        generated = vars(getattr(self.harness, harnesses.METACLASS)("Forced", (), attrs))
         names = {suffix: f"{case}__{suffix}" for suffix in self.suffixes}
         return {suffix: generated[name] for suffix, name in names.items() if name in generated}
 
@@ -149,17 +140,14 @@ def _original_methods(cls: type) -> dict[str, Function]:
 def _suffixes(harness: ModuleType) -> dict[str, tuple[str, str]]:
     """The variant and mode behind each suffix that this harness can put on a name."""
     front_ends, irs, backends = (
-        [member.name.lower() for member in getattr(harness, name, ())] or [""]
-        for name in ("ToStaticMode", *AXES.values())
+        [member.name for member in getattr(harness, name, ())] or [""] for name in harnesses.AXES
     )
-    meanings = {**IR_NAMES, "": "pir"}
-    if "legacy_ast" in front_ends:
-        meanings["pir"] = "pt"  # the first harness had no native PIR
+    meanings = {**harnesses.ir_modes(front_ends), "": "pir"}
     return {
-        "_".join(filter(None, (front_end, ir, backend))): (
-            front_end.replace("legacy_", ""),
-            "cinn" if backend == "cinn" else meanings[ir],
+        "_".join(filter(None, (front_end, ir, backend))).lower(): (
+            front_end.lower().replace("legacy_", ""),
+            "cinn" if backend == harnesses.CINN_MEMBER else meanings[ir],
         )
         for front_end, ir, backend in itertools.product(front_ends, irs, backends)
-        if ir in meanings and (backend != "cinn" or meanings[ir] == "pir")
+        if ir in meanings and (backend != harnesses.CINN_MEMBER or meanings[ir] == "pir")
     }

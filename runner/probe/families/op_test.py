@@ -21,27 +21,23 @@ from typing import Any, Iterator, Mapping
 import numpy as np
 import paddle
 
+from ...upstream.harnesses import (
+    ANY_PRIM_KEYWORDS,
+    CHECKS,
+    ONEDNN_PT_KEYWORD,
+    ONLY_PRIM_KEYWORD,
+    PIR_KEYWORDS,
+    PRIM_KEYWORDS,
+    PT_LISTED,
+    PT_RELAXED,
+    PT_WAIVED,
+    STAGE_KEYWORDS,
+    SYMBOL_KEYWORD,
+)
 from .. import channel, compiler, evidence, switches, tree
 from ..hooks import Function, do_nothing, environment, overridden, wrap
 from ..notes import Note, note
 from .base import Family, Step, Test, mentioned, reachable, source_of
-
-CHECKS = (
-    *("check_output", "check_output_with_place", "check_grad", "check_grad_with_place"),
-    *("check_output_customized", "check_output_with_place_customized"),
-)
-STAGES = (
-    *("check_dygraph", "check_prim", "check_cinn", "check_auto_parallel", "check_pir_onednn"),
-    *("check_pir", "check_new_ir", "check_prim_pir", "only_check_prim"),
-)
-SYMBOL_STAGE = "check_symbol_infer"  # of the shapes that CINN compiles for
-PIR_KEYWORDS = ("check_pir", "check_new_ir")  # the second is its name before October 2023
-PRIM_KEYWORDS = ("check_prim", "check_prim_pir")
-PT_LISTED, PT_RELAXED, PT_WAIVED = (
-    "FLAGS_PIR_OPTEST_WHITE_LIST",
-    "FLAGS_PIR_OPTEST_RELAX_CHECK",
-    "FLAGS_PIR_NO_CHECK",
-)
 
 
 class OpTest(Family):
@@ -82,13 +78,13 @@ class OpTest(Family):
         return Test(class_name, instance._testMethodName, instance, self, enabled, certain=False)
 
     def _enabled_by(self, instance: Any, keywords: Mapping[str, Any]) -> set[str]:
-        modes = {"prim"} if keywords.get("check_prim_pir") else set()
-        if keywords.get("only_check_prim"):
+        modes = {"prim"} if any(map(keywords.get, PRIM_KEYWORDS)) else set()
+        if keywords.get(ONLY_PRIM_KEYWORD):
             return modes
         if any(map(keywords.get, PIR_KEYWORDS)):
             modes.add("pir")
         listed = self.pt_listed and not _checks_prim(instance, keywords)
-        if listed or keywords.get("check_pir_onednn") or "pt" in self.upstream_modes:
+        if listed or keywords.get(ONEDNN_PT_KEYWORD) or "pt" in self.upstream_modes:
             modes.add("pt")
         return modes | {"legacy"}
 
@@ -129,7 +125,7 @@ class OpTest(Family):
                 stubs = ("check_inplace_output_with_place", "check_compile_vs_runtime")
                 stack.enter_context(overridden(instance, **dict.fromkeys(stubs, do_nothing)))
             if step.mode == "pt":
-                listed = self.pt_listed and not arguments.get("check_pir_onednn")
+                listed = self.pt_listed and not arguments.get(ONEDNN_PT_KEYWORD)
                 stack.enter_context(_translated(step, instance, listed))
             if step.mode in ("pir", "cinn"):
                 stack.enter_context(_without_legacy(instance, arguments))
@@ -200,7 +196,7 @@ def _checks_prim(instance: Any, keywords: Mapping[str, Any]) -> bool:
         for call in _written_calls(reachable(instance, name))
     ]
     calls: list[Mapping[str, Any]] = [keywords, vars(instance), *earlier]
-    return any(call.get(name) for call in calls for name in PRIM_KEYWORDS)
+    return any(call.get(name) for call in calls for name in ANY_PRIM_KEYWORDS)
 
 
 def _why_inapplicable(mode: str, instance: Any, check: Function, arguments: dict[str, Any]) -> Note:
@@ -208,7 +204,7 @@ def _why_inapplicable(mode: str, instance: Any, check: Function, arguments: dict
         return note("no_such_check", check=check.__name__, mode="PIR")
     if mode != "prim":
         return ""
-    if "check_prim_pir" not in arguments:
+    if not set(PRIM_KEYWORDS) & set(arguments):
         return note("no_such_check", check=check.__name__, mode="prim")
     if not hasattr(instance, "prim_op_type"):
         return note("no_prim_op_type")
@@ -218,10 +214,12 @@ def _why_inapplicable(mode: str, instance: Any, check: Function, arguments: dict
 
 
 def _narrow(mode: str, arguments: dict[str, Any]) -> None:
-    on = {"prim": ("check_prim_pir", "only_check_prim"), "pir": PIR_KEYWORDS, "cinn": PIR_KEYWORDS}
-    arguments.update({name: name in on.get(mode, ()) for name in STAGES if name in arguments})
-    if mode != "cinn" and SYMBOL_STAGE in arguments:
-        arguments[SYMBOL_STAGE] = False
+    on = {"prim": (*PRIM_KEYWORDS, ONLY_PRIM_KEYWORD), "pir": PIR_KEYWORDS, "cinn": PIR_KEYWORDS}
+    arguments.update(
+        {name: name in on.get(mode, ()) for name in STAGE_KEYWORDS if name in arguments}
+    )
+    if mode != "cinn" and SYMBOL_KEYWORD in arguments:
+        arguments[SYMBOL_KEYWORD] = False
 
 
 @contextmanager
@@ -246,7 +244,7 @@ def _translated(step: Step, instance: Any, listed: bool) -> Iterator[None]:
 
         return announced
 
-    stubs: dict[str, Any] = dict.fromkeys(PRIM_KEYWORDS, False)
+    stubs: dict[str, Any] = dict.fromkeys(ANY_PRIM_KEYWORDS, False)
     for name in ("_calc_output", "_get_gradient", "_check_ir_output", "_check_ir_grad_output"):
         if hasattr(instance, name):
             stubs[name] = announce(name, in_reference="_check_ir" not in name)

@@ -6,29 +6,17 @@ import functools
 import unittest
 from contextlib import ExitStack, contextmanager
 from types import ModuleType
-from typing import Any, Iterator, NamedTuple
+from typing import Any, Iterator
 
 import paddle
 from paddle import pir_utils
 
+from ...upstream.harnesses import METACLASS, WRAPPERS, Wrapper
 from .. import channel, evidence, stage_requests, switches
 from ..hooks import Function, overridden
 from .base import Family, Step, Test, reachable
 from .plain import in_mode
 
-
-class Decorator(NamedTuple):
-    modes: frozenset[str]
-    static: bool  # its guards also turn the static graph on
-
-
-DECORATORS = {
-    "test_with_pir_api": Decorator(frozenset({"legacy", "pir"}), static=True),
-    "test_with_old_ir_only": Decorator(frozenset({"legacy"}), static=True),
-    "test_with_dygraph_pir": Decorator(frozenset({"legacy", "pir"}), static=False),
-}
-COMPARE = "compare_legacy_with_pt"  # lives in the tree, not in Paddle
-COMPARES = Decorator(frozenset({"legacy", "pt"}), static=False)
 MARK = "__pirboard_modes__"
 
 
@@ -39,19 +27,24 @@ class PirApi(Family):
 
     def prepare(self) -> None:
         # Paddle 3 has dropped these; without them the file would not import.
-        for name, decorator in DECORATORS.items():
-            setattr(pir_utils, name, self._replace(decorator, getattr(pir_utils, name, None)))
+        for name, decorator in WRAPPERS.items():
+            if decorator.in_paddle:
+                setattr(pir_utils, name, self._replace(decorator, getattr(pir_utils, name, None)))
 
     def on_import(self, module: ModuleType) -> None:
-        original = vars(module).get(COMPARE)
-        if getattr(original, "__module__", None) == module.__name__:
-            setattr(module, COMPARE, self._replace(COMPARES, original))
+        for name, decorator in WRAPPERS.items():
+            original = vars(module).get(name)
+            is_mark = METACLASS in vars(module) and name.startswith("test_")  # of Dy2St's harness
+            is_own = getattr(original, "__module__", None) == module.__name__
+            if is_own and not (decorator.in_paddle or is_mark):
+                replace = self._replace_factory if decorator.takes_options else self._replace
+                setattr(module, name, replace(decorator, original))
 
     def claim(self, class_name: str, instance: unittest.TestCase) -> Test | None:
         functions = reachable(instance)
         modes = {mode for function in functions for mode in getattr(function, MARK, ())}
         nested = {name for function in functions for name in function.__code__.co_names}
-        for name, decorator in {**DECORATORS, COMPARE: COMPARES}.items():
+        for name, decorator in WRAPPERS.items():
             modes |= decorator.modes if name in nested else set()
         if not modes:
             return None
@@ -68,7 +61,10 @@ class PirApi(Family):
             stack.enter_context(overridden(self, step=step))
             yield step.test.instance
 
-    def _replace(self, decorator: Decorator, original: Function | None) -> Function:
+    def _replace_factory(self, decorator: Wrapper, original: Any) -> Function:
+        return lambda *args, **kwargs: self._replace(decorator, original(*args, **kwargs))
+
+    def _replace(self, decorator: Wrapper, original: Function | None) -> Function:
         def decorate(body: Function) -> Function:
             as_upstream = original(body) if original else _in_each_mode(decorator, body)
 
@@ -77,7 +73,7 @@ class PirApi(Family):
                 step = self.step
                 if step is None or step.mode is None:
                     return as_upstream(*args, **kwargs)
-                if original and decorator is COMPARES and step.mode == "pt" and not step.solo:
+                if original and decorator.compares and step.mode == "pt" and not step.solo:
                     with switches.switched("legacy"):  # its check is that the two agree
                         return original(_announced(body))(*args, **kwargs)
                 with _guard(decorator, self.mode_to_set(step), step.enabled):
@@ -102,7 +98,7 @@ def _announced(body: Function) -> Function:
     return half
 
 
-def _in_each_mode(decorator: Decorator, body: Function) -> Function:
+def _in_each_mode(decorator: Wrapper, body: Function) -> Function:
     def run(*args: Any, **kwargs: Any) -> None:
         for mode in sorted(decorator.modes):
             with _guard(decorator, mode, enabled=True):
@@ -112,7 +108,7 @@ def _in_each_mode(decorator: Decorator, body: Function) -> Function:
 
 
 @contextmanager
-def _guard(decorator: Decorator, mode: str, enabled: bool) -> Iterator[None]:
+def _guard(decorator: Wrapper, mode: str, enabled: bool) -> Iterator[None]:
     # Before OldIrGuard existed, the old-IR half ran with no guard at all.
     guarded = mode in switches.PIR_MODES or hasattr(pir_utils, "OldIrGuard")
     with ExitStack() as stack:

@@ -8,25 +8,34 @@ from typing import ContextManager, Iterator
 
 from paddle import pir_utils
 
+from ...upstream.harnesses import PIR_GUARDS
 from .. import compiler, stage_requests, switches
 from ..hooks import overridden
-from .base import Family, Step, Test
+from .base import Family, Step, Test, mentioned, reachable
 
 
 class Plain(Family):
     name = "plain"
     may_request = stage_requests.MENTIONS_ANY
+    launched: list[str]  # the modes that upstream starts the file in
 
     def claim(self, class_name: str, instance: unittest.TestCase) -> Test:
         # Read after the import, since a file may pick its IR at the top.
-        modes = sorted({mode or switches.current_mode() for mode in self.upstream_modes})
+        self.launched = modes = sorted({m or switches.current_mode() for m in self.upstream_modes})
+        if self._is_launched_in_old_ir() and mentioned(reachable(instance)) & PIR_GUARDS:
+            modes = [*modes, "pir"]
         return Test(class_name, instance._testMethodName, instance, self, {"": modes})
 
     @contextmanager
     def running(self, step: Step) -> Iterator[unittest.TestCase]:
         instance, mode = step.test.instance, self.mode_to_set(step)
+        if step.enabled and mode == "pir" and self._is_launched_in_old_ir():
+            mode = self.launched[0]  # its own guard switches, and what is outside stays as it is
         with _decorated(instance) if step.decorated else in_mode(mode, step.enabled):
             yield instance
+
+    def _is_launched_in_old_ir(self) -> bool:
+        return set(self.launched).isdisjoint(switches.PIR_MODES)
 
 
 def _decorated(instance: unittest.TestCase) -> ContextManager[None]:

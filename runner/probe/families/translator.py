@@ -6,11 +6,11 @@ import unittest
 from contextlib import contextmanager
 from typing import Iterator
 
+from ...upstream import harnesses
 from .. import switches
 from ..notes import note
 from .base import Family, Step, Test, mentioned, reachable
 
-TRANSLATES = {"translate_to_pir", "translate_to_pir_with_param_map"}
 REASON = note("only_translates")
 
 
@@ -18,8 +18,7 @@ class Translator(Family):
     name = "translator"
 
     def claim(self, class_name: str, instance: unittest.TestCase) -> Test | None:
-        names = mentioned(reachable(instance))
-        if not names & TRANSLATES or "Executor" in names:
+        if not harnesses.only_translates(mentioned(reachable(instance))):
             return None
         others = dict.fromkeys(("legacy", *switches.PIR_MODES), REASON)
         return Test(

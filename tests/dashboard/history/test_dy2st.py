@@ -142,8 +142,8 @@ BOTH_LOSE = {("test_both", "pir", False), ("test_sot", "pir", False)}
         ("USUAL_IR =", f"{VALID}USUAL_IR =", {("test_sot", "pir", False)}),
         ("IrMode.PIR)(fn)", "IrMode.PIR)", BOTH_LOSE),
         (
-            "guarded(fn)",
-            "flagged('FLAGS_enable_new_ir_in_executor', fn)",
+            "    SOT = auto()",
+            "    SOT = auto()\n    LEGACY_AST = auto()",
             BOTH_LOSE | {("test_both", "pt", True), ("test_sot", "pt", True)},
         ),
     ],

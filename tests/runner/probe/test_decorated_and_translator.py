@@ -45,3 +45,32 @@ def test_a_forced_mode_covers_the_undecorated_part(results):
 def test_a_decorator_that_is_not_reached_enables_nothing(results):
     families = {test.case: test.family for test in results.collection.tests}
     assert families["test_overridden"] == families["test_names_a_namesake"] == "plain"
+
+
+GUARDED = """
+import unittest
+import numpy as np
+import paddle
+
+def doubled():
+    with paddle.static.program_guard(paddle.static.Program(), paddle.static.Program()):
+        out = paddle.full([1], 2.0) * 2
+        return paddle.static.Executor().run(fetch_list=[out])[0]
+
+class TestA(unittest.TestCase):
+    def test_guarded(self):
+        paddle.enable_static()
+        assert not paddle.framework.use_pir_api()
+        with paddle.pir_utils.IrGuard():
+            np.testing.assert_allclose(doubled(), [4.0])
+"""
+
+
+def test_a_guard_enables_pir_and_leaves_the_rest_in_the_old_ir(tmp_path, paddle):
+    cmake = "py_test_modules(a MODULES test_sample ENVS FLAGS_enable_pir_api=0)"
+    others = {"test/legacy_test/CMakeLists.txt": cmake}
+    results = run(tmp_path, paddle, GUARDED, ["pir"], others=others)
+    assert (results.verdict("test_guarded pir"), results["test_guarded pir"].enabled) == (
+        "proven",
+        True,
+    )

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from runner import MODES, Selector
@@ -38,7 +40,7 @@ def test_each_mode_runs_its_own_program(results, case, mode, observed):
         ("test_only_builds prim", "unexercised"),
         ("test_builds_here_runs_there legacy", "proven"),
         ("test_after_a_guard pt", "proven"),
-        ("test_after_a_guard pir", "proven"),
+        ("test_after_a_guard prim", "proven"),
         ("test_to_static_off pir", "unexercised"),
         ("test_too_small_for_sot pir", "unexercised"),
         ("test_assert_keeps_the_sot_graph_whole pir", "proven"),
@@ -68,7 +70,8 @@ def test_asking_for_a_program_is_told_from_never_asking(results):
 
 
 def test_only_the_default_ir_is_enabled(results, paddle):
-    others = [result for result in results.values() if "cinn" not in result.case]
+    own_modes = re.compile("cinn|guard|builds_here")
+    others = [result for result in results.values() if not own_modes.search(result.case)]
     assert {result.mode for result in others if result.enabled} == {paddle.default_mode}
 
 
