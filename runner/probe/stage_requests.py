@@ -45,9 +45,12 @@ def with_stages(modes: Iterable[str], added: Iterable[str]) -> set[str]:
     return {*modes, *added}
 
 
-def in_source(functions: Iterable[str], launched_with_cinn: bool) -> set[str]:
-    """The requests in the text of a test method, its fixtures and the functions that they name."""
-    texts = list(functions)
+def in_source(texts: Iterable[str], launched_with_cinn: bool) -> set[str]:
+    """The requests in the texts of a test method, its fixtures and the functions that they name.
+
+    A text may also be the test's module, of which only what is outside its definitions is read.
+    """
+    texts = list(texts)
     found = [_read(text) for text in texts if MENTIONS_ANY.search(text)]
     if any(each.switches for each in found):  # any other function may pass True to one of these
         found = [_read(text) for text in texts]
@@ -92,6 +95,8 @@ def _read(text: str) -> _Function:
     if len(body) == 1 and isinstance(body[0], ast.FunctionDef):
         found.name = body[0].name
         found.parameters = [each.arg for each in body[0].args.args if each.arg != "self"]
+    else:
+        body = [node for node in body if not isinstance(node, (ast.FunctionDef, ast.ClassDef))]
     pending: list[tuple[ast.AST, bool]] = [(node, False) for node in body]
     while pending:
         node, is_optional = pending.pop()
@@ -101,7 +106,8 @@ def _read(text: str) -> _Function:
         if isinstance(node, ast.Call):
             _note_call(node, found)
         if isinstance(node, (ast.If, ast.IfExp)):  # only an option's own branch may be left out
-            is_optional |= bool(re.search(f"{PRIM}|{CINN}", ast.dump(node.test)))
+            options = [_name(n) for n in ast.walk(node.test) if not isinstance(n, ast.Constant)]
+            is_optional |= any(PRIM in name or CINN in name for name in options)
         pending += [(child, is_optional) for child in ast.iter_child_nodes(node)]
     return found
 

@@ -94,7 +94,8 @@ class FileReader:
             return modes
         fixtures = filter(None, map(cls.methods.get, stage_requests.FIXTURES))
         methods = {*reached, *(each for one in fixtures for each in self.reach.of(cls, one))}
-        texts = (each.function.code.text for each in methods if not is_harness(each.module))
+        texts = [each.function.code.text for each in methods if not is_harness(each.module)]
+        texts.append(self._top_level)
         requests = stage_requests.in_source(texts, launched_with_cinn="cinn" in self._launch_modes)
         if family == "dy2st":  # only its harness enables `cinn`
             requests &= {stage_requests.PRIM}
@@ -133,6 +134,11 @@ class FileReader:
         if in_pir and markers & OLD_GUARDS:  # only a run tells if anything is outside the guard
             modes = EnabledModes(modes.on - in_pir | {"legacy"}, in_pir)
         return "plain", EnabledModes.union([modes, guarded])
+
+    @cached_property
+    def _top_level(self) -> str:
+        pieces = self.module.outline.pieces
+        return "\n".join(piece.code.text for _, piece in pieces if piece.code.text)
 
     @cached_property
     def _launch_modes(self) -> frozenset[str | None]:

@@ -91,7 +91,8 @@ class Family:
         starts = ("", *stage_requests.FIXTURES)
         functions = {f for method in starts for f in reachable(test.instance, method)}
         own = (f.__code__ for f in functions if tree.is_test_code(f.__code__.co_filename))
-        test.requests = stage_requests.in_source(map(source_of, own), "cinn" in self.upstream_modes)
+        texts = [_file_text(self.file), *map(source_of, own)]
+        test.requests = stage_requests.in_source(texts, "cinn" in self.upstream_modes)
         test.stages = dict.fromkeys(in_pir, sorted(self.stages(test.requests)))
 
     def mode_to_set(self, step: Step) -> str:
@@ -116,9 +117,15 @@ class Family:
 
 @functools.lru_cache(maxsize=None)
 def _test_code_mentions(pattern: re.Pattern[str]) -> bool:
-    files = [Path(tree.roots[0], path) for path in tree.imported() if path.endswith(".py")]
-    own = (file for file in files if tree.is_test_code(str(file)) and file.is_file())
-    return any(pattern.search(file.read_text("utf-8", "replace")) for file in own)
+    own = (path for path in tree.imported() if path.endswith(".py") and not tree.is_harness(path))
+    return any(pattern.search(_file_text(path)) for path in own)
+
+
+@functools.lru_cache(maxsize=None)
+def _file_text(path: str) -> str:
+    with suppress(OSError):
+        return Path(tree.roots[0], path).read_text("utf-8", "replace")
+    return ""
 
 
 @functools.lru_cache(maxsize=None)

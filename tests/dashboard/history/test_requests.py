@@ -1,6 +1,6 @@
 """History reads a test's own requests for CINN and prim as a run does."""
 
-from tests.support.story import FILE, FLAGS
+from tests.support.story import FILE, FLAGS, method
 from tests.support.trees import ENABLED_IN_COMPILED, sample
 
 PIR = {FLAGS: 'PHI_DEFINE_EXPORTED_bool(enable_pir_api, true, "");'}
@@ -24,3 +24,16 @@ def test_it_agrees_with_a_run_and_follows_the_default_backend(story):
 def test_in_the_old_ir_a_request_enables_neither(story):
     story.commit({FILE: sample("compiled")})
     assert set(story.modes().values()) == {"legacy"}
+
+
+def test_a_flag_at_the_top_of_a_file_holds_for_its_tests(story):
+    story.commit(PIR | {FILE: "os.environ['FLAGS_use_cinn'] = '1'\n" + method("pass")})
+    assert story.modes() == {"TestA.test_x": "cinn"}
+
+
+def test_a_switch_counts_unless_an_option_that_nobody_sets_guards_it(story):
+    switch = "if {}:\n    core._set_prim_all_enabled(True)"
+    story.commit(PIR | {FILE: method(switch.format("self.use_prim"))})
+    assert story.modes() == {"TestA.test_x": "pir"}
+    story.commit({FILE: method(switch.format("self.way == 'prim'"))})
+    assert story.modes() == {"TestA.test_x": "pir prim"}
