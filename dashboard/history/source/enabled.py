@@ -13,6 +13,7 @@ from dashboard.history.source.launches import FileLaunch
 from dashboard.history.source.modes import ALL_UNKNOWN, LEFT_OUT, EnabledModes
 from dashboard.history.source.modules import Method, Module, Type
 from dashboard.history.source.reach import Reach, is_harness
+from dashboard.history.source.values import UNKNOWN
 from runner import Family
 from runner.probe import stage_requests
 from runner.upstream.harnesses import (
@@ -76,7 +77,7 @@ class FileReader:
         return found
 
     def _of_class(self, class_name: str, cls: Type) -> Iterator[tuple[TestKey, Declared]]:
-        checks = op_test.Checks(cls, self.launch)
+        checks = op_test.Checks(cls, self._white_listed, "pt" in self._launch_modes)
         fixtures = hash(tuple(map(self.reach.fixtures, cls.mro)))
         for case in sorted(cls.tests):
             methods = self.reach.of(cls, cls.tests[case])
@@ -145,6 +146,10 @@ class FileReader:
         return (
             self.launch.modes_if_pir_is_default if self.default.ir.has("pir") else self.launch.modes
         )
+
+    @property
+    def _white_listed(self) -> object:
+        return self.launch.is_white_listed if self.launch.is_certain else UNKNOWN
 
     @cached_property
     def _launched(self) -> EnabledModes:

@@ -6,7 +6,6 @@ from functools import cache, lru_cache
 from itertools import takewhile
 from typing import Any
 
-from dashboard.history.source.launches import FileLaunch
 from dashboard.history.source.modes import EnabledModes
 from dashboard.history.source.modules import Method, Scope, Type
 from dashboard.history.source.outline import Code, Function
@@ -53,7 +52,8 @@ class Checks:
     """Reads one class's checks. Give it the tests in unittest's order: each affects later ones."""
 
     cls: Type
-    launch: FileLaunch
+    white_listed: Any  # true, false or UNKNOWN
+    is_launched_in_pt: bool
     checked_prim: Any = False  # after which upstream drops the white list's check
 
     def modes_of(self, reached: tuple[Method, ...]) -> EnabledModes | None:
@@ -81,7 +81,7 @@ class Checks:
             if isinstance(value, ast.expr):
                 scope = Scope(caller.module, caller.function.code, caller.owner, self.cls)
                 keywords[name] = any_of(evaluate(value, scope.hiding(caller.function.parameters)))
-        state = self.launch, self._gated(harness), self.checked_prim
+        state = self.white_listed, self.is_launched_in_pt, self._gated(harness), self.checked_prim
         modes, self.checked_prim = _checked_modes(tuple(keywords.items()), *state)
         return modes
 
@@ -114,16 +114,20 @@ def _keywords(call: ast.Call, caller: Function, check: Function) -> dict[str, An
 
 @cache
 def _checked_modes(
-    keywords: tuple[tuple[str, Any], ...], launch: FileLaunch, gated: Any, checked_prim: Any
+    keywords: tuple[tuple[str, Any], ...],
+    white_listed: Any,
+    is_launched_in_pt: bool,
+    gated: Any,
+    checked_prim: Any,
 ) -> tuple[EnabledModes, Any]:
     """The modes that one call checks, and whether the class has now checked prim."""
     value = dict(keywords).get
     prim = any_of(*map(value, PRIM_KEYWORDS))
     checked_prim = any_of(checked_prim, *map(value, ANY_PRIM_KEYWORDS))
-    listed = unless(checked_prim, launch.is_white_listed if launch.is_certain else UNKNOWN)
+    listed = unless(checked_prim, white_listed)
     after_prim = {
         "legacy": True,
-        "pt": any_of(listed, value(ONEDNN_PT_KEYWORD), "pt" in launch.modes),
+        "pt": any_of(listed, value(ONEDNN_PT_KEYWORD), is_launched_in_pt),
         "pir": unless(gated, any_of(*map(value, PIR_KEYWORDS))),
     }
     only_prim = value(ONLY_PRIM_KEYWORD)
