@@ -1,10 +1,15 @@
 from datetime import datetime
 
 from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
 from dashboard.api.common import Fields, Page, Paged
 from dashboard.progress.activity import fleet
+from dashboard.progress.activity.builds import builds
+from dashboard.runs.models import Environment
+from dashboard.runs.planning import reference
+from dashboard.web.access import actor
 from runner.worker.protocol import Card
 
 router = Router(tags=["Workers"])
@@ -64,3 +69,31 @@ class QueueOut(Schema):
 @router.get("/queues", response=Page[QueueOut])
 def list_queues(request: HttpRequest, asked: Query[Paged]) -> Fields:
     return asked.of(fleet.queues(fleet.waiting()))
+
+
+class BuildOut(Schema):
+    id: int = Field(validation_alias="environment.id")
+    platform: str = Field(validation_alias="environment.platform.name")
+    paddle: str = Field(validation_alias="environment.paddle")
+    interpreter: str = Field(validation_alias="environment.interpreter")
+    is_reference: bool = Field(validation_alias="environment.is_reference")
+    is_pinned: bool = Field(validation_alias="environment.is_pinned")
+    is_online: bool
+
+
+@router.get("/builds", response=Page[BuildOut])
+def list_builds(request: HttpRequest, asked: Query[Paged]) -> Fields:
+    return asked.of(builds())
+
+
+@router.put("/builds/{int:build}/pin", response={204: None})
+def pin_build(request: HttpRequest, build: int) -> None:
+    """Make it its platform's reference build, whichever build `up` or a schedule has."""
+    environment = get_object_or_404(Environment, id=build, host=None)
+    reference.pin(environment.platform, environment, actor(request))
+
+
+@router.delete("/builds/{int:build}/pin", response={204: None})
+def unpin_build(request: HttpRequest, build: int) -> None:
+    environment = get_object_or_404(Environment, id=build, host=None)
+    reference.pin(environment.platform, None, actor(request))

@@ -117,7 +117,8 @@ class Commit(models.Model):
     # The position on the tracked branch, or 0. Unlike a date, it always grows along a branch.
     depth = models.PositiveIntegerField(default=0)
     on_branch = models.BooleanField(default=False)  # the tracked tip, or one of its ancestors
-    # A check gets its own row for a commit, never on the branch, so it cannot move progress.
+    # Checks and scratch runs get a second row for a commit, never on the branch, so that they
+    # cannot move progress.
     aside = models.BooleanField(default=False)
 
     class Meta:

@@ -17,6 +17,7 @@ from dashboard.commands.children import Children
 from dashboard.runs.jobs.waking import broker_url
 from dashboard.runs.jobs.workers import issue_token
 from dashboard.runs.models import Environment
+from dashboard.runs.planning import reference
 from runner import SetupError
 from runner.worker.options import add_executor_options, whole_number
 
@@ -70,6 +71,7 @@ class Launcher:
             self.say("Starting, and checking which modes this Paddle can run…")
             self.start(children)
             environment = self.wait_for_worker(children)
+            reference.adopt(environment)
             ready(environment)
             children.start("scheduler", ["dashboard", "scheduler"])
             self.announce(environment)
@@ -106,6 +108,9 @@ class Launcher:
     def announce(self, environment: Environment) -> None:
         offer = environment.offers.get(worker__name=WORKER_NAME)
         self.say(f"\n  Worker    {environment}, {len(offer.worker.slots)} at a time")
+        if not environment.is_reference:
+            pinned = environment.platform.reference_version
+            self.say(f"  Warning   its runs are scratch: Paddle {pinned} is the pinned reference")
         if not environment.sandboxed:
             self.say(f"  Warning   tests run without a sandbox. {offer.why_no_sandbox}")
         if not environment.network_off:

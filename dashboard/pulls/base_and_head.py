@@ -59,11 +59,15 @@ def problem_of(job: Job) -> str:
 def measured_tests(job: Job) -> dict[int, dict[str, TestAtCommit]]:
     """Earlier results of the same commit and environment count too, so a re-run hides nothing."""
     places = complete_places(job, all_places(job))
-    results = Result.objects.filter(
-        test__in={test for test, _ in places},
-        commit__sha=job.run.commit.sha,
-        environment=job.run.environment_id,
-    ).defer("other_attempts", "traceback", "log")
+    results = (
+        Result.objects.committed()
+        .filter(
+            test__in={test for test, _ in places},
+            commit__sha=job.run.commit.sha,
+            environment=job.run.environment_id,
+        )
+        .defer("other_attempts", "traceback", "log")
+    )
     counted = [result for result in results if (result.test_id, result.mode) in places]
     return {test: by_mode(own) for test, own in grouped(counted, lambda r: r.test_id).items()}
 

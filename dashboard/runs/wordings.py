@@ -31,6 +31,10 @@ TOO_MANY_WAITING = Wording(
 NO_WORKER = Wording(
     "runs.no_worker", "No worker for this platform is online. `pirboard up` or `worker` starts one."
 )
+REFERENCE_OFFLINE = Wording(
+    "runs.reference_offline",
+    "No worker is online with Paddle %(version)s, which is pinned as the reference build.",
+)
 NO_SUCH_MODE = Wording("runs.no_such_mode", "There is no mode '%(name)s'. Choose from %(modes)s.")
 MODES_REMOVED = Wording("runs.modes_removed", "Its modes have been removed.")
 STILL_UNDER_WAY = Wording(

@@ -11,6 +11,7 @@ from dashboard.progress.overview.totals import progress
 from dashboard.runs.branch import tracking
 from dashboard.runs.jobs import leases, reports, workers
 from dashboard.runs.models import Environment, Job, Platform, Run, Worker
+from dashboard.runs.planning import reference
 from dashboard.runs.planning.starting import start_run
 from runner.worker.protocol import (
     Ending,
@@ -83,6 +84,10 @@ class World:
     def offer(self, environment):
         self.offered[environment_key(environment)] = environment
         workers.hear(self.worker, presence(*self.offered.values()))
+
+    def upgrade(self, paddle="3.3.1"):
+        """Make this build the reference, as starting `up` with it would."""
+        reference.adopt(Environment.objects.record(probed(paddle=paddle)))
 
     def advance(self, files=None, subject="Change"):
         sha = self.checkout.commit(files, subject)

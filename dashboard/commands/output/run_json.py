@@ -18,6 +18,7 @@ def document(summary: RunSummary, environment: Environment) -> dict[str, Any]:
     return {
         "commit": summary.run.commit.sha,
         "environment": environment.model_dump(mode="json"),
+        "scratch": summary.run.scratch or None,
         "warnings": summary.warnings,
         "files": [{"file": f.file, "status": f.status, "cause": f.cause} for f in summary.files],
         "results": [

@@ -136,4 +136,8 @@ def remarks(summary: RunSummary) -> Iterator[Text]:
         if trouble := FILE_TROUBLES.get(file.status):
             line = f"{file.file} {trouble}" + (f": {file.cause}" if file.cause else ".")
             yield plain(line, "red" if file.status == "import_error" else "yellow")
+    if summary.run.scratch:
+        yield plain(
+            f"This run is scratch, and moves no figure. {summary.run.get_scratch_display()}"
+        )
     yield from (plain(f"Warning: {warning}", "yellow") for warning in summary.warnings)

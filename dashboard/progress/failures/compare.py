@@ -47,7 +47,7 @@ class ComparedCell(NamedTuple):
     result: int
     enabled: bool
     proof: str
-    source: tuple[int, int]  # commit and environment
+    source: tuple[str, int]  # the code that ran, and the environment
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def side_of_platform(chosen: Filter) -> ComparedSide:
         "result",
         "result__enabled",
         "result__proof",
-        "commit",
+        "commit__sha",
         "result__environment",
     ]
     cells_by_key = {
@@ -114,7 +114,8 @@ def _side_of(run: Run) -> ComparedSide:
     rows = results.annotate(
         has_assertions=Q(assertions__gt=0), has_observed=~Q(observed=[])
     ).values_list("test", "id", *Facts._fields[:-2], "has_assertions", "has_observed")
-    source, cells_by_key = (run.commit_id, run.environment_id), {}
+    code = f"edits {run.id}" if run.scratch == Run.Scratch.EDITS else run.commit.sha
+    source, cells_by_key = (code, run.environment_id), {}
     for test, own in grouped(rows, lambda row: row[0]).items():
         for index, state, facts in _decided(tuple(row[2:] for row in own)):
             cell = ComparedCell(state, own[index][1], facts.enabled, facts.proof, source)

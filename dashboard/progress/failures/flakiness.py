@@ -152,14 +152,15 @@ def differences(test: Test, platform: Platform | None) -> Iterator[EnvironmentDi
     cells = test.cells.exclude(result=None).filter(mode__in=modes).order_by("platform")
     by_mode = grouped(_with_origin(cells), lambda cell: cell.mode)
     here = {c.mode: c for own in by_mode.values() for c in own if c.platform == platform}
-    results = Result.objects.brief().select_related("commit", "environment__platform")
-    results = results.filter(test=test, commit__in={cell.commit_id for cell in here.values()})
-    at = grouped(results.filter(environment__platform=platform), lambda result: result.commit_id)
+    shas = {mode: cell.result.commit.sha for mode, cell in here.items() if cell.result}
+    results = Result.objects.committed().brief().select_related("commit", "environment__platform")
+    results = results.filter(test=test, commit__sha__in=shas.values())  # scratch runs' too
+    at = grouped(results.filter(environment__platform=platform), lambda result: result.commit.sha)
     for mode in filter(by_mode.__contains__, modes):
         states = [StateWithResult(cell.state, cell.result) for cell in by_mode[mode] if cell.result]
         if (differing := _least_difference(states)) is not None:
             yield EnvironmentDifference(mode, differing, states)
-        builds = _builds(mode, at.get(here[mode].commit_id or 0, [])) if mode in here else []
+        builds = _builds(mode, at.get(shas[mode], [])) if mode in shas else []
         if (differing := _least_difference(builds)) is not None:
             yield EnvironmentDifference(mode, differing, builds)
 
@@ -185,7 +186,7 @@ def _least_difference(states: list[StateWithResult]) -> list[str] | None:
         if b.state in FAILED
     ]
     gaps = [
-        what_differs(a.environment, b.environment, a.commit_id == b.commit_id) for a, b in pairs
+        what_differs(a.environment, b.environment, a.commit.sha == b.commit.sha) for a, b in pairs
     ]
     return min(gaps, key=len, default=None)
 

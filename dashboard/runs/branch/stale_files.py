@@ -18,12 +18,12 @@ ASK_AGAIN = timedelta(hours=1)  # after our own job was cancelled or lost
 
 def collect_changed(tip: Commit) -> None:
     mark_stale(tip)
-    newest = {env.platform: env for env in Environment.objects.online().reverse()}
-    for platform, environment in newest.items():
+    references = [each for each in Environment.objects.online().reverse() if each.is_reference]
+    for platform, environment in {each.platform: each for each in references}.items():
         ours = Q(run__origin=Run.Origin.SCHEDULER, finished_at__gt=timezone.now() - ASK_AGAIN)
         online = Environment.objects.online().filter(platform=platform)
         offered = Q(run__environment__in=online) | Q(run__environment__host__in=online)
-        asked = Job.objects.filter(offered).filter(
+        asked = Job.objects.filter(offered, run__scratch="").filter(
             Q(run__commit=tip) & (ours | Q(finished_at=None))
             | Q(run__origin=Run.Origin.SCHEDULER, finished_at=None)
         )

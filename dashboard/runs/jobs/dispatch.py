@@ -98,11 +98,18 @@ def setbacks_allowed(worker: Worker) -> int:
 def best_environment(
     platform: Platform | None, modes: Collection[str], sandboxed: bool = False
 ) -> Environment:
-    """The online environment that can take jobs, runs most of these modes, and is newest."""
+    """The online environment that is the reference build, can take jobs, runs most of these modes
+    and is newest, in that order of importance.
+    """
     offers = Offer.objects.online().filter(environment__platform=platform)
     if not offers:
         raise SetupError(wordings.NO_WORKER())
     return min(
         [offer for offer in offers if offer.environment.sandboxed or not sandboxed] or offers,
-        key=lambda o: (bool(o.worker.problem), len(unavailable_among(o, modes)), -o.environment_id),
+        key=lambda offer: (
+            not offer.environment.is_reference,
+            bool(offer.worker.problem),
+            len(unavailable_among(offer, modes)),
+            -offer.environment_id,
+        ),
     ).environment

@@ -21,12 +21,19 @@ class Platform(models.Model):
     # Where the builds of commits are: addresses with {sha}, and for pull requests also {pr}.
     wheel_template = models.TextField(blank=True)
     pull_wheel_template = models.TextField(blank=True)
+    # The installed build whose results make this platform's progress.
+    reference = models.ForeignKey("Environment", models.PROTECT, null=True, related_name="+")
+    reference_pinned = models.BooleanField(default=False)  # so `up` and schedules leave it alone
 
     class Meta:
         ordering = ["id"]
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def reference_version(self) -> str:
+        return self.reference.paddle if self.reference else ""
 
 
 class EnvironmentQuerySet(models.QuerySet["Environment"]):
@@ -35,7 +42,7 @@ class EnvironmentQuerySet(models.QuerySet["Environment"]):
         offered = self.filter(
             offers__worker__seen_at__gt=timezone.now() - PRESENCE_LASTS
         ).distinct()
-        return offered.select_related("platform").order_by("-id")
+        return offered.select_related("platform__reference").order_by("-id")
 
     def record(self, probed: runner.Environment) -> "Environment":
         facts = probed.platform.model_dump() | {"cuda": probed.platform.cuda or ""}
@@ -75,6 +82,20 @@ class Environment(models.Model):
             "version": self.paddle,
             "platform": self.platform,
         }
+
+    @property
+    def build(self) -> tuple[str, ...]:
+        """Equal for two interpreters that have the same versions, wherever they are installed."""
+        return self.paddle, self.paddle_commit, self.numpy, self.python
+
+    @property
+    def is_reference(self) -> bool:
+        reference = self.platform.reference
+        return reference is not None and reference.build == self.build
+
+    @property
+    def is_pinned(self) -> bool:
+        return self.platform.reference_pinned and self.is_reference
 
     @property
     def offered(self) -> "Environment":

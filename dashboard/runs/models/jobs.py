@@ -25,6 +25,14 @@ class Run(models.Model):
         PERSON = 0, _("asked for by a person")
         CHECK = 1, _("pull request check")
         SCHEDULED = 2, _("scheduled")
+        SPARE = 3, _("when nothing else waits")
+
+    class Scratch(models.TextChoices):
+        """Why a run moves no figure. Its commit is then a row that is set aside."""
+
+        BUILD = "build", _("Its build was not the platform's reference build.")
+        EDITS = "edits", _("It ran a working tree with uncommitted edits.")
+        BISECTION = "bisection", _("It is a step of a bisection.")
 
     commit = models.ForeignKey(Commit, models.PROTECT, related_name="runs")
     environment = models.ForeignKey(Environment, models.PROTECT, related_name="runs")
@@ -32,6 +40,7 @@ class Run(models.Model):
     modes = models.JSONField()  # names; none if it only collects
     origin = models.CharField(max_length=20, choices=Origin)
     priority = models.PositiveSmallIntegerField(choices=Priority)  # the lowest goes first
+    scratch = models.CharField(max_length=20, choices=Scratch, blank=True)
     untrusted = models.BooleanField()  # it may be a stranger's code, and needs a sandbox
     wheel = models.TextField(blank=True)  # the address of the environment's wheel, if it has one
     fingerprint = models.CharField(max_length=64)  # a hash of the work that was asked for

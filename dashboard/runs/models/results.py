@@ -9,7 +9,7 @@ from dashboard.catalog.models import Commit, Test
 from dashboard.messages import MessageField, MessagesField
 from dashboard.runs.models.environments import Environment
 from dashboard.runs.models.fields import FigureField
-from dashboard.runs.models.jobs import Job
+from dashboard.runs.models.jobs import Job, Run
 from dashboard.runs.results.tolerances import by_call_site
 
 BULKY = ["comparisons", "other_attempts", "traceback", "log"]
@@ -44,6 +44,10 @@ class Collection(models.Model):
 class ResultQuerySet(models.QuerySet["Result"]):
     def brief(self) -> "ResultQuerySet":
         return self.defer(*BULKY)
+
+    def committed(self) -> "ResultQuerySet":
+        """Without the results of edited working trees, which say nothing about their commit."""
+        return self.exclude(job__run__scratch=Run.Scratch.EDITS)
 
 
 class Result(models.Model):

@@ -45,7 +45,7 @@ class Worker(models.Model):
 class OfferQuerySet(models.QuerySet["Offer"]):
     def online(self) -> "OfferQuerySet":
         offers = self.filter(worker__seen_at__gt=timezone.now() - PRESENCE_LASTS)
-        return offers.select_related("worker", "environment__platform")
+        return offers.select_related("worker", "environment__platform__reference")
 
 
 class Offer(models.Model):

@@ -10,9 +10,9 @@ from dashboard.accounts.models import record
 from dashboard.catalog.models import Commit, Repository
 from dashboard.runs import wordings
 from dashboard.runs.jobs import leases
-from dashboard.runs.jobs.dispatch import best_environment
 from dashboard.runs.models import Environment, Run, Schedule
 from dashboard.runs.modes import all_modes
+from dashboard.runs.planning import reference
 from dashboard.runs.planning.builds import newest_build
 from dashboard.runs.planning.starting import specs_for_lines, start_run, title_for
 from runner import SetupError
@@ -51,7 +51,7 @@ def start(schedule: Schedule, tip: Commit) -> None:
         raise SetupError(wordings.NO_NEWER_WHEEL())
     if last and not last.finished_at and last.environment.offered in Environment.objects.online():
         raise SetupError(wordings.STILL_UNDER_WAY(run=last.id))
-    environment = best_environment(schedule.platform, schedule.modes)
+    environment = reference.for_schedule(schedule.platform, schedule.modes)
     environment = environment.with_wheel(commit.sha) if wheel else environment
     if not (modes := [mode for name, mode in all_modes().items() if name in schedule.modes]):
         raise SetupError(wordings.MODES_REMOVED())
@@ -62,6 +62,7 @@ def start(schedule: Schedule, tip: Commit) -> None:
         # Conditional, in case a second scheduler runs.
         row = Schedule.objects.filter(id=schedule.id)
         if row.filter(fired_at=schedule.fired_at).update(fired_at=timezone.now()):
+            reference.adopt(environment.offered)
             run = start_run(
                 commit, environment, specs, title=title, origin=Run.Origin.SCHEDULER, wheel=wheel
             )

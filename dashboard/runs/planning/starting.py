@@ -18,6 +18,7 @@ from dashboard.runs.jobs import waking
 from dashboard.runs.jobs.dispatch import Fleet
 from dashboard.runs.models import Cell, Environment, Job, Run
 from dashboard.runs.modes import all_modes, modes_named
+from dashboard.runs.planning import reference
 from dashboard.runs.planning.balancing import balanced, recorded_seconds
 from runner import JobSpec, Mode, Selector, SetupError
 
@@ -101,11 +102,13 @@ def start_run(
     wheel: str = "",
     untrusted: bool = False,
     slots: int = 1,
+    scratch: str = "",
+    priority: int | None = None,
 ) -> Run:
     """If the same work is already under way on the workers, return that run.
 
     `slots` is how many jobs `pirboard run` runs at once. A check leaves it at 1, so that no file
-    is split.
+    is split. `scratch` is a `Run.Scratch`, for a reason that the build does not give.
     """
     blobs = commit.repository.git.python_files(commit.sha)
     specs = [spec for spec in specs if spec.file in blobs]
@@ -115,7 +118,12 @@ def start_run(
     untrusted = origin != Run.Origin.COMMAND and (untrusted or not is_trusted(commit))
     if untrusted and not environment.sandboxed:
         raise SetupError(wordings.NEEDS_SANDBOX(commit=commit))
-    work = f"{commit.id} {environment.id} " + "".join(spec.model_dump_json() for spec in specs)
+    if not (scratch or commit.aside or reference.counts(environment, commit)):
+        scratch = Run.Scratch.BUILD
+    commit = commit.repository.commit_aside(commit.sha) if scratch else commit
+    priority = PRIORITIES[origin] if priority is None else priority
+    work = f"{commit.id} {environment.id} {scratch}"
+    work += "".join(spec.model_dump_json() for spec in specs)
     names = {mode.name for spec in specs for mode in spec.modes}
     fields = {
         "commit": commit,
@@ -123,7 +131,8 @@ def start_run(
         "title": title,
         "modes": [mode.name for mode in modes_named(names)] if names else [],
         "origin": origin,
-        "priority": PRIORITIES[origin],
+        "priority": priority,
+        "scratch": scratch,
         "untrusted": untrusted,
         "wheel": wheel,
         "started_by": user,
@@ -132,8 +141,8 @@ def start_run(
         run, created = open_run(hashlib.sha256(work.encode()).hexdigest(), fields)
         if created:
             add_jobs(run, specs, blobs, slots)
-        hurried = Run.objects.filter(id=run.id, priority__gt=PRIORITIES[origin])
-        if hurried.update(priority=PRIORITIES[origin]):
+        hurried = Run.objects.filter(id=run.id, priority__gt=priority)
+        if hurried.update(priority=priority):
             record(user, "moved up", f"run {run.id}: {run.title}")
         elif created and (user or origin == Run.Origin.COMMAND):
             verb = f"approved {commit} and started" if untrusted else "started"

@@ -57,6 +57,12 @@ class WorkForm(forms.Form):
                 )
 
 
+class EnvironmentField(forms.ModelChoiceField):  # type: ignore[type-arg]
+    def label_from_instance(self, environment: Environment) -> str:
+        is_scratch = environment.platform.reference and not environment.is_reference
+        return f"{environment} ({_('scratch')})" if is_scratch else str(environment)
+
+
 class RunForm(WorkForm):
     rev = forms.CharField(
         label=_("Commit"),
@@ -64,7 +70,7 @@ class RunForm(WorkForm):
         max_length=MAX_LENGTH,
         help_text=_("A branch, tag or hash. Leave it empty for the tracked tip."),
     )
-    environment = forms.ModelChoiceField(
+    environment = EnvironmentField(
         Environment.objects.none(), label=_("Environment"), empty_label=None
     )
     field_order = ["tests", "rev", "modes", "environment"]
@@ -77,6 +83,7 @@ class RunForm(WorkForm):
         field = self.fields["environment"]
         assert isinstance(field, forms.ModelChoiceField)
         field.queryset = self.environments
+        field.initial = next((each for each in self.environments if each.is_reference), None)
 
     def start(self, user: User) -> Run:
         environment, title = self.cleaned_data["environment"], title_for(self.cleaned_data["tests"])

@@ -5,6 +5,7 @@ from django.views.decorators.http import require_safe
 
 from dashboard.catalog.models import Repository
 from dashboard.progress.activity import fleet
+from dashboard.progress.activity.builds import builds
 from dashboard.runs.health import CHECKS
 from dashboard.web.views.pages import show, with_repository
 
@@ -19,6 +20,7 @@ def workers(request: HttpRequest, repository: Repository) -> HttpResponse:
         "workers",
         problems=list(filter(None, (check() for check in CHECKS.values()))),
         queues=fleet.queues(waiting),
+        builds=builds(),
         waiting=waiting,
         workers=fleet.worker_statuses(),
     )

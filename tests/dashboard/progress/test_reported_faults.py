@@ -236,6 +236,7 @@ def test_fail_then_pass_is_flaky_and_both_attempts_are_kept(world, maintainer, p
 
 def test_failing_on_one_build_and_passing_on_the_next_is_a_fix(world, maintainer):
     first = world.run(result(outcome="fail"), paddle="3.0.0")
+    world.upgrade("3.1.0")
     second = world.run(result(), paddle="3.1.0")
     assert world.states() == {"test_x": "migrated"}
     sides = {"first": f"run:{first.run_id}", "second": f"run:{second.run_id}"}

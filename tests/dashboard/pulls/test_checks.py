@@ -56,6 +56,7 @@ def test_the_baseline_is_never_an_earlier_push_and_progress_never_moves(world, a
 
 def test_a_baseline_from_another_build_is_not_equal(world, ask):
     world.run(PASS)
+    world.upgrade("newer")
     world.queue(paddle="newer")
     assert ask().base_run.environment.paddle == "newer"
 

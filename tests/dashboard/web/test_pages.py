@@ -61,6 +61,7 @@ def test_the_overview_names_the_files_that_it_misses(maintainer, world):
 def test_a_warning_shows_for_as_long_as_a_state_rests_on_it(maintainer, world):
     doubtful = collection("test_x", warnings=["The tree is too old."])
     job = world.run(doubtful, result(), paddle="3.0.0", network_off=False)
+    world.upgrade()
     world.run(result(mode="pt"))
     for page in [
         "/",

@@ -37,6 +37,7 @@ def test_a_newer_commit_replaces_the_state_and_an_older_one_does_not(world):
 
 def test_disagreement_is_flaky_only_in_one_environment(world):
     world.run(result(outcome="fail"), paddle="2.6.2")
+    world.upgrade()
     world.run(result())
     assert world.states() == {"test_x": "migrated"}
     world.run(result(outcome="fail"))
