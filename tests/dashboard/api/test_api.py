@@ -41,6 +41,7 @@ def operations(community):
         "kind": "md",
         "action": "pause",
         "schedule": 1,
+        "build": result.environment_id,
         "person": 1,
         "token": 1,
     }
