@@ -21,6 +21,7 @@ from runner.records import (
     Family,
     Figure,
     JobSpec,
+    Ledger,
     Mismatch,
     Origin,
     Outcome,
@@ -33,6 +34,8 @@ from runner.records import (
     Selector,
     SetupError,
     Tolerance,
+    ValueCheck,
+    checks_values,
     strict_number,
 )
 from runner.scratch import is_full, remove_leftovers
@@ -57,6 +60,7 @@ __all__ = [
     "Family",
     "Figure",
     "JobSpec",
+    "Ledger",
     "Mismatch",
     "Mode",
     "Origin",
@@ -72,6 +76,8 @@ __all__ = [
     "SetupError",
     "ProcessPool",
     "Tolerance",
+    "ValueCheck",
+    "checks_values",
     "execute",
     "is_full",
     "probe_again",

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from runner import follow_ups, order, wordings
+from runner import follow_ups, order, value_checks, wordings
 from runner.cases import Case, selection
 from runner.loaded_file import Execution, LoadedFile, Step
 from runner.modes import MODES
@@ -19,6 +19,7 @@ class Attempts:
     environment: Environment
     launch: Launch
     order: list[Step]  # upstream's
+    code: str = ""  # a digest of the file and of what it imports from the tree
     modes: follow_ups.ModeComparer = field(default_factory=follow_ups.ModeComparer)
 
     def __post_init__(self) -> None:
@@ -84,10 +85,21 @@ class Attempts:
         times = self.spec.retries if is_news else 0
         retried = follow_ups.retry(file, case, step, times)
         traced = follow_ups.Traced(file, step, execution, again=retried[-1] if retried else None)
+        self._check_values(file, case, step, attempt)
         attempt.across = self.modes.compare(case, traced)
         attempt.takes_decorator = follow_ups.takes_decorator(file, case, attempt)
         if not _is_flaky(case, attempt):
             attempt.passing_tolerance = follow_ups.passing_tolerance(file, execution, step)
+
+    def _check_values(self, file: LoadedFile, case: Case, step: Step, attempt: Attempt) -> None:
+        if attempt.outcome != "pass" or attempt.value_check:
+            return
+        key = value_checks.key_of(self.code, case, attempt)
+        found = self.spec.known_value_checks.get(key)
+        attempt.value_check = found or value_checks.with_wrong_answers(file, step, attempt)
+        case.value_key = key if attempt.value_check != "unknown" else ""
+        if attempt.value_check == "checked" and attempt.proof == "unchecked":
+            attempt.proof, attempt.note = "proven", ""  # by a check that no hook could vouch for
 
     def _replay(
         self,
@@ -133,7 +145,8 @@ class Attempts:
             note = wordings.MAY_NEED_ALL_CARDS()
             deciding, others = Attempt(outcome="unavailable", note=note), [deciding, *others]
         return Result(
-            **dict(deciding),
+            **dict(value_checks.with_own_figures(deciding)),
+            value_key=case.value_key,
             file=self.spec.file,
             class_name=case.test.class_name,
             case=case.test.case,

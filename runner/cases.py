@@ -76,6 +76,7 @@ class Case:
     mode: Mode
     is_launched: bool = True  # upstream runs its file, with the mode's flags if it has any
     others: list[Attempt] = field(default_factory=list)  # the attempts beside the one that decides
+    value_key: str = ""
     inputs: str = ""  # an OpTest's precision, as it ran
 
     @property

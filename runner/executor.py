@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
-from runner import mismatch, wordings, written_tests
+from runner import mismatch, value_checks, wordings, written_tests
 from runner.attempts import Attempts
 from runner.call_sites import CallSites
 from runner.cases import Case, FoundTest, selection, without_empty_bases
@@ -77,7 +77,8 @@ class _Job:
                 return
             self.is_run_upstream &= found["reaches_runner"]
             order = [Step(**place, enabled=True) for place in found["order"]]
-            attempts = Attempts(self.spec, self.environment, self.launch, order)
+            code = value_checks.code_digest(self.tree, [self.spec.file, *file.imports])
+            attempts = Attempts(self.spec, self.environment, self.launch, order, code)
             tests = without_empty_bases(file, [FoundTest(**test) for test in found["tests"]])
             cases = self._cases(tests)
             yield self._collection(file, tests, cases)

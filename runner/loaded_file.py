@@ -31,6 +31,7 @@ class Step:
     solo: bool = False  # leave out the reference run in another mode
     lenient: bool = False  # let numeric checks through that only miss their tolerance
     decorated: bool = False  # as if it had `test_with_pir_api`
+    wrong_answers: bool = False  # the mode's programs give wrong numbers
 
 
 @dataclass
@@ -82,7 +83,7 @@ class LoadedFile:
             self.placement.take_card(self.cancelled)
         return True
 
-    def run(self, steps: list[Step]) -> list[Execution]:
+    def run(self, steps: list[Step], timeout: float = 0) -> list[Execution]:
         """Run the steps in one process that has run no case. If it dies, the rest are left out."""
         if not self._is_waiting() and isinstance(failure := self.open(describe=False), Attempt):
             return [Execution(failure)]
@@ -91,7 +92,7 @@ class LoadedFile:
         process.send({"steps": [vars(step) for step in steps]})
         executions = []
         for step in steps:
-            execution, last = self._follow(process, step)
+            execution, last = self._follow(process, step, timeout or self.timeout)
             executions.append(execution)
             if last["event"] != "end":
                 break
@@ -176,17 +177,19 @@ class LoadedFile:
         process.check_disk()
         return failure
 
-    def _follow(self, process: PaddleProcess, step: Step) -> tuple[Execution, Fields]:
+    def _follow(
+        self, process: PaddleProcess, step: Step, timeout: float
+    ) -> tuple[Execution, Fields]:
         start = time.monotonic()
         progress: dict[str, Any] = {}
-        while (event := process.receive(start + self.timeout))["event"] == "progress":
+        while (event := process.receive(start + timeout))["event"] == "progress":
             progress |= event
         ending = event.get("attempt", {})
         if ending:
             attempt = self._ended(ending, process.probe.take_log())
         else:
             seconds = time.monotonic() - start
-            attempt = self._died(process, event, self.timeout, f"{step.class_name}::{step.case}")
+            attempt = self._died(process, event, timeout, f"{step.class_name}::{step.case}")
             attempt.seconds = seconds
         if attempt.outcome in FAILING and event["event"] != "over_cap":
             process.check_disk()

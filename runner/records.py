@@ -3,7 +3,7 @@
 import math
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PlainSerializer
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, computed_field
 
 from runner.messages import Text
 from runner.modes import Mode
@@ -12,6 +12,18 @@ Outcome = Literal[
     "pass", "fail", "error", "crash", "timeout", "skip", "not_applicable", "unavailable"
 ]
 Proof = Literal["proven", "unchecked", "unexercised"]
+# Of a pass: whether wrong numbers from its mode would fail it, and if not, why not.
+ValueCheck = Literal[
+    "checked",
+    "no_program",  # the mode did not run
+    "no_values",  # its programs were only built, raised, or returned no numbers
+    "no_check",  # nothing could have failed the test
+    "not_compared",  # its checks are of something else, such as shapes
+    "both_sides",  # what it expects comes from the same mode
+    "wide_tolerance",
+    "unknown",
+    "",  # it is no pass, or nothing was tried
+]
 Family = Literal["dy2st", "op_test", "pir_api", "translator", "plain"]
 
 MAX_SEED = 2**31  # numpy takes twice that, which leaves room for repeats
@@ -26,6 +38,10 @@ def strict_number(value: float) -> float | str:
 
 
 Figure = Annotated[float, PlainSerializer(strict_number, when_used="json")]
+
+
+def checks_values(found: str) -> bool | None:
+    return None if found in ("", "unknown") else found == "checked"
 
 
 class SetupError(Exception):
@@ -105,6 +121,7 @@ class JobSpec(Record):
     follow_ups: bool = True  # retries, and the other executions that explain a first attempt
     retries: int = 1  # of a failure that is not among the known ones
     known_failures: list[Selector] = []
+    known_value_checks: dict[str, ValueCheck] = {}  # by an earlier result's `value_key`
 
 
 class Origin(Record):
@@ -210,6 +227,39 @@ class Across(Record):
         return bool(self.max_abs_diff or self.mismatches)
 
 
+class CheckEntry(Record):
+    """The assertions that were made at one place and ended alike."""
+
+    file: str
+    line: int
+    function: str
+    source: str
+    test_line: int  # of the test method or fixture that led there
+    kind: str  # such as "assertEqual"; "raise" is a failure that no assertion function raised
+    count: int
+    failed: bool
+    void: str  # why it could not have failed the test, if it could not
+    after: list[str]  # the modes of the program that had run last
+    elements: int | None = None  # the most that it compared as numbers
+    bound: Figure | None = None  # the upper one, in assertLess and its kin
+
+
+class ProgramEntry(Record):
+    modes: list[str]  # none if it raised before it began to run
+    test_line: int
+    raised: bool
+    count: int
+
+
+class Ledger(Record):
+    """What a case did, so that a change to the test can be told from a fix."""
+
+    checks: list[CheckEntry] = []
+    programs: list[ProgramEntry] = []
+    subtests: dict[str, int] = {}  # "passed", "failed" and "skipped"
+    partial: bool = False  # there were too many to list
+
+
 class Attempt(Record):
     """One execution of a case."""
 
@@ -217,6 +267,8 @@ class Attempt(Record):
     start: Literal["clean", "in_order", "retry"] = "clean"
     outcome: Outcome
     proof: Proof | None = None
+    value_check: ValueCheck = ""
+    ledger: Ledger | None = None
     observed: list[str] = []
     assertions: int = 0
     asked: bool = False  # it asked for a program, whether or not it got one
@@ -256,6 +308,12 @@ class Result(Attempt):
     order_dependent: bool = False
     flaky: bool = False  # it failed, and passed when tried again in the same way
     other_attempts: list[Attempt] = []
+    value_key: str = ""  # set if `value_check` took an execution, and is worth remembering
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def checks_values(self) -> bool | None:
+        return checks_values(self.value_check)
 
 
 Event = Annotated[Collection | Doubt | Result, Field(discriminator="kind")]

@@ -5,6 +5,15 @@ from runner.messages import Wording
 # The probe cannot import this file, and names these by their codes.
 Wording("probe.nothing_to_decompose", "The prim stage ran and found no operator to decompose.")
 Wording("probe.nothing_to_compile", "The cinn stage ran and found nothing to compile.")
+Wording(
+    "probe.error_caught", "A program raised an error, and the test caught it without asserting it."
+)
+Wording("probe.check_swallowed", "A check's failure is caught, and goes no further.")
+Wording("probe.check_in_thread", "A check is made in a thread, where it cannot fail the test.")
+Wording("probe.check_of_itself", "A check compares a value with itself.")
+Wording("probe.check_of_nothing", "A check compares no elements, so it passes against anything.")
+Wording("probe.value_as_message", "assertTrue takes the wanted value for its message.")
+Wording("probe.check_constant", "A check is of something that is always true.")
 Wording("probe.empty_program", "The program that to_static ran was empty.")
 Wording("probe.expected_failure", "It is marked as an expected failure, and it failed.")
 Wording("probe.variant_not_run", "The harness does not run %(variant)s in this mode.")

@@ -14,9 +14,10 @@ from typing import Any, Callable, Dict
 import numpy as np
 import paddle
 
-from . import comparisons, evidence, rewrite, tree
+from . import checks, comparisons, rewrite, tree
 from .comparisons import NumericCheck
 from .hooks import Function
+from .worst_comparisons import Comparison
 
 Arguments = Dict[str, Any]
 Reader = Callable[[str, Arguments, FrameType], "NumericCheck | None"]
@@ -149,28 +150,35 @@ def _watch(owner: Any, name: str, reader: Reader | None, asserts: bool) -> None:
     parameters = inspect.signature(original).parameters if reader else {}
     defaults = {name: parameter.default for name, parameter in parameters.items()}
     names = [name for name in defaults if name != "self"]
-    skipped = len(defaults) - len(names)
+    skipped = int(owner is unittest.TestCase)  # its `self`
     defaults.pop("self", None)
     live, switches = rewrite.LIVE, vars(builtins)
 
-    def observe(args: Any, kwargs: Any, passed: bool, caller: FrameType) -> bool:
+    def observe(args: Any, kwargs: Any, passed: bool, error: Any, caller: FrameType) -> bool:
         """Return whether to let it through."""
         # numpy's asserts count even when handed to a helper such as map_structure.
         frame = tree.nearest_frame(caller) if owner is np.testing else caller
-        filename = frame.f_code.co_filename if frame else "<none>"
-        if frame is None or tree.relative(filename) is None:
+        if frame is None or tree.relative(frame.f_code.co_filename) is None:
             return False
-        compared = []
-        if reader:
-            try:
+        compared: list[Comparison] = []
+        operands = args[skipped:]
+        try:
+            if reader:
                 arguments = {**defaults, **kwargs}  # Signature.bind takes ten times as long
-                arguments.update(zip(names, args[skipped:]))
+                arguments.update(zip(names, operands))
                 check = reader(name, arguments, frame)
                 compared = comparisons.record(check, passed, frame) if check else []
-            except Exception:  # measuring never changes an outcome
-                pass
-        evidence.current.assertions += bool(compared) if tree.is_harness(filename) else asserts
-        return not passed and comparisons.let_through(compared)
+        except Exception:  # measuring never changes an outcome
+            pass
+        if not passed and comparisons.let_through(compared):
+            return True
+        # A harness's other asserts only keep its own books.
+        in_harness = tree.is_harness(frame.f_code.co_filename)
+        if (compared and (asserts or passed)) if in_harness else asserts:
+            checks.note_assertion(name, frame, operands, compared, error)
+        else:
+            checks.note_predicate(frame, compared)
+        return False
 
     @functools.wraps(original)
     def watched(*args: Any, **kwargs: Any) -> Any:
@@ -178,11 +186,12 @@ def _watch(owner: Any, name: str, reader: Reader | None, asserts: bool) -> None:
             return original(*args, **kwargs)
         try:
             answer = original(*args, **kwargs)
-        except AssertionError:
-            if observe(args, kwargs, False, sys._getframe(1)):
+        except AssertionError as error:
+            if observe(args, kwargs, False, error, sys._getframe(1)):
                 return None
             raise
-        let_through = observe(args, kwargs, asserts or _all_true(answer), sys._getframe(1))
+        passed = asserts or _all_true(answer)
+        let_through = observe(args, kwargs, passed, None, sys._getframe(1))
         return _made_true(answer) if let_through else answer
 
     setattr(owner, name, watched)
@@ -201,7 +210,7 @@ def _made_true(answer: Any) -> Any:
 
 
 def _asserted() -> None:
-    evidence.current.assertions += 1
+    checks.note_assertion("assert", sys._getframe(1))
 
 
 def _equals(actual: Any, desired: Any, whole_arrays: bool) -> Any:
@@ -215,6 +224,7 @@ def _equals(actual: Any, desired: Any, whole_arrays: bool) -> Any:
 
 def _recorded(check: NumericCheck, answer: Any, frame: FrameType) -> Any:
     compared = comparisons.record(check, _all_true(answer), frame)
+    checks.note_predicate(frame, compared)
     return _made_true(answer) if comparisons.let_through(compared) else answer
 
 

@@ -66,9 +66,20 @@ def _measure(check: NumericCheck, site: Comparison, count: int = 1) -> list[Comp
     with np.errstate(all="ignore"):
         pairs = _pairs(check.actual, check.desired)
         measured = [{**site, **_compare(check, *pair, site["passed"])} for pair in pairs]
+    is_itself = site["passed"] and _is_itself(check.actual, check.desired)
     for comparison in measured:
-        evidence.current.comparisons.add(comparison, count)
+        comparison["void"] = "itself" if is_itself else comparison["void"]
+        if not comparison["void"]:
+            evidence.current.comparisons.add(comparison, count)
     return measured
+
+
+def _is_itself(actual: Any, desired: Any) -> bool:
+    """Python may share one object between two equal numbers or tuples, so those tell nothing."""
+    if isinstance(actual, np.ndarray) and isinstance(desired, np.ndarray):
+        same_view = actual.__array_interface__ == desired.__array_interface__
+        return actual is desired or (same_view and actual.size > 0)
+    return actual is desired and not isinstance(actual, (int, float, tuple, np.bool_))
 
 
 def _put_off(check: NumericCheck, batch: evidence.Batch) -> list[Comparison]:
@@ -96,13 +107,8 @@ def _measure_batch(site: Comparison, checks: list[NumericCheck]) -> None:
         figures = diffs.distances(a, b, atol, rtol).values()
         extremes |= {int(np.where(differ, each, -np.inf).argmax()) for each in figures}
         # The one where a result of zero comes closest to passing.
-        extremes.add(
-            int(
-                np.where(
-                    (scale > 0) & (scale < np.inf), atol - scale * (1 - rtol), -np.inf
-                ).argmax()
-            )
-        )
+        room = np.where((scale > 0) & (scale < np.inf), atol - scale * (1 - rtol), -np.inf)
+        extremes.add(int(room.argmax()))
     for number, place in enumerate(sorted(extremes)):
         _measure(checks[place], site, 1 if number else len(checks) - len(extremes) + 1)
     checks.clear()
@@ -114,15 +120,18 @@ def let_through(measured: list[Comparison]) -> bool:
 
 
 def _pairs(actual: Any, desired: Any) -> Iterator[tuple[Any, Any]]:
-    """The numeric operands, looking inside dicts and ragged lists as numpy's asserts do."""
+    """The numeric operands, looking inside dicts and ragged lists as numpy's asserts do.
+
+    Where an output is missing there is no diff, since the others may well be equal.
+    """
     pair = arrays.as_array(actual), arrays.as_array(desired)
     if pair[0] is not None and pair[1] is not None:
         yield pair
     elif isinstance(actual, dict) and isinstance(desired, dict):
-        for key in actual.keys() & desired.keys():
+        for key in actual if actual.keys() == desired.keys() else ():
             yield from _pairs(actual[key], desired[key])
     elif isinstance(actual, (list, tuple)) and isinstance(desired, (list, tuple)):
-        for pair in zip(actual, desired):
+        for pair in zip(actual, desired) if len(actual) == len(desired) else ():
             yield from _pairs(*pair)
 
 
@@ -139,7 +148,17 @@ def _compare(check: NumericCheck, actual: Any, desired: Any, passed: bool) -> Co
         figures.update(dict.fromkeys(FIGURES, 0.0) if exact else {"tolerance_used": 1.0})
         figures.update(dict.fromkeys(NEEDED))
     zeros_pass = passed and _zeros_pass(check, figures["scale"] or 0)
-    return {"dtype": dtype, "shapes": shapes, **tolerance, **figures, "zeros_pass": zeros_pass}
+    void = "nothing" if passed and _compares_nothing(actual, desired) else ""
+    found = {"dtype": dtype, "shapes": shapes, "zeros_pass": zeros_pass, "void": void}
+    return {**found, **tolerance, **figures}
+
+
+def _compares_nothing(actual: Any, desired: Any) -> bool:
+    """Two empty arrays do check that an output is empty."""
+    if not (actual.size and desired.size):
+        return bool(actual.size or desired.size)
+    is_masked = np.ma.is_masked(actual) or np.ma.is_masked(desired)
+    return is_masked and bool((np.ma.getmaskarray(actual) | np.ma.getmaskarray(desired)).all())
 
 
 def _figures(check: NumericCheck, dtype: str, actual: Any, desired: Any) -> dict[str, Any]:

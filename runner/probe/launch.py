@@ -10,9 +10,14 @@ ROOT = "pirboard_runner"  # stands for `runner`, whose own __init__.py needs pir
 PACKAGE = f"{ROOT}.probe"
 
 
-def main() -> None:
+def load_package() -> None:
     sys.modules[ROOT] = types.ModuleType(ROOT)
-    sys.modules[ROOT].__path__ = [os.path.dirname(sys.path.pop(0))]
+    sys.modules[ROOT].__path__ = [os.path.dirname(os.path.dirname(__file__))]
+
+
+def main() -> None:
+    del sys.path[0]  # this file's folder
+    load_package()
     config = json.loads(sys.argv.pop())
 
     # A namespace can only be entered while there is one thread, so before numpy and Paddle.

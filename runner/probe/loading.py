@@ -16,8 +16,10 @@ import numpy as np
 import paddle
 
 from . import (
+    answers,
     assertions,
     channel,
+    children,
     compiler,
     rewrite,
     script,
@@ -80,6 +82,8 @@ def install_common() -> None:
     switches.install()
     assertions.install()
     witness.install()
+    answers.install()
+    children.install()
 
 
 def _install(families: list[Family], config: dict[str, Any]) -> None:

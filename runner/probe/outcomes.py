@@ -8,9 +8,10 @@ import traceback
 import unittest
 from typing import Any
 
-from . import tree
+from . import checks, evidence, tree
 from .evidence import Evidence
 from .notes import note
+from .worst_comparisons import Comparison
 
 MAX_TEXT = 16_000
 NOISE = (
@@ -50,6 +51,7 @@ class CaseResult(unittest.TestResult):
     def run(self, instance: unittest.TestCase) -> None:
         self.ending: dict[str, Any] = {}
         self.skipped_parts: list[str] = []
+        self.blamed: list[Comparison] = []
         self.teardown_failed = False
         # Among others, a suite that is not the outermost leaves class fixtures to the next.
         self._testRunEntered = not self.alone
@@ -63,9 +65,12 @@ class CaseResult(unittest.TestResult):
             ending = {"outcome": "not_applicable", "note": seen.why_inapplicable(mode)}
         elif passed:
             ending = {**ending, "proof": seen.proof(mode), "note": seen.remark(mode)}
+            ending["value_check"] = seen.value_check(mode)
+        failed = ending["outcome"] in ("fail", "error")
         return {
             **ending,
-            **seen.comparisons.report(passed),
+            **seen.comparisons.report(self.blamed if failed else None),
+            "ledger": seen.ledger.report(),
             **seen.counts,
             "trace": seen.trace.report(),
             "observed": sorted(seen.observed()),
@@ -80,7 +85,7 @@ class CaseResult(unittest.TestResult):
         # unittest reports no success once a subtest has skipped, though the others ran.
         return (
             {"outcome": "pass"}
-            if seen.assertions
+            if seen.ledger.subtests["passed"]
             else {"outcome": "skip", "note": self.skipped_parts[0]}
         )
 
@@ -88,25 +93,31 @@ class CaseResult(unittest.TestResult):
         if self.ending.get("outcome") not in ("fail", "error"):
             self.ending = {"outcome": outcome, **fields}
 
+    def _fail(self, outcome: str, error: BaseException) -> None:
+        self.blamed += checks.blamed_for(error)
+        self._end(outcome, **describe_error(error))
+
     def addSuccess(self, test: Any) -> None:
         self._end("pass")
 
     def addFailure(self, test: Any, err: Any) -> None:
-        self._end("fail", **describe_error(err[1]))
+        self._fail("fail", err[1])
 
     def addError(self, test: Any, err: Any) -> None:
         in_teardown = str(test).startswith(("tearDownClass ", "tearDownModule "))
         self.teardown_failed |= in_teardown
         if self.alone or not in_teardown:  # among others, that is an earlier class's
-            self._end("error", **describe_error(err[1]))
+            self._fail("error", err[1])
 
     def addSubTest(self, test: Any, subtest: Any, err: Any) -> None:
+        evidence.current.ledger.subtests["failed" if err else "passed"] += 1
         if err is not None:
             failed = issubclass(err[0], test.failureException)
-            self._end("fail" if failed else "error", **describe_error(err[1]))
+            self._fail("fail" if failed else "error", err[1])
 
     def addSkip(self, test: Any, reason: str) -> None:
         if hasattr(test, "test_case") and type(test).__name__ == "_SubTest":
+            evidence.current.ledger.subtests["skipped"] += 1
             self.skipped_parts.append(_clip(str(reason)))
         else:
             self._end("skip", note=_clip(str(reason)))

@@ -16,7 +16,7 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, ModuleType
 from typing import Any, Callable
 
-from . import tree
+from . import idle_checks, tree
 
 LIVE = "__pirboard_live__"
 ASSERTED = "__pirboard_asserted__"
@@ -43,13 +43,24 @@ def _measured(node: ast.expr, whole_arrays: bool) -> ast.expr:
 
 
 class _Rewriter(ast.NodeTransformer):
+    def __init__(self, filename: str) -> None:
+        self.filename = filename
+
+    def visit_Try(self, node: ast.Try | ast.With) -> Any:
+        idle_checks.note(node, self.filename)
+        return self.generic_visit(node)
+
+    visit_With = visit_Try
+
     def visit_Assert(self, node: ast.Assert) -> Any:
+        idle_checks.note(node, self.filename)
         self.generic_visit(node)
         node.test = _measured(node.test, whole_arrays=False)
         count = ast.If(_name(LIVE), [ast.Expr(ast.Call(_name(ASSERTED), [], []))], [])
-        return [ast.copy_location(count, node), node]
+        return [node, ast.copy_location(count, node)]
 
     def visit_Call(self, node: ast.Call) -> Any:
+        idle_checks.note(node, self.filename)
         self.generic_visit(node)
         called = getattr(node.func, "attr", None) or getattr(node.func, "id", None)
         if called == "all" and isinstance(node.func, ast.Attribute):
@@ -64,7 +75,7 @@ class _Rewriter(ast.NodeTransformer):
 
 
 def rewritten(source: bytes, filename: str) -> CodeType:
-    module = _Rewriter().visit(ast.parse(source, filename))
+    module = _Rewriter(filename).visit(ast.parse(source, filename))
     code: CodeType = compile(ast.fix_missing_locations(module), filename, "exec", dont_inherit=True)
     return code
 

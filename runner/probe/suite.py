@@ -19,7 +19,7 @@ from typing import Any, Iterator, Tuple
 import numpy as np
 import paddle
 
-from . import channel, comparisons, compiler, evidence, origins, tree, witness
+from . import channel, children, comparisons, compiler, evidence, origins, tree, witness
 from .families.base import Family, Step, Test
 from .outcomes import CaseResult
 
@@ -139,10 +139,11 @@ class Suite:
         random.setstate(self.python_random)  # Python seeds itself anew in a fork
         for index, fields in enumerate(steps):
             test = self._find((fields.pop("class_name"), fields.pop("case")))
+            wrong_answers = fields.pop("wrong_answers")
             step = Step(test, **fields)
             if index and not (self.seeds_itself or test.family.seeds_itself):
                 self._rewind()
-            channel.send("end", attempt=self._attempt(step, result))
+            channel.send("end", attempt=self._attempt(step, result, wrong_answers))
             if not result.alone:  # or SOT's many collections would each walk all that is left
                 gc.collect()
                 gc.freeze()
@@ -153,13 +154,15 @@ class Suite:
         random.setstate(self.python_random)
         np.random.set_state(self.numpy_random)
 
-    def _attempt(self, step: Step, result: CaseResult) -> dict[str, Any]:
+    def _attempt(self, step: Step, result: CaseResult, wrong_answers: bool) -> dict[str, Any]:
         seen = evidence.begin()
         seen.bf16, seen.lenient, seen.trace.on = (
             self.bf16,
             step.lenient,
             self.trace and result.alone,
         )
+        seen.wrong_mode = (step.mode or "") if wrong_answers else ""
+        children.begin()
         start = time.monotonic()
         witness.mark_pir_program()
         test = step.test
@@ -168,6 +171,7 @@ class Suite:
             result.run(instance)
             witness.check_pir_program()
         comparisons.measure_batches()
+        children.end()
         return {
             **result.report(step.mode or "", seen),
             "seconds": time.monotonic() - start,

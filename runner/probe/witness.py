@@ -56,7 +56,7 @@ def _asks(original: Function, *args: Any, **kwargs: Any) -> Any:
 
 def _runs(mode: str, program: Any) -> None:
     seen = evidence.current
-    seen.asked = True
+    seen.asked, seen.running = True, mode
     is_news = mode not in seen.ran or seen.changed_flags.get(("ran", mode))
     if is_news and programs.do_work(programs.operators(program)):
         seen.ran.add(mode)
@@ -150,11 +150,15 @@ def _decompose(original: Function, program: Any, *args: Any, **kwargs: Any) -> A
     evidence.current.reached.add("prim")
     if programs.operators(program) != before:
         evidence.current.changed.add("prim")
+        evidence.current.fresh_stages.add("prim")
     return answer
 
 
 def _call_vjp(original: Function, op: Any, *args: Any, **kwargs: Any) -> Any:
-    if not paddle.base.core._is_bwd_prim_enabled() or evidence.current.backward_decomposed:
+    if not paddle.base.core._is_bwd_prim_enabled():
+        return original(op, *args, **kwargs)
+    if evidence.current.backward_decomposed:
+        evidence.current.fresh_stages.add("prim")
         return original(op, *args, **kwargs)
     compiler.request(PRIM)
     name = programs.name_of(op).rstrip("_")
@@ -166,6 +170,7 @@ def _call_vjp(original: Function, op: Any, *args: Any, **kwargs: Any) -> Any:
     has_own_gradient = name != "cast" and f"{name}_grad" in _kernels()
     if has_own_gradient and after != before and _gradients(after) == _gradients(before):
         evidence.current.backward_decomposed = True
+        evidence.current.fresh_stages.add("prim")
     return answer
 
 
@@ -191,6 +196,8 @@ def _compile(original: Function, program: Any, *args: Any, **kwargs: Any) -> Any
     answer = original(program, *args, **kwargs)
     kernels = programs.operators(program).count("jit_kernel") - before
     seen.reached.add("cinn")
-    seen.changed.update(["cinn"] if kernels else [])
+    if kernels:
+        seen.changed.add("cinn")
+        seen.fresh_stages.add("cinn")
     seen.counts["kernels"] = seen.counts.get("kernels", 0) + kernels
     return answer

@@ -53,24 +53,28 @@ class WorstComparisons:
         # Failed checks are kept apart: a test that passes has expected them to fail.
         self._worst: dict[tuple[Any, bool], Comparison] = {}
         self._dtypes: set[str] = set()
-        self._figures: dict[bool, dict[str, float | None]] = {
-            passed: dict.fromkeys(FIGURES) for passed in (True, False)
-        }
+        self._of_passes: dict[str, float | None] = dict.fromkeys(FIGURES)
 
     def add(self, comparison: Comparison, count: int = 1) -> None:
-        figures = self._figures[comparison["passed"]]
-        for name in FIGURES:
-            figures[name] = max(figures[name], comparison[name], key=severity)
+        for name in FIGURES if comparison["passed"] else ():
+            self._of_passes[name] = max(self._of_passes[name], comparison[name], key=severity)
         if comparison["max_abs_diff"] is not None:
             self._dtypes.add(comparison["dtype"])
-        key = (comparison["file"], comparison["line"], comparison["caller"]), comparison["passed"]
+        key = _site(comparison), comparison["passed"]
         known = self._worst.get(key, {**comparison, "count": 0})
         self._worst[key] = _merged(known, comparison, count)
 
-    def report(self, test_passed: bool) -> dict[str, Any]:
-        counted = [self._figures[True]] if test_passed else list(self._figures.values())
-        figures = {name: max((f[name] for f in counted), key=severity) for name in FIGURES}
-        kept = sorted(self._one_per_site(test_passed), key=_badness, reverse=True)[:MAX_SITES]
+    def any(self) -> bool:
+        return bool(self._worst)
+
+    def report(self, blamed: list[Comparison] | None) -> dict[str, Any]:
+        """`blamed` is None unless the test failed. Then only those that failed it give figures."""
+        figures = self._of_passes
+        if blamed is not None:
+            # One that is within its tolerance failed on something else, such as its dtype.
+            missed = [each for each in blamed if severity(each["tolerance_used"]) > (1, 1)]
+            figures = {n: max([None, *(c[n] for c in missed)], key=severity) for n in FIGURES}
+        kept = sorted(self._one_per_site(blamed), key=_badness, reverse=True)[:MAX_SITES]
         return {
             **figures,
             "comparisons": sorted(kept, key=lambda c: (c["file"], c["line"])),
@@ -88,10 +92,15 @@ class WorstComparisons:
             needed[name[len("needed_") :]] = max(figures) if mends else None
         return needed if any(needed.values()) else None
 
-    def _one_per_site(self, test_passed: bool) -> Iterable[Comparison]:
-        for (site, passed), comparison in self._worst.items():
-            twin = self._worst.get((site, not passed))
-            if twin is None:
-                yield comparison
-            elif passed == test_passed:
-                yield {**comparison, "count": comparison["count"] + twin["count"]}
+    def _one_per_site(self, blamed: list[Comparison] | None) -> Iterable[Comparison]:
+        """A failed test shows the check that failed it, and none that it expected to be false."""
+        culprits = {_site(each): each for each in sorted(blamed or (), key=_badness)}
+        for site in dict.fromkeys(site for site, _ in self._worst):
+            passing, failing = (self._worst.get((site, passed)) for passed in (True, False))
+            shown = culprits.get(site) or passing or (failing if blamed is None else None)
+            if shown:
+                yield {**shown, "count": sum(c["count"] for c in (passing, failing) if c)}
+
+
+def _site(comparison: Comparison) -> tuple[Any, ...]:
+    return comparison["file"], comparison["line"], comparison["caller"]

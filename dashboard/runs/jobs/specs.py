@@ -1,12 +1,28 @@
 from dashboard.grouping import grouped
-from dashboard.runs.models import Cell, Job
+from dashboard.runs.models import Cell, Job, Result
 from dashboard.runs.states import FAILED
 from runner import JobSpec, Selector
+
+RECENT_JOBS = 8
 
 
 def spec_for(job: Job) -> JobSpec:
     """What the worker that has just claimed this job is to do."""
-    return job.job_spec().model_copy(update={"known_failures": known_failures(job)})
+    known = {"known_failures": known_failures(job), "known_value_checks": known_value_checks(job)}
+    return job.job_spec().model_copy(update=known)
+
+
+def known_value_checks(job: Job) -> dict[str, str]:
+    """What running the file's tests with wrong answers found lately, so that it is not done again.
+
+    A stranger's code can report anything, so what it found is never passed on.
+    """
+    platform = job.run.environment.platform_id
+    alike = Job.objects.filter(file=job.file_id, run__environment__platform=platform)
+    recent = alike.filter(run__untrusted=False).exclude(id=job.id).order_by("-id")
+    jobs = list(recent.values_list("id", flat=True)[: RECENT_JOBS * job.job_spec().part.count])
+    results = Result.objects.filter(job__in=jobs).exclude(value_key="").order_by()
+    return dict(results.values_list("value_key", "value_check").distinct())
 
 
 def known_failures(job: Job) -> list[Selector]:

@@ -12,7 +12,7 @@ from dashboard.runs.models.fields import FigureField
 from dashboard.runs.models.jobs import Job, Run
 from dashboard.runs.results.tolerances import by_call_site
 
-BULKY = ["comparisons", "other_attempts", "traceback", "log"]
+BULKY = ["ledger", "comparisons", "other_attempts", "traceback", "log"]
 
 
 class Collection(models.Model):
@@ -58,6 +58,16 @@ class Result(models.Model):
         DIFF = "diff"
         UNREPEATABLE = "unrepeatable"
 
+    class ValueCheck(models.TextChoices):
+        CHECKED = "checked", _("Wrong numbers from this mode would fail it.")
+        NO_PROGRAM = "no_program", _("No program of this mode ran.")
+        NO_VALUES = "no_values", _("No program of this mode returned numbers.")
+        NO_CHECK = "no_check", _("It has no check that could fail.")
+        NOT_COMPARED = "not_compared", _("It checks only other things, such as shapes or errors.")
+        BOTH_SIDES = "both_sides", _("What it expects comes from this mode too.")
+        WIDE_TOLERANCE = "wide_tolerance", _("Its tolerance lets wrong numbers through.")
+        UNKNOWN = "unknown", _("Whether wrong numbers would fail it could not be told.")
+
     job = models.ForeignKey(Job, models.CASCADE, related_name="results", db_index=False)
     test = models.ForeignKey(Test, models.PROTECT, related_name="results", db_index=False)
     # The run's, repeated so that one index finds a test's results at a commit.
@@ -69,6 +79,8 @@ class Result(models.Model):
     start = models.CharField(max_length=20)
     outcome = models.CharField(max_length=20)
     proof = models.CharField(max_length=20, blank=True)
+    value_check = models.CharField(max_length=20, choices=ValueCheck, blank=True, default="")
+    value_key = models.CharField(max_length=24, blank=True, default="")
     observed = models.JSONField()
     assertions = models.PositiveBigIntegerField()
     asked = models.BooleanField()
@@ -96,6 +108,7 @@ class Result(models.Model):
     across_diff = FigureField(null=True)
     seconds = models.FloatField()
     created_at = models.DateTimeField(auto_now_add=True)
+    ledger = models.JSONField(null=True)
     comparisons = models.JSONField()
     other_attempts = MessagesField()
     traceback = models.TextField(blank=True)
@@ -128,6 +141,10 @@ class Result(models.Model):
         if across.mismatches:
             return cls.Finding.MISMATCH
         return cls.Finding.DIFF if across.differs else ""
+
+    @property
+    def checks_values(self) -> bool | None:
+        return runner.checks_values(self.value_check)
 
     def by_call_site(self) -> dict[str, runner.Comparison]:
         comparisons = map(runner.Comparison.model_validate, self.comparisons)

@@ -66,10 +66,10 @@ def describe(result: Result) -> str:
 def passing(result: Result) -> str:
     if result.proof == "proven":
         return wordings.PROVEN(mode=result.mode, count=result.assertions)
+    if result.note and (result.assertions or result.proof != "unchecked"):  # the note says why
+        return wordings.PROVES_NOTHING()
     if result.proof == "unchecked":
         return wordings.UNCHECKED(mode=result.mode)
-    if result.note:  # the note follows, and says why
-        return wordings.PROVES_NOTHING()
     if result.observed:
         other = reduce(lambda a, b: wordings.BOTH(first=a, second=b), result.observed)
         return wordings.RAN_OTHER_MODE(other=other, mode=result.mode)

@@ -97,7 +97,7 @@ def store_results(job: Job, records: list[runner.Result], tests: dict[Name, Stor
 
 
 def row_of(record: runner.Result) -> bulk.Row:
-    names = {"kind", "file", "class_name", "case"}
+    names = {"kind", "file", "class_name", "case", "checks_values"}
     row = record.model_dump(mode="json", exclude=names, context=WITH_CODES)
     row |= {name: row[name] or "" for name in ("proof", "cause", "signal")}
     row |= {name: getattr(record, name) for name in FIGURES}
