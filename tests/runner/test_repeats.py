@@ -32,9 +32,9 @@ def test_a_mode_that_agrees_with_another_is_not_run_again(
 ):
     executed, run = Counter(), LoadedFile.run
 
-    def counted(session, steps):
-        executed.update(step.mode for step in steps if not step.decorated)
-        return run(session, steps)
+    def counted(file, steps, *timeout):
+        executed.update(step.mode for step in steps if not (step.decorated or step.wrong_answers))
+        return run(file, steps, *timeout)
 
     monkeypatch.setattr(LoadedFile, "run", counted)
     job = JobSpec(file=FILE, modes=[MODES[name] for name in ("legacy", "pt", "pir")])

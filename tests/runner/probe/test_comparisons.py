@@ -96,19 +96,22 @@ def test_json_is_strict_and_comes_back(results):
 
 def test_a_long_loop_of_scalar_checks_gives_the_figures_of_its_worst(paddle, tmp_path):
     source = """
-import random, unittest
+import random
 import numpy as np
+from measuring import InAMode
 chance = random.Random(5)
 PAIRS = [(x + chance.uniform(-1e-3, 1e-3), x) for x in (chance.uniform(1, 9) for _ in range(9000))]
 PAIRS[5000], PAIRS[8000] = (np.nan, np.nan), (1e-4, 2e-4)
-class Loops(unittest.TestCase):
+class Loops(InAMode):
     def test_one_by_one(self):
         for got, wanted in PAIRS:
             assert np.allclose(got, wanted, atol=2e-3, equal_nan=True)
     def test_at_once(self):
         assert np.allclose(*np.array(PAIRS).T, atol=2e-3, equal_nan=True)
 """
-    results = run(tmp_path, paddle, source, ["pir"])
+    results = run(
+        tmp_path, paddle, source, ["pir"], others={"test/measuring.py": sample("numbers")}
+    )
     loop, once = results["test_one_by_one pir"], results["test_at_once pir"]
     for name in ("max_abs_diff", "max_rel_diff", "tolerance_used"):
         assert getattr(loop, name) == getattr(once, name) > 0

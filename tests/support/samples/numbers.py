@@ -7,7 +7,17 @@ import paddle
 NAN = float("nan")
 
 
-class Numbers(unittest.TestCase):
+def doubled(x):
+    return x * 2
+
+
+class InAMode(unittest.TestCase):
+    def setUp(self):
+        """A pass has figures only if a program of its mode gave numbers."""
+        paddle.jit.to_static(doubled, full_graph=True)(paddle.ones([1]))
+
+
+class Numbers(InAMode):
     def test_default_tolerance(self):
         np.testing.assert_allclose([1.0], [1 + 5e-8])
 
