@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("runs", "0004_compiler_counts"),
+        ("runs", "0006_first_references"),
     ]
 
     operations = [
