@@ -91,6 +91,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("history/prs/<int:number>/", prs.pr, name="history-pr"),
     path("history/commits/<slug:sha>/", prs.commit, name="history-commit"),
     path("history/tolerances/", lists.tolerances, name="history-tolerances"),
+    path("history/turned-off/", lists.turned_off, name="history-turned-off"),
     path("history/never-run/", lists.never_run, name="history-never-run"),
     path("history/unread/", lists.unread, name="history-unread"),
     path("favicon.ico", login_not_required(RedirectView.as_view(url="/static/web/icon.svg"))),

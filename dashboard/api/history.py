@@ -1,15 +1,25 @@
+from datetime import datetime
+
 from django.http import HttpRequest
 from django.shortcuts import get_list_or_404, get_object_or_404
 from ninja import Field, Query, Router, Schema
 from ninja.errors import HttpError
 
-from dashboard.api.common import Fields, OnPlatform, Page, Paged, current_repository
+from dashboard.api.common import (
+    Fields,
+    OnPlatform,
+    Page,
+    Paged,
+    PagedOnPlatform,
+    current_repository,
+)
 from dashboard.api.schemas import BurnUpOut, StepOut, ToleranceChangeOut
 from dashboard.history import queries
 from dashboard.history.impact import impacts
 from dashboard.history.models import History, HistoryStep, SourceTest
 from dashboard.history.source.modes import EnabledModes
 from dashboard.history.subjects import series_key
+from dashboard.progress.enabling.turned_off import with_results
 from dashboard.progress.trends.burnup import BurnUp, BurnupPoint
 from dashboard.progress.trends.disagreements import current_modes, findings
 from dashboard.progress.trends.proven import proven
@@ -52,6 +62,7 @@ class HistoryOut(Schema):
     read: int
     total: int
     problem: str
+    is_outdated: bool = Field(description="An earlier version read it, and it is to be read again.")
 
 
 @router.get("/history", response=HistoryOut)
@@ -85,10 +96,15 @@ class WrittenTest(Schema):
     family: str
     enabled: list[str]
     unknown: list[str]
+    left_out: str | None = Field(description="`turned_off` or `other_builds`, by CMake.")
 
 
 def with_modes(test: SourceTest, modes: EnabledModes) -> Fields:
-    return vars(test) | {"enabled": sorted(modes.on), "unknown": sorted(modes.unknown)}
+    return vars(test) | {
+        "enabled": sorted(modes.on),
+        "unknown": sorted(modes.unknown),
+        "left_out": modes.left_out or None,
+    }
 
 
 @router.get("/history/tests", response=Page[WrittenTest])
@@ -158,16 +174,48 @@ def list_tolerance_changes(request: HttpRequest, asked: Query[InGitPaged]) -> Fi
     return asked.of(asked.form().tolerance_changes(read()))
 
 
-class IdleOut(Schema):
+class OutcomesOut(Schema):
+    passes: bool | None = Field(description="Null if none failed, but not all were seen to pass.")
+    passed: int
+    failed: int
+    skipped: int
+    unmeasured: int
+
+
+class TurnedOffOut(Schema):
+    file: str
+    tests: int
+    since: StepOut
+    was_ever_on: bool | None = Field(description="Null if it was off where the history starts.")
+    modes: dict[str, OutcomesOut] = Field(description="The modes with results on the platform.")
+    fails_to_import: bool
+    is_stale: bool
+    measured_at: datetime | None
+
+
+class TurnedOffQuery(PagedOnPlatform):
+    path: str = ""
+    q: str = Field("", description="Words of the file's path.")
+
+
+@router.get("/history/turned-off", response=Page[TurnedOffOut])
+def list_turned_off(request: HttpRequest, asked: Query[TurnedOffQuery]) -> Fields:
+    """The files that CMake registers for no kind of build, the most recently turned off first."""
+    history, platform = read(), asked.chosen_platform()
+    files = InGit(path=asked.path, q=asked.q, show="").form().turned_off(history)
+    return asked.of(files, lambda own: with_results(own, history, platform))
+
+
+class NeverRunOut(Schema):
     file: str
     class_name: str
     kind: str
     detail: str
 
 
-@router.get("/history/never-run", response=Page[IdleOut])
+@router.get("/history/never-run", response=Page[NeverRunOut])
 def list_never_run(request: HttpRequest, asked: Query[Paged]) -> Fields:
-    """Classes that never run, and then those of the kind `misspelt_fixture`, which do."""
+    """Classes that never run, then each `test_function`, then each `misspelt_fixture`."""
     return asked.of([entry for part in queries.never_run(read()) for entry in part])
 
 

@@ -7,13 +7,16 @@ from dashboard.history.source.modes import EnabledModes
 from dashboard.history.source.tolerances import DIGITS
 from dashboard.messages import MessageField
 
+# Raise it when the same commits would be read differently. Stored histories are then read again.
+READER_VERSION = 1
+REPLACEMENT = ""  # the `rev` of a history that is being read to replace an outdated one
 DIRECTIONS = {"loosened": _("loosened"), "tightened": _("tightened")}
 
 
 class HistoryQuerySet(models.QuerySet["History"]):
     def shown(self, repository: Repository) -> "History | None":
         """The history that pages show: the tracked branch's, or the newest if none is served."""
-        own = self.filter(repository=repository)
+        own = self.filter(repository=repository).exclude(rev=REPLACEMENT)
         return (own.filter(rev=repository.rev) if repository.served_at else own).last()
 
 
@@ -28,6 +31,7 @@ class History(models.Model):
     read = models.PositiveIntegerField(default=0)  # how many steps have been read
     total = models.PositiveIntegerField(default=0)
     problem = MessageField(blank=True)  # why the last reading stopped
+    reader_version = models.PositiveSmallIntegerField(default=0)
 
     objects = HistoryQuerySet.as_manager()
 
@@ -37,6 +41,10 @@ class History(models.Model):
 
     def __str__(self) -> str:
         return f"{self.repository} at {self.rev}"
+
+    @property
+    def is_outdated(self) -> bool:
+        return self.reader_version != READER_VERSION
 
 
 class HistoryStep(models.Model):
@@ -138,6 +146,11 @@ class Change(TestFields):
     edited = models.BooleanField(default=False)
     old_file = models.TextField(blank=True)  # if it moved
     old_name = models.TextField(blank=True)  # if it was renamed
+
+    @property
+    def is_registration(self) -> bool:
+        """Whether CMake began or ceased to register the test's file."""
+        return EnabledModes.parse(self.old_modes).left_out != self.enabled.left_out
 
     @property
     def switched(self) -> dict[str, bool | None]:

@@ -8,8 +8,6 @@ from dashboard.catalog.models import Repository
 from dashboard.history.models import Change, Gap, History, Move, SourceTest, ToleranceChange
 from dashboard.history.source.tree import stem
 
-MISSPELT = "misspelt_fixture"
-
 
 def tolerance_changes(
     repository: Repository, file: str, function: str = ""
@@ -66,7 +64,7 @@ def gaps(history: History) -> QuerySet[Gap]:
 
 
 class NeverRun(NamedTuple):
-    """A class that never runs, or one with a fixture that is never called."""
+    """A class or a function that never runs, or a class with a fixture that is never called."""
 
     file: str
     class_name: str
@@ -74,14 +72,23 @@ class NeverRun(NamedTuple):
     detail: str
 
 
-def never_run(history: History) -> tuple[list[NeverRun], list[NeverRun]]:
-    """The classes that never run, and the classes that run but have a misspelt fixture."""
+class NeverRunLists(NamedTuple):
+    classes: list[NeverRun]
+    functions: list[NeverRun]  # in pytest's style, which unittest does not collect
+    fixtures: list[NeverRun]  # misspelt ones, in classes that do run
+
+
+def never_run(history: History) -> NeverRunLists:
     files = history.files.filter(is_searched=True).order_by("path")
     rows = list(files.exclude(suspects=[], borrowed=[]).values_list("path", "suspects", "borrowed"))
     used = {(module, name) for *_, borrowed in rows for module, name in borrowed}
     found = [NeverRun(path, *suspect) for path, suspects, _ in rows for suspect in suspects]
     unused = [suspect for suspect in found if not _is_used(suspect, used)]
-    return [i for i in unused if i.kind != MISSPELT], [i for i in found if i.kind == MISSPELT]
+    return NeverRunLists(
+        [one for one in unused if one.kind not in ("test_function", "misspelt_fixture")],
+        [one for one in unused if one.kind == "test_function"],
+        [one for one in found if one.kind == "misspelt_fixture"],
+    )
 
 
 def _is_used(suspect: NeverRun, used: set[tuple[str, str]]) -> bool:

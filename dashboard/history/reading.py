@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from django.conf import settings
+from django.db import transaction
 from filelock import FileLock, Timeout
 
 from dashboard.catalog.git import Git, GitError
 from dashboard.catalog.models import Repository
 from dashboard.history import mainline, storing
-from dashboard.history.models import History
+from dashboard.history.models import READER_VERSION, REPLACEMENT, History
 from dashboard.history.walk import OnProgress, Walk
 
 
@@ -39,18 +40,38 @@ def read(
     git = repository.git
     tip, since = git.resolve(rev), since.strip() or mainline.MIGRATION_BEGAN
     history = _history_for(repository, rev, tip)
-    if not afresh and (new := _only_added(history, tip, since)):
+    outdated = history if history.is_outdated and history.read else None
+    if outdated:  # pages go on showing it until its replacement is complete
+        history = _replacement(repository)
+    history.reader_version = READER_VERSION
+    if not afresh and not outdated and (new := _only_added(history, tip, since)):
         _read_commits(history, new.commits, mainline.Mainline(history.start, []), on_progress)
         first = int(bool(history.start))
     else:
         asked = mainline.mainline_since(git, tip, since)
-        _read_mainline(history, _to_read(history, asked, tip, afresh), afresh, on_progress)
+        _read_mainline(
+            history, _to_read(outdated or history, asked, tip, afresh), afresh, on_progress
+        )
         history.since = since if mainline.is_date(since) and history.start == asked.start else ""
         first = history.read - len(asked.commits)
     history.tip = tip
-    history.save()
+    with transaction.atomic():
+        if outdated:
+            history.rev = outdated.rev
+            storing.delete(outdated)
+        history.save()
     repository.touch()
     return history, first
+
+
+def _replacement(repository: Repository) -> History:
+    """A replacement whose reading was interrupted goes on where it stopped."""
+    for stale in repository.histories.filter(rev=REPLACEMENT).exclude(
+        reader_version=READER_VERSION
+    ):
+        storing.delete(stale)
+    begun = repository.histories.filter(rev=REPLACEMENT).first()
+    return begun or History(repository=repository, rev=REPLACEMENT)
 
 
 def _only_added(history: History, tip: str, since: str) -> mainline.Mainline | None:

@@ -184,6 +184,14 @@ def _insert_changes(rows: list[dict[str, Any]]) -> None:
 
 
 @transaction.atomic
+def delete(history: History) -> None:
+    """The large tables go first, in one statement each, which is quicker than the cascade."""
+    Change.objects.filter(step__history=history).delete()
+    ToleranceUse.objects.filter(test__history=history).delete()
+    history.delete()
+
+
+@transaction.atomic
 def rewind(history: History, kept: int) -> None:
     """Forget all but the first `kept` steps, as after a force-push."""
     later = Change.objects.filter(step__history=history, step__position__gte=kept)

@@ -18,7 +18,6 @@ ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.S)
 PYTHON = re.compile(r"(.*/)?python[\d.]*")
 # Paddle's shell scripts take the tests to run from these.
 NAMING_VARIABLES = ("TEST_TARGET_NAME", "UnitTests")
-OLD_NAME = re.compile("new_ir", re.I)  # what the flags said for `pir` until the autumn of 2023
 
 Kind = Literal["module", "script", "other"]
 
@@ -39,10 +38,9 @@ class Entry:
 
     def flag(self, name: str) -> bool | None:
         """Whether a variable is true, under today's name or its old one. None if it is unset."""
-        for key, value in self.variables.items():
-            if key == name or OLD_NAME.sub(_todays_name, key) == name:
-                return value.lower() in ("1", "true")
-        return None
+        old_name = name.replace("_pir_", "_new_ir_").replace("_PIR_", "_NEW_IR_")  # until late 2023
+        value = self.variables.get(name, self.variables.get(old_name))
+        return None if value is None else value.lower() in ("1", "true")
 
     def mode(self, pir_by_default: bool = False) -> str | None:
         """The mode that its flags choose. None if they leave the default IR."""
@@ -54,10 +52,6 @@ class Entry:
         if self.flag("FLAGS_enable_pir_in_executor"):
             return "pt"
         return None if pir is None else "legacy"
-
-
-def _todays_name(match: re.Match[str]) -> str:
-    return "pir" if match[0].islower() else "PIR"
 
 
 @lru_cache(maxsize=32768)  # history meets the same ones at commit after commit

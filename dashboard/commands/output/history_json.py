@@ -7,6 +7,7 @@ from dashboard.history import queries
 from dashboard.history.models import Gap, History, ToleranceChange
 from dashboard.history.registrations import launches_at
 from dashboard.history.source.modes import EnabledModes
+from dashboard.progress.enabling.turned_off import turned_off_files
 from dashboard.progress.trends.disagreements import current_modes
 from runner import MODES
 
@@ -15,15 +16,22 @@ Row = dict[str, Any]
 
 def document(history: History, first: int) -> Row:
     """The whole document. Changes are listed from the step at position `first` on."""
-    never_run, misspelt = queries.never_run(history)
+    classes, functions, misspelt = queries.never_run(history)
     gaps = Gap.objects.filter(step__history=history).values_list("step__sha", "path", "reason")
     return {
         "commit": history.tip,
         "tests": list(_tests(history)),
         "launches": list(_launches(history)),
+        "turned_off": list(_turned_off(history)),
         "mode_changes": list(_mode_changes(history, first)),
         "tolerance_changes": list(_tolerance_changes(history, first)),
-        "never_run": [{"file": i.file, "class": i.class_name, "kind": i.kind} for i in never_run],
+        "never_run": [
+            *({"file": i.file, "class": i.class_name, "kind": i.kind} for i in classes),
+            *(
+                {"file": i.file, "class": None, "function": i.class_name, "kind": i.kind}
+                for i in functions
+            ),
+        ],
         "uncalled_fixtures": [
             {"file": i.file, "class": i.class_name, "method": i.detail} for i in misspelt
         ],
@@ -43,6 +51,7 @@ def _tests(history: History) -> Iterator[Row]:
         yield {"file": file, "class": class_name, "case": case, "family": family} | {
             "modes": [mode for mode in MODES if mode in modes.on],
             "unknown": [mode for mode in MODES if mode in modes.unknown],
+            "left_out": modes.left_out or None,
         }
 
 
@@ -55,6 +64,12 @@ def _launches(history: History) -> Iterator[Row]:
         for entry in entries:
             kind = "unknown" if entry.doubt else entry.kind
             yield row | {"launch": kind, "name": entry.name, "variables": dict(entry.variables)}
+
+
+def _turned_off(history: History) -> Iterator[Row]:
+    for one in turned_off_files(history, history.tests.all()):
+        row = {"file": one.file, "tests": one.tests, "was_ever_on": one.was_ever_on}
+        yield row | {"commit": one.since.sha, "pr": one.since.pr}
 
 
 def _mode_changes(history: History, first: int) -> Iterator[Row]:

@@ -1,5 +1,6 @@
-"""Classes that look like tests but that unittest can never run."""
+"""Classes and functions that look like tests but that unittest can never run."""
 
+import ast
 import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -7,25 +8,43 @@ from typing import Literal, NamedTuple
 from dashboard.history.source.modules import Module, Type
 from dashboard.history.source.outline import Class, Code, Function
 from dashboard.history.source.values import dotted, undecorated
+from runner.written_tests import never_collected
 
 Kind = Literal[
-    "no_test_method", "shadowed", "nested", "wrapped", "not_a_test_case", "misspelt_fixture"
+    "no_test_method",
+    "shadowed",
+    "nested",
+    "wrapped",
+    "not_a_test_case",
+    "misspelt_fixture",
+    "test_function",
 ]
+IN_PYTESTS_STYLE = re.compile(r"^(async )?def test|^class Test\w*(\((object)?\))?:", re.M)
 FIXTURES = {name.lower(): name for name in ("setUp", "tearDown", "setUpClass", "tearDownClass")}
 
 
 class Suspect(NamedTuple):
     """A class that seems never to run. It is cleared if another file turns out to use it."""
 
-    class_name: str
+    class_name: str  # or a test function's name
     kind: Kind
     detail: str = ""
 
 
 def suspects(module: Module) -> list[Suspect]:
-    if not module.is_read or "pytest" in module.names:
+    if not module.is_read:
         return []
-    return list(dict.fromkeys(DeadClassFinder(module).suspects()))
+    classes = () if "pytest" in module.names else DeadClassFinder(module).suspects()
+    return list(dict.fromkeys([*classes, *_never_collected(module)]))
+
+
+def _never_collected(module: Module) -> Iterator[Suspect]:
+    """Tests in pytest's style, by the same rule as a run's warning."""
+    text = module.outline.text
+    if IN_PYTESTS_STYLE.search(text) and "pytest.main" not in text:
+        for name in never_collected(ast.parse(text)):
+            owner, is_method, _ = name.partition("::")
+            yield Suspect(owner, "not_a_test_case" if is_method else "test_function")
 
 
 def borrowed(module: Module) -> list[tuple[str, str]]:

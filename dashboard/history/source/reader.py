@@ -68,7 +68,7 @@ class Reader:
 
     def advance(self, entries: list[TreeFile]) -> CommitChanges:
         blobs = dict(self._blobs(entries))
-        relaunched = self.launches.advance(entries) if entries else {}
+        relaunched = self.launches.advance(entries)
         if not blobs and not relaunched:
             return CommitChanges()
         old = {p: self.tree.version(p) for p in blobs if p in self.tree.files and p.endswith(".py")}
@@ -158,7 +158,7 @@ class Reader:
     ) -> FileTests:
         files = sorted(path for path in paths if is_test_file(path) and path in self.tree.files)
         self._default = self._default or self._defaults(self.tree.files)
-        snapshot = FileTests({}, {path: self.launches.known[path] for path in files}, self._default)
+        snapshot = FileTests({}, {path: self.launches[path] for path in files}, self._default)
         reach = Reach()
         for path, launch in snapshot.launches.items():
             if earlier and (earlier.launches.get(path), earlier.default) != (launch, self._default):

@@ -70,6 +70,8 @@ class Plan:
     def _find_recipe(self, test: MeasuredTest) -> None:
         if not test.is_current:
             raise HeldBack(_("Its file has changed since it was measured. Run it again."))
+        if not any(other.enabled for other in self.tests):
+            raise HeldBack(_("Upstream's CI runs no test of its file, so an edit enables nothing."))
         recipe = RECIPES.get(test.family, for_plain)(self.task, test)
         self.source.import_names(recipe.module, recipe.imports, set())  # it may hold back
         self._recipes[test.id] = recipe

@@ -10,7 +10,7 @@ from django.db.models import Count, QuerySet, Sum
 
 from dashboard.history.models import Change, History, SourceTest, Tally
 from dashboard.history.selection import Selection
-from dashboard.history.source.modes import EnabledModes
+from dashboard.history.source.modes import OTHER_BUILDS, EnabledModes
 from dashboard.progress.trends.disagreements import Disagreement
 from runner import MODES
 
@@ -65,8 +65,9 @@ class BurnUp:
         changes: dict[bool | None, Counter[int]] = defaultdict(Counter)
         total: Counter[int] = Counter()
         for position, text, added in rows:
-            total[position] += added
-            changes[EnabledModes.parse(text).has(mode)][position] += added
+            if (modes := EnabledModes.parse(text)).is_counted:
+                total[position] += added
+                changes[modes.has(mode)][position] += added
         for finding in found:
             if finding.mode == mode:
                 changes[finding.test.enabled.has(mode)][finding.position] -= 1
@@ -97,7 +98,7 @@ class FolderRow:
 
 def folders(history: History, chosen: Selection, found: list[Disagreement]) -> list[FolderRow]:
     """A row for the chosen folder, and then one for each folder in it."""
-    tests = chosen.of(history.tests.filter(exists=True))
+    tests = chosen.of(history.tests.filter(exists=True).exclude(modes=OTHER_BUILDS))
     counts: dict[str, Counter[tuple[str, bool | None]]] = defaultdict(Counter)
     for file, text, count in tests.values_list("file", "modes").annotate(count=Count("id")):
         own = counts[posixpath.dirname(file)]

@@ -7,7 +7,7 @@ from django.db.models import Max, QuerySet
 from dashboard.catalog.models import Repository
 from dashboard.grouping import grouped
 from dashboard.history.models import Change, History, SourceTest
-from dashboard.history.source.modes import EnabledModes
+from dashboard.history.source.modes import LEFT_OUT, EnabledModes
 from dashboard.runs.models import Cell, Subtotal
 from dashboard.runs.states import State
 from runner import MODES
@@ -64,7 +64,9 @@ def _unsettled(history: History) -> QuerySet[Subtotal]:
 def _differing(history: History, only: SourceTest | None, mode: str) -> list[Disagreement]:
     cells = Cell.objects.filter(file__in=_unsettled(history).values("file"), result__isnull=False)
     cells = cells.filter(mode__in=[mode] if mode else MODES).exclude(state=State.UNAVAILABLE)
-    tests = history.tests.filter(exists=True)
+    # Whether CMake registers a file is not a run's to find: it knows only its own kind of build.
+    cells = cells.exclude(job__collection__status="not_applicable")
+    tests = history.tests.filter(exists=True).exclude(modes__in=LEFT_OUT)
     if only:
         cells = cells.filter(file__path=only.file, test__case=only.case)
         tests = tests.filter(id=only.id)

@@ -9,7 +9,8 @@ from dashboard.catalog.names import FAMILIES
 from dashboard.history.impact import changes_behind_count
 from dashboard.history.models import Change, History, HistoryStep, SourceTest, ToleranceChange
 from dashboard.history.selection import M, Selection
-from dashboard.history.source.modes import EnabledModes
+from dashboard.history.source.modes import OTHER_BUILDS, EnabledModes
+from dashboard.progress.enabling.turned_off import TurnedOffFile, turned_off_files
 from dashboard.web.forms.fields import PathField, WordField
 from runner import MODES
 
@@ -59,7 +60,12 @@ class HistoryFilter(forms.Form):
                 id__in=[test for test, modes in measured.items() if modes.has(mode) is wanted]
             )
             found = found.filter(by_source & ~Q(id__in=measured) | by_run)
+            found = found.exclude(modes=OTHER_BUILDS)
         return found.order_by("file", "class_name", "case")
+
+    def turned_off(self, history: History) -> list[TurnedOffFile]:
+        tests = Selection(self.value("path")).of(history.tests.all())
+        return turned_off_files(history, self.search(tests, "file"))
 
     def steps(self, history: History) -> QuerySet[HistoryStep]:
         """The commits that match the search or, with none, that changed a test or a tolerance."""

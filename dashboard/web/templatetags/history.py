@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 from dashboard.catalog import models as catalog
 from dashboard.history.models import History
 from dashboard.history.queries import find_test
-from dashboard.history.source.modes import EnabledModes
+from dashboard.history.source.modes import TURNED_OFF, EnabledModes
 from dashboard.progress.trends.timeline import Timeline
 from runner import MODES
 
@@ -21,6 +21,9 @@ def timeline_of(test: catalog.Test) -> Timeline | None:
 
 @register.filter
 def mode_tags(modes: EnabledModes) -> str:
+    if modes.left_out:
+        label = _("turned off") if modes.left_out == TURNED_OFF else _("other builds only")
+        return format_html('<span class="tag">{}</span>', label)
     known = '<span class="tag enabled">{}</span>'
     unknown = '<span class="tag unknown" title="{1}">{0}?</span>'
     tags = [

@@ -39,6 +39,7 @@ TABS = {
         Place(_("Tests"), "history-tests", ("history-test",)),
         Place(_("Merged PRs"), "history-prs", ("history-pr", "history-commit")),
         Place(_("Tolerance changes"), "history-tolerances"),
+        Place(_("Turned off"), "history-turned-off"),
         Place(_("Never run"), "history-never-run"),
         Place(_("Not read"), "history-unread"),
     ],

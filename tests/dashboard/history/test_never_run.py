@@ -75,3 +75,13 @@ def test_a_base_is_reported_once_nothing_uses_it(story):
     assert story.read()["never_run"] == []
     story.commit({BORROWER: None})
     assert [row["class"] for row in story.read()["never_run"]] == ["TestBase"]
+
+
+def test_functions_in_pytests_style_are_listed_unless_code_uses_them(story):
+    text = "import pytest\ndef test_lost(): ...\ndef test_called(): ...\ndef test_shared(): ...\n"
+    text += "class TestPlain:\n    def test_x(self): ...\nif __name__ == '__main__': test_called()"
+    story.commit({FILE: text, "test/unit/test_b.py": "from test_a import test_shared"})
+    assert story.read()["never_run"] == [
+        {"file": FILE, "class": "TestPlain", "kind": "not_a_test_case"},
+        {"file": FILE, "class": None, "function": "test_lost", "kind": "test_function"},
+    ]

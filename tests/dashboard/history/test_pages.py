@@ -14,7 +14,7 @@ from tests.support.story import BASICS, FILE, method
 from tests.support.world import result
 
 TITLE = "[PIR] Enable <img src=x> & more"
-PAGES = ["", "tests/", "prs/", "prs/2/", "tolerances/", "never-run/", "unread/"]
+PAGES = ["", "tests/", "prs/", "prs/2/", "tolerances/", "turned-off/", "never-run/", "unread/"]
 
 
 def text(check_pir, atol):

@@ -19,6 +19,7 @@ from dashboard.history.mainline import MIGRATION_BEGAN
 from dashboard.history.models import Gap, History, ToleranceChange
 from dashboard.history.source.modes import EnabledModes
 from dashboard.history.walk import OnProgress
+from dashboard.progress.enabling.turned_off import turned_off_files
 from dashboard.progress.trends.disagreements import current_modes
 from runner import MODES, SetupError
 
@@ -76,14 +77,18 @@ def summary(history: History, first: int) -> Iterator[str]:
     groups = [(EnabledModes.parse(text), n) for text, n in counts] + [
         (m, 1) for m in measured.values()
     ]
-    yield f"Tests at {history.tip[:10]}: {sum(n for _, n in groups):,}"
+    yield f"Tests at {history.tip[:10]}: {sum(n for m, n in groups if m.is_counted):,}"
     for mode in MODES:
         on, unknown = (sum(n for m, n in groups if m.has(mode) is has) for has in (True, None))
         yield f"  {mode:<7}{on:>7,} enabled" + (f", {unknown:,} unknown" if unknown else "")
+    if off := turned_off_files(history, tests):
+        yield f"Turned off: {sum(one.tests for one in off):,} of those tests; files: {len(off):,}"
+    if others := sum(n for m, n in groups if not m.is_counted):
+        yield f"Not counted, as only other kinds of build run them: {others:,}"
     later = ToleranceChange.objects.filter(step__history=history, step__position__gte=first)
     loosened, tightened = (later.filter(loosened=value).count() for value in (True, False))
     yield f"Commits: {history.read - first:,}"
     yield f"Tolerances: {loosened:,} loosened, {tightened:,} tightened"
-    yield f"Classes that never run: {len(queries.never_run(history)[0]):,}"
+    yield f"Classes that never run: {len(queries.never_run(history).classes):,}"
     if gaps := Gap.objects.filter(step__history=history).count():
         yield f"Not read: {gaps:,}. The site's History page and --json list them."

@@ -3,9 +3,10 @@ from django.http import HttpRequest
 
 from dashboard.history import queries
 from dashboard.history.models import History
+from dashboard.progress.enabling.turned_off import with_results
 from dashboard.web.forms.history import HistoryFilter
 from dashboard.web.views.history.pages import Context, history_page
-from dashboard.web.views.pages import paged
+from dashboard.web.views.pages import chosen_platform, paged
 
 
 @history_page("tolerances")
@@ -19,13 +20,22 @@ def tolerances(request: HttpRequest, history: History, form: HistoryFilter) -> C
     }
 
 
+@history_page("turned_off")
+def turned_off(request: HttpRequest, history: History, form: HistoryFilter) -> Context:
+    platform, platforms = chosen_platform(request)
+    page = paged(request, form.turned_off(history))
+    rows = with_results(list(page), history, platform)
+    return {"page": page, "rows": rows, "platform": platform, "platforms": platforms}
+
+
 @history_page("never_run")
 def never_run(request: HttpRequest, history: History, form: HistoryFilter) -> Context:
-    classes, warnings = queries.never_run(history)
+    classes, functions, fixtures = queries.never_run(history)
     return {
         "classes": classes,
-        "files": len({idle.file for idle in classes}),
-        "fixtures": warnings,
+        "files": len({entry.file for entry in classes}),
+        "functions": functions,
+        "fixtures": fixtures,
         "is_searching": history.files.filter(is_searched=False).exists(),
     }
 
