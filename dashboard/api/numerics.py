@@ -25,6 +25,11 @@ def list_tolerance_failures(request: HttpRequest, asked: Query[Listing]) -> Fiel
     return asked.of(rankings.tolerance_failures(asked.chosen()))
 
 
+@router.get("/numerics/unchecked", response=Page[FindingOfTest])
+def list_passes_that_check_no_values(request: HttpRequest, asked: Query[Listing]) -> Fields:
+    return asked.of(rankings.values_unchecked(asked.chosen()))
+
+
 @router.get("/numerics/across", response=Page[FindingOfTest])
 def list_differences_between_modes(request: HttpRequest, asked: Query[Listing]) -> Fields:
     return asked.of(rankings.across_modes(asked.chosen()))

@@ -50,6 +50,8 @@ class ResultOut(Schema):
     enabled: bool
     outcome: str
     proof: str
+    checks_values: bool | None = Field(description="Null unless it is a pass that could be told.")
+    value_check: str = Field(description="The reason.")
     cause: str
     max_abs_diff: float | None
     max_rel_diff: float | None

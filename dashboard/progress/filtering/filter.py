@@ -11,11 +11,11 @@ from dashboard.catalog.names import named_with
 from dashboard.history import models as history
 from dashboard.progress.filtering import query
 from dashboard.progress.overview import week
-from dashboard.runs.models import Cell, Platform, Subtotal
+from dashboard.runs.models import Cell, Platform, Result, Subtotal
 from dashboard.runs.modes import all_modes
 from dashboard.runs.states import FAILED, State
 
-OF_CELLS = ("error", "is")  # the other filters choose tests
+OF_CELLS = ("error", "is", "values")  # the other filters choose tests
 
 
 @dataclass(frozen=True)
@@ -112,6 +112,10 @@ class Filter:
                 return campaign.holds() if campaign else Q(pk__in=[])
             case "error":
                 return Q(state__in=[*FAILED, State.FLAKY], result__cause__icontains=value)
+            case "values":
+                meant = query.CHECKS_VALUES[value]
+                found = [*Result.ValueCheck.meaning(meant), *([""] if meant is None else [])]
+                return Q(result__outcome="pass", result__value_check__in=found)
             case "is" if value == query.BEHIND:
                 return Q(result__isnull=False) & ~Q(commit=self.repository.tip_id)
             case "is" if value in week.WeeklyChange.values:

@@ -16,7 +16,8 @@ from runner import SetupError
 
 MAX_TERMS = 40
 BEHIND = "behind"  # measured before the tip
-KEYS = ("dir", "op", "error", "pr", "family", "is", "campaign")
+CHECKS_VALUES = {"checked": True, "unchecked": False, "unknown": None}
+KEYS = ("dir", "op", "error", "pr", "family", "is", "values", "campaign")
 # Not `Class::method`, `file.py:12` or `ValueError:`, which people paste.
 TERM = re.compile(
     r'(-(?=[\w"]))?(?:([a-z][\w-]*)(?<!\werror)(?<!exception):(?!:) ?)?("[^"]*"?|\S+)?', re.I
@@ -74,6 +75,7 @@ def one_of(key: str, typed: str) -> str:
         State.choices + ([*WeeklyChange.choices, (BEHIND, BEHIND)] if key == "is" else [])
     )
     labels = FAMILIES if key == "family" else labels
+    labels = {name: name for name in CHECKS_VALUES} if key == "values" else labels
     for name, label in labels.items():
         if squeezed(typed) in (squeezed(name), squeezed(str(label))):
             return name

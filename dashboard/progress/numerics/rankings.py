@@ -69,6 +69,14 @@ def tolerance_failures(chosen: Filter) -> QuerySet[Result]:
     return _brief(near_misses).order_by("max_rel_diff", "test", "id")
 
 
+def values_unchecked(chosen: Filter) -> QuerySet[Result]:
+    """The reasons that are most often a mistake come first."""
+    reasons = Result.ValueCheck.meaning(False)[::-1]
+    found = results_behind(chosen).filter(proof="proven", value_check__in=reasons)
+    rank = Case(*(When(value_check=reason, then=n) for n, reason in enumerate(reasons)))
+    return _brief(found).order_by(rank, "test", "id")
+
+
 def across_modes(chosen: Filter) -> QuerySet[Result]:
     found = results_behind(chosen).filter(across_finding__in=Result.Finding.values)
     rank = Case(
@@ -130,5 +138,13 @@ RANKINGS = {
         _("Zeros would pass"),
         _("The values are smaller than the tolerance, so an all-zero output would pass too."),
         zeros_pass,
+    ),
+    "unchecked": Ranking(
+        _("Values unchecked"),
+        _(
+            "Proven passes that wrong numbers from their mode would not fail. That is right for "
+            "a test of shapes or errors, and a gap in any other."
+        ),
+        values_unchecked,
     ),
 }

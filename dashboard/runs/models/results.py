@@ -68,6 +68,10 @@ class Result(models.Model):
         WIDE_TOLERANCE = "wide_tolerance", _("Its tolerance lets wrong numbers through.")
         UNKNOWN = "unknown", _("Whether wrong numbers would fail it could not be told.")
 
+        @classmethod
+        def meaning(cls, checks_values: bool | None) -> list[str]:
+            return [each for each in cls.values if runner.checks_values(each) is checks_values]
+
     job = models.ForeignKey(Job, models.CASCADE, related_name="results", db_index=False)
     test = models.ForeignKey(Test, models.PROTECT, related_name="results", db_index=False)
     # The run's, repeated so that one index finds a test's results at a commit.

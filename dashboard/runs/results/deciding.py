@@ -18,7 +18,7 @@ NOT_EXECUTED = {
 
 
 # The fields that `decide` reads. The runner's results and stored ones both have them.
-DECIDING = "mode variant enabled outcome proof flaky assertions asked observed".split()  # noqa: SIM905
+DECIDING = "mode variant enabled outcome proof value_check flaky assertions asked observed".split()  # noqa: SIM905
 R = TypeVar("R", bound="runner.Result | models.Result")
 
 
@@ -45,7 +45,10 @@ def worst(variants: list[Decision[R]]) -> Decision[R]:
     present = [decision for decision in variants if decision.state not in absent] or variants
     counted = [decision for decision in present if decision.result.enabled] or present
     counted = [decision for decision in counted if not ran_eagerly(decision)] or counted
-    return min(counted, key=lambda decision: WORST_FIRST.index(decision.state))
+    # Among equals, one that wrong numbers would not fail explains the cell.
+    return min(
+        counted, key=lambda d: (WORST_FIRST.index(d.state), d.result.value_check == "checked")
+    )
 
 
 def ran_eagerly(decision: Decision[R]) -> bool:
