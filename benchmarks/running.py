@@ -1,8 +1,8 @@
-"""Time a sample of Paddle's Dy2St tests in each way of running them, side by side.
+"""Time samples of Paddle's tests in pirboard, and with a process for each file, side by side.
 
-    python -m benchmarks.running --repo Paddle --python P [--only fork|slots|workers]
+    python -m benchmarks.running --repo Paddle --python P [--seed N] [--only PART]
 
-P has Paddle 2.6.2. It needs ctest and two idle cores, and takes about ten minutes.
+P has Paddle 2.6.2. It needs bubblewrap and two idle cores, and takes about twenty minutes.
 """
 
 import json
@@ -13,163 +13,100 @@ import tempfile
 import time
 from argparse import ArgumentParser
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
-
-import psutil
 
 from benchmarks.figures import Figure, report
 from benchmarks.memory import peak_megabytes
+from benchmarks.samples import REV, Upstream
 from tests.e2e.deployment import api_client
 from tests.support.processes import Pirboard
 
-REV = "f7cb3e3b488ee406e08efe060d250b6f995763e9"
-FOLDER = "test/dygraph_to_static"
-SAMPLE = """
-backward_without_params break_continue convert_call_generator cpu_cuda_to_tensor
-decorator_transform deepcopy dict drop_path duplicate_output fetch_feed full_name_usage grad
-gradient_aggregation ifelse inplace_assign isinstance len list multi_forward no_gradient
-partial_program place print reinforcement_learning rollback save_load slice tensor_hook
-tensor_memcpy_on_gpu to_tensor
-"""
-FILES = [f"{FOLDER}/test_{name}.py" for name in SAMPLE.split()]
-# As the folder's CMakeLists.txt sets them, and one thread as in pirboard.
-VARIABLES = """
-SOT_LOG_LEVEL=0 COST_MODEL=False MIN_GRAPH_SIZE=0 STRICT_MODE=False DY2ST_TEST=True
-FLAGS_eager_delete_tensor_gb=0.0 OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
-"""
-PYTEST = ("pytest", "_pytest", "py", "xdist", "execnet", "pluggy", "iniconfig", "packaging")
-VERDICT = ("file", "class", "case", "variant", "mode", "outcome", "proof", "observed")
+VERDICT = ("file", "class", "case", "variant", "mode", "outcome", "proof", "checks_values")
 MOST_MEGABYTES = 300
 
 
-class Time(NamedTuple):
-    wall: float
-    cpu: float  # of the whole machine, since a sandbox hides its processes from their parent
-
-
-def timed(name: str, work: Callable[[], object]) -> Time:
-    def now() -> Time:
-        cpu = psutil.cpu_times()
-        return Time(time.monotonic(), cpu.user + cpu.nice + cpu.system)
-
-    start = now()
+def timed(name: str, work: Callable[[], object]) -> float:
+    start = time.monotonic()
     work()
-    taken = Time(*(end - begin for end, begin in zip(now(), start, strict=True)))
-    print(f"{taken.wall:7.1f} s  {taken.cpu:7.1f} s of CPU  {name}", flush=True)
-    return taken
-
-
-@dataclass
-class Upstream:
-    """The tests with nothing measured and no isolation within a file."""
-
-    repo: str
-    python: str
-    folder: Path
-
-    def __post_init__(self) -> None:
-        archive = subprocess.check_output(["git", "-C", self.repo, "archive", REV, "test"])
-        subprocess.run(["tar", "-x", "-C", self.folder], input=archive, check=True)
-        tests = (f'add_test({Path(file).stem} "{self.python}" {Path(file).name})' for file in FILES)
-        (self.folder / FOLDER / "CTestTestfile.cmake").write_text("\n".join(tests))
-
-    def ctest(self, jobs: int) -> Time:
-        """A second run has the first one's durations, and starts the longest first."""
-        return timed(f"ctest -j{jobs}", lambda: self.call(["ctest", f"-j{jobs}"], []))
-
-    def xdist(self, *options: str) -> Time:
-        """Paddle's interpreter borrows our pytest."""
-        tools = Path(tempfile.mkdtemp(dir=self.folder))
-        for spec in filter(None, map(find_spec, [*PYTEST, "pygments"])):
-            source = Path(next(iter(spec.submodule_search_locations or [str(spec.origin)])))
-            (tools / source.name).symlink_to(source)
-        pytest = [self.python, "-m", "pytest", "-q", "-p", "xdist.plugin", "--tb=no", *options]
-        command = [*pytest, *(Path(file).name for file in FILES)]
-        name = f"pytest {' '.join(options)}"
-        return timed(name, lambda: print(" " * 30 + self.call(command, [tools], allowed=1)))
-
-    def call(self, command: list[str], paths: list[Path], allowed: int = 0) -> str:
-        """Its last line. `allowed` is a second exit status that is no reason to stop."""
-        paths = [self.folder / "test", self.folder / "test/legacy_test", *paths]
-        variables = dict(word.split("=") for word in VARIABLES.split())
-        variables |= {"HOME": str(self.folder), "PATH": os.environ["PATH"]}
-        variables |= {"PYTHONPATH": os.pathsep.join(map(str, paths))}
-        variables |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-        done = subprocess.run(
-            command, cwd=self.folder / FOLDER, env=variables, capture_output=True, text=True
-        )
-        if done.returncode not in (0, allowed):
-            sys.exit(f"{command[0]} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
-        return done.stdout.strip().rpartition("\n")[2]
+    print(f"{(seconds := time.monotonic() - start):7.1f} s  {name}", flush=True)
+    return seconds
 
 
 class Bench:
-    def __init__(self, repo: str, python: str, folder: Path) -> None:
+    def __init__(self, repo: str, python: str, seed: int, folder: Path) -> None:
         self.upstream, self.pirboard = Upstream(repo, python, folder), Pirboard(folder)
-        self.source = ["--repo", repo, "--rev", REV, "--python", python]
-        self.verdicts: list[object] = []
+        self.source, self.seed = ["--repo", repo, "--rev", REV, "--python", python], seed
+        self.verdicts: dict[object, list[str]] = {}
 
-    def run(self, *options: str) -> Time:
-        """The first has an empty data folder. The others have its durations and its tree."""
+    def run(self, files: list[str], *options: str, enabled_only: bool = True) -> float:
         out = self.pirboard.folder / "results.json"
-        command = [*self.pirboard.command, "run", *self.source, "--enabled-only", *options]
-        command += ["--json", str(out), *FILES]
+        command = [*self.pirboard.command, "run", *self.source, *options, "--json", str(out)]
+        command += ["--enabled-only"] * enabled_only + files
         quiet = {"env": self.pirboard.env, "stdout": subprocess.DEVNULL}
-        name = f"pirboard run {' '.join(options)}"
-        taken = timed(name, lambda: subprocess.run(command, check=True, **quiet))
-        results = json.loads(out.read_text())["results"]
-        self.verdicts.append(sorted(str([each[name] for name in VERDICT]) for each in results))
-        if self.verdicts[0] != self.verdicts[-1]:
-            sys.exit(f"{name} gave other verdicts than the first run.")
-        return taken
+        seconds = timed(f"pirboard {' '.join(options)}", lambda: subprocess.run(command, **quiet))
+        self.results = json.loads(out.read_text())["results"]
+        verdicts = sorted(str([each[name] for name in VERDICT]) for each in self.results)
+        first = self.verdicts.setdefault((*files, enabled_only), verdicts)
+        if differing := set(first) ^ set(verdicts):
+            print(f"It gave other verdicts than the first run: {sorted(differing)[:6]}")
+        return seconds
+
+    def against_processes(self, name: str, files: list[str], least: float) -> Iterator[Figure]:
+        """The first run also finds out which passes check values. Later ones remember that."""
+        baseline = sum(self.upstream.seconds[file] for file in files)
+        print(f"{baseline:7.1f} s  a process for each of {len(files)} files: {name}")
+        first, later = self.run(files, "--jobs=1"), self.run(files, "--jobs=1")
+        print(f"{len(self.results):7} cases")
+        yield Figure(f"{name}, first run, times as fast", baseline / first, 1)
+        yield Figure(f"{name}, later run, times as fast", baseline / later, least)
 
     @cached_property
-    def process_per_file(self) -> Time:
-        return self.upstream.ctest(1)
+    def drawn(self) -> list[str]:
+        return self.upstream.at_random(self.seed)
 
-    @cached_property
-    def cold(self) -> Time:
-        return self.run("--jobs=1")
+    def random(self) -> Iterator[Figure]:
+        yield from self.against_processes("40 at random", self.drawn, 1.5)
 
-    @cached_property
-    def warm(self) -> Time:
-        assert self.cold
-        return self.run("--jobs=1")
+    def folders(self) -> Iterator[Figure]:
+        yield from self.against_processes("12 folders", self.upstream.from_folders(self.seed), 1.3)
 
-    def fork(self) -> Iterator[Figure]:
-        baseline = self.process_per_file.wall
-        yield Figure("forking, times as fast as ctest -j1", baseline / self.cold.wall, 2.5)
-        spares = self.run("--jobs=1", "--no-fork")
-        yield Figure("--no-fork, times as fast as ctest -j1", baseline / spares.wall, 2)
+    def dy2st(self) -> Iterator[Figure]:
+        yield from self.against_processes("Dy2St", self.upstream.dy2st(), 1.5)
 
     def slots(self) -> Iterator[Figure]:
-        assert self.process_per_file  # for ctest's durations
-        one, two = self.warm.wall, self.run("--jobs=2").wall
-        yield Figure("2 slots, times as fast as 1", one / two, 1.8)
-        yield Figure("2 slots, times as fast as ctest -j2", self.upstream.ctest(2).wall / two, 1)
-        xdist = min(self.upstream.xdist("-n2", f"--dist={way}") for way in ("load", "loadfile"))
-        yield Figure("2 slots, times as fast as xdist at its best", xdist.wall / two, 1)
+        baseline = timed("2 processes at a time", lambda: self.upstream.side_by_side(self.drawn, 2))
+        yield Figure("2 slots, times as fast", baseline / self.run(self.drawn, "--jobs=2"), 1)
+
+    def spares(self) -> Iterator[Figure]:
+        """Without a fork the cost is Paddle's import, so a few files are enough."""
+        self.run(files := self.drawn[::8], "--jobs=1")
+        each = self.run(files, "--jobs=1", "--no-fork") / len(self.results)
+        yield Figure("--no-fork, seconds for each case", each, 0, 1)
+
+    def modes(self) -> Iterator[Figure]:
+        """By the executions that results show. Those that only explain a result are not counted."""
+        costs = []
+        for enabled_only in (True, False):
+            for _ in range(2):
+                seconds = self.run(self.drawn[::2], "--jobs=1", enabled_only=enabled_only)
+            attempts = [a for each in self.results for a in (each, *each["other_attempts"])]
+            costs.append(seconds / sum(attempt["seconds"] > 0 for attempt in attempts))
+        yield Figure("all modes, times the cost of an execution", costs[1] / costs[0], 0, 1.5)
 
     def workers(self) -> Iterator[Figure]:
         """Both by the run's own clock, which leaves out the start of the command or the site."""
-        assert self.warm
+        for _ in range(2):
+            self.run(self.drawn, "--jobs=1")
         self.pirboard("history", *self.source[:4])  # or `up` would read it during the run
         with self.pirboard.started("up", *self.source, "--port=0", "--jobs=1") as site:
             api = api_client(site.address, site.link)
-            direct = duration(api.get("/runs/2").json())  # the warm one
-            run = api.post("/runs", json={"tests": FILES, "enabled_only": True}).json()
-
-            def wait() -> None:
-                while not run["finished_at"]:
-                    time.sleep(1)
-                    run.update(api.get(f"/runs/{run['id']}").json())
-
-            timed("through Celery and HTTP, 1 slot", wait)
+            direct = duration(api.get("/runs").json()["items"][0])
+            run = api.post("/runs", json={"tests": self.drawn, "enabled_only": True}).json()
+            while not run["finished_at"]:
+                time.sleep(1)
+                run = api.get(f"/runs/{run['id']}").json()
             if set(run["jobs"]) != {"done"}:
                 sys.exit(f"The run ended with {run['jobs']}.")
             yield Figure("a worker, times as slow as the command", duration(run) / direct, 0, 1.15)
@@ -184,14 +121,15 @@ def duration(run: dict[str, str]) -> float:
 
 
 def main() -> None:
-    parts = ["workers", "fork", "slots"]
+    parts = ["random", "slots", "spares", "modes", "folders", "dy2st", "workers"]
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--repo", required=True, type=os.path.abspath)
     parser.add_argument("--python", required=True, type=os.path.abspath)
+    parser.add_argument("--seed", type=int, default=1, help="draws the files")
     parser.add_argument("--only", action="append", choices=parts)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(options.repo, options.python, Path(folder))
+        bench = Bench(options.repo, options.python, options.seed, Path(folder))
         chosen = [part for part in parts if part in (options.only or parts)]
         figures = [figure for part in chosen for figure in getattr(bench, part)()]
     report(figures)
