@@ -1,16 +1,19 @@
-"""Child processes that stop when we do."""
+"""Child processes that stop when we do, and start again when they die."""
 
 import ctypes
 import os
 import signal
 import subprocess
 import sys
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
 from runner import SetupError
 
 GRACE_SECONDS = 15
+MAX_PAUSE_SECONDS = 60  # before a restart. A child that lasts this long has recovered
 PR_SET_PDEATHSIG = 1
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -28,9 +31,38 @@ def stop_with_parent() -> None:
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
+@dataclass
+class Child:
+    module: list[str]
+    env: dict[str, str]
+    fds: Sequence[int]
+    pause: int = 0  # seconds before its latest restart
+    restart_at: float | None = None  # set while it is down
+
+    def start(self) -> None:
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", *self.module],  # -P: never import from the current folder
+            env=os.environ | self.env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,  # Celery's chatter; problems go to stderr
+            pass_fds=self.fds,
+            start_new_session=True,  # Ctrl-C reaches only us, and we stop them in order
+            preexec_fn=stop_with_parent,
+        )
+        self.started_at, self.restart_at = time.monotonic(), None
+
+    def plan_restart(self) -> None:
+        """The pause doubles for as long as the child keeps dying early."""
+        stop([self.process])  # whatever it left behind
+        now = time.monotonic()
+        had_recovered = now - self.started_at > MAX_PAUSE_SECONDS
+        self.pause = 1 if had_recovered else min(self.pause * 2 or 1, MAX_PAUSE_SECONDS)
+        self.restart_at = now + self.pause
+
+
 class Children:
     def __init__(self) -> None:
-        self.running: dict[str, subprocess.Popen[bytes]] = {}
+        self.running: dict[str, Child] = {}
 
     def __enter__(self) -> "Children":
         interrupt_on_stop_signals()
@@ -43,9 +75,9 @@ class Children:
             with suppress(OSError):  # the terminal may be gone
                 print("\nStopping…", flush=True)
         # The first is the site. It goes last, so that the worker can hand its jobs back.
-        processes = list(self.running.values())
-        stop(processes[1:])
-        stop(processes[:1])
+        children = list(self.running.values())
+        for some in (children[1:], children[:1]):
+            stop([child.process for child in some if child.restart_at is None])
         return kind is KeyboardInterrupt
 
     def start(
@@ -55,22 +87,28 @@ class Children:
         env: dict[str, str] | None = None,
         fds: Sequence[int] = (),
     ) -> None:
-        self.running[name] = subprocess.Popen(
-            [sys.executable, "-P", "-m", *module],  # -P: never import from the current folder
-            env={**os.environ, **(env or {})},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,  # Celery's chatter; problems go to stderr
-            pass_fds=fds,
-            start_new_session=True,  # Ctrl-C reaches only us, and we stop them in order
-            preexec_fn=stop_with_parent,
-        )
+        child = Child(module, env or {}, fds)
+        child.start()
+        self.running[name] = child
 
     def check(self) -> None:
-        for name, process in self.running.items():
-            if process.poll() == 2:  # a set-up error, which it has already explained
+        """For the start, when a child that stops means that something is set up wrongly."""
+        for name, child in self.running.items():
+            if child.process.poll() == 2:  # a set-up error, which it has already explained
                 sys.exit(2)
-            if process.returncode is not None:
-                raise SetupError(f"The {name} stopped with status {process.returncode}.")
+            if child.process.returncode is not None:
+                raise SetupError(f"The {name} stopped with status {child.process.returncode}.")
+
+    def revive(self) -> Iterator[str]:
+        """Restart the children that have died, with back-off. Yields a line for each death."""
+        for name, child in self.running.items():
+            if child.restart_at is None and (status := child.process.poll()) is not None:
+                child.plan_restart()
+                yield f"The {name} stopped with status {status}. Restarting in {child.pause} s."
+            elif child.restart_at is not None and child.restart_at <= time.monotonic():
+                child.restart_at += child.pause  # in case there is no memory to start it with
+                with suppress(OSError):
+                    child.start()
 
 
 def stop(processes: list[subprocess.Popen[bytes]]) -> None:

@@ -5,11 +5,11 @@ import socket
 import time
 from argparse import ArgumentParser
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 
 from django.conf import settings
-from django.db import connection
+from django.db import DatabaseError, connection
 from filelock import FileLock, Timeout
 
 from dashboard.accounts.owner import remember_address, sign_in_link, site_address
@@ -57,6 +57,10 @@ def listen(host: str, port: int | None) -> socket.socket:
         ) from None
 
 
+def built_in_environment() -> Environment | None:
+    return Environment.objects.filter(offers__worker__name=WORKER_NAME).first()
+
+
 @dataclass
 class Launcher:
     listener: socket.socket
@@ -75,10 +79,20 @@ class Launcher:
             ready(environment)
             children.start("scheduler", ["dashboard", "scheduler"])
             self.announce(environment)
-            connection.close()
             while True:
-                children.check()
-                time.sleep(0.2)
+                for line in children.revive():
+                    with suppress(OSError):  # the terminal may be gone, or its disk full
+                        self.say(line)
+                environment = self.follow_worker(environment)
+                time.sleep(1)
+
+    def follow_worker(self, known: Environment) -> Environment:
+        """A restarted worker may have a new Paddle, which is then the build of `up`."""
+        with suppress(DatabaseError), closing(connection):
+            if (offered := built_in_environment()) and offered != known:
+                reference.adopt(offered)
+                return offered
+        return known
 
     def start(self, children: Children) -> None:
         address = f"http://127.0.0.1:{self.listener.getsockname()[1]}"
@@ -99,8 +113,7 @@ class Launcher:
         children.start("worker", ["dashboard", "worker", *worker], access)
 
     def wait_for_worker(self, children: Children) -> Environment:
-        offered = Environment.objects.filter(offers__worker__name=WORKER_NAME)
-        while not (environment := offered.first()):
+        while not (environment := built_in_environment()):
             children.check()
             time.sleep(0.2)
         return environment

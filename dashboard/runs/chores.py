@@ -7,7 +7,6 @@ from django.core.management import call_command
 
 from dashboard.catalog.models import Repository
 from dashboard.catalog.sources import update_clone
-from dashboard.runs import health
 from dashboard.runs.branch import stale_files, tracking
 from dashboard.runs.jobs import leases, waking
 from dashboard.runs.planning import schedules
@@ -18,7 +17,6 @@ from runner.worker import broker
 
 def recover_lost_jobs() -> None:
     leases.sweep()
-    health.scheduler_was_here()
 
 
 def wake_idle_workers() -> None:

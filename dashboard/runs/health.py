@@ -11,12 +11,12 @@ from dashboard.runs.models import Run
 from runner import SetupError
 from runner.worker import broker
 
-HEARTBEAT = "scheduler"
+HEARTBEAT = "stuck_chores"
 HEARTBEAT_SECONDS = 30
 
 
-def scheduler_was_here() -> None:
-    cache.set(HEARTBEAT, True, HEARTBEAT_SECONDS)
+def scheduler_was_here(stuck_chores: list[str]) -> None:
+    cache.set(HEARTBEAT, stuck_chores, HEARTBEAT_SECONDS)
 
 
 def check_database() -> str:
@@ -36,10 +36,13 @@ def check_broker() -> str:
 
 
 def check_scheduler() -> str:
-    if check_database() or not cache.get(HEARTBEAT):
+    if check_database() or (stuck := cache.get(HEARTBEAT)) is None:
         return _(
             "The scheduler is not running, so no lost job is recovered and no schedule starts."
         )
+    if stuck:
+        text = _("The scheduler has chores that hang or keep failing: %(names)s. See its log.")
+        return text % {"names": ", ".join(stuck)}
     return ""
 
 

@@ -136,3 +136,26 @@ def test_the_embedded_default_goes_on_after_a_kill(pirboard, checkout, tmp_path)
     with pirboard.started(*up):
         gated.completes()
     assert gated.job["attempt"] == 2
+
+
+def test_up_restarts_its_worker_and_its_scheduler_with_back_off(pirboard, checkout):
+    checkout.commit({"test/test_a.py": ""})
+    with pirboard.started("up", "--repo", checkout.folder, "--port=0", "--jobs=1") as up:
+        api = api_client(up.address, up.link)
+
+        def child(word):
+            children = psutil.Process(up.process.pid).children()
+            return next((each for each in children if word in each.cmdline()), None)
+
+        child("worker").kill()
+        for pause in (1, 2):
+            eventually(lambda: child("scheduler")).kill()
+            up.printed(rf"(The scheduler stopped with status -9. Restarting in {pause} s)")
+        api.post("/registered", json={"patterns": ["test"]}).raise_for_status()
+        api.post("/schedules", json={"platform": "cpu", "trigger": "commit"}).raise_for_status()
+        eventually(
+            lambda: [run["status"] for run in api.get("/runs").json()["items"]] == ["finished"]
+        )
+        everything = up.descendants()
+        assert up.interrupt() == 0
+    eventually(lambda: not alive(everything))

@@ -5,7 +5,7 @@ from functools import reduce
 from django.utils.translation import gettext, gettext_lazy
 
 from dashboard.runs import wordings
-from dashboard.runs.models import Cell, Result
+from dashboard.runs.models import Cell, Job, Result
 from dashboard.runs.states import State
 from runner import FAILING
 from runner.messages import Message, sentences
@@ -38,9 +38,19 @@ def outcome_name(outcome: str, proof: str | None = None) -> str:
     return str(OUTCOME_NAMES[proof or outcome])
 
 
+def awaits_second_try(cell: Cell) -> bool:
+    jobs = Job.objects.open().filter(file=cell.file_id, run__commit=cell.commit_id)
+    doubts = jobs.filter(run__environment__platform=cell.platform_id).values_list(
+        "collection__doubts", flat=True
+    )
+    return any([cell.test_id, cell.mode] in (own or ()) for own in doubts)
+
+
 def reason(cell: Cell) -> str:
     if cell.result:
         return explain(cell.state, cell.result)
+    if cell.cleared == Cell.Cleared.DOUBT and not awaits_second_try(cell):
+        return gettext("It failed on its first try, and its job stopped before the second.")
     return cell.get_cleared_display() or gettext("It has not been run in this mode.")
 
 

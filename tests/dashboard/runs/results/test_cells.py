@@ -7,6 +7,7 @@ from dashboard.runs.jobs import leases
 from dashboard.runs.models import Cell, Job
 from dashboard.runs.modes import all_modes, define_mode, parse_mode, remove_mode
 from dashboard.runs.results import cells
+from dashboard.runs.results.reasons import reason
 from runner import MODES, Doubt, SetupError
 from tests.support.world import FILE, collection, result
 
@@ -157,7 +158,10 @@ def test_a_job_that_stops_before_the_second_try_leaves_no_green(world):
     job = world.queue()
     doubts = [Doubt(class_name="TestA", case=case, mode="pir") for case in ("test_x", "test_leak")]
     world.report(world.claim(job), collection("test_x", "test_leak"), *doubts)
+    cell = Cell.objects.get(test__case="test_x", mode="pir")
+    assert "has not ended" in reason(cell)
     leases.cancel(job.run)
+    assert "its job stopped before the second" in reason(cell)
     assert world.states() == rebuilt(world) == {"test_x": "not_run", "test_leak": "migrated"}
     world.run(collection("test_x"), doubts[0], result(order_dependent=True))
     assert world.states() == rebuilt(world) == {"test_x": "migrated"}
