@@ -19,6 +19,10 @@ def wheels() -> Path:
     return home() / "wheels"
 
 
+def overlays() -> Path:
+    return home() / "overlays"
+
+
 def heartbeat() -> Path:
     """A worker touches it each time that the dashboard has heard from it."""
     return home() / "heartbeat"

@@ -16,7 +16,7 @@ import psutil
 
 from runner import sandbox
 from runner.messages import WORDINGS
-from runner.records import Sandbox, SetupError
+from runner.records import PaddleRaises, Sandbox, SetupError
 from runner.workspace import Workspace
 
 LAUNCH = str(sandbox.PROBE / "launch.py")
@@ -108,7 +108,8 @@ class ProbeProcess:
         if event["event"] == "started":
             return event
         reason = event.get("reason") or self.take_log().strip() or "it is not a Python that answers"
-        raise SetupError(f"{self._python} cannot import Paddle: {reason.splitlines()[-1][:200]}")
+        kind = PaddleRaises if event["event"] == "no_paddle" else SetupError
+        raise kind(f"{self._python} cannot import Paddle: {reason.splitlines()[-1][:200]}")
 
     @property
     def alive(self) -> bool:

@@ -52,6 +52,10 @@ class EnvironmentChanged(SetupError):
     """An interpreter is no longer the environment that it was probed as."""
 
 
+class PaddleRaises(SetupError):
+    """`import paddle` raised an exception."""
+
+
 class Record(BaseModel):
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 

@@ -5,7 +5,7 @@ import os
 import re
 import subprocess
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO
@@ -37,6 +37,7 @@ class Git:
     folder: Path
     # A folder of further objects. Fetches go there, since the repository is never written to.
     borrowed: Path | None = None
+    variables: dict[str, str] = field(default_factory=dict, compare=False)
 
     def environment(self) -> dict[str, str]:
         env = {name: value for name, value in os.environ.items() if name not in LOCATING}
@@ -44,7 +45,7 @@ class Git:
             env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = json.dumps(
                 str(self.borrowed), ensure_ascii=False
             )
-        return env | CAREFUL
+        return env | CAREFUL | self.variables
 
     def call(
         self, *args: str, feed: str = "", into: IO[bytes] | None = None, timeout: int = 600

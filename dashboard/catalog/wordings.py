@@ -15,3 +15,8 @@ NOT_RELATIVE = Wording(
     "catalog.not_relative", "'%(path)s' is not a path relative to the repository's root."
 )
 DID_YOU_MEAN = Wording("catalog.did_you_mean", "Did you mean %(path)s?")
+
+NEEDS_BUILD = Wording("catalog.needs_build", "Only a build can test the change to %(path)s.")
+TOO_MANY_SOURCES = Wording(
+    "catalog.too_many_sources", "Only a build can test a change to over %(limit)s source files."
+)

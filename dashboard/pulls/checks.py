@@ -1,6 +1,7 @@
 """A check's life: planned from git, started at its base and head, concluded from the results."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from django.db import transaction
@@ -14,8 +15,10 @@ from dashboard.pulls.merges import OWN_WHEEL, HeadWheel
 from dashboard.pulls.models import Check, Pick
 from dashboard.runs.models import Environment, Job, Run
 from dashboard.runs.modes import all_modes
+from dashboard.runs.planning import overlays
 from dashboard.runs.planning.starting import MAX_FILES, specs_for_names, start_run
 from runner import JobSpec, Mode, SetupError
+from runner.worker.overlays import NeedsBuild
 
 ASKED_FOR = wordings.ASKED_FOR()
 
@@ -94,6 +97,7 @@ class TestedBuild:
 
     environment: Environment
     wheel: str = ""
+    why_untested: str = ""  # why a change to Paddle's source could not be laid over it
 
     @classmethod
     def of(cls, installed: Environment, commit: str, wheel: str) -> "TestedBuild":
@@ -101,14 +105,26 @@ class TestedBuild:
 
 
 def builds(
-    check: Check, installed: Environment, base_wheel: str, head_wheel: str
+    check: Check,
+    installed: Environment,
+    base_wheel: str,
+    head_wheel: str,
+    verify: Callable[[Environment], None] = overlays.check_not_refused,
 ) -> tuple[TestedBuild, TestedBuild]:
     """The base's build and the head's. If Paddle's source is unchanged, one wheel serves both."""
     base = TestedBuild.of(installed, check.base.sha, base_wheel)
     head = TestedBuild.of(installed, check.wheel_commit or check.head.sha, head_wheel)
     if not check.source_changes.source and not (base_wheel and head_wheel):
         return (head, head) if head_wheel else (base, base)
-    return base, head
+    if head_wheel or installed.paddle_commit == check.head.sha:
+        return base, head
+    git, source = check.head.repository.git, check.source_changes.source
+    try:
+        changed = overlays.overlaid(base.environment, git, check.base.sha, check.tested.sha, source)
+        verify(changed)
+    except NeedsBuild as error:
+        return base, replace(head, why_untested=str(error))
+    return base, TestedBuild(changed, base.wheel)
 
 
 def start(
@@ -127,7 +143,7 @@ def start(
             ("base", base, check.base.sha),
             ("head", head, check.wheel_commit or check.head.sha),
         )
-        if build.environment.paddle_commit != commit
+        if build.environment.paddle_commit != commit and not head.environment.python_change
     ]
     reused = baselines(check, base.environment, template)
     with transaction.atomic():
@@ -175,6 +191,7 @@ def start_commit_run(
         origin=origin,
         user=check.asked_by,
         wheel=build.wheel,
+        notes=[build.why_untested] if build.why_untested else [],
         untrusted=role == "head" and bool(check.pull and check.pull.is_fork),
     )
 

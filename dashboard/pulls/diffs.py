@@ -65,6 +65,10 @@ def is_test_code(path: str) -> bool:
     )
 
 
+def is_source(path: str) -> bool:
+    return not is_test_code(path) and not NO_CODE.search(path)
+
+
 @dataclass
 class Diff:
     git: Git
@@ -144,7 +148,7 @@ class Diff:
             for file, change, names in self.tests.tolerances
         ]
         return SourceChanges(
-            source=[p for p in self.paths if not is_test_code(p) and not NO_CODE.search(p)],
+            source=list(filter(is_source, self.paths)),
             native_tests=[p for p in self.paths if p.startswith("test/cpp/")],
             moves=self.tests.moves,
             edits=list(filter(None, map(edit_of, self.tests.tests))),

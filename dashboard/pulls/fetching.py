@@ -1,15 +1,13 @@
 """Fetches pull requests into a git store of our own, since the repository is never written to."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import suppress
 
 from django.conf import settings
-from filelock import FileLock
 
-from dashboard.catalog.git import NETWORK_SECONDS, Git, GitError
+from dashboard.catalog.git import NETWORK_SECONDS, GitError
 from dashboard.catalog.models import Repository
+from dashboard.catalog.store import own_store as own_store
 from dashboard.pulls import wordings
 from runner import SetupError
 
@@ -37,25 +35,6 @@ def fetch(repository: Repository, ref: str) -> str:
     except GitError as error:
         raise SetupError(wordings.CANNOT_FETCH(ref=ref, cause=error)) from None
     return sha
-
-
-@contextmanager
-def own_store(repository: Repository) -> Iterator[Git]:
-    store = repository.pulls_git
-    store.folder.parent.mkdir(exist_ok=True)
-    with FileLock(store.folder.with_suffix(".lock")):
-        prepare(repository, store)
-        yield store
-
-
-def prepare(repository: Repository, store: Git) -> None:
-    """The store borrows the repository's objects, so only what is new is fetched."""
-    Git(store.folder.parent).call("init", "--quiet", "--bare", str(store.folder))
-    where = ["rev-parse", "--path-format=absolute", "--git-path"]
-    objects, shallow = (repository.git.call(*where, name) for name in ("objects", "shallow"))
-    (store.folder / "objects/info/alternates").write_text(f"{objects}\n")
-    with suppress(FileNotFoundError):
-        (store.folder / "shallow").write_bytes(Path(shallow).read_bytes())
 
 
 def origin(repository: Repository) -> str:

@@ -12,7 +12,7 @@ from dashboard.pulls import wordings
 from dashboard.pulls.diffs import SourceChanges
 from dashboard.pulls.verdicts import Effect, Verdict
 from dashboard.runs.models import Job, Platform, Result, Run
-from runner.messages import Wording
+from runner.messages import Wording, sentences
 
 
 class Options(models.Model):
@@ -163,6 +163,12 @@ class Check(models.Model):
         }
         note = notes.get(self.wheel_origin)
         return note(commit=self.wheel_commit[:10], base=self.base) if note else ""
+
+    @property
+    def source_note(self) -> str:
+        """How a change to Paddle's source was tested without a wheel, or why it could not be."""
+        run = self.head_run
+        return sentences(run.environment.overlay_note, *run.notes) if run else ""
 
     @property
     def runs(self) -> list[Run]:

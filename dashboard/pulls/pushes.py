@@ -17,9 +17,11 @@ from dashboard.runs.jobs import leases
 from dashboard.runs.jobs.dispatch import best_environment
 from dashboard.runs.models import Environment, Job, Platform, Run
 from dashboard.runs.modes import modes_named
+from dashboard.runs.planning import overlays
 from dashboard.runs.planning.builds import wheel_for
 from runner import SetupError
 from runner.worker.broker import logged_not_raised
+from runner.worker.overlays import NeedsBuild
 
 Status = Check.Status
 UNFINISHED = [Status.UNAPPROVED, Status.WAITING, Status.RUNNING]
@@ -128,8 +130,20 @@ def advance(check: Check) -> None:
                 Check.objects.filter(id=check.id).update(problem=str(error))
                 check.head.repository.touch()
     has_run = check.status == Status.RUNNING and all(run.finished_at for run in check.runs)
-    if has_run and not restart_for_wheel(check):
+    if has_run and not (restart_for_wheel(check) or restart_without_overlay(check)):
         concluding.conclude(check)
+
+
+def restart_without_overlay(check: Check) -> bool:
+    """Start again on the plain build, if a worker could not lay the change to Paddle over it."""
+    if not (check.head_run and check.head_run.environment.python_change):
+        return False
+    try:
+        overlays.check_not_refused(check.head_run.environment)
+    except NeedsBuild:
+        running = Check.objects.filter(id=check.id, status=Status.RUNNING)
+        return bool(running.update(status=Status.WAITING, head_run=None, base_run=None))
+    return False
 
 
 def restart_for_wheel(check: Check) -> bool:

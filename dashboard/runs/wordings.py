@@ -51,6 +51,15 @@ NO_NEWER_WHEEL = Wording("runs.no_newer_wheel", "The newer commits have no wheel
 # What went wrong with a job.
 WORKER_VANISHED = Wording("runs.worker_vanished", "Its worker stopped reporting.")
 COMMAND_KILLED = Wording("runs.command_killed", "Its command was killed.")
+UNCOMMITTED = Wording("runs.uncommitted", "It tested uncommitted edits to %(files)s.")
+OVERLAID = Wording(
+    "runs.overlaid",
+    "Paddle was not rebuilt. The change since %(base)s to %(files)s was laid over a copy of "
+    "Paddle %(version)s, and that is what was tested.",
+)
+SOURCE_NOT_TESTED = Wording(
+    "runs.source_not_tested", "The changes to Paddle's source since %(base)s were not tested."
+)
 NETWORK_ON = Wording(
     "runs.network_on", "Tests ran with the network on, because their host cannot turn it off."
 )
@@ -96,3 +105,8 @@ CANNOT_RUN = Wording("runs.cannot_run", "This environment cannot run it")
 WHEN_FORCED = Wording("runs.when_forced", "%(outcome)s when forced")
 WITH_DETAIL = Wording("runs.with_detail", "%(outcome)s: %(detail)s")
 WITHOUT_DETAIL = Wording("runs.without_detail", "%(outcome)s.")
+
+
+def some_of(names: list[str], most: int = 3) -> str:
+    first = ", ".join(names[:most])
+    return AND_MORE(first=first, count=len(names) - most) if len(names) > most else first

@@ -16,6 +16,8 @@ def command_for(result: Result) -> str:
         command += ["--wheel", without_secrets(wheel)]
         if result.environment.paddle_commit != result.commit.sha:
             command += ["--wheel-commit", result.environment.paddle_commit]
+    if base := result.environment.python_base:
+        command += ["--base", base[:12]]
     if spec.timeout:
         command += ["--timeout", f"{spec.timeout:g}"]
     if spec.seed:

@@ -11,6 +11,7 @@ from threading import Event
 from typing import cast
 
 from runner import (
+    Collection,
     EnvironmentChanged,
     Placement,
     ProcessPool,
@@ -22,6 +23,8 @@ from runner import (
     wordings,
 )
 from runner.messages import sentences
+from runner.records import PaddleRaises
+from runner.worker.overlays import NeedsBuild, OverlayCache
 from runner.worker.protocol import Assignment, Dashboard, Ending, JobRequest
 from runner.worker.reporter import Reporter
 from runner.worker.slots import Slot
@@ -42,6 +45,7 @@ class Executor:
     rest: float = 0  # seconds after a failure
     trees: TreeCache = field(default_factory=lambda: TreeCache(paths.trees()))
     wheels: WheelCache = field(default_factory=lambda: WheelCache(paths.wheels()))
+    overlays: OverlayCache = field(default_factory=lambda: OverlayCache(paths.overlays()))
     idle: dict[int, tuple[float, ProcessPool]] = field(default_factory=dict)  # since when, by slot
     changed: str = ""
     failed: set[int] = field(default_factory=set)  # jobs, since one last went well
@@ -97,6 +101,7 @@ class Executor:
             remove_leftovers()
             self.trees.prune(keep=0)
             self.wheels.prune(keep=0)
+            self.overlays.prune(keep=0)
         full = [folder for folder in folders if is_full(folder, ROOM)]
         return wordings.LOW_ON_DISK(megabytes=ROOM // 2**20, folder=full[0]) if full else ""
 
@@ -104,10 +109,11 @@ class Executor:
         lease = assignment.lease
         try:
             self.run(assignment, slot, pool)
-        except BadWheel as error:
+        except (BadWheel, NeedsBuild) as error:
             return Ending(attempt=lease.attempt, status="refused", error=str(error))
         except Exception as error:
-            if isinstance(error, EnvironmentChanged) and not assignment.wheel:
+            is_installed = not (assignment.wheel or assignment.python_change)
+            if isinstance(error, EnvironmentChanged) and is_installed:
                 self.changed = str(error)
             expected = isinstance(error, SetupError | OSError)
             logger.error("Job %s failed: %s", lease.job, error, exc_info=not expected)
@@ -131,5 +137,14 @@ class Executor:
                 return self.stopping.is_set() or not reporter.held
 
             environment = interpreter.ready_for(spec.modes, placement)
-            for event in execute(spec, tree, environment, cancelled, placement, pool):
-                reporter.add(event)
+            if change := assignment.python_change:
+                environment, placement = using.enter_context(
+                    self.overlays.over(environment, change, placement)
+                )
+            try:
+                for event in execute(spec, tree, environment, cancelled, placement, pool):
+                    reporter.add(event)
+            except PaddleRaises as error:
+                if not change:
+                    raise
+                reporter.add(Collection(file=spec.file, status="import_error", cause=str(error)))

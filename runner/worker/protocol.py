@@ -3,7 +3,7 @@
 import hashlib
 from typing import BinaryIO, Literal, Protocol
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from runner import Environment, Event, JobSpec
 from runner.messages import Text
@@ -57,12 +57,23 @@ class Wheel(BaseModel):
     commit: str  # that it must have been built from
 
 
+class ChangedFile(BaseModel):
+    """One of Paddle's Python files, as a change finds it and leaves it. None means absent."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    path: str = Field(pattern=r"^paddle/([\w-]+/)*[\w-]+\.py$")
+    before: bytes | None
+    after: bytes | None
+
+
 class Assignment(BaseModel):
     lease: Lease
     environment: str  # its key
     tree: str  # names the files to download, so that jobs can share them
     spec: JobSpec
     wheel: Wheel | None = None
+    python_change: list[ChangedFile] = []  # to lay over the build
 
 
 class JobReport(BaseModel):
@@ -79,7 +90,8 @@ class Renewal(BaseModel):
 class Ending(BaseModel):
     """`released`: the worker is stopping. `failed`: the platform's fault, never a test's.
 
-    `refused`: the run's wheel is wrong, so its other jobs need not try.
+    `refused`: the run's wheel is wrong, or its change does not apply, so
+    its other jobs need not try.
     """
 
     attempt: int

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -38,14 +38,20 @@ class TreeCache:
         except OSError as error:
             raise SetupError(f"Cannot keep tests in {folder}: {error.strerror}.") from None
 
+    def use(self, name: str, download: Callable[[BinaryIO], None]) -> AbstractContextManager[Path]:
+        return self.filled(name, lambda folder: self._unpack(download, folder))
+
     @contextmanager
-    def use(self, name: str, download: Callable[[BinaryIO], None]) -> Iterator[Path]:
+    def filled(self, name: str, fill: Callable[[Path], None]) -> Iterator[Path]:
+        """A tree appears whole or not at all."""
         tree = self.path_of(name)
         with ExitStack() as in_use:
             with locked(self.folder, fcntl.LOCK_EX):
                 if not tree.exists():
                     self._prune(self.keep - 1)
-                    self._unpack(download, tree)
+                    (partial := self.folder / "partial").mkdir()
+                    fill(partial)
+                    partial.rename(tree)
                 tree.touch()
                 in_use.enter_context(locked(tree, fcntl.LOCK_SH))
             yield tree
@@ -66,15 +72,11 @@ class TreeCache:
             with suppress(OSError), locked(tree, fcntl.LOCK_EX | fcntl.LOCK_NB):
                 shutil.rmtree(tree.rename(partial))
 
-    def _unpack(self, download: Callable[[BinaryIO], None], tree: Path) -> None:
-        """A tree appears whole or not at all."""
-        partial = self.folder / "partial"
-        partial.mkdir()
+    def _unpack(self, download: Callable[[BinaryIO], None], folder: Path) -> None:
         with tempfile.TemporaryFile(dir=self.folder) as archive:
             download(archive)
             archive.seek(0)
-            self.extract(archive, partial)
-        partial.rename(tree)
+            self.extract(archive, folder)
 
     def extract(self, archive: BinaryIO, folder: Path) -> None:
         tar = subprocess.run(["tar", "-xof", "-"], cwd=folder, stdin=archive, capture_output=True)

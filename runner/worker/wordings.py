@@ -23,3 +23,10 @@ CORRUPT = Wording("wheel.corrupt", "The wheel cannot be unpacked: %(cause)s.")
 NO_FILE = Wording("wheel.no_file", "There is no wheel at %(path)s.")
 ANSWERED = Wording("wheel.answered", "%(address)s answered %(status)s.")
 CANNOT_DOWNLOAD = Wording("wheel.cannot_download", "Cannot download %(address)s: %(cause)s")
+
+NOT_IN_BUILD = Wording("overlay.not_in_build", "The installed build has no %(path)s.")
+DOES_NOT_APPLY = Wording(
+    "overlay.does_not_apply",
+    "The change to %(path)s does not apply cleanly to the installed build.",
+)
+ALREADY_BUILT = Wording("overlay.already_built", "The installed build has this change already.")

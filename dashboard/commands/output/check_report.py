@@ -43,6 +43,8 @@ def show(check: Check) -> None:
         console.print(plain(f"{'tolerance':<14}{each.file}, {each.function}: {each}"))
     for gap, about in check.gaps:
         console.print(plain(f"{'not tested':<14}{gap} {about}", STYLES[Verdict.INCOMPLETE]))
+    if check.source_note:
+        console.print(plain(f"{'source':<14}{check.source_note}"))
     if check.wheel_note:
         console.print(plain(f"{'wheel':<14}{check.wheel_note}"))
     console.print(
@@ -74,6 +76,7 @@ def document(check: Check) -> dict[str, Any]:
         "head": check.head.sha,
         "wheel_origin": check.wheel_origin,
         "wheel_commit": check.wheel_commit or None,
+        "source_note": check.source_note or None,
         "untested": [{"what": gap, "about": about} for gap, about in check.gaps],
         "picked": [{"file": pick.path, "reasons": pick.reasons} for pick in check.picks.all()],
         "tolerance_changes": [

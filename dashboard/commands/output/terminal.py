@@ -20,6 +20,7 @@ from runner.text import printable
 
 MAX_ROWS = 200  # with more tests than this, the matrix has a row for each file
 MAX_REASONS = 20
+MAX_TRACEBACKS, MAX_TRACEBACK_LINES = 5, 40
 STYLES = {
     State.MIGRATED: "green",
     State.READY: "cyan",
@@ -120,22 +121,43 @@ def repeat_lines(summary: RunSummary) -> Iterator[Text]:
             )
 
 
-def remarks(summary: RunSummary) -> Iterator[Text]:
-    broken = [
-        f"{file.file}::{verdict.result.test} in {verdict.result.mode}. "
-        + explain(verdict.state, verdict.result)
+def failures(summary: RunSummary) -> Iterator[Text]:
+    """Each failure's cause, the broken ones first, and a traceback for each of the first causes."""
+    failed = [
+        (file.file, state, verdict.result)
+        for state in (State.BROKEN, State.FLAKY, State.BLOCKED)
         for file in summary.files
         for verdict in file.verdicts()
-        if verdict.state == State.BROKEN
+        if verdict.state == state
     ]
-    yield from (marked(State.BROKEN, line) for line in broken[:MAX_REASONS])
-    if len(broken) > MAX_REASONS:
-        yield plain(f"…and {len(broken) - MAX_REASONS} more. --json has them all.")
+    causes: set[str] = set()
+    for file, state, result in failed[:MAX_REASONS]:
+        yield marked(state, f"{file}::{result.test} in {result.mode}. {explain(state, result)}")
+        if result.cause not in causes and len(causes) < MAX_TRACEBACKS:
+            causes.add(result.cause)
+            yield from excerpt(result.traceback or result.log)
+    if len(failed) > MAX_REASONS:
+        yield plain(f"…and {len(failed) - MAX_REASONS} more. --json has them all.")
+
+
+def excerpt(text: str) -> Iterator[Text]:
+    """Its start and its end, since Paddle puts a long native stack in between."""
+    lines, half = [line for line in text.splitlines() if line.strip()], MAX_TRACEBACK_LINES // 2
+    if len(lines) > MAX_TRACEBACK_LINES:
+        lines[half:-half] = [f"[{len(lines) - 2 * half} lines cut]"]
+    yield from (plain(f"    {line.expandtabs()}", "dim") for line in lines)
+
+
+def remarks(summary: RunSummary) -> Iterator[Text]:
+    yield from failures(summary)
     yield from islice(repeat_lines(summary), MAX_ROWS)
+    with_traceback = [file.file for file in summary.files if file.traceback][:MAX_TRACEBACKS]
     for file in summary.files:
         if trouble := FILE_TROUBLES.get(file.status):
             line = f"{file.file} {trouble}" + (f": {file.cause}" if file.cause else ".")
             yield plain(line, "red" if file.status == "import_error" else "yellow")
+            if file.file in with_traceback:
+                yield from excerpt(file.traceback)
     if summary.run.scratch:
         yield plain(
             f"This run is scratch, and moves no figure. {summary.run.get_scratch_display()}"

@@ -20,6 +20,7 @@ class FileSummary:
     cause: str | None
     tests: dict[Test, dict[str, Decision[Result]]]
     repeats: dict[Test, list[Repeats]]
+    traceback: str = ""  # of its import
 
     @classmethod
     def of(cls, jobs: list[Job]) -> "FileSummary":
@@ -31,7 +32,8 @@ class FileSummary:
         status, cause = _ending(job)
         tests = {test: decide(own) for test, own in by_test.items()}
         repeats = {test: repeats_of(own) for test, own in by_test.items()}
-        return cls(job.path, status, cause or None, tests, repeats)
+        traceback = job.collection.traceback if status == Collection.Status.IMPORT_ERROR else ""
+        return cls(job.path, status, cause or None, tests, repeats, traceback)
 
     def verdicts(self) -> list[Decision[Result]]:
         return [verdict for modes in self.tests.values() for verdict in modes.values()]

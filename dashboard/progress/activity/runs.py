@@ -73,4 +73,5 @@ def outcomes_by_job(jobs: list[Job]) -> dict[int, dict[str, int]]:
 def run_warnings(run: Run) -> list[str]:
     lists = Collection.objects.filter(job__run=run).values_list("warnings", flat=True)
     warnings = sorted({warning for warnings in lists for warning in warnings})
+    warnings = [*run.notes, *filter(None, [run.environment.overlay_note]), *warnings]
     return warnings if run.environment.network_off else [*warnings, NETWORK_ON()]

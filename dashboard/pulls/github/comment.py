@@ -46,6 +46,8 @@ def markdown(check: Check, mark: str) -> str:
         ]
     if check.wheel_note:
         lines += ["", check.wheel_note]
+    if check.source_note:
+        lines += ["", code_span(check.source_note)]
     where = f" on {code_span(check.platform)}" if check.platform else ""
     details = f" [Details]({link_to(check)})" if settings.SITE_URL else ""
     return "\n".join([*lines, "", f"{check.head.sha} against {check.base.sha}{where}.{details}"])

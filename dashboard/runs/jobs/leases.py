@@ -14,6 +14,7 @@ from dashboard.runs import wordings
 from dashboard.runs.jobs import dispatch
 from dashboard.runs.jobs.specs import spec_for
 from dashboard.runs.models import Job, Run, Worker
+from dashboard.runs.planning.overlays import changed_files
 from runner import SetupError
 from runner.worker.protocol import Assignment, JobRequest, Lease, Wheel
 
@@ -83,6 +84,7 @@ def assignment(job_id: int) -> Assignment:
         tree=job.export.name,
         spec=spec_for(job),
         wheel=Wheel(source=source, commit=environment.paddle_commit) if source else None,
+        python_change=changed_files(environment, job.run.commit.repository.git),
     )
 
 

@@ -31,7 +31,7 @@ def finish(job_id: int, ending: Ending, worker: Worker | None) -> None:
         complete(mine, job_id)
     elif ending.status == "released":
         mine.update(status=Status.QUEUED, queued_at=timezone.now())
-    elif ending.status == "refused" and mine.exclude(run__wheel="").exists():
+    elif ending.status == "refused" and mine.exclude(run__environment__host=None).exists():
         rest = Job.objects.filter(run__jobs=job_id, status=Status.QUEUED).values("id")
         doomed = Job.objects.filter(Q(id__in=rest) | Q(id__in=mine.values("id")))
         doomed.update(status=Status.LOST, finished_at=timezone.now(), error=error)

@@ -8,6 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext
 
 import runner
+from dashboard.runs import wordings
 from runner.worker.protocol import environment_key, job_queue
 
 PRESENCE_LASTS = timedelta(seconds=30)
@@ -72,8 +73,10 @@ class Environment(models.Model):
     default_mode = models.CharField(max_length=40)
     network_off = models.BooleanField()
     sandboxed = models.BooleanField()
-    # For a wheel: the installed environment that workers lay the wheel over.
+    # The installed environment that workers lay a wheel or a change to Paddle's Python over.
     host = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
+    python_base = models.CharField(max_length=64, blank=True)  # the commit that the change is to
+    python_change = models.JSONField(default=dict)  # by path, git's hashes before and after
 
     objects = EnvironmentQuerySet.as_manager()
 
@@ -102,13 +105,26 @@ class Environment(models.Model):
         return self.host or self
 
     @property
+    def overlay_note(self) -> str:
+        """What the reader must know about a change that was tested without a build."""
+        if not self.python_change:
+            return ""
+        files, version = wordings.some_of(list(self.python_change)), self.paddle.rpartition("+")[0]
+        return wordings.OVERLAID(files=files, base=self.python_base[:10], version=version)
+
+    @property
     def queue(self) -> str:
         return job_queue(self.offered.key)
 
     def with_wheel(self, commit: str) -> "Environment":
         """This environment with a commit's own wheel, which a worker verifies before use."""
+        key = hashlib.sha256(f"{self.key} {commit}".encode()).hexdigest()[:16]
+        return self.derived(key, paddle=commit[:10], paddle_commit=commit)
+
+    def derived(self, key: str, **differences: object) -> "Environment":
         same = [
             "platform",
+            "paddle_commit",
             "interpreter",
             "numpy",
             "python",
@@ -116,9 +132,7 @@ class Environment(models.Model):
             "network_off",
             "sandboxed",
         ]
-        facts = {name: getattr(self, name) for name in same}
-        facts |= {"paddle": commit[:10], "paddle_commit": commit, "host": self}
-        key = hashlib.sha256(f"{self.key} {commit}".encode()).hexdigest()[:16]
+        facts = {name: getattr(self, name) for name in same} | differences | {"host": self.offered}
         return Environment.objects.get_or_create(key=key, defaults=facts)[0]
 
 

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from dashboard.catalog.export import Export
 from dashboard.catalog.models import Commit, TestFile
-from dashboard.messages import MessageField
+from dashboard.messages import MessageField, MessagesField
 from dashboard.runs.models.environments import Environment
 from dashboard.runs.models.workers import Worker
 from runner import JobSpec
@@ -32,6 +32,7 @@ class Run(models.Model):
 
         BUILD = "build", _("Its build was not the platform's reference build.")
         EDITS = "edits", _("It ran a working tree with uncommitted edits.")
+        OVERLAY = "overlay", _("It ran a change to Paddle's Python that no build has.")
         BISECTION = "bisection", _("It is a step of a bisection.")
 
     commit = models.ForeignKey(Commit, models.PROTECT, related_name="runs")
@@ -43,6 +44,7 @@ class Run(models.Model):
     scratch = models.CharField(max_length=20, choices=Scratch, blank=True)
     untrusted = models.BooleanField()  # it may be a stranger's code, and needs a sandbox
     wheel = models.TextField(blank=True)  # the address of the environment's wheel, if it has one
+    notes = MessagesField(default=list)  # on what it tested, beyond its commit and its build
     fingerprint = models.CharField(max_length=64)  # a hash of the work that was asked for
     started_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"

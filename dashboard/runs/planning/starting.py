@@ -104,6 +104,7 @@ def start_run(
     slots: int = 1,
     scratch: str = "",
     priority: int | None = None,
+    notes: Iterable[str] = (),
 ) -> Run:
     """If the same work is already under way on the workers, return that run.
 
@@ -133,6 +134,7 @@ def start_run(
         "origin": origin,
         "priority": priority,
         "scratch": scratch,
+        "notes": list(notes),
         "untrusted": untrusted,
         "wheel": wheel,
         "started_by": user,

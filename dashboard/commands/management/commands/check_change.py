@@ -1,5 +1,6 @@
 import sys
 from argparse import ArgumentParser
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ from dashboard.catalog.sources import open_repository
 from dashboard.commands.host_command import CheckedHost, HostCommand
 from dashboard.commands.output import check_report, terminal
 from dashboard.commands.output.files import check_writable, write_json
+from dashboard.commands.tested_code import verify_overlay
 from dashboard.commands.wheel_options import verify_wheel, wheel_source
 from dashboard.pulls import checks, concluding, merges
 from dashboard.pulls.models import Check
@@ -76,7 +78,9 @@ def prepare(options: dict[str, Any], checked_host: CheckedHost) -> tuple[Check, 
         verify_wheel(base_wheel, check.base.sha, slots[0])
     check_names(list(map(TestName.parse, tests)), check.tested, probed)
     picks = checks.only_named(check, picks) if options["only"] else picks
-    builds = checks.builds(check, Environment.objects.record(probed), base_wheel, head_wheel)
+    verify = partial(verify_overlay, wheel=base_wheel, repository=repository, slot=slots[0])
+    installed = Environment.objects.record(probed)
+    builds = checks.builds(check, installed, base_wheel, head_wheel, verify)
     checks.start(checks.save(check, picks), *builds, Run.Origin.COMMAND, options["timeout"])
     return check, slots
 

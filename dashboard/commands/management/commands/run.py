@@ -7,17 +7,15 @@ from typing import Any
 
 import runner
 from dashboard.catalog.names import TestName
-from dashboard.catalog.sources import open_repository
-from dashboard.commands.base import add_repository_options
 from dashboard.commands.host_command import CheckedHost, HostCommand
 from dashboard.commands.output import junit, run_json, terminal
 from dashboard.commands.output.files import check_writable, write_json, write_text
-from dashboard.commands.wheel_options import verify_wheel, wheel_source
+from dashboard.commands.tested_code import ChosenTree, add_tested_code_options
 from dashboard.progress.activity.run_summary import RunSummary
-from dashboard.runs.jobs.local import check_names, run_here, unpacked_commit
-from dashboard.runs.models import Environment, Run
+from dashboard.runs.jobs.local import check_names, run_here
+from dashboard.runs.models import Run
 from dashboard.runs.modes import modes_named
-from dashboard.runs.planning.starting import specs_for_names, start_run, title_for, with_seeds
+from dashboard.runs.planning.starting import specs_for_names, title_for, with_seeds
 from runner import MAX_SEED, SetupError
 from runner.worker.options import add_executor_options, seconds
 from runner.worker.slots import Slot
@@ -34,11 +32,9 @@ class Command(HostCommand):
         option(
             "tests", nargs="+", metavar="TEST", help="DIRECTORY, GLOB or FILE[::Class[::method]]"
         )
-        add_repository_options(parser, "the commit to test")
+        add_tested_code_options(parser)
         add_executor_options(parser)
         option("--mode", action="append", default=[], help="repeatable (default: all modes)")
-        option("--wheel", default="", metavar="W", help="a path or URL: the commit's own build")
-        option("--wheel-commit", metavar="SHA", help="what CI built the wheel from, if not --rev")
         option("--enabled-only", action="store_true", help="force no mode")
         option("--timeout", type=seconds, metavar="S", help="seconds for each case")
         option("--no-fork", action="store_true", help="never fork a process that has loaded Paddle")
@@ -76,11 +72,10 @@ def prepare(
     """Check all that was typed before any test runs, the quickest checks first."""
     modes = modes_named(options["mode"])
     names = [TestName.parse(typed) for typed in options["tests"]]
-    repository = open_repository(options["repo"], options["rev"])
-    sha = repository.git.resolve(options["rev"])
+    tree = ChosenTree.of(options, names)
     specs = specs_for_names(
         names,
-        repository.git.python_files(sha),
+        tree.files,
         modes,
         enabled_only=options["enabled_only"],
         timeout=options["timeout"],
@@ -88,26 +83,11 @@ def prepare(
         retries=int(options["repeat"] == 1) if options["retries"] is None else options["retries"],
     )
     specs = with_seeds(specs, options["seed"], options["repeat"])
-    wheel = wheel_source(options["wheel"])
-    commit = unpacked_commit(repository, sha, specs[0].file)
+    commit = tree.commit(specs[0].file)
     probed, slots = checked_host(modes)
     check_names(names, commit, probed)
-    environment = Environment.objects.record(probed)
-    if wheel:
-        built_from = options["wheel_commit"] or commit.sha
-        probed = verify_wheel(wheel, built_from, slots[0])
-        environment = environment.with_wheel(built_from)
-    title = title_for(options["tests"])
-    run = start_run(
-        commit,
-        environment,
-        specs,
-        title=title,
-        origin=Run.Origin.COMMAND,
-        wheel=wheel,
-        slots=len(slots),
-    )
-    return run, probed, slots
+    code = tree.on(commit, probed, slots[0])
+    return code.start(specs, title_for(options["tests"]), len(slots)), code.probed, slots
 
 
 def exit_status(outcome: RunSummary) -> int:
