@@ -29,7 +29,7 @@ SYMBOLS = dict(zip(State, "✓↑?~■✕»∅…○", strict=True))
 MEANINGS = {
     State.MIGRATED: _("Enabled, and passes with proof that the mode ran."),
     State.READY: _("Not enabled, but passes with proof when forced."),
-    State.UNPROVEN: _("Passes, but the mode never ran or nothing was asserted."),
+    State.UNPROVEN: _("Passes, but the mode never ran or no check could have failed."),
     State.FLAKY: _("Both passed and failed at one commit in one environment."),
     State.BLOCKED: _("Not enabled, and fails when forced."),
     State.BROKEN: _("Enabled, and fails."),
