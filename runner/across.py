@@ -15,7 +15,7 @@ Value = dict[str, Any] | None
 
 
 def compare(earlier: Trace, later: Trace, mode: str) -> Across | None:
-    """None if the two have nothing in common to compare. `mode` is the earlier one's."""
+    """How `later` differs from the trace in `mode`. None if they share no value to compare."""
     found = Across(mode=mode, partial=earlier["partial"] or later["partial"])
     for key, call in later["calls"].items():
         if key in earlier["calls"]:
@@ -81,5 +81,5 @@ def _described(value: Value) -> str:
 
 
 def _distinct(mismatches: list[Mismatch]) -> list[Mismatch]:
-    """A loop repeats its finding."""
+    """The first few different mismatches, since a loop repeats the same one."""
     return list({each.model_dump_json(): each for each in mismatches}.values())[:MAX_MISMATCHES]

@@ -60,7 +60,7 @@ class _SelfCheck:
     pool: ProcessPool
 
     def facts(self, box: Sandbox | None) -> Fields:
-        """From a new interpreter, which then goes on to run the checks."""
+        """Ask a new interpreter for its device and build. It is kept for the checks."""
         self.pool.trim(0)
         with suppress(SetupError):  # holding CUDA back may be what keeps this build from starting
             if not (facts := self._facts(box, fork=sys.platform == "linux"))["holds_cuda_back"]:

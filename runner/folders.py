@@ -18,7 +18,7 @@ CHANGES |= flags.MOVED_FROM | flags.MOVED_TO
 
 
 @dataclass(frozen=True)
-class Listing:
+class FolderListing:
     stamps: dict[str, Stamp]  # by relative path
     size: int = field(compare=False)  # bytes on the disk
 
@@ -56,15 +56,15 @@ class ChangeWatcher:
 class Folder:
     path: Path
     watcher: ChangeWatcher | None = None
-    last_listing: Listing | None = None  # which holds until the watcher sees a change
+    last_listing: FolderListing | None = None  # which holds until the watcher sees a change
 
-    def listing(self) -> Listing:
+    def listing(self) -> FolderListing:
         may_have_changed = not self.watcher or self.watcher.take_changes()
         if may_have_changed or not self.last_listing:
             self.last_listing = self._list()
         return self.last_listing
 
-    def restore(self, clean: Listing) -> bool:
+    def restore(self, clean: FolderListing) -> bool:
         """Remove what was added. Return whether the folder is then as `clean` lists it."""
         if (now := self.listing()) is not clean and now != clean:
             with suppress(OSError):
@@ -74,13 +74,13 @@ class Folder:
         self.last_listing = clean
         return True
 
-    def _remove_all_but(self, clean: Listing) -> None:
+    def _remove_all_but(self, clean: FolderListing) -> None:
         for path, entry, parent in _walk(".", str(self.path), None):
             if path not in clean.stamps:
                 remove = shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.unlink
                 remove(entry.name, dir_fd=parent)
 
-    def _list(self) -> Listing:
+    def _list(self) -> FolderListing:
         statuses = {".": self.path.lstat()}
         for path, entry, _ in _walk(".", str(self.path), None):
             with suppress(OSError):  # a running test may have removed it
@@ -88,7 +88,7 @@ class Folder:
                 if self.watcher and entry.is_dir(follow_symlinks=False):
                     self.watcher.watch(self.path / path)
         stamps = {path: _stamp(status) for path, status in statuses.items()}
-        return Listing(stamps, sum(status.st_blocks for status in statuses.values()) * 512)
+        return FolderListing(stamps, sum(status.st_blocks for status in statuses.values()) * 512)
 
 
 def _walk(path: str, name: str, parent: int | None) -> Iterator[Found]:

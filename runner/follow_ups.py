@@ -13,7 +13,7 @@ Pair = tuple[str, str]
 
 
 def retry(file: LoadedFile, case: Case, step: Step, times: int) -> list[Execution]:
-    """With the same seed, until one does not fail."""
+    """Run a failed case again with the same seed, until an attempt does not fail."""
     executions: list[Execution] = []
     while len(executions) < times and all(
         execution.attempt.outcome in FAILING for execution in executions
@@ -28,7 +28,10 @@ def keep_retry(case: Case, again: Execution) -> None:
 
 
 def passing_tolerance(file: LoadedFile, execution: Execution, step: Step) -> Tolerance | None:
-    """A failed check hides those after it, so the case is run with its near misses let through."""
+    """The tolerance with which a failed case would pass, if there is one.
+
+    A failed check hides those after it, so the case is run with its near misses let through.
+    """
     attempt = execution.attempt
     if attempt.outcome != "fail" or not execution.needed:
         return None
@@ -37,7 +40,7 @@ def passing_tolerance(file: LoadedFile, execution: Execution, step: Step) -> Tol
 
 
 def takes_decorator(file: LoadedFile, case: Case, attempt: Attempt) -> bool | None:
-    """A forced mode covers the fixtures too. `test_with_pir_api` does not, and may fare worse."""
+    """Whether a forced pass also holds under `test_with_pir_api`, which covers no fixture."""
     in_question = case.test.family in ("plain", "pir_api") and case.mode == MODES["pir"]
     if not in_question or case.enabled or attempt.proof != "proven":
         return None
@@ -78,7 +81,7 @@ class ModeComparer:
     _traced: dict[Pair, dict[Pair, Traced]] = field(default_factory=dict)
 
     def compare(self, case: Case, ours: Traced) -> Across | None:
-        """With the nearest earlier mode that was seen at work."""
+        """Compare a case's values with those of the nearest earlier mode that was seen at work."""
         attempt = ours.execution.attempt
         if not (ours.execution.trace and case.mode.base in attempt.observed):
             return None
@@ -101,6 +104,6 @@ class ModeComparer:
 
 
 def _before(mode: Mode) -> list[str]:
-    """Nearest first. A user's mode comes just after its base."""
+    """The modes before this one, nearest first. A user's mode comes just after its base."""
     names = list(MODES)
     return names[: names.index(mode.base) + (mode.name != mode.base)][::-1]

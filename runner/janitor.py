@@ -13,7 +13,7 @@ from contextlib import suppress
 
 
 def end_processes(home: str) -> None:
-    """The job's HOME gives away even those that left their process group."""
+    """Kill every process that has this HOME, which finds even one that left its group."""
     mark = os.fsencode(f"HOME={home}")
     for pid in filter(str.isdecimal, os.listdir("/proc") if sys.platform == "linux" else []):
         with suppress(OSError), open(f"/proc/{pid}/environ", "rb") as variables:

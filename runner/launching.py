@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from runner.modes import MODES, Mode
 from runner.probe_process import Fields
-from runner.upstream.entries import Entry
+from runner.upstream.entries import CtestEntry
 from runner.upstream.launch import Launch
 
 TEST_RUNNERS_PATH = ("test", "test/legacy_test", "tools")
@@ -22,7 +22,7 @@ class Launching:
         """The mode that each entry's flags choose. None leaves it to the file and the build."""
         return [entry.mode(self.default_mode == "pir") for entry in self.launch.entries]
 
-    def entry_for(self, mode: Mode | None) -> Entry:
+    def entry_for(self, mode: Mode | None) -> CtestEntry:
         """The entry that runs the file in this mode upstream, or else its main one."""
         entries = self.launch.entries
         if mode is None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from runner import caps, janitor, wordings
-from runner.folders import Listing
+from runner.folders import FolderListing
 from runner.probe_process import Fields, ProbeProcess
 from runner.records import Sandbox, SetupError
 from runner.tree_copies import TreeCopies, TreeCopy
@@ -36,14 +36,14 @@ class StartSettings:
 
 class PaddleProcess:
     def __init__(self, settings: StartSettings, copies: TreeCopies) -> None:
-        """Returns at once, while Paddle is being imported."""
+        """Start the interpreter, and return while it is still importing Paddle."""
         self.settings, self.facts, self._copies = settings, Fields(), copies
         self.has_file = False  # a process holds a test file, and takes commands
         self._caps = caps.Caps.of_host()
         self._born, self._tree_inode = time.time_ns(), settings.tree.stat().st_ino
         self._copy: TreeCopy | None = None
-        self._after_paddle: list[Listing] = []
-        self._after_file: list[Listing] = []
+        self._after_paddle: list[FolderListing] = []
+        self._after_file: list[FolderListing] = []
         self._imports = Counter[str]()  # how often each of the tree's modules was imported
         self._to_compile: list[str] = []
         self._is_spoilt = self._met_full_disk = False
@@ -68,7 +68,7 @@ class PaddleProcess:
         return self.facts
 
     def is_current(self) -> bool:
-        """While it waited, the tree may have been fetched anew, or a package installed."""
+        """Whether it can still be used: its tree may have been fetched anew, or Paddle updated."""
         with suppress(OSError):
             installed = os.stat(self.facts["packages"]).st_mtime_ns if self.facts else 0
             same_tree = self.settings.tree.stat().st_ino == self._tree_inode
@@ -119,7 +119,7 @@ class PaddleProcess:
         self._met_full_disk |= written < FILLS_A_DISK and self.space.is_full()
         return None
 
-    def _written(self, listings: list[Listing]) -> int:
+    def _written(self, listings: list[FolderListing]) -> int:
         in_tree = self._copy.folder.listing().size - self._copy.clean.size if self._copy else 0
         return in_tree + sum(listing.size for listing in listings)
 

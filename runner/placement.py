@@ -2,7 +2,7 @@ from collections.abc import Callable
 
 
 class Placement:
-    """Where on its host a job runs. This one has no card of its own."""
+    """Where on its host a job runs. This base class stands for a job with no card of its own."""
 
     def variables(self) -> dict[str, str]:
         return {}

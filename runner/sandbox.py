@@ -87,7 +87,7 @@ def _output(command: list[str], space: Workspace) -> str:
 
 
 def arguments(sandbox: Sandbox, space: Workspace) -> list[str]:
-    """A later mount covers an earlier one."""
+    """The command line that starts bubblewrap. A later mount covers an earlier one."""
     shared = _outermost([*SYSTEM, *(f"/etc/{name}" for name in ETC.split()), *sandbox.shared])
     words = [sandbox.program, *APART, "--bind", str(space.system_temp), "/tmp"]
     words += _each("--ro-bind-try", shared)
@@ -116,7 +116,7 @@ def _outermost(names: Iterable[str]) -> list[Path]:
 
 
 def _data_folder_within(shared: list[Path]) -> list[Path]:
-    """Each place at which a shared folder would show it."""
+    """The paths at which a shared folder would show pirboard's data folder."""
     data = paths.home().resolve()
     holders = [path for path in shared if data.is_dir() and data.is_relative_to(path.resolve())]
     return [path / data.relative_to(path.resolve()) for path in holders]

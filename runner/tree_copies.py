@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from runner import janitor
-from runner.folders import ChangeWatcher, Folder, Listing
+from runner.folders import ChangeWatcher, Folder, FolderListing
 from runner.scratch import scratch_folders
 
 KEPT = 16
@@ -22,13 +22,13 @@ class TreeCopy:
 
     key: Key
     folder: Folder
-    clean: Listing
+    clean: FolderListing
 
 
 class TreeCopies:
     def __init__(self) -> None:
         self._resources = ExitStack()
-        self._kept: dict[Key, tuple[Path, Listing]] = {}  # the newest last
+        self._kept: dict[Key, tuple[Path, FolderListing]] = {}  # the newest last
 
     @cached_property
     def _store(self) -> Path:

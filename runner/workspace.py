@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from runner.folders import Folder, Listing
+from runner.folders import Folder, FolderListing
 from runner.scratch import SHARED_MEMORY, is_full, scratch_folders
 
 MIN_FREE = 32 * 2**20
@@ -43,11 +43,11 @@ class Workspace:
             "OPENBLAS_NUM_THREADS": "1",
         }
 
-    def listings(self) -> list[Listing]:
+    def listings(self) -> list[FolderListing]:
         """Of each folder but `root`. The last is the shared memory's."""
         return [folder.listing() for folder in self._folders]
 
-    def restore(self, clean: list[Listing]) -> bool:
+    def restore(self, clean: list[FolderListing]) -> bool:
         pairs = zip(self._folders, clean, strict=True)
         return all(folder.restore(listing) for folder, listing in pairs)
 

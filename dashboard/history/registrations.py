@@ -8,10 +8,10 @@ from dashboard.history import objects
 from dashboard.history.source.launches import Launches
 from dashboard.history.source.tree import Tree
 from runner.upstream.builds import BUILDS
-from runner.upstream.registry import Registration
+from runner.upstream.registry import FileRegistration
 
 
-def launches_at(git: Git, sha: str) -> Iterator[tuple[str, str, Registration]]:
+def launches_at(git: Git, sha: str) -> Iterator[tuple[str, str, FileRegistration]]:
     """Each file with each build's name. Nothing, if a partial clone lacks the commit's tree."""
     try:
         entries = objects.entries_at(git, sha)

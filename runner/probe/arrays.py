@@ -12,7 +12,10 @@ from . import evidence
 
 
 def as_array(value: Any) -> Any:
-    """Only types known to convert quietly: indexing a static Variable would add operators."""
+    """The value as a numeric array, or None.
+
+    Only known types are converted, since indexing a static Variable would add operators.
+    """
     if isinstance(value, paddle.Tensor):
         evidence.current.bf16 |= value.dtype == paddle.bfloat16
         value = value.numpy() if value._is_initialized() and value.is_dense() else None
@@ -45,7 +48,7 @@ def is_bf16(array: Any) -> bool:
 
 
 def compared_dtype(actual: Any, desired: Any) -> str:
-    """The narrower of two floats: the wider is the reference, on whichever side it stands."""
+    """The dtype under test. Of two floats it is the narrower, since the wider is the reference."""
     if is_bf16(actual) or is_bf16(desired):
         return "bfloat16"
     if actual.dtype.kind == desired.dtype.kind == "f" and desired.itemsize < actual.itemsize:

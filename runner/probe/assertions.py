@@ -64,7 +64,7 @@ def _places(name: str, arguments: Arguments, frame: FrameType) -> NumericCheck:
 
 
 def _equal_values(name: str, arguments: Arguments, frame: FrameType) -> NumericCheck | None:
-    """Plain integers are mostly shapes and counts, which are not what a tolerance is for."""
+    """Read an equality check, unless it is of plain integers: those are shapes and counts."""
     actual, desired = _operands(arguments)
     if _holds_values(actual) or _holds_values(desired):
         return NumericCheck(name, actual, desired, equal_nan=name == "assert_equal")
@@ -254,7 +254,7 @@ def _paddle_predicate(predicate: Function) -> Function:
 
 
 def without_measuring(function: Function) -> Function:
-    """For code under SOT, which would trace our calls as if they were the test's."""
+    """Wrap a function that runs under SOT, which would trace our hooks as the test's own code."""
 
     @functools.wraps(function)
     def quiet(*args: Any, **kwargs: Any) -> Any:

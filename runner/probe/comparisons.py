@@ -179,7 +179,7 @@ def _figures(check: NumericCheck, dtype: str, actual: Any, desired: Any) -> dict
 
 
 def _zeros_pass(check: NumericCheck, scale: float) -> bool:
-    """Not where zeros are the right answer."""
+    """Whether an all-zero output would pass this check, although zeros are not the answer."""
     if check.relative_diff is not None:
         return check.diff_of_zeros is not None and 0 < check.diff_of_zeros <= check.rtol
     return 0 < scale < math.inf and bool(scale * (1 - np.min(check.rtol)) <= np.min(check.atol))

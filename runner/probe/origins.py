@@ -24,7 +24,7 @@ PRECISIONS = {
 
 
 def origin(test: Test) -> dict[str, Any]:
-    """Only the test's own file is described. A class that is not written plainly there is ""."""
+    """Where in its own file a test is written. Its owner is "" if another file defines it."""
     cls = type(test.instance)
     lineage = [base for base in cls.__mro__ if base.__module__ in (test.family.module, "__main__")]
     owners = (b for b in cls.__mro__ if test.case in {**vars(b), **vars(b).get(WRITTEN, {})})
@@ -43,7 +43,7 @@ def _own_code(test: Test) -> Iterator[CodeType]:
 
 
 def subject(test: Test) -> dict[str, str]:
-    """Read from the code, since a skipped test never runs its setUp."""
+    """An OpTest's operator and precision, read from its code: a skipped test runs no setUp."""
     if test.family.name != "op_test":
         return {}
     set_up = reachable(test.instance, "setUp")

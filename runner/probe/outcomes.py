@@ -42,7 +42,7 @@ def describe_error(error: BaseException) -> dict[str, str]:
 
 
 class CaseResult(unittest.TestResult):
-    """The first failure decides, so a later one in tearDown cannot hide it."""
+    """How one case ended. Its first failure decides, so that one in tearDown cannot hide it."""
 
     def __init__(self, alone: bool) -> None:
         super().__init__()

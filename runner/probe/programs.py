@@ -12,7 +12,7 @@ PLUMBING = {
 
 
 def operators(program: Any) -> list[str]:
-    """Names without their dialect, those inside control flow included."""
+    """The names of a program's operators, without their dialect, control flow included."""
     program = getattr(program, "_program", None) or program  # a CompiledProgram's
     if hasattr(program, "desc"):
         return [op.type for block in program.blocks for op in block.ops]

@@ -34,7 +34,7 @@ def _flatten(suite: Any) -> Iterator[unittest.TestCase]:
 
 
 def _classes(module: ModuleType) -> dict[type, str]:
-    """Generated classes often share a __name__, so the module's name for each one wins."""
+    """The module's name for each test class. Generated classes often share a __name__."""
     names: dict[type, str] = {}
     for name, value in vars(module).items():
         is_case = inspect.isclass(value) and issubclass(value, unittest.TestCase)

@@ -80,7 +80,7 @@ def flags(values: dict[str, Any]) -> Iterator[None]:
 
 @contextmanager
 def prim(on: bool) -> Iterator[None]:
-    """Off means left alone: no launch turns prim on, so it is on only if the test wants it."""
+    """Turn prim on for a while. With False, leave it as the test has it."""
     if not on:
         yield
         return
@@ -119,7 +119,7 @@ def _enter_guard(original: Function, guard: Any) -> Any:
 
 
 def _exit_guard(original: Function, guard: Any, *error: Any) -> Any:
-    """Leaving IrGuard drops to the legacy IR, whatever was on before it."""
+    """Put our mode back, since leaving IrGuard always drops to the legacy IR."""
     answer = original(guard, *error)
     if _holding:
         _set_ir(guard.mode_outside)

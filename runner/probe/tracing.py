@@ -41,7 +41,7 @@ def install() -> None:
 
 
 def _present_gradients(pairs: Any) -> list[Any]:
-    """The old IR leaves out a parameter with no gradient, where PIR pairs it with None."""
+    """The gradients that exist. The old IR leaves the others out, where PIR gives None."""
     return [gradient for _, gradient in pairs if gradient is not None]
 
 
@@ -74,7 +74,7 @@ def _reading(descriptor: Any) -> Function:
 
 
 def keep_operands(actual: Any, desired: Any, frame: FrameType) -> None:
-    """A harness takes another path in each mode, so its values go by the output's name."""
+    """Add a check's operands to the trace. A harness's go by name: its path differs by mode."""
     if not tree.is_harness(frame.f_code.co_filename):
         keep("compared", (actual, desired), frame)
     elif not frame.f_code.co_name.startswith("_check_ir"):  # which compares two modes itself
@@ -123,7 +123,7 @@ def _is_numbers(items: Any) -> bool:
 
 
 def _encoded(value: Any) -> dict[str, Any] | None:
-    """A node of a static program is there, but has no shape or numbers yet."""
+    """A value's shape and a sample of its numbers. Empty for a node of a static program."""
     if value is None:
         return None
     array = arrays.as_array(value)

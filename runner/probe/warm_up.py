@@ -58,7 +58,7 @@ def prepare() -> None:
 
 
 def _getmembers(original: Function, *args: Any, **kwargs: Any) -> Any:
-    """SOT lists the builtins once for each of them, in every frame that it translates."""
+    """Cache the list of builtins, which SOT asks for once for each of them, in every frame."""
     if kwargs or len(args) != 1 or args[0] is not builtins:
         return original(*args, **kwargs)
     if not _is_unchanged():
@@ -75,7 +75,7 @@ def _is_unchanged() -> bool:
 
 
 def _getblock(original: Function, lines: list[str]) -> list[str]:
-    """to_static asks for a function's source four times, and each time it is tokenized."""
+    """Cache a function's source block, which to_static has tokenized four times."""
     return list(_block(original, tuple(lines)))
 
 
@@ -85,7 +85,7 @@ def _block(getblock: Function, lines: tuple[str, ...]) -> Any:
 
 
 def _extract_stack(original: Function, f: Any = None, limit: int | None = None) -> Any:
-    """Each operator of the old IR carries its whole stack. Our own frames are no part of that."""
+    """The stack without our own frames, from a cache. Each old-IR operator carries one."""
     innermost = f or sys._getframe(2)
     if limit is not None or hasattr(sys, "tracebacklimit"):
         return original(innermost, limit)

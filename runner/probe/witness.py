@@ -127,7 +127,7 @@ def _pir_operators() -> Any:
 
 
 def mark_pir_program() -> None:
-    """PIR adds operators in C++, so building shows only as growth of the current program."""
+    """Note the current PIR program's size. Operators are added in C++, so only growth shows."""
     global _size_on_entry
     _size_on_entry = len(_pir_operators())
 

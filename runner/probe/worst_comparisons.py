@@ -83,7 +83,7 @@ class WorstComparisons:
         }
 
     def _needed(self) -> dict[str, float | None] | None:
-        """By the checks that missed their tolerance. None unless one figure mends them all."""
+        """The atol and the rtol that would let every near miss pass. None if neither would."""
         missed = [c for c in self._worst.values() if not c["passed"] and is_near_miss(c)]
         needed: dict[str, float | None] = {}
         for name in NEEDED:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Literal
 
 from runner.upstream.cmake.conditions import TRUE
-from runner.upstream.cmake.ctest import Ctest, Doubt
+from runner.upstream.cmake.ctest import Ctest, Unfollowed
 from runner.upstream.cmake.files import in_tree
 from runner.upstream.cmake.values import UNKNOWN, items, unmarked
 
@@ -23,7 +23,7 @@ Kind = Literal["module", "script", "other"]
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class CtestEntry:
     """One ctest entry of a file. Folders are paths from the tree's root, which is ''."""
 
     name: str
@@ -34,7 +34,7 @@ class Entry:
     arguments: tuple[str, ...] = ()  # of a script
     timeout: float = 0
     labels: tuple[str, ...] = ()
-    doubt: Doubt | None = None  # if set, CMake may not register it, or not like this
+    doubt: Unfollowed | None = None  # if set, CMake may not register it, or not like this
 
     def flag(self, name: str) -> bool | None:
         """Whether a variable is true, under today's name or its old one. None if it is unset."""
@@ -55,7 +55,7 @@ class Entry:
 
 
 @lru_cache(maxsize=32768)  # history meets the same ones at commit after commit
-def launched_by(test: Ctest, folder: str) -> tuple[Entry | None, list[list[str]]]:
+def launched_by(test: Ctest, folder: str) -> tuple[CtestEntry | None, list[list[str]]]:
     """The entry, and for each file that it launches the paths that it may have, likeliest first.
 
     `folder` is that of the list. A path holds UNKNOWN if the file could be any.
@@ -70,7 +70,7 @@ def launched_by(test: Ctest, folder: str) -> tuple[Entry | None, list[list[str]]
     kind, names, arguments = _launched(command, variables)
     timeout, labels = test.get("TIMEOUT"), tuple(items(unmarked(test.get("LABELS"))))
     seconds = float(timeout) if re.fullmatch(r"\d{1,9}(\.\d+)?", timeout, re.ASCII) else 0
-    entry = Entry(
+    entry = CtestEntry(
         test.name, kind, working, python_path, variables, arguments, seconds, labels, test.doubt
     )
     searched = [working, folder, *python_path, SHARED_MODULES]

@@ -12,9 +12,9 @@ from typing import Literal
 
 from runner.upstream import wordings
 from runner.upstream.builds import BuildKind
-from runner.upstream.cmake.ctest import Doubt
+from runner.upstream.cmake.ctest import Unfollowed
 from runner.upstream.cmake.files import BUILD, SOURCE
-from runner.upstream.entries import Entry
+from runner.upstream.entries import CtestEntry
 from runner.upstream.registry import READ_FOLDERS, Registry, Status
 
 STATIC_LIST = "tools/static_mode_white_list.py"
@@ -37,13 +37,13 @@ class Launch:
     status: Status
     # Never empty, and the file's main entry comes first. A file that this build does not register
     # gets a plain module's entry, so that it can still be run with its modes forced.
-    entries: tuple[Entry, ...]
+    entries: tuple[CtestEntry, ...]
     tree: Path
     static: bool  # tools/test_runner.py turns the static graph on before it imports the module
     cards: Cards
     warnings: list[str]
 
-    def variables_of(self, entry: Entry) -> dict[str, str]:
+    def variables_of(self, entry: CtestEntry) -> dict[str, str]:
         """The entry's variables for a run, without those that the worker or the mode decides."""
         return {
             name: UPSTREAM_ROOT.sub(lambda _: str(self.tree), value)
@@ -57,7 +57,7 @@ def launch(tree: Path, file: str, build: BuildKind) -> Launch:
     with _lock:
         status, entries, doubts = _reader_of(tree).registry().registration(file, build)
     entries = tuple(sorted(entries, key=lambda entry: entry.name != path.stem))
-    entries = entries or (Entry(path.stem, "module", file.rpartition("/")[0]),)
+    entries = entries or (CtestEntry(path.stem, "module", file.rpartition("/")[0]),)
     return Launch(
         status,
         entries,
@@ -68,7 +68,7 @@ def launch(tree: Path, file: str, build: BuildKind) -> Launch:
     )
 
 
-def _warning(doubt: Doubt) -> str:
+def _warning(doubt: Unfollowed) -> str:
     if doubt.command:
         return wordings.COMMAND_NOT_FOLLOWED(path=doubt.path, command=doubt.command)
     return wordings.LIST_NOT_FOLLOWED(path=doubt.path)
@@ -119,7 +119,7 @@ _reader_of = lru_cache(maxsize=4)(_TreeReader)
 _lock = threading.Lock()  # a worker's slots are threads
 
 
-def _cards_of(entry: Entry, path: Path) -> Cards:
+def _cards_of(entry: CtestEntry, path: Path) -> Cards:
     labels = " ".join(entry.labels)
     listed = entry.variables.get("CUDA_VISIBLE_DEVICES", "")
     if "RUN_TYPE=DIST" in labels or "RUN_TYPE=HYBRID" in labels or "," in listed:

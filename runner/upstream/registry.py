@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Literal, NamedTuple
 
 from runner.upstream.builds import ALWAYS, BUILDS, VARYING, BuildKind
-from runner.upstream.cmake.ctest import Doubt
+from runner.upstream.cmake.ctest import Unfollowed
 from runner.upstream.cmake.files import LIST, Files
 from runner.upstream.cmake.project import FolderTests, Project, above
 from runner.upstream.cmake.values import UNKNOWN, items, unmarked
-from runner.upstream.entries import Entry, launched_by
+from runner.upstream.entries import CtestEntry, launched_by
 
 # The tests moved from the later folders to the first in 2023.
 ROOTS = (
@@ -25,12 +25,12 @@ READ_FOLDERS = (*ROOTS, "cmake")  # a Registry needs the files in these
 Status = Literal["registered", "other_builds", "turned_off", "unknown"]
 
 
-class Registration(NamedTuple):
+class FileRegistration(NamedTuple):
     """Of one file, for one kind of build."""
 
     status: Status
-    entries: tuple[Entry, ...] = ()  # with an unknown status, those that it may have
-    doubts: tuple[Doubt, ...] = ()  # what could not be followed, and may concern the file
+    entries: tuple[CtestEntry, ...] = ()  # with an unknown status, those that it may have
+    doubts: tuple[Unfollowed, ...] = ()  # what could not be followed, and may concern the file
 
 
 def is_test_file(path: str) -> bool:
@@ -79,19 +79,19 @@ class Registry:
             index.changed.clear()
         return changed & self.test_files
 
-    def registration(self, file: str, build: BuildKind) -> Registration:
+    def registration(self, file: str, build: BuildKind) -> FileRegistration:
         if not self._is_under_a_list(file):
             folder = posixpath.dirname(file)
-            return Registration("registered", (Entry(_stem(file), "module", folder),))
+            return FileRegistration("registered", (CtestEntry(_stem(file), "module", folder),))
         entries, doubts = self._index(build).lookup(file)
         if entries or doubts:
             is_certain = any(entry.doubt is None for entry in entries)
-            return Registration("registered" if is_certain else "unknown", entries, doubts)
+            return FileRegistration("registered" if is_certain else "unknown", entries, doubts)
         if any(self._index(other).lookup(file)[0] for other in BUILDS.values()):
-            return Registration("other_builds")
+            return FileRegistration("other_builds")
         entries, doubts = self._index_of_any_build().lookup(file)
         # A command that was not followed may register it, so that is not called turned off.
-        return Registration("other_builds" if entries or doubts else "turned_off")
+        return FileRegistration("other_builds" if entries or doubts else "turned_off")
 
     def _is_under_a_list(self, path: str) -> bool:
         return any(LIST in self.files.names.get(folder, ()) for folder in above(path))
@@ -127,8 +127,8 @@ class Registry:
 
 class _FolderIndex(NamedTuple):
     source: FolderTests
-    entries: dict[str, tuple[Entry, ...]]  # by file
-    doubts: dict[Doubt, set[str]]  # each with the stems that the command names
+    entries: dict[str, tuple[CtestEntry, ...]]  # by file
+    doubts: dict[Unfollowed, set[str]]  # each with the stems that the command names
 
 
 class _BuildIndex:
@@ -136,7 +136,7 @@ class _BuildIndex:
 
     def __init__(self, project: Project) -> None:
         self.project, self.files = project, project.files
-        self.entries: dict[str, dict[str, tuple[Entry, ...]]] = {}  # by file and list's folder
+        self.entries: dict[str, dict[str, tuple[CtestEntry, ...]]] = {}  # by file and list's folder
         self.changed: set[str] = set()
         self._folders: dict[str, _FolderIndex] = {}
         self.is_current = False
@@ -145,7 +145,7 @@ class _BuildIndex:
         if self.project.forget(edited, added_or_removed):
             self.is_current = False
 
-    def lookup(self, file: str) -> tuple[tuple[Entry, ...], tuple[Doubt, ...]]:
+    def lookup(self, file: str) -> tuple[tuple[CtestEntry, ...], tuple[Unfollowed, ...]]:
         """A command that was not followed may register any file, or change one that it names."""
         by_folder = self.entries.get(file, {})
         entries = tuple(entry for folder in sorted(by_folder) for entry in by_folder[folder])
@@ -183,7 +183,7 @@ class _BuildIndex:
         self._folders.update({folder: new} if new else {})
 
     def _indexed(self, found: FolderTests) -> _FolderIndex:
-        entries: dict[str, tuple[Entry, ...]] = {}
+        entries: dict[str, tuple[CtestEntry, ...]] = {}
         doubts = {
             doubt: set(map(_stem, items(unmarked(";".join(words)))))
             for doubt, words in found.unfollowed.items()

@@ -103,7 +103,7 @@ def channel(app: Celery) -> Iterator[Any]:
 
 
 def prune(url: str) -> None:
-    """kombu's SQLite transport hides delivered messages, but never deletes them."""
+    """Delete delivered messages, which kombu's SQLite transport only hides."""
     if url.startswith(EMBEDDED):
         from sqlalchemy import make_url
 
@@ -115,7 +115,7 @@ def prune(url: str) -> None:
 
 @contextmanager
 def logged_not_raised() -> Iterator[None]:
-    """For background work that is tried again anyway, where one line says enough."""
+    """Log a SetupError in one line, for background work that is tried again anyway."""
     try:
         yield
     except SetupError as error:

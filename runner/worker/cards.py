@@ -36,7 +36,7 @@ def describe(index: int) -> tuple[str, Card]:
 
 
 def visible(by_uuid: dict[str, Card], chosen: str | None) -> list[Card]:
-    """`chosen` lists numbers or UUIDs. As for CUDA, an empty list or -1 means none."""
+    """The cards that CUDA_VISIBLE_DEVICES names, by number or UUID. Empty or -1 names none."""
     if chosen is None:
         return list(by_uuid.values())
     cards = {}

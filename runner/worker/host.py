@@ -47,7 +47,7 @@ class Host:
         return {key: each.environment for s in self.slots for key, each in s.interpreters.items()}
 
     def of_one_kind(self, modes: list[Mode]) -> tuple[Environment, list[Slot]]:
-        """For a run in the terminal, which never mixes kinds of card."""
+        """One environment and its slots, since a run in the terminal never mixes kinds of card."""
         key = next(iter(self.environments))
         slots = [slot for slot in self.slots if key in slot.interpreters]
         return slots[0].interpreters[key].ready_for(modes, slots[0]), slots
@@ -62,7 +62,7 @@ class Host:
 
     @contextmanager
     def free_slot(self, key: str) -> Iterator[Slot | None]:
-        """One that has this environment, on the least busy card."""
+        """Reserve a free slot that has this environment, on the least busy card."""
         with self._lock:
             free = [s for s in self.slots if key in s.interpreters and s.number not in self._busy]
             slot = min(free, key=lambda slot: len(slot.tenants.sharing), default=None)
@@ -76,5 +76,5 @@ class Host:
 
 
 def kind(card: Card | None) -> tuple[str, int | None] | None:
-    """Cards of one kind give one platform, so one of them is probed for all."""
+    """What makes cards alike. They give one platform, so one of them is probed for all."""
     return (card.name, card.memory_mb) if card else None

@@ -83,7 +83,7 @@ class Slot(Placement):
 
 
 def deal(cards: list[Card], count: int) -> list[Slot]:
-    """Slots go round the cards. Those that share one split its memory."""
+    """Make `count` slots, spread over the cards. Slots that share a card split its memory."""
     if not cards:
         return [Slot(number, host_slots=count) for number in range(count)]
     slots = []

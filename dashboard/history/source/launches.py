@@ -7,9 +7,9 @@ from typing import NamedTuple
 from dashboard.history import wordings
 from dashboard.history.source.tree import SYMLINK, Tree, TreeFile, is_checked_out
 from runner.upstream.builds import BUILDS
-from runner.upstream.cmake.ctest import Doubt
+from runner.upstream.cmake.ctest import Unfollowed
 from runner.upstream.harnesses import PT_LISTED
-from runner.upstream.registry import Registration, Registry, Status
+from runner.upstream.registry import FileRegistration, Registry, Status
 
 
 class FileLaunch(NamedTuple):
@@ -22,7 +22,7 @@ class FileLaunch(NamedTuple):
     is_certain: bool  # false if some command that concerns it could not be followed
 
     @classmethod
-    def of(cls, registrations: list[Registration]) -> "FileLaunch":
+    def of(cls, registrations: list[FileRegistration]) -> "FileLaunch":
         entries = [entry for one in registrations for entry in one.entries]
         statuses = [one.status for one in registrations]
         return cls(
@@ -75,7 +75,7 @@ class Launches:
         launches = {path: FileLaunch.of(both) for path, both in found.items()}
         return {path: one for path, one in launches.items() if one != self.known.get(path)}
 
-    def _registrations(self, path: str) -> list[Registration]:
+    def _registrations(self, path: str) -> list[FileRegistration]:
         return [self.registry.registration(path, build) for build in BUILDS.values()]
 
     def _read(self, path: str) -> str | None:
@@ -91,7 +91,7 @@ class Launches:
         source = self.tree.read(path, blob)
         return None if source is None else source.decode(errors="replace")
 
-    def _report(self, doubt: Doubt) -> None:
+    def _report(self, doubt: Unfollowed) -> None:
         blob = self._blobs.get(doubt.path) or "missing"
         if (doubt.path, blob) not in self.tree.unread:
             reason = wordings.LIST_NOT_FOLLOWED()

@@ -9,7 +9,7 @@ KEPT = ("ENVIRONMENT", "LABELS", "TIMEOUT", "WORKING_DIRECTORY", "DISABLED")
 ADD_TEST_OPTIONS = {"CONFIGURATIONS", "WORKING_DIRECTORY", "COMMAND_EXPAND_LISTS"}
 
 
-class Doubt(NamedTuple):
+class Unfollowed(NamedTuple):
     """A command that could not be followed."""
 
     path: str  # of the list that was being read
@@ -20,10 +20,10 @@ class Ctest(NamedTuple):
     name: str
     command: tuple[str, ...]
     properties: tuple[tuple[str, str], ...] = ()
-    doubt: Doubt | None = None  # if set, it may not be declared, or not like this
+    doubt: Unfollowed | None = None  # if set, it may not be declared, or not like this
 
     @classmethod
-    def of(cls, words: list[str], doubt: Doubt | None) -> "Ctest":
+    def of(cls, words: list[str], doubt: Unfollowed | None) -> "Ctest":
         """From the arguments of `add_test`."""
         if words[0] != "NAME":
             return cls(unmarked(words[0]), tuple(words[1:]), (), doubt)
@@ -61,7 +61,7 @@ class Ctests:
         return any(test.doubt is None for test in self.named(name)) or None
 
     def set_property(
-        self, names: list[str], key: str, value: str, append: bool, doubt: Doubt | None
+        self, names: list[str], key: str, value: str, append: bool, doubt: Unfollowed | None
     ) -> None:
         if key not in KEPT:
             return
@@ -78,12 +78,12 @@ class Ctests:
                     test = test.having(key, f"{test.get(key)};{value}" if append else value)
                 self.all[place] = test
 
-    def set_tests_properties(self, words: list[str], doubt: Doubt | None) -> None:
+    def set_tests_properties(self, words: list[str], doubt: Unfollowed | None) -> None:
         at = words.index("PROPERTIES")
         for key, value in zip(words[at + 1 :: 2], words[at + 2 :: 2], strict=False):
             self.set_property(words[:at], key, value, False, doubt)
 
-    def set_test_property(self, words: list[str], doubt: Doubt | None) -> None:
+    def set_test_property(self, words: list[str], doubt: Unfollowed | None) -> None:
         """From the arguments of `set_property` after TEST."""
         at = words.index("PROPERTY")
         if "DIRECTORY" in words[:at] or "APPEND_STRING" in words[:at]:

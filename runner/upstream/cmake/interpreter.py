@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from runner.upstream.cmake import conditions, variables
-from runner.upstream.cmake.ctest import Ctest, Ctests, Doubt
+from runner.upstream.cmake.ctest import Ctest, Ctests, Unfollowed
 from runner.upstream.cmake.files import BUILD, LIST, SOURCE, Files, fixed_part, in_tree
-from runner.upstream.cmake.scope import Scope, Variables
+from runner.upstream.cmake.scope import CmakeScope, Variables
 from runner.upstream.cmake.syntax import Command, Malformed, parse
 from runner.upstream.cmake.values import (
     MAYBE,
@@ -50,38 +50,40 @@ class Call(NamedTuple):
 
 
 @dataclass(eq=False)
-class Function:
+class CmakeFunction:
     definition: Command
     calls: dict[tuple[object, ...], Call] = field(default_factory=dict)
 
 
-class Project(Protocol):
+class ProjectState(Protocol):
     """What the folders share."""
 
     files: Files
-    functions: dict[str, Function]
+    functions: dict[str, CmakeFunction]
 
-    def function_for(self, definition: Command) -> Function: ...
+    def function_for(self, definition: Command) -> CmakeFunction: ...
 
     def glob(self, pattern: str, recurse: bool) -> list[str]: ...
 
-    def add_subdirectory(self, folder: str, parent: "Interpreter") -> None: ...
+    def add_subdirectory(self, folder: str, parent: "CmakeInterpreter") -> None: ...
 
 
-class Interpreter:
-    def __init__(self, project: Project, folder: str, scope: Scope, doubt: Doubt | None) -> None:
+class CmakeInterpreter:
+    def __init__(
+        self, project: ProjectState, folder: str, scope: CmakeScope, doubt: Unfollowed | None
+    ) -> None:
         self.project, self.folder, self.scope = project, folder, scope
         self.doubt = doubt  # set while the commands being run may not run at all
         self.path = posixpath.join(folder, LIST)
         self.tests = Ctests()
-        self.unfollowed: dict[Doubt, list[str]] = {}  # each with its arguments
+        self.unfollowed: dict[Unfollowed, list[str]] = {}  # each with its arguments
         self.inputs: set[str] = set()  # see `Project.forget`
         self.used: set[str] = set()  # the names of functions
-        self.defined: dict[str, Function] = {}
+        self.defined: dict[str, CmakeFunction] = {}
         self._steps = 0
         self._side_effects = 0  # counts what a reused call would fail to repeat
         self._jumped: list[Variables] = []  # the states at uncertain jumps
-        self._item_doubts: dict[str, Doubt] = {}
+        self._item_doubts: dict[str, Unfollowed] = {}
 
     def run_file(self, path: str) -> None:
         self._spend(1)
@@ -91,11 +93,11 @@ class Interpreter:
         try:
             text = self.project.files.read(path) if path in self.project.files.paths else None
             if text is None:
-                self.unfollowed[Doubt(path, "")] = []
+                self.unfollowed[Unfollowed(path, "")] = []
             else:
                 self.run_to_return(parse(text))
         except Malformed as error:
-            self.unfollowed[Doubt(path, str(error))] = []
+            self.unfollowed[Unfollowed(path, str(error))] = []
         self.path = outer
 
     def run_to_return(self, commands: Iterable[Command]) -> None:
@@ -129,10 +131,10 @@ class Interpreter:
         if self._steps > MAX_STEPS:
             raise TooComplex
 
-    def _doubt_about(self, command: Command) -> Doubt:
-        return Doubt(self.path, str(command))
+    def _doubt_about(self, command: Command) -> Unfollowed:
+        return Unfollowed(self.path, str(command))
 
-    def _doubt_in(self, command: Command, words: list[str]) -> Doubt | None:
+    def _doubt_in(self, command: Command, words: list[str]) -> Unfollowed | None:
         """Why the command may not run, or not with these arguments."""
         if self.doubt or not is_uncertain("".join(words)):
             return self.doubt
@@ -195,7 +197,7 @@ class Interpreter:
             bodies = [branch.body for branch in possible] + ([] if truth else [()])
             self._run_one_of(bodies, self._doubt_about(possible[0]))
 
-    def _run_one_of(self, bodies: list[tuple[Command, ...]], doubt: Doubt) -> None:
+    def _run_one_of(self, bodies: list[tuple[Command, ...]], doubt: Unfollowed) -> None:
         """Run each from the same state, and go on from what they have in common."""
         scope, before, outer = self.scope, self.scope.variables, self.doubt
         exported, jumped = (scope.for_parent.copy(), scope.for_cache.copy()), len(self._jumped)
@@ -256,7 +258,7 @@ class Interpreter:
         if truth is None:
             raise NotFollowed
 
-    def _iterate(self, loop: Command, doubt: Doubt | None) -> bool:
+    def _iterate(self, loop: Command, doubt: Unfollowed | None) -> bool:
         """Run a loop's body once. Returns whether the loop goes on."""
         self._spend(1)
         try:
@@ -298,7 +300,9 @@ class Interpreter:
             self._call_function(function, words, key)
         self._side_effects += 1
 
-    def _call_function(self, function: Function, words: list[str], key: tuple[object, ...]) -> None:
+    def _call_function(
+        self, function: CmakeFunction, words: list[str], key: tuple[object, ...]
+    ) -> None:
         self._spend(1)
         caller, effects, first = self.scope, self._side_effects, len(self.tests.all)
         self.scope, self.tests.earliest_changed = (own := caller.child()), first
@@ -419,17 +423,17 @@ def _as_listed(path: str, base: str | None) -> str:
     return posixpath.relpath(f"/{path}", f"/{base}")
 
 
-HANDLERS: dict[str, Callable[[Interpreter, Command, list[str]], None]] = {
-    "if": Interpreter._if,
-    "foreach": Interpreter._foreach,
-    "while": Interpreter._while,
-    **dict.fromkeys(("return", "break", "continue"), Interpreter._jump),
-    **dict.fromkeys(("function", "macro"), Interpreter._define),
-    "include": Interpreter._include,
-    "add_subdirectory": Interpreter._add_subdirectory,
-    "file": Interpreter._file,
-    "add_test": Interpreter._add_test,
-    "set_tests_properties": Interpreter._set_tests_properties,
-    "set_property": Interpreter._set_property,
-    "get_test_property": Interpreter._get_test_property,
+HANDLERS: dict[str, Callable[[CmakeInterpreter, Command, list[str]], None]] = {
+    "if": CmakeInterpreter._if,
+    "foreach": CmakeInterpreter._foreach,
+    "while": CmakeInterpreter._while,
+    **dict.fromkeys(("return", "break", "continue"), CmakeInterpreter._jump),
+    **dict.fromkeys(("function", "macro"), CmakeInterpreter._define),
+    "include": CmakeInterpreter._include,
+    "add_subdirectory": CmakeInterpreter._add_subdirectory,
+    "file": CmakeInterpreter._file,
+    "add_test": CmakeInterpreter._add_test,
+    "set_tests_properties": CmakeInterpreter._set_tests_properties,
+    "set_property": CmakeInterpreter._set_property,
+    "get_test_property": CmakeInterpreter._get_test_property,
 }

@@ -7,10 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from runner.upstream.cmake.ctest import Ctest, Doubt
+from runner.upstream.cmake.ctest import Ctest, Unfollowed
 from runner.upstream.cmake.files import BUILD, LIST, SOURCE, Files
-from runner.upstream.cmake.interpreter import Function, Interpreter
-from runner.upstream.cmake.scope import Scope, Variables
+from runner.upstream.cmake.interpreter import CmakeFunction, CmakeInterpreter
+from runner.upstream.cmake.scope import CmakeScope, Variables
 from runner.upstream.cmake.syntax import Command, Malformed, parse
 from runner.upstream.cmake.values import TooComplex
 
@@ -28,7 +28,7 @@ PATHS = {
 class FolderTests:
     folder: str
     tests: list[Ctest]
-    unfollowed: dict[Doubt, list[str]]  # each with its arguments
+    unfollowed: dict[Unfollowed, list[str]]  # each with its arguments
 
 
 @dataclass
@@ -38,11 +38,11 @@ class _Reading:
     folders: dict[str, FolderTests]
     for_parent: Variables
     for_cache: Variables
-    defined: dict[str, Function]
+    defined: dict[str, CmakeFunction]
     inputs: set[str]
     variables: dict[str, str | None]
-    functions: dict[str, Function | None]
-    doubt: Doubt | None
+    functions: dict[str, CmakeFunction | None]
+    doubt: Unfollowed | None
 
 
 class Project:
@@ -54,10 +54,10 @@ class Project:
         is_globbed: Callable[[str], bool] | None = None,
     ) -> None:
         """`varying` matches the variables to take as unknown. `is_globbed` hides other files."""
-        self.files, self.functions = files, dict[str, Function]()
+        self.files, self.functions = files, dict[str, CmakeFunction]()
         self._variables, self._varying, self._is_globbed = PATHS | variables, varying, is_globbed
-        self._interned: dict[Command, Function] = {}
-        self._launchers: dict[str, Function] | None = None
+        self._interned: dict[Command, CmakeFunction] = {}
+        self._launchers: dict[str, CmakeFunction] | None = None
         self._readings: dict[str, _Reading] = {}
         self._folders: dict[str, FolderTests] = {}  # of the reading under way
 
@@ -80,27 +80,27 @@ class Project:
         """By folder. One that nothing has affected is the same object as in the last reading."""
         self._launchers = self._launchers or self._read_launchers()
         self.functions, self._folders = dict(self._launchers), {}
-        top = Interpreter(self, "", Scope(dict(self._variables), self._varying), None)
+        top = CmakeInterpreter(self, "", CmakeScope(dict(self._variables), self._varying), None)
         for root in roots:
             self.add_subdirectory(root, top)
         return self._folders
 
-    def _read_launchers(self) -> dict[str, Function]:
+    def _read_launchers(self) -> dict[str, CmakeFunction]:
         commands = list(parse(STAND_INS.read_text()))
         with suppress(Malformed):
             commands += parse(GENERIC in self.files.paths and self.files.read(GENERIC) or "")
         definitions = (c for c in commands if c.name in ("function", "macro") and c.arguments)
         return {c.arguments[0].source.lower(): self.function_for(c) for c in definitions}
 
-    def function_for(self, definition: Command) -> Function:
+    def function_for(self, definition: Command) -> CmakeFunction:
         """One object for equal definitions, so that its calls are remembered across commits."""
-        return self._interned.setdefault(definition, Function(definition))
+        return self._interned.setdefault(definition, CmakeFunction(definition))
 
     def glob(self, pattern: str, recurse: bool) -> list[str]:
         found = self.files.glob(pattern, recurse)
         return list(filter(self._is_globbed, found)) if self._is_globbed else found
 
-    def add_subdirectory(self, folder: str, parent: Interpreter) -> None:
+    def add_subdirectory(self, folder: str, parent: CmakeInterpreter) -> None:
         if folder in self._folders:  # CMake allows a folder once
             return
         reading = self._readings.get(folder)
@@ -113,7 +113,7 @@ class Project:
         parent.used.update(reading.functions)
         parent.scope.absorb(reading.variables, reading.for_parent, reading.for_cache)
 
-    def _still_holds(self, reading: _Reading, parent: Interpreter) -> bool:
+    def _still_holds(self, reading: _Reading, parent: CmakeInterpreter) -> bool:
         variables, functions = reading.variables, reading.functions
         return (
             reading.doubt == parent.doubt
@@ -122,19 +122,19 @@ class Project:
             and self._folders.keys().isdisjoint(reading.folders)
         )
 
-    def _read_folder(self, folder: str, parent: Interpreter) -> _Reading:
+    def _read_folder(self, folder: str, parent: CmakeInterpreter) -> _Reading:
         functions, earlier, scope = dict(self.functions), set(self._folders), parent.scope.child()
         scope.variables |= {
             "CMAKE_CURRENT_SOURCE_DIR": f"{SOURCE}/{folder}",
             "CMAKE_CURRENT_LIST_DIR": f"{SOURCE}/{folder}",
             "CMAKE_CURRENT_BINARY_DIR": f"{BUILD}/{folder}",
         }
-        own = Interpreter(self, folder, scope, parent.doubt)
+        own = CmakeInterpreter(self, folder, scope, parent.doubt)
         found = self._folders[folder] = FolderTests(folder, own.tests.all, own.unfollowed)
         try:
             own.run_file(own.path)
         except (TooComplex, RecursionError):
-            doubt = Doubt(f"{folder}/{LIST}", "")
+            doubt = Unfollowed(f"{folder}/{LIST}", "")
             found.tests = [test._replace(doubt=doubt) for test in found.tests]
             found.unfollowed[doubt] = []
         return _Reading(

@@ -9,7 +9,7 @@ from runner.upstream.cmake.values import MAX_LENGTH, UNKNOWN, TooComplex, either
 Variables = dict[str, str]
 
 
-class Scope:
+class CmakeScope:
     """Notes which variables are read, since a result can be reused while those stay the same."""
 
     def __init__(self, variables: Variables, varying: re.Pattern[str] | None) -> None:
@@ -19,8 +19,8 @@ class Scope:
         self.for_parent: Variables = {}
         self.for_cache: Variables = {}
 
-    def child(self) -> "Scope":
-        return Scope(self.variables.copy(), self.varying)
+    def child(self) -> "CmakeScope":
+        return CmakeScope(self.variables.copy(), self.varying)
 
     def get(self, name: str) -> str | None:
         self.read.add(name)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
-from runner.upstream.cmake.scope import Scope
+from runner.upstream.cmake.scope import CmakeScope
 from runner.upstream.cmake.values import (
     MAX_LENGTH,
     MAYBE,
@@ -42,7 +42,7 @@ NAME_PARTS: dict[str, Callable[[str], str]] = {
 }
 
 
-def set_(scope: Scope, words: list[str]) -> None:
+def set_(scope: CmakeScope, words: list[str]) -> None:
     match words:
         case [name, *values, "PARENT_SCOPE"]:
             scope.for_parent[name] = ";".join(values)
@@ -56,15 +56,15 @@ def set_(scope: Scope, words: list[str]) -> None:
             scope.assign(*words)
 
 
-def unset(scope: Scope, words: list[str]) -> None:
+def unset(scope: CmakeScope, words: list[str]) -> None:
     set_(scope, [word for word in words if word != "CACHE"])
 
 
-def option(scope: Scope, words: list[str]) -> None:
+def option(scope: CmakeScope, words: list[str]) -> None:
     set_(scope, [words[0], *words[2:3], "CACHE"])
 
 
-def list_(scope: Scope, words: list[str]) -> None:
+def list_(scope: CmakeScope, words: list[str]) -> None:
     action, name, *rest = words
     value = scope.get(name) or ""
     if action == "REMOVE_ITEM":
@@ -91,7 +91,7 @@ def _without(value: str, removed: list[str]) -> str:
     return text[1:-1]
 
 
-def _change_list(scope: Scope, name: str, old: list[str], words: list[str]) -> None:
+def _change_list(scope: CmakeScope, name: str, old: list[str], words: list[str]) -> None:
     match words:
         case ["PREPEND", *new]:
             scope.assign(name, *new, *old)
@@ -123,7 +123,7 @@ def _filtered(old: list[str], regex: str, keep: bool) -> list[str]:
     return [item for item in old if UNKNOWN in item or bool(pattern.search(unmarked(item))) == keep]
 
 
-def string(scope: Scope, words: list[str]) -> None:
+def string(scope: CmakeScope, words: list[str]) -> None:
     match words:
         case ["REPLACE", old, new, output, *inputs]:
             text = "".join(inputs)
@@ -149,7 +149,7 @@ def string(scope: Scope, words: list[str]) -> None:
             raise NotFollowed
 
 
-def _matches(scope: Scope, regex: str, text: str, every: bool) -> list[str]:
+def _matches(scope: CmakeScope, regex: str, text: str, every: bool) -> list[str]:
     if is_uncertain(text) or not (pattern := pattern_for(regex, text)):
         return [UNKNOWN]
     matches = list(pattern.finditer(text))[: None if every else 1]
@@ -170,7 +170,7 @@ def _check_growth(count: int, new: str) -> None:
         raise TooComplex
 
 
-def math(scope: Scope, words: list[str]) -> None:
+def math(scope: CmakeScope, words: list[str]) -> None:
     _, output, expression, *_ = words
     try:
         value = str(_number(ast.parse(expression.strip(), mode="eval").body))
@@ -190,13 +190,13 @@ def _number(node: ast.expr) -> Any:
     raise ValueError
 
 
-def get_filename_component(scope: Scope, words: list[str]) -> None:
+def get_filename_component(scope: CmakeScope, words: list[str]) -> None:
     output, path, part, *_ = words
     is_known = part in NAME_PARTS and not is_uncertain(path)
     scope.assign(output, NAME_PARTS[part](path) if is_known else UNKNOWN)
 
 
-def cmake_parse_arguments(scope: Scope, words: list[str]) -> None:
+def cmake_parse_arguments(scope: CmakeScope, words: list[str]) -> None:
     if words[0] == "PARSE_ARGV":
         words = [*words[2:6], *scope.items("ARGV")[int(words[1]) :]]
     prefix, *declared = words[:4]
@@ -216,18 +216,18 @@ def cmake_parse_arguments(scope: Scope, words: list[str]) -> None:
         scope.assign(f"{prefix}_{key}", "TRUE" if key in given else "FALSE")
 
 
-def execute_process(scope: Scope, words: list[str]) -> None:
+def execute_process(scope: CmakeScope, words: list[str]) -> None:
     for keyword, name in pairwise(words):
         if keyword.endswith("_VARIABLE"):
             scope.assign(name, UNKNOWN)
 
 
-def find_package(scope: Scope, words: list[str]) -> None:
+def find_package(scope: CmakeScope, words: list[str]) -> None:
     for name in (words[0], words[0].upper()):
         scope.assign(f"{name}_FOUND", UNKNOWN)
 
 
-def _unknown_output(position: int) -> Callable[[Scope, list[str]], None]:
+def _unknown_output(position: int) -> Callable[[CmakeScope, list[str]], None]:
     return lambda scope, words: scope.assign(words[position], UNKNOWN)
 
 
@@ -235,7 +235,7 @@ ASKS_THE_HOST = """
     find_file find_library find_path find_program get_cmake_property get_directory_property
     get_property get_source_file_property get_target_property try_compile try_run
 """
-COMMANDS: dict[str, Callable[[Scope, list[str]], None]] = {
+COMMANDS: dict[str, Callable[[CmakeScope, list[str]], None]] = {
     "set": set_,
     "unset": unset,
     "option": option,
