@@ -59,6 +59,7 @@ def all_chores() -> list[Chore]:
         Chore(disagreements.settle, 30, patience=900),
         Chore(pulls.advance_checks, 1, patience=900),
         Chore(pulls.check_pushes, 1, patience=NETWORK),
+        Chore(pulls.follow_branches, 5, patience=900),
         Chore(pulls.poll_github, 1, patience=900),
         Chore(pulls.take_hints, 1, patience=NETWORK),
         Chore(pulls.post_to_github, 1, patience=900),

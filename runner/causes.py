@@ -69,9 +69,13 @@ def of_error(
     return f"{text} ({where})" if where else text
 
 
-def _point(message: str) -> str:
+def point_of(message: str) -> str:
     points = POINT.findall(message)
-    text = "".join(points[-1]) if points else _opening(message)
+    return "".join(points[-1]) if points else _opening(message)
+
+
+def _point(message: str) -> str:
+    text = point_of(message)
     for pattern, replacement in PARTICULARS:
         text = pattern.sub(replacement, text[: MAX_MESSAGE * 5])
     return text.strip()[:MAX_MESSAGE]

@@ -5,12 +5,12 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
 from dashboard.api.common import Fields, Page, Paged, Text, current_repository
-from dashboard.pulls import manual, pushes, queries
+from dashboard.pulls import accepting, manual, pushes, queries
 from dashboard.pulls.models import Check, Pull
 from dashboard.pulls.verdicts import Effect
 from dashboard.web.access import actor
 from dashboard.web.forms.errors import cleaned
-from dashboard.web.forms.pulls import CheckForm, MergedBaseForm, MoreTestsForm
+from dashboard.web.forms.pulls import AcceptForm, CheckForm, MergedBaseForm, MoreTestsForm
 
 router = Router(tags=["Pull requests"])
 
@@ -26,6 +26,8 @@ class CheckOut(Schema):
     verdict: str
     sentence: str
     problem: str
+    accepted_by: str = Field(description="Who let a verdict short of success stand.")
+    accepted_reason: str
     created_at: datetime
     finished_at: datetime | None
 
@@ -39,6 +41,7 @@ class CheckDetail(CheckOut):
     wheel_origin: Check.WheelOrigin
     wheel_commit: str = Field(description="What the head's wheel was built from, if not the head.")
     gaps: list[tuple[str, str]] = Field(description="What was not tested, and what that is about.")
+    remedies: list[str] = Field(description="What would complete it.")
     tolerances: list[Fields]
 
     @staticmethod
@@ -101,13 +104,31 @@ def get_check(request: HttpRequest, check: int) -> Check:
 @router.post("/checks/{int:check}/again", response=CheckDetail)
 def check_again(request: HttpRequest, check: int, asked: MoreTests) -> Check:
     data = cleaned(MoreTestsForm({"tests": "\n".join(asked.tests)}))
-    return pushes.again(check_of(check), data["tests"], actor(request))
+    return manual.run_again(check_of(check), data["tests"], actor(request))
 
 
 @router.post("/checks/{int:check}/approve", response=CheckDetail)
 def approve_check(request: HttpRequest, check: int) -> Check:
     """Let its exact commit run, though it may be a stranger's code."""
     pushes.approve(check_of(check), actor(request).username)
+    return check_of(check)
+
+
+class Acceptance(Schema):
+    reason: Text
+
+
+@router.post("/checks/{int:check}/accept", response=CheckDetail)
+def accept_check(request: HttpRequest, check: int, asked: Acceptance) -> Check:
+    """Let a verdict of `needs_review` or `incomplete` stand, for this exact commit."""
+    data = cleaned(AcceptForm({"reason": asked.reason}))
+    accepting.accept(check_of(check), actor(request).username, data["reason"])
+    return check_of(check)
+
+
+@router.delete("/checks/{int:check}/accept", response=CheckDetail)
+def withdraw_acceptance(request: HttpRequest, check: int) -> Check:
+    accepting.withdraw(check_of(check), actor(request).username)
     return check_of(check)
 
 
@@ -130,6 +151,8 @@ class FindingOut(Schema):
     change: str
     verdict: str
     detail: str
+    error: str = Field(description="As it was raised at the head, or else at the base.")
+    hunks: list[int] = Field(description="The numbers of the check's hunks that are behind it.")
     base_state: str
     head_state: str
     base_result_id: int | None
@@ -144,6 +167,17 @@ class OfChange(Paged):
 def list_findings(request: HttpRequest, check: int, asked: Query[OfChange]) -> Fields:
     findings = check_of(check).findings.all()
     return asked.of(findings.filter(change=asked.change) if asked.change else findings)
+
+
+class HunkOut(Schema):
+    number: int
+    path: str
+    lines: list[tuple[str, int, str]] = Field(description="The sign, number and text of each.")
+
+
+@router.get("/checks/{int:check}/hunks", response=Page[HunkOut])
+def list_hunks(request: HttpRequest, check: int, asked: Query[Paged]) -> Fields:
+    return asked.of(check_of(check).hunks.all())
 
 
 class PickOut(Schema):

@@ -4,7 +4,12 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-TYPED_NUMBER = re.compile(r"(?:https?://\S+/pull/|PR ?#?|#)?([1-9]\d{0,6})(?:[/?#]\S*)?", re.I)
+TYPED_NUMBER = re.compile(r"(?:PR ?#?|#)?(?P<number>[1-9]\d{0,6})", re.I)
+ADDRESS = re.compile(
+    r"(?:https?://[^/\s]+|[\w.-]*github\.com)/(?P<repository>\S+?)"
+    r"/pull/(?P<number>[1-9]\d{0,6})(?:[/?#]\S*)?",
+    re.I,
+)
 SQUASHED = re.compile(r"\(\s*#(\d{1,9})\s*\)\.?\s*$", re.ASCII)
 MERGED = re.compile(r"Merge pull request #(\d{1,9})\b", re.ASCII)
 MENTIONED = re.compile(r"(?:#|\bPR ?)(\d{1,9})\b", re.ASCII | re.I)
@@ -50,5 +55,12 @@ def series_key(name: str) -> str:
 
 
 def pull_number(typed: str) -> int | None:
-    match = TYPED_NUMBER.fullmatch(unicodedata.normalize("NFKC", typed).strip())
-    return int(match[1]) if match else None
+    text = unicodedata.normalize("NFKC", typed).strip()
+    match = TYPED_NUMBER.fullmatch(text) or ADDRESS.fullmatch(text)
+    return int(match["number"]) if match else None
+
+
+def pull_repository(typed: str) -> str:
+    """The owner and the name in a pull request's address. Empty for anything else."""
+    match = ADDRESS.fullmatch(unicodedata.normalize("NFKC", typed).strip())
+    return match["repository"] if match else ""

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from dashboard.catalog.models import Test
 from dashboard.grouping import grouped
-from dashboard.pulls import wordings
+from dashboard.pulls import errors, wordings
 from dashboard.pulls.judging import TestAtCommit
 from dashboard.runs.models import Collection, Job, Result
 from dashboard.runs.results.cells import all_places, complete_places
@@ -20,7 +20,9 @@ class FileAtCommit:
     """A file's tests at one commit. The defaults describe a file that does not exist there."""
 
     known: bool = True  # whether we know which tests it has
+    status: str = ""  # of its collection
     import_error: str = ""
+    traceback: str = ""  # of that error
     job_problem: str = ""  # why its job did not finish
     tests: dict[Case, dict[str, TestAtCommit]] = field(default_factory=dict)  # then by mode
 
@@ -32,17 +34,18 @@ class FileAtCommit:
         if collection is None:
             return cls(known=False, job_problem=problem_of(job))
         if collection.status == Collection.Status.IMPORT_ERROR:
-            return cls(known=False, import_error=collection.cause or wordings.SOME_ERROR())
+            error = errors.headline(collection.traceback, collection.cause) or wordings.SOME_ERROR()
+            return cls(known=False, import_error=error, traceback=collection.traceback)
         measured = measured_tests(job)
         tests = {
             (test.class_name, test.case): measured.get(test.id, {})
             for test in Test.objects.filter(id__in=list(collection.variants))
         }
-        return cls(job_problem=problem_of(job), tests=tests)
+        return cls(status=collection.status, job_problem=problem_of(job), tests=tests)
 
     def test(self, case: Case, mode: str) -> TestAtCommit:
         if self.import_error:
-            return TestAtCommit("import_error", self.import_error)
+            return TestAtCommit("import_error", self.import_error, traceback=self.traceback)
         if self.known and case not in self.tests:
             return TestAtCommit("absent")
         unknown = TestAtCommit("unknown", self.job_problem or wordings.NOT_RUN(), State.NOT_RUN)
@@ -66,9 +69,11 @@ def measured_tests(job: Job) -> dict[int, dict[str, TestAtCommit]]:
             commit__sha=job.run.commit.sha,
             environment=job.run.environment_id,
         )
-        .defer("other_attempts", "traceback", "log")
+        .defer("other_attempts", "log")
     )
     counted = [result for result in results if (result.test_id, result.mode) in places]
+    for result in counted:  # never saved: the findings quote it
+        result.cause = errors.headline(result.traceback, result.cause)
     return {test: by_mode(own) for test, own in grouped(counted, lambda r: r.test_id).items()}
 
 
@@ -80,6 +85,7 @@ def by_mode(results: list[Result]) -> dict[str, TestAtCommit]:
             "ran",
             state=decision.state,
             result=decision.result,
+            traceback=decision.result.traceback,
             variants={result.variant: result for result in seed_0_last if result.mode == mode},
         )
         for mode, decision in decide(results).items()

@@ -10,6 +10,7 @@ from dashboard.catalog.git import GitError
 from dashboard.catalog.models import Repository
 from dashboard.catalog.names import TestName
 from dashboard.pulls import merges, picking, wordings
+from dashboard.pulls.added_tests import TestsAtCommit, selects
 from dashboard.pulls.diffs import Diff
 from dashboard.pulls.merges import OWN_WHEEL, HeadWheel
 from dashboard.pulls.models import Check, Pick
@@ -17,7 +18,7 @@ from dashboard.runs.models import Environment, Job, Run
 from dashboard.runs.modes import all_modes
 from dashboard.runs.planning import overlays
 from dashboard.runs.planning.starting import MAX_FILES, specs_for_names, start_run
-from runner import JobSpec, Mode, SetupError
+from runner import JobSpec, Mode, Selector, SetupError
 from runner.worker.overlays import NeedsBuild
 
 ASKED_FOR = wordings.ASKED_FOR()
@@ -50,6 +51,7 @@ def plan(
     head = repository.git.resolve(head)
     tested = merges.merge(repository, wheel.merged_base, head) if wheel.merged_base else head
     base = merge_base(repository, wheel.merged_base or base, tested)
+    TestsAtCommit(repository, tested).verify(more_tests)
     with Diff.between(repository.git, base, tested) as diff:
         changes, reasons = diff.source_changes(), picking.pick(diff)
         named = specs_for_names(map(TestName.parse, more_tests), diff.after, modes)
@@ -78,8 +80,12 @@ def plan(
 
 
 def only_named(check: Check, picks: list[Pick]) -> list[Pick]:
+    """Of a file that is named with a class or a test, only that runs."""
     check.left_out = [pick.path for pick in picks if ASKED_FOR not in pick.reasons]
-    return [pick for pick in picks if ASKED_FOR in pick.reasons]
+    named = {pick.path: pick for pick in picks if ASKED_FOR in pick.reasons}
+    for spec in specs_for_names(map(TestName.parse, check.more_tests), named, []):
+        named[spec.file].selectors = [selector.model_dump() for selector in spec.selectors]
+    return list(named.values())
 
 
 @transaction.atomic
@@ -176,7 +182,7 @@ def start_commit_run(
     origin: Run.Origin,
 ) -> Run | None:
     specs = [
-        JobSpec.model_validate(dict(template) | {"file": path, "selectors": pick.selectors})
+        template.model_copy(update={"file": path, "selectors": selectors(check, pick, role)})
         for path, pick in picks.items()
     ]
     if not specs:
@@ -193,7 +199,19 @@ def start_commit_run(
         wheel=build.wheel,
         notes=[build.why_untested] if build.why_untested else [],
         untrusted=role == "head" and bool(check.pull and check.pull.is_fork),
+        approves=False,
     )
+
+
+def selectors(check: Check, pick: Pick, role: Literal["base", "head"]) -> list[Selector]:
+    """The base also runs a renamed test under its old name."""
+    named = list(map(Selector.model_validate, pick.selectors))
+    return named + [
+        Selector(class_name=edit.was[1], case=edit.was[2])
+        for edit in (check.source_changes.edits if named and role == "base" else ())
+        if edit.was and edit.was[1:] != edit.test[1:] and edit.test[0] == pick.path
+        if any(selects(selector, edit.test[1:]) for selector in named)
+    ]
 
 
 def jobs_of(run: Run | None) -> dict[str, int]:

@@ -7,7 +7,7 @@ from django.conf import settings
 from filelock import FileLock
 
 from dashboard.catalog.models import Repository
-from dashboard.pulls import following, pushes, setbacks
+from dashboard.pulls import branches, following, pushes, setbacks
 from dashboard.pulls.github import client, hints, posting, syncing
 from dashboard.pulls.github.errors import RateLimited
 
@@ -17,6 +17,11 @@ PLANS_AT_A_TIME = 5
 def advance_checks() -> None:
     if repository := Repository.objects.current():
         pushes.advance_all(repository)
+
+
+def follow_branches() -> None:
+    if repository := Repository.objects.current():
+        branches.follow_all(repository)
 
 
 def look_for_wheels() -> None:

@@ -1,11 +1,14 @@
 """Turns a check's results into findings and a verdict."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from django.db import transaction
 from django.utils import timezone
 
-from dashboard.pulls import wordings
+from dashboard.catalog.names import TestName
+from dashboard.pulls import accepting, errors, wordings
+from dashboard.pulls.added_tests import selects
 from dashboard.pulls.base_and_head import Case, FileAtCommit
 from dashboard.pulls.diffs import EditedTest, Name, SourceChanges
 from dashboard.pulls.judging import Judgement, SourceFacts, TestAtCommit, judge, not_blamed
@@ -15,8 +18,6 @@ from dashboard.pulls.verdicts import RANKS, Effect, Verdict
 from dashboard.runs.states import State
 from runner import Selector
 from runner.messages import listing
-
-Gap = tuple[str, str]  # what was not tested, and the names that it concerns
 
 NOT_EXECUTED = (State.SKIPPED, State.UNAVAILABLE)
 MAX_NAMED = 5
@@ -29,26 +30,41 @@ BY_URGENCY = [
 ]
 
 
+class Gap(NamedTuple):
+    what: str  # was not tested
+    remedy: str  # what would test it
+
+
 def conclude(check: Check) -> None:
     review = Review(check, check.source_changes)
     for pick in check.picks.select_related(*JOBS):
         review.add(pick)
-    gaps = review.gaps()
+    untested = review.gaps()
+    gaps = [(gap.what, some_of(names)) for gap, names in untested.items()]
+    remedies = [*(gap.remedy for gap in untested), *review.remedies]
     verdicts = {finding.verdict for finding in review.findings}
     if gaps:
         verdicts.add(Verdict.INCOMPLETE)
     if any(edit.is_loosened for edit in review.changes.tolerances):
         verdicts.add(Verdict.NEEDS_REVIEW)
     verdict = next((each for each in Verdict if each in verdicts), Verdict.SUCCESS)
+    sentence = verdict_sentence(verdict, review.findings, gaps)
+    if review.changes.only_comments and not (review.findings or gaps):
+        sentence = wordings.ONLY_COMMENTS()
     with transaction.atomic():
         if Check.objects.filter(id=check.id, status=Check.Status.RUNNING).update(
             status=Check.Status.FINISHED,
             verdict=verdict,
-            sentence=verdict_sentence(verdict, review.findings, gaps),
+            sentence=sentence,
             gaps=gaps,
+            remedies=list(dict.fromkeys(remedies)),
+            problem="",
             finished_at=timezone.now(),
         ):
             Finding.objects.bulk_create(review.findings, batch_size=1000)
+            check.verdict = verdict
+            check.gaps = gaps
+            accepting.carry_over(check)
     check.refresh_from_db()
     check.head.repository.touch()
 
@@ -60,7 +76,8 @@ class Review:
     check: Check
     changes: SourceChanges
     findings: list[Finding] = field(default_factory=list)
-    untested: dict[str, list[str]] = field(default_factory=dict)  # names, by sentence
+    untested: dict[Gap, list[str]] = field(default_factory=dict)  # with the names of what it is
+    remedies: list[str] = field(default_factory=list)  # for the findings that are incomplete
     executed: bool = False  # whether any test ran, at the base or at the head
 
     def __post_init__(self) -> None:
@@ -68,6 +85,7 @@ class Review:
         loosened = (change for change in self.changes.tolerances if change.is_loosened)
         self.loosened = {test: str(change) for change in loosened for test in change.tests}
         self.renamed = {e.was for e in self.changes.edits if e.was and e.was != e.test}
+        self.named = [(line, TestName.parse(line)) for line in self.check.more_tests]
         self.bases = {pick.base_path: pick for pick in self.check.picks.exclude(base_path="")}
 
     def add(self, pick: Pick) -> None:
@@ -79,10 +97,14 @@ class Review:
             name[1:] for name in self.renamed if name[0] == pick.base_path and head.known
         }
         for case in sorted({*head.tests, *base.tests.keys() - renamed_away}):
-            if not selectors or any(
-                s.class_name == case[0] and s.case in (None, case[1]) for s in selectors
-            ):
+            if not selectors or any(selects(selector, case) for selector in selectors):
                 self.add_test(pick, case, base, head)
+            elif pick.reasons != [wordings.ASKED_FOR()]:
+                self.add_gap(Gap(wordings.LEFT_OUT(), wordings.RUN_THE_REST()), pick.path)
+        for line, name in self.named if head.status == "ok" else ():
+            selector = name.selector if name.path == pick.path else None
+            if selector and not any(selects(selector, case) for case in head.tests):
+                self.add_gap(Gap(wordings.NAMES_UNMATCHED(), wordings.CORRECT_NAMES()), line)
 
     def builds_differ(self, pick: Pick) -> bool:
         """Whether the builds may differ by more than this change."""
@@ -97,14 +119,14 @@ class Review:
             judgement = Judgement(Effect.NEW_FAILURE, Verdict.FAILURE, detail)
             if self.builds_differ(pick):
                 judgement = not_blamed(judgement)
-            old, new = TestAtCommit("absent"), TestAtCommit("import_error")
+            old, new = TestAtCommit("absent"), head.test(("", ""), "")
             for mode in self.check.modes:
                 self.add_finding((pick.path, "", ""), mode, judgement, old, new)
         else:
             why = head.import_error or head.job_problem or base.import_error or base.job_problem
-            self.add_gap(
-                wordings.FILES_UNKNOWN(), wordings.FILE_AND_CAUSE(path=pick.path, cause=why)
-            )
+            remedy = wordings.MAKE_IT_IMPORT() if base.import_error else wordings.RUN_AGAIN()
+            about = wordings.FILE_AND_CAUSE(path=pick.path, cause=why)
+            self.add_gap(Gap(wordings.FILES_UNKNOWN(), remedy), about)
 
     def add_test(self, pick: Pick, case: Case, base: FileAtCommit, head: FileAtCommit) -> None:
         name = (pick.path, *case)
@@ -113,7 +135,11 @@ class Review:
             old_case = edit.was[1:]
             if edit.was[0] != pick.base_path and edit.was[0] in self.bases:
                 base = FileAtCommit.of(self.bases[edit.was[0]].base_job)
-        source = SourceFacts(bool(edit and edit.fewer_checks), self.loosened.get(name, ""))
+        source = SourceFacts(
+            bool(edit and edit.fewer_checks),
+            self.loosened.get(name, ""),
+            how_turned_off(edit, base, head),
+        )
         at_head = {mode: head.test(case, mode) for mode in self.check.modes}
         for mode, new in at_head.items():
             old = base.test(old_case, mode)
@@ -121,22 +147,28 @@ class Review:
             if self.builds_differ(pick):
                 judgement = not_blamed(judgement)
             self.add_finding(name, mode, judgement, old, new)
-            if new.state == State.UNAVAILABLE and new.enabled:
-                self.add_gap(wordings.MODE_UNAVAILABLE(mode=mode), "::".join(name))
+            if new.state == State.UNAVAILABLE and new.enabled and not self.changes.only_comments:
+                remedy = wordings.USE_BUILD_WITH_MODE(mode=mode)
+                self.add_gap(Gap(wordings.MODE_UNAVAILABLE(mode=mode), remedy), "::".join(name))
         states = [new.state for new in at_head.values() if new.state != State.NOT_APPLICABLE]
         is_idle = bool(states) and all(state in NOT_EXECUTED for state in states)
+        is_idle |= head.status == "not_applicable"  # only another kind of build runs the file
         was_idle = not any(
             base.test(old_case, mode).state not in ("", *NOT_EXECUTED, State.NOT_APPLICABLE)
             for mode in at_head
         )
         self.executed |= not (is_idle and was_idle)
         if is_idle and was_idle and edit and edit.is_edited:
-            self.add_gap(wordings.EDITED_DO_NOT_RUN(), "::".join(name))
+            gap = Gap(wordings.EDITED_DO_NOT_RUN(), wordings.USE_OTHER_PLATFORM())
+            self.add_gap(gap, "::".join(name))
 
     def add_finding(
         self, name: Name, mode: str, judgement: Judgement, old: TestAtCommit, new: TestAtCommit
     ) -> None:
         change, verdict, detail = judgement
+        if verdict == Verdict.INCOMPLETE and (remedy := remedy_for(mode, change, old, new)):
+            self.remedies.append(remedy)
+        traceback = (new.traceback or old.traceback) if change != Effect.UNCHANGED else ""
         self.findings.append(
             Finding(
                 of_check=self.check,
@@ -148,6 +180,7 @@ class Review:
                 verdict=verdict,
                 rank=RANKS[verdict] * 100 + BY_URGENCY.index(change),
                 detail=detail,
+                error=errors.excerpt(traceback),
                 base_state=stored_state(old),
                 head_state=stored_state(new),
                 base_result=old.result,
@@ -155,27 +188,47 @@ class Review:
             )
         )
 
-    def add_gap(self, sentence: str, what: str) -> None:
-        self.untested.setdefault(sentence, []).append(what)
+    def add_gap(self, gap: Gap, name: str) -> None:
+        self.untested.setdefault(gap, []).append(name)
 
-    def gaps(self) -> list[Gap]:
-        found: dict[str, list[str]] = dict(self.untested)
-        source = self.changes.source
+    def gaps(self) -> dict[Gap, list[str]]:
+        found, source = dict(self.untested), self.changes.source
         if "head" in self.check.unbuilt:
-            found = {wordings.SOURCE_UNTESTED(): source, **found}
+            found = {Gap(wordings.SOURCE_UNTESTED(), wordings.GIVE_WHEELS()): source, **found}
         elif self.check.unbuilt:
-            found[wordings.BASE_UNBUILT()] = source
-        elif source and not self.findings:
-            found[wordings.NONE_PICKED()] = source
+            found[Gap(wordings.BASE_UNBUILT(), wordings.GIVE_WHEELS())] = source
+        if source and not self.findings and not self.untested:
+            found[Gap(wordings.NONE_PICKED(), wordings.ADD_TESTS())] = source
         if self.check.wheel_origin == Check.WheelOrigin.UNKNOWN:
-            found = {wordings.MERGE_UNKNOWN(): [], **found}
+            found = {Gap(wordings.MERGE_UNKNOWN(), wordings.NAME_MERGED_BASE()): [], **found}
         if self.check.left_out:
-            found[wordings.LEFT_OUT()] = self.check.left_out
+            gap = Gap(wordings.LEFT_OUT(), wordings.RUN_THE_REST())
+            found[gap] = [*found.get(gap, []), *self.check.left_out]
         if self.changes.native_tests:
-            found[wordings.NATIVE_TESTS()] = self.changes.native_tests
+            found[Gap(wordings.NATIVE_TESTS(), wordings.RUN_NATIVE())] = self.changes.native_tests
         if any(finding.class_name for finding in self.findings) and not self.executed and not found:
-            found[wordings.NONE_RUNS()] = []
-        return [(sentence, some_of(names)) for sentence, names in found.items()]
+            is_harmless = all(finding.verdict == Verdict.SUCCESS for finding in self.findings)
+            if is_harmless and not self.changes.only_comments:
+                found[Gap(wordings.NONE_RUNS(), wordings.USE_OTHER_PLATFORM())] = []
+        return found
+
+
+def how_turned_off(edit: EditedTest | None, base: FileAtCommit, head: FileAtCommit) -> str:
+    if head.status == "skipped" and base.status != "skipped":
+        return wordings.MODULE_SKIPPED()
+    return wordings.UNREGISTERED() if edit and edit.unregistered else ""
+
+
+def remedy_for(mode: str, change: Effect, old: TestAtCommit, new: TestAtCommit) -> str:
+    """Empty where the builds differ, since that is a gap with its own remedy."""
+    if change == Effect.FLAKY:
+        return wordings.STEADY_THE_TEST()
+    if "unknown" in (old.kind, new.kind):
+        return wordings.RUN_AGAIN()
+    if old.kind == "import_error":
+        return wordings.MAKE_IT_IMPORT()
+    is_unavailable = State.UNAVAILABLE in (old.state, new.state)
+    return wordings.USE_BUILD_WITH_MODE(mode=mode) if is_unavailable else ""
 
 
 def stored_state(test: TestAtCommit) -> str:
@@ -183,5 +236,6 @@ def stored_state(test: TestAtCommit) -> str:
 
 
 def some_of(names: list[str]) -> str:
+    names = list(dict.fromkeys(names))
     first, more = listing(names[:MAX_NAMED]), len(names) - MAX_NAMED
     return wordings.AND_MORE(names=first, number=f"{more:,}") if more > 0 else first

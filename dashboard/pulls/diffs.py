@@ -15,7 +15,7 @@ from dashboard.history import objects
 from dashboard.history.source import reader
 from dashboard.history.source.links import TestDifference
 from dashboard.history.source.tree import ROOTS, Tree, is_test_file
-from dashboard.pulls import wordings
+from dashboard.pulls import comments, wordings
 
 Name = tuple[str, str, str]  # file, class and case
 
@@ -32,6 +32,7 @@ class EditedTest(BaseModel):
     was: Name | None  # None if it is new
     is_edited: bool
     fewer_checks: bool
+    unregistered: bool = False  # CMake ran its file on a CPU or a GPU build, and now on neither
 
 
 class ToleranceEdit(BaseModel):
@@ -56,6 +57,7 @@ class SourceChanges(BaseModel):
     moves: dict[str, str]  # from the new path to the old
     edits: list[EditedTest]
     tolerances: list[ToleranceEdit]
+    only_comments: bool = False  # it changes nothing but comments, docstrings and layout
 
 
 def is_test_code(path: str) -> bool:
@@ -85,7 +87,30 @@ class Diff:
 
     @cached_property
     def paths(self) -> list[str]:
+        """The files whose change can matter."""
+        return [p for p in self.all_paths if not self.has_same_code(p) or self.reads_itself(p)]
+
+    @cached_property
+    def all_paths(self) -> list[str]:
         return sorted(filter(None, self.git.changed_paths(self.base, self.head)))
+
+    @cached_property
+    def uncommented(self) -> comments.UncommentedBlobs:
+        old, new = ({*map(files.get, self.all_paths)} for files in (self.before, self.after))
+        return comments.UncommentedBlobs(self.blobs, {blob for blob in old ^ new if blob})
+
+    def has_same_code(self, path: str) -> bool:
+        if path in self.before and path in self.after:
+            old, new = (self.uncommented.read(files[path]) for files in (self.before, self.after))
+            return new is not None and old == new
+        if not (path.isprintable() and comments.reader_of(path)):
+            return False
+        old, new = (self.blobs.read(f"{sha}:{path}") for sha in (self.base, self.head))
+        return old is not None and new is not None and comments.is_same_code(path, old, new)
+
+    def reads_itself(self, path: str) -> bool:
+        source = self.blobs.read(self.after[path]) if path in self.after else None
+        return bool(source and is_test_code(path) and comments.READS_ITS_SOURCE.search(source))
 
     @cached_property
     def before(self) -> dict[str, str]:
@@ -136,7 +161,7 @@ class Diff:
         """The changes to tests whose file was edited, or is now launched differently."""
         entries = objects.entries_at(self.git, self.base)
         unparsed: dict[str, list[str]] = {entry.path: [] for entry in entries}
-        walk = reader.Reader(Tree(self.blobs, {}), unparsed)
+        walk = reader.Reader(Tree(self.uncommented, {}), unparsed)
         walk.start_at(entries)
         return walk.advance(objects.differences(self.git, self.base, [self.head])[self.head])
 
@@ -151,6 +176,7 @@ class Diff:
             source=list(filter(is_source, self.paths)),
             native_tests=[p for p in self.paths if p.startswith("test/cpp/")],
             moves=self.tests.moves,
+            only_comments=bool(self.all_paths) and all(map(self.has_same_code, self.all_paths)),
             edits=list(filter(None, map(edit_of, self.tests.tests))),
             tolerances=sorted(tolerances, key=lambda change: not change.is_loosened),
         )
@@ -167,6 +193,7 @@ def edit_of(difference: TestDifference) -> EditedTest | None:
         was=was,
         is_edited=difference.edited or not was,
         fewer_checks=difference.fewer_checks,
+        unregistered=bool(before and after.modes.left_out and not before.modes.left_out),
     )
 
 

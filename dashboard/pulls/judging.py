@@ -39,6 +39,7 @@ class TestAtCommit:
     why: str = ""  # why it is unknown, or fails to import
     state: str = ""
     result: Result | None = None  # the one that explains the state
+    traceback: str = ""
     variants: dict[str, Result] = field(default_factory=dict)  # each variant's latest result
 
     @property
@@ -60,6 +61,7 @@ class SourceFacts:
 
     fewer_checks: bool = False
     loosened: str = ""
+    turned_off: str = ""  # how its whole file was turned off
 
 
 class Judgement(NamedTuple):
@@ -100,8 +102,9 @@ def explain(test: TestAtCommit) -> str:
 
 def outcome_change(base: TestAtCommit, head: TestAtCommit) -> Judgement | None:
     """The judgement of a test that fails, is new, or lacks a result. None for any other."""
-    fails = head.fails or head.kind == "import_error"
-    counts = bool(base.enabled if head.kind == "import_error" else head.enabled)
+    if head.kind == "import_error" and base.kind in ("ran", "absent"):  # whatever its tests did
+        return Judgement(Effect.NEW_FAILURE, Verdict.FAILURE, explain(head))
+    fails, counts = head.fails or head.kind == "import_error", bool(head.enabled)
     if base.state == State.FLAKY:
         in_doubt = (fails and counts) or head.kind == "unknown"
         verdict = Verdict.INCOMPLETE if in_doubt else Verdict.SUCCESS
@@ -159,7 +162,10 @@ def weakenings(
     if not base.kind == head.kind == "ran":
         return
     found: list[tuple[Effect | None, str]] = []
-    if lost := base.enabled - head.enabled:
+    if source.turned_off:
+        effect = Effect.SKIPPED if head.state == State.SKIPPED else Effect.OPTED_OUT
+        found += [(effect, source.turned_off)] if base.enabled else []
+    elif lost := base.enabled - head.enabled:
         partly = wordings.VARIANTS_DROPPED(variants=", ".join(sorted(lost)))
         found.append((Effect.OPTED_OUT, partly if head.enabled else wordings.MODE_DROPPED()))
     counted = head.enabled or head.variants

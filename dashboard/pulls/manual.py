@@ -1,53 +1,96 @@
 """A check that a person asks for on the site, by a pull request's number or by a branch."""
 
+import re
 from contextlib import suppress
+from typing import Any, NamedTuple
 
+from django.conf import settings
 from django.contrib.auth.models import User
 
 from dashboard.catalog.models import Repository
 from dashboard.history.models import HistoryStep
-from dashboard.history.subjects import pull_number
-from dashboard.pulls import fetching, pushes, wordings
+from dashboard.history.subjects import pull_number, pull_repository
+from dashboard.pulls import branches, fetching, pushes, wordings
 from dashboard.pulls.github import client, syncing
 from dashboard.pulls.models import Check, Pull
 from runner import SetupError
 
+UPSTREAM = "PaddlePaddle/Paddle"
+
+
+class Asked(NamedTuple):
+    """What a name stands for. It is stored only with a check, so a refusal leaves no trace."""
+
+    pull: Pull
+    base: str  # the revision to compare it with
+    facts: dict[str, Any]  # the pull request's fields that are yet to be stored
+
+    @classmethod
+    def of(cls, repository: Repository, base: str, facts: dict[str, Any], **name: Any) -> "Asked":
+        pull = repository.pulls.filter(**name).first() or Pull(repository=repository, **name)
+        vars(pull).update(facts)
+        return cls(pull, base, facts)
+
 
 def start_check(repository: Repository, typed: str, more_tests: list[str], user: User) -> Check:
+    refuse_other_repository(repository, typed)
     number = pull_number(typed)
-    pull, base = by_number(repository, number) if number else by_branch(repository, typed.strip())
-    return pushes.new_check(pull, base, more_tests, user)
+    pull, base, facts = look_up(repository, number, typed.strip())
+    check = pushes.new_check(pull, base, more_tests, user, facts=facts)
+    if not number:  # whoever types a branch's name vouches for its present commit
+        pushes.approve(check, user.username)
+    return check
 
 
-def by_branch(repository: Repository, name: str) -> tuple[Pull, str]:
-    facts = facts_from_git(repository, name, is_fork=False)
-    pull, _ = repository.pulls.update_or_create(number=None, branch=name, defaults=facts)
-    return pull, repository.rev
+def run_again(check: Check, more_tests: list[str], user: User) -> Check:
+    """A branch may have moved since its check, and then its new commit is what runs."""
+    pull = check.pull
+    if pull and pull.latest_id == check.id and pull.is_open and not pull.is_on_github:
+        pull, base, facts = look_up(pull.repository, pull.number, pull.branch)
+        if pull.head_sha != check.head.sha:
+            tests = pushes.carried_tests(pull, *more_tests)
+            return pushes.new_check(pull, base, tests, user, facts=facts)
+    return pushes.again(check, more_tests, user)
 
 
-def by_number(repository: Repository, number: int) -> tuple[Pull, str]:
-    """The pull request, and the revision to compare it with."""
+def refuse_other_repository(repository: Repository, typed: str) -> None:
+    theirs = pull_repository(typed)
+    if theirs and theirs.lower() != (ours := name_on_github(repository)).lower():
+        raise SetupError(wordings.OTHER_REPOSITORY(theirs=theirs, ours=ours))
+
+
+def name_on_github(repository: Repository) -> str:
+    """A repository that names no host is taken for a copy of Paddle's own."""
+    hosted = re.fullmatch(
+        r"(?:(?:https?|ssh|git)://.*/|[^/]+@[^/]+:)([^/]+/[^/]+?)(?:\.git)?/?",
+        fetching.origin(repository),
+    )
+    return str(settings.GITHUB_REPO or (hosted[1] if hosted else UPSTREAM))
+
+
+def look_up(repository: Repository, number: int | None, branch: str) -> Asked:
+    return by_number(repository, number) if number else by_branch(repository, branch)
+
+
+def by_branch(repository: Repository, name: str) -> Asked:
+    if not name.isprintable():
+        raise SetupError(wordings.NOT_A_BRANCH(name=name))
+    facts = branches.facts_of(repository, name)
+    return Asked.of(repository, repository.rev, facts, number=None, branch=name)
+
+
+def by_number(repository: Repository, number: int) -> Asked:
     merged = HistoryStep.objects.filter(history__repository=repository, pr=number).last()
     if merged:
         facts = {"head_sha": merged.sha, "title": merged.title, "is_fork": False, "is_open": False}
-        return repository.pulls.update_or_create(number=number, defaults=facts)[0], f"{merged.sha}^"
+        return Asked.of(repository, f"{merged.sha}^", facts, number=number)
     if client.is_configured():
         with client.GitHub() as github:
             pull = syncing.refresh(github, repository, number)
         fetching.fetch_head(repository, number)
-        return pull, fetching.fetch_branch(repository, pull.base_ref)
-    facts = facts_from_git(repository, head_without_github(repository, number), is_fork=True)
-    return repository.pulls.update_or_create(number=number, defaults=facts)[0], repository.rev
-
-
-def facts_from_git(repository: Repository, rev: str, is_fork: bool) -> dict[str, object]:
-    head = repository.commit_aside(rev)
-    return {
-        "head_sha": head.sha,
-        "title": head.subject,
-        "is_fork": is_fork,
-        "base_ref": repository.rev,
-    }
+        return Asked(pull, fetching.fetch_branch(repository, pull.base_ref), {})
+    facts = branches.facts_of(repository, head_without_github(repository, number))
+    return Asked.of(repository, repository.rev, facts | {"is_fork": True}, number=number)
 
 
 def head_without_github(repository: Repository, number: int) -> str:

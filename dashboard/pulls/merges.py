@@ -72,19 +72,24 @@ def merge(repository: Repository, base: str, head: str) -> str:
     if repository.git.contains(head, base):
         return head
     date = f"{repository.git.describe(base)[0].timestamp():.0f} +0000"
+    try:
+        tree = merged_tree(repository, base, head)
+    except GitError as error:
+        cause = str(error) or wordings.CONFLICT()
+        failure = wordings.CANNOT_MERGE(head=head[:10], base=base[:10], cause=cause)
+        raise SetupError(failure) from None
     with fetching.own_store(repository) as store:
-        try:
-            tree = store.call("merge-tree", "--write-tree", base, head)
-        except GitError as error:
-            cause = str(error) or wordings.CONFLICT()
-            failure = wordings.CANNOT_MERGE(head=head[:10], base=base[:10], cause=cause)
-            raise SetupError(failure) from None
         lines = [f"tree {tree}", f"parent {base}", f"parent {head}"]
         lines += [f"{role} pirboard <> {date}" for role in ("author", "committer")]
         lines += ["", f"Merge {head[:10]} into {base[:10]}", ""]
         sha = store.call("hash-object", "-t", "commit", "-w", "--stdin", feed="\n".join(lines))
         store.call("update-ref", f"refs/kept/{sha}", sha)
     return sha
+
+
+def merged_tree(repository: Repository, base: str, head: str) -> str:
+    with fetching.own_store(repository) as store:
+        return store.call("merge-tree", "--write-tree", base, head)
 
 
 def tree_of(git: Git, commit: str) -> str:

@@ -4,14 +4,16 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import models
 from django.urls import reverse
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from dashboard.catalog.models import Commit, Repository
 from dashboard.messages import MessageField, MessagesField
 from dashboard.pulls import wordings
 from dashboard.pulls.diffs import SourceChanges
-from dashboard.pulls.verdicts import Effect, Verdict
+from dashboard.pulls.verdicts import ACCEPTABLE, Effect, Verdict
 from dashboard.runs.models import Job, Platform, Result, Run
+from dashboard.runs.states import FAILED, State
 from runner.messages import Wording, sentences
 
 
@@ -120,7 +122,7 @@ class Check(models.Model):
     more_tests = models.JSONField(default=list)  # as typed
     reading = models.JSONField()  # `source_changes`, as JSON
     status = models.CharField(max_length=20, choices=Status, db_index=True)
-    problem = MessageField(blank=True)  # why it is waiting
+    problem = MessageField(blank=True)  # why it is waiting, or why a comment did not accept it
     approved_by = models.TextField(blank=True)
     asked_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     platform = models.ForeignKey(Platform, models.PROTECT, null=True, related_name="+")
@@ -131,9 +133,14 @@ class Check(models.Model):
     verdict = models.CharField(max_length=20, choices=Verdict, blank=True)
     sentence = MessageField(blank=True)
     gaps = MessagesField(default=list)  # what was not tested: a sentence, and what it is about
+    remedies = MessagesField(default=list)  # what would complete it
+    accepted_by = models.TextField(blank=True)
+    accepted_reason = models.TextField(blank=True)
+    accepted_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
     finished_at = models.DateTimeField(null=True)
     posted_status = models.TextField(blank=True)
+    posted_pending = models.BooleanField(default=False, db_index=True)  # GitHub waits for more
     status_in_doubt = models.BooleanField(default=False)  # a POST was sent, and never answered
 
     class Meta:
@@ -175,11 +182,22 @@ class Check(models.Model):
         return [run for run in (self.head_run, self.base_run) if run]
 
     @property
+    def is_current(self) -> bool:
+        """Whether it is the latest check of its pull request's latest push."""
+        return bool(self.pull and self.pull.latest_id == self.id and self.pull.is_checked)
+
+    @property
+    def awaits_acceptance(self) -> bool:
+        return self.verdict in ACCEPTABLE and not self.accepted_at
+
+    @property
     def state(self) -> str:
-        return self.verdict or self.status
+        return "accepted" if self.accepted_at else self.verdict or self.status
 
     @property
     def state_label(self) -> str:
+        if self.accepted_at:
+            return gettext("accepted")
         return self.get_verdict_display() or self.get_status_display()
 
 
@@ -215,6 +233,8 @@ class Finding(models.Model):
     verdict = models.CharField(max_length=20, choices=Verdict)  # that this finding calls for
     rank = models.PositiveSmallIntegerField()  # the lowest needs attention most
     detail = MessageField(blank=True)
+    error = models.TextField(blank=True)  # the head's, or else the base's, as it was raised
+    hunks = models.JSONField(default=list)  # the numbers of the check's hunks that are behind it
     base_state = models.CharField(max_length=20, blank=True)  # empty where the test is absent
     head_state = models.CharField(max_length=20, blank=True)
     base_result = models.ForeignKey(Result, models.PROTECT, null=True, related_name="+")
@@ -225,6 +245,25 @@ class Finding(models.Model):
 
     def __str__(self) -> str:
         return "::".join(filter(None, [self.file, self.class_name, self.case]))
+
+    @property
+    def is_error_of_base(self) -> bool:
+        return self.head_state not in (*FAILED, State.FLAKY) and self.change != Effect.NEW_FAILURE
+
+
+class Hunk(models.Model):
+    """Some lines of the diff, which are behind at least one finding."""
+
+    of_check = models.ForeignKey(Check, models.CASCADE, related_name="hunks")
+    number = models.PositiveIntegerField()
+    path = models.TextField()
+    lines = models.JSONField()  # for each: " ", "-" or "+", its number, and its text
+
+    class Meta:
+        ordering = ["number"]
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.lines[0][1]}"
 
 
 class Setback(models.Model):
@@ -263,7 +302,10 @@ class Hint(models.Model):
 
     key = models.CharField(max_length=120, unique=True)  # a delivery's id, or a comment's
     number = models.PositiveIntegerField()
-    # These three are set for a `/pirboard rerun` comment.
+    # These are set for a command in a comment.
+    command = models.CharField(max_length=20, default="rerun")
+    reason = models.TextField(blank=True)
+    written_at = models.DateTimeField(null=True)  # by GitHub's clock
     login = models.TextField(blank=True)
     github_user = models.PositiveBigIntegerField(null=True)
     sha = models.CharField(max_length=64, blank=True)

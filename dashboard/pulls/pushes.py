@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from datetime import timedelta
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -11,6 +12,7 @@ from django.utils import timezone
 from dashboard.accounts.models import Action, record
 from dashboard.catalog.models import Repository
 from dashboard.pulls import checks, concluding, fetching, merges, setbacks, wordings
+from dashboard.pulls.added_tests import TestsAtCommit
 from dashboard.pulls.merges import OWN_WHEEL, HeadWheel
 from dashboard.pulls.models import Check, Options, Pull
 from dashboard.runs.jobs import leases
@@ -35,15 +37,23 @@ def new_check(
     more_tests: list[str],
     user: User | None = None,
     wheel: HeadWheel | None = None,
+    facts: dict[str, Any] | None = None,
 ) -> Check:
-    """Check `pull.head_sha`. If an equal check is under way, return that one."""
+    """Check `pull.head_sha`. If an equal check is under way, return that one.
+
+    `facts` are stored on the pull request, which may be new, once the check has been planned.
+    """
     if wheel is None:  # what an earlier check learned of this push's wheel still holds
-        earlier = pull.checks.filter(head__sha=pull.head_sha, base_ref=pull.base_ref).first()
+        of_push = Check.objects.filter(head__sha=pull.head_sha, base_ref=pull.base_ref)
+        earlier = of_push.filter(pull=pull).first() if pull.id else None
         wheel = HeadWheel.of(earlier) if earlier else OWN_WHEEL
     modes = modes_named([])
     check, picks = checks.plan(pull.repository, base, pull.head_sha, modes, more_tests, wheel)
-    check.pull, check.base_ref, check.asked_by = pull, pull.base_ref, user
     with transaction.atomic():
+        if facts:
+            pulls = pull.repository.pulls
+            pull, _ = pulls.update_or_create(number=pull.number, branch=pull.branch, defaults=facts)
+        check.pull, check.base_ref, check.asked_by = pull, pull.base_ref, user
         list(Pull.objects.select_for_update(no_key=True).filter(id=pull.id).values("id"))
         of_commit = pull.checks.filter(head=check.head)
         same = of_commit.filter(base=check.base, base_ref=pull.base_ref, status__in=UNFINISHED)
@@ -52,7 +62,7 @@ def new_check(
             return twin
         approvals = of_commit.exclude(approved_by="").values_list("approved_by", flat=True)
         check.approved_by = approvals.first() or ""
-        if pull.is_fork and not check.approved_by:
+        if pull.is_fork and not check.approved_by and any(not each.is_deleted for each in picks):
             check.status = Status.UNAPPROVED
         pull.latest = checks.save(check, picks)
         Pull.objects.filter(id=pull.id).update(latest=check)
@@ -66,17 +76,21 @@ def new_check(
 def check_push(pull: Pull, user: User | None = None) -> Check:
     """Fetch and check a pull request's latest push, keeping the tests that were added by hand."""
     assert pull.number
-    repository, earlier = pull.repository, pull.latest
+    repository = pull.repository
     fetching.fetch_head(repository, pull.number)
     try:
         repository.git.resolve(pull.head_sha)
     except SetupError:
         raise SetupError(wordings.NOT_FETCHED(sha=pull.head_sha[:10])) from None
     base = fetching.fetch_branch(repository, pull.base_ref)
-    if earlier and earlier.more_tests:
-        with suppress(SetupError):  # this push may have deleted one of them
-            return new_check(pull, base, earlier.more_tests, user)
-    return new_check(pull, base, [], user)
+    return new_check(pull, base, carried_tests(pull), user)
+
+
+def carried_tests(pull: Pull, *more_tests: str) -> list[str]:
+    """The tests that were added to the last check and that the latest push has, and these."""
+    earlier = pull.latest.more_tests if pull.latest else []
+    kept = TestsAtCommit(pull.repository, pull.head_sha).remaining(earlier)
+    return list(dict.fromkeys([*kept, *more_tests]))
 
 
 def again(
@@ -85,8 +99,7 @@ def again(
     pull = check.pull
     if pull is None or pull.head_sha != check.head.sha:
         raise SetupError(wordings.NOT_LATEST())
-    more_tests = list(dict.fromkeys([*check.more_tests, *more_tests]))
-    return new_check(pull, check.base.sha, more_tests, user, wheel)
+    return new_check(pull, check.base.sha, carried_tests(pull, *more_tests), user, wheel)
 
 
 def approve(check: Check, by: str) -> None:
@@ -186,6 +199,10 @@ def base_branch(pull: Pull) -> str:
 
 def start(check: Check) -> None:
     assert check.pull
+    if not check.picks.exists():  # so no worker is needed
+        Check.objects.filter(id=check.id, status=Status.WAITING).update(status=Status.RUNNING)
+        check.refresh_from_db()
+        return
     platform = platform_for(check.head.repository)
     needs_sandbox = check.pull.is_fork or bool(check.merged_id)  # no branch vouches for a merge
     installed = best_environment(platform, check.modes, sandboxed=needs_sandbox)

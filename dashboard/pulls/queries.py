@@ -1,6 +1,6 @@
 """The queries behind the pages and the API of checks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -9,15 +9,19 @@ from django.db.models import Count, F, Min, Q, QuerySet
 from dashboard.catalog.models import Repository, Test
 from dashboard.grouping import grouped
 from dashboard.progress.filtering.search import MOST, Search
-from dashboard.pulls.models import Check, Finding, Hint, Options, Pull
+from dashboard.pulls.models import Check, Finding, Hint, Hunk, Options, Pull
 from dashboard.pulls.verdicts import Effect, Verdict
 from dashboard.runs.models import Environment
 
 NAME = ("file", "class_name", "case")
+NO_NEWS = (Effect.UNCHANGED, Effect.STILL_FAILING)
+IS_NEWS = ~Q(change__in=NO_NEWS, verdict=Verdict.SUCCESS)
+ALL = "all"
 
 
 def pulls_of(repository: Repository, is_open: bool) -> QuerySet[Pull]:
     pulls = repository.pulls.filter(is_open=is_open).select_related("latest__head")
+    pulls = pulls.exclude(number=None, latest=None)  # an earlier release kept refused names
     newest = F("latest__created_at").desc(nulls_last=True)
     return pulls.defer("latest__reading").order_by(newest, "-number")
 
@@ -33,13 +37,47 @@ def kept_commands(pull: Pull) -> list[str]:
     return list(waiting.order_by("login").values_list("login", flat=True).distinct()[:10])
 
 
-def attention(check: Check, limit: int) -> tuple[list[list[Finding]], int]:
-    """The first findings that prevent success, by test and effect, and how many groups remain."""
-    findings = check.findings.exclude(verdict=Verdict.SUCCESS)
+@dataclass
+class FindingGroup:
+    """One test's findings with one effect, in several modes."""
+
+    findings: list[Finding]
+    hunks: list[Hunk] = field(default_factory=list)
+    repeats_hunks: bool = False  # an earlier group has shown them
+
+
+def finding_groups(
+    check: Check, findings: QuerySet[Finding], limit: int
+) -> tuple[list[FindingGroup], int]:
+    """The first groups with their lines of the diff, and how many groups remain."""
     first = grouped(findings[: limit * len(check.modes)], lambda f: (f.change, f.verdict, str(f)))
-    groups = list(first.values())[:limit]
+    groups = list(map(FindingGroup, first.values()))[:limit]
+    wanted = {number for group in groups for number in group.findings[0].hunks}
+    hunks = {hunk.number: hunk for hunk in check.hunks.filter(number__in=wanted)}
+    shown = set()
+    for group in groups:
+        numbers = tuple(group.findings[0].hunks)
+        group.repeats_hunks = bool(numbers) and numbers in shown
+        group.hunks = [] if group.repeats_hunks else [hunks[number] for number in numbers]
+        shown.add(numbers)
     total = findings.order_by().values("change", "verdict", *NAME).distinct().count()
     return groups, total - len(groups)
+
+
+def needing_attention(check: Check) -> QuerySet[Finding]:
+    return check.findings.exclude(verdict=Verdict.SUCCESS)
+
+
+def other_news(check: Check) -> QuerySet[Finding]:
+    return check.findings.filter(verdict=Verdict.SUCCESS).exclude(change__in=NO_NEWS)
+
+
+def count_unchanged(check: Check) -> dict[str, int]:
+    """The tests with no news in any mode: `all` of them, and those that are `failing` as before."""
+    tests = check.findings.order_by().values(*NAME).annotate(news=Count("id", filter=IS_NEWS))
+    failing = Count("id", filter=Q(change=Effect.STILL_FAILING))
+    counts = list(tests.annotate(failing=failing).filter(news=0).values_list("failing", flat=True))
+    return {"all": len(counts), "failing": sum(map(bool, counts))}
 
 
 def changes(check: Check) -> list[tuple[Effect, int]]:
@@ -50,8 +88,9 @@ def changes(check: Check) -> list[tuple[Effect, int]]:
 
 
 def tests_of(check: Check, change: str) -> Any:
-    """The names of a check's tests, with the most urgent first."""
-    findings = check.findings.filter(change=change) if change else check.findings.all()
+    """The names of a check's tests, with the most urgent first. By default, those with news."""
+    chosen = {"": IS_NEWS, ALL: Q()}.get(change, Q(change=change))
+    findings = check.findings.filter(chosen)
     return (
         findings.values(*NAME)
         .annotate(first=Min("rank"))
@@ -64,7 +103,9 @@ def rows(check: Check, names: list[tuple[str, ...]]) -> list[list[Finding]]:
     findings = check.findings.filter(
         file__in={name[0] for name in names}, case__in={name[2] for name in names}
     )
-    by_name = grouped(findings.order_by("id"), lambda f: (f.file, f.class_name, f.case))
+    by_name = grouped(
+        findings.defer("error").order_by("id"), lambda f: (f.file, f.class_name, f.case)
+    )
     return [by_name[name[0], name[1], name[2]] for name in names]
 
 

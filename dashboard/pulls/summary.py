@@ -7,7 +7,7 @@ from dashboard.pulls import wordings
 from dashboard.pulls.models import Finding
 from dashboard.pulls.verdicts import Effect, Verdict
 from dashboard.runs.states import State
-from runner.messages import Wording, listing
+from runner.messages import Wording, listing, sentences
 
 WEAKENINGS = {
     Effect.REMOVED: wordings.TESTS_REMOVED,
@@ -29,14 +29,23 @@ def verdict_sentence(verdict: Verdict, findings: list[Finding], gaps: list[tuple
     """The sentence holds no name from the pull request, so it is safe wherever it is shown."""
     deciding = [finding for finding in findings if finding.verdict == verdict]
     if verdict == Verdict.FAILURE:
-        modes = ", ".join(dict.fromkeys(finding.mode for finding in deciding))
-        return counted(wordings.NEWLY_FAIL, deciding, modes=modes)
+        return failure_sentence(deciding)
     if verdict == Verdict.INCOMPLETE:
         return gaps[0][0] if gaps else counted(wordings.EFFECT_UNKNOWN, deciding)
     if verdict == Verdict.NEEDS_REVIEW:
         parts = by_effect(WEAKENINGS, deciding)
         return wordings.WEAKER(parts=listing(parts) or wordings.OTHER_WEAKENING())
     return success_sentence(findings)
+
+
+def failure_sentence(findings: list[Finding]) -> str:
+    files = len({each.file for each in findings if each.head_state == State.NOT_RUN})
+    failing = [each for each in findings if each.head_state != State.NOT_RUN]
+    modes = ", ".join(dict.fromkeys(finding.mode for finding in failing))
+    return sentences(
+        wordings.STOPS_IMPORTING(count=files, number=f"{files:,}") if files else "",
+        counted(wordings.NEWLY_FAIL, failing, modes=modes) if failing else "",
+    )
 
 
 def success_sentence(findings: list[Finding]) -> str:

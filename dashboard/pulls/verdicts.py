@@ -31,4 +31,5 @@ class Verdict(TextChoices):
     SUCCESS = "success", _("success")
 
 
+ACCEPTABLE = (Verdict.INCOMPLETE, Verdict.NEEDS_REVIEW)  # by a maintainer
 RANKS = {verdict: rank for rank, verdict in enumerate(Verdict)}

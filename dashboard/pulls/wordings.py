@@ -8,6 +8,9 @@ NEWLY_FAIL = CountedWording(
     "%(number)s test newly fails in an enabled mode (%(modes)s).",
     "%(number)s tests newly fail in an enabled mode (%(modes)s).",
 )
+STOPS_IMPORTING = CountedWording(
+    "check.stops_importing", "%(number)s file fails to import.", "%(number)s files fail to import."
+)
 EFFECT_UNKNOWN = CountedWording(
     "check.effect_unknown",
     "What it does to %(number)s test is not known.",
@@ -35,6 +38,7 @@ TESTS_LOOSENED = CountedWording(
     "check.tests_loosened", "%(number)s test loosened", "%(number)s tests loosened"
 )
 NONE_AFFECTED = Wording("check.none_affected", "No test is affected.")
+ONLY_COMMENTS = Wording("check.only_comments", "Only comments, docstrings or layout changed.")
 NO_NEW_FAILURE = CountedWording(
     "check.no_new_failure",
     "No new failure in an enabled mode, in %(number)s test.",
@@ -66,8 +70,55 @@ EDITED_DO_NOT_RUN = Wording("gap.edited_do_not_run", "Tests that it adds or edit
 LEFT_OUT = Wording("gap.left_out", "Files that it affects were left out.")
 NATIVE_TESTS = Wording("gap.native_tests", "C++ tests are not run.")
 NONE_RUNS = Wording("gap.none_runs", "None of the affected tests runs here.")
+NAMES_UNMATCHED = Wording("gap.names_unmatched", "Some of the added names match no test.")
 FILE_AND_CAUSE = Wording("gap.file_and_cause", "%(path)s (%(cause)s)")
 AND_MORE = Wording("gap.and_more", "%(names)s and %(number)s more")
+
+# What would complete a check.
+GIVE_WHEELS = Wording(
+    "remedy.give_wheels",
+    "Give it wheels built from the base and the head: --base-wheel and --head-wheel, "
+    "or their address under Admin → Checks.",
+)
+NAME_MERGED_BASE = Wording(
+    "remedy.name_merged_base",
+    "Name the commit that CI merged into the wheel, on the check's page or with --merged-base.",
+)
+ADD_TESTS = Wording("remedy.add_tests", "Add the tests that exercise the changed source.")
+CORRECT_NAMES = Wording("remedy.correct_names", "Run it again with those names corrected.")
+RUN_THE_REST = Wording("remedy.run_the_rest", "Run it without --only.")
+RUN_NATIVE = Wording(
+    "remedy.run_native", "Run the C++ tests with ctest, and then accept this verdict."
+)
+USE_BUILD_WITH_MODE = Wording(
+    "remedy.use_build_with_mode", "Check it on a platform that can run %(mode)s."
+)
+USE_OTHER_PLATFORM = Wording(
+    "remedy.use_other_platform", "Check it on a platform where those tests run, such as a GPU."
+)
+MAKE_IT_IMPORT = Wording(
+    "remedy.make_it_import",
+    "Check it on a worker and a build of Paddle where the files import at the base.",
+)
+RUN_AGAIN = Wording("remedy.run_again", "Run it again, to get the results that are missing.")
+STEADY_THE_TEST = Wording(
+    "remedy.steady_the_test",
+    "Make the flaky tests steady, in this change or on its base. A re-run does not clear them.",
+)
+
+# Why a verdict cannot be accepted.
+ACCEPT_ONLY_LATEST = Wording(
+    "accept.only_latest", "Only the latest check of the latest push can be accepted."
+)
+NOT_ACCEPTABLE = Wording(
+    "accept.not_acceptable", "Only a verdict of needs review or incomplete can be accepted."
+)
+ACCEPT_NEEDS_REASON = Wording("accept.needs_reason", "Accepting needs a reason.")
+ACCEPT_NEEDS_COMMIT = Wording(
+    "accept.needs_commit", "Accepting needs 12 or more digits of the latest commit."
+)
+ACCEPT_TOO_EARLY = Wording("accept.too_early", "It was written before there was this verdict.")
+COMMENT_NOT_ACCEPTED = Wording("accept.comment_refused", "A comment accepted nothing. %(why)s")
 
 # A finding's detail.
 FAILS_TO_IMPORT = Wording("finding.fails_to_import", "It fails to import: %(cause)s")
@@ -76,6 +127,8 @@ FILE_FAILS_TO_IMPORT = Wording(
 )
 SOME_ERROR = Wording("finding.some_error", "an error")
 GONE = Wording("finding.gone", "The test is gone.")
+MODULE_SKIPPED = Wording("finding.module_skipped", "Its whole file now skips itself.")
+UNREGISTERED = Wording("finding.unregistered", "CMake no longer registers its file.")
 NEWLY_ENABLES = Wording("finding.newly_enables", "It newly enables this mode.")
 FLAKY_AT_BASE = Wording("finding.flaky_at_base", "It is flaky at the base. Now: %(head)s")
 NO_HEAD_RESULT = Wording("finding.no_head_result", "The head has no result.")
@@ -122,6 +175,10 @@ BASE_RUN = Wording("check.base_run", "The base of %(change)s")
 NO_SUCH_PULL = Wording(
     "check.no_such_pull", "Neither the repository nor its origin has a pull request %(n)s."
 )
+OTHER_REPOSITORY = Wording(
+    "check.other_repository", "That is a pull request of %(theirs)s, and this site is for %(ours)s."
+)
+NO_SUCH_TEST = Wording("check.no_such_test", "%(path)s has no test '%(test)s'.")
 UNRELATED = Wording("check.unrelated", "%(base)s and %(head)s share no commit in this copy.")
 ALREADY_MERGED = Wording(
     "check.already_merged", "%(head)s is already part of %(base)s, so there is nothing to check."

@@ -14,14 +14,17 @@ on("htmx:configRequest", (event) => {
   event.detail.headers["Pirboard-Stamp"] = live().dataset.stamp;
 });
 
-// A swap must not swallow a click, drop a selection, close what was opened or lose a scroll.
+// A swap must not swallow a click, drop a selection or typing, close what was opened or lose a scroll.
 let kept = { open: [], scrolls: [] };
 const scrollers = () => [...live().querySelectorAll("pre, .panel")];
 
 on("htmx:beforeSwap", (event) => {
   if (!isPoll(event)) return;
   const selection = getSelection();
-  if (pressing || (!selection.isCollapsed && live().contains(selection.anchorNode))) {
+  const isTyping = [...live().querySelectorAll("input[type=text]")].some(
+    (input) => input.value !== input.defaultValue || input === document.activeElement,
+  );
+  if (pressing || isTyping || (!selection.isCollapsed && live().contains(selection.anchorNode))) {
     event.detail.shouldSwap = false;
   }
   kept = {

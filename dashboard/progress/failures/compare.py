@@ -133,6 +133,7 @@ class Facts(NamedTuple):
     proof: str
     asked: bool
     flaky: bool
+    value_check: str
     assertions: bool
     observed: bool
 

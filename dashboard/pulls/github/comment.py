@@ -12,6 +12,10 @@ MAX_LINES = 30  # which keeps it far below GitHub's 65,536 characters
 def summary(check: Check) -> str:
     if check.status == Check.Status.UNAPPROVED:
         return "This commit is from a fork, and runs once a maintainer has approved it."
+    if check.accepted_at:
+        return (
+            f"A maintainer accepted this verdict: {check.get_verdict_display()}. {check.sentence}"
+        )
     return check.sentence or "Its tests are waiting or running."
 
 
@@ -29,6 +33,8 @@ def markdown(check: Check, mark: str) -> str:
     ]
     if check.status == Check.Status.UNAPPROVED:
         lines += [f"To approve it, comment {code_span(f'/pirboard rerun {check.head.sha}')}", ""]
+    if check.accepted_at:
+        lines += [f"{code_span(check.accepted_by)}: {code_span(check.accepted_reason)}", ""]
     lines += [f"- {gap} {code_span(about)}" for gap, about in check.gaps[:MAX_LINES]]
     changed = check.findings.exclude(change=Effect.UNCHANGED)
     for finding in changed[:MAX_LINES]:
@@ -44,6 +50,13 @@ def markdown(check: Check, mark: str) -> str:
             f"- **tolerance** {code_span(each)} in {code_span(each.function)}"
             for each in loosened[:MAX_LINES]
         ]
+    if check.remedies and not check.accepted_at:
+        lines += ["", " ".join(["To complete it:", *check.remedies])]
+    if check.awaits_acceptance:
+        command = code_span(f"/pirboard accept {check.head.sha} REASON")
+        lines += ["", f"To accept it as it is, a maintainer comments {command}"]
+    if check.verdict and check.problem:
+        lines += ["", check.problem]
     if check.wheel_note:
         lines += ["", check.wheel_note]
     if check.source_note:

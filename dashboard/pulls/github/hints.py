@@ -1,5 +1,6 @@
 """Acts on what webhooks and polls have noted: news of a pull request, or a command in a comment."""
 
+from datetime import timedelta
 from urllib.parse import quote
 
 from django.contrib.auth.models import User
@@ -7,13 +8,15 @@ from django.db.models import F
 
 from dashboard.accounts.models import Action, Role, role_of
 from dashboard.catalog.models import Repository
-from dashboard.pulls import pushes, setbacks
+from dashboard.pulls import accepting, pushes, setbacks, wordings
 from dashboard.pulls.github import syncing
 from dashboard.pulls.github.client import GitHub
 from dashboard.pulls.github.errors import GitHubError
 from dashboard.pulls.models import Check, Hint, Pull
 from dashboard.pulls.setbacks import Setbacks, Task
+from runner import SetupError
 
+CLOCKS_DIFFER = timedelta(seconds=2)  # GitHub gives times in whole seconds
 AT_A_TIME = 4  # of two reads each, in a round each second: GitHub allows 900 reads a minute
 
 
@@ -59,11 +62,28 @@ def take(github: GitHub, repository: Repository, hint: Hint) -> None:
         repository.pulls.filter(number=hint.number).update(is_open=False)
     else:
         if hint.login and pull.is_open:
-            obey(pull, hint)
+            (accept if hint.command == "accept" else rerun)(pull, hint)
     Hint.objects.filter(id=hint.id).update(done=True)
 
 
-def obey(pull: Pull, hint: Hint) -> None:
+def accept(pull: Pull, hint: Hint) -> None:
+    """A comment accepts only a verdict that its author can have seen."""
+    if (check := pull.latest) is None:
+        return
+    try:
+        if not (hint.sha and check.head.sha.startswith(hint.sha)):
+            raise SetupError(wordings.ACCEPT_NEEDS_COMMIT())
+        finished_at, written_at = check.finished_at, hint.written_at
+        if not (finished_at and written_at and finished_at <= written_at + CLOCKS_DIFFER):
+            raise SetupError(wordings.ACCEPT_TOO_EARLY())
+        accepting.accept(check, f"{hint.login} on GitHub", hint.reason)
+    except SetupError as error:
+        refusal = wordings.COMMENT_NOT_ACCEPTED(why=error)
+        Check.objects.filter(id=check.id, accepted_at=None).update(problem=refusal)
+        pull.repository.touch()
+
+
+def rerun(pull: Pull, hint: Hint) -> None:
     """A comment approves only the commit that it names, since a push may have come after it."""
     if not pull.head_sha.startswith(hint.sha):
         return

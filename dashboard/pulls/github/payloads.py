@@ -7,7 +7,9 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, Field
 
 COMMAND = re.compile(
-    r"\s*/pirboard[ \t]+re-?run(?:[ \t]+`?([0-9a-f]{12,64})`?)?[ \t\r]*(\n|$)", re.I
+    r"\s*/pirboard[ \t]+(?:re-?run|(?P<accept>accept)\b)(?:[ \t]+`?(?P<sha>[0-9a-f]{12,64})\b`?)?"
+    r"(?(accept)[\s:,：，]*(?P<reason>.*)|[ \t\r]*(?:\n|$))",
+    re.I | re.S,
 )
 
 Text = Annotated[str, AfterValidator(lambda text: text.replace("\0", "")[:1000])]

@@ -3,7 +3,7 @@
 import hashlib
 import secrets
 
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils import translation
 
 from dashboard.catalog.models import Repository
@@ -19,13 +19,15 @@ def post_all(github: GitHub, repository: Repository) -> None:
     since = Options.of(repository).posting_since
     if not since or not limits.may_write():
         return
-    pulls = repository.pulls.filter(
+    current = Q(
         is_open=True,
-        updated_at__isnull=False,
         latest__created_at__gte=since,
         latest__head__sha=F("head_sha"),
         latest__base_ref=F("base_ref"),
-    ).exclude(latest__status=Check.Status.SUPERSEDED)
+    ) & ~Q(latest__status=Check.Status.SUPERSEDED)
+    pending = Check.objects.filter(posted_pending=True).values("head")
+    closed = Q(is_open=False, latest__head__in=pending)
+    pulls = repository.pulls.filter(current | closed, updated_at__isnull=False)
     tracker, wanted = Setbacks(repository), statuses.wanted(pulls)
     loaded = pulls.select_related("latest").defer("latest__reading")
     for pull in sorted(loaded, key=lambda pull: urgency(pull, tracker), reverse=True):
@@ -41,7 +43,8 @@ def post_all(github: GitHub, repository: Repository) -> None:
                 return
             with tracker.attempt(Task.STATUS, pull.number):
                 statuses.post(github, check, status)
-        if digest != pull.comment_digest and tracker.is_due(Task.COMMENT, pull.number):
+        is_stale = pull.is_open and digest != pull.comment_digest
+        if is_stale and tracker.is_due(Task.COMMENT, pull.number):
             if not limits.may_write():
                 return
             with tracker.attempt(Task.COMMENT, pull.number):
@@ -59,9 +62,10 @@ def urgency(pull: Pull, tracker: Setbacks) -> tuple[bool, bool, float]:
 def comment_digest(pull: Pull, check: Check) -> str:
     """Empty while a comment would only be noise: nothing has run, and there is none to correct."""
     has_news = check.verdict and (check.head_run_id or check.base_run_id or check.gaps)
-    if not (pull.comment_mark or has_news):
+    if not (pull.comment_mark or has_news or check.status == Check.Status.UNAPPROVED):
         return ""
-    return hashlib.sha256(f"{check.id} {check.state}".encode()).hexdigest()
+    decision = f"{check.accepted_reason}{check.problem}" if check.verdict else ""
+    return hashlib.sha256(f"{check.id} {check.state}{decision}".encode()).hexdigest()
 
 
 def update_comment(github: GitHub, pull: Pull, digest: str) -> None:

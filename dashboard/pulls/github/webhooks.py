@@ -5,6 +5,7 @@ import hmac
 
 from django.conf import settings
 
+from dashboard.pulls.accepting import MAX_REASON
 from dashboard.pulls.github.payloads import Comment, Delivery, Repo
 from dashboard.pulls.models import Hint, Options
 
@@ -47,5 +48,12 @@ def note_comment(comment: Comment, number: int) -> None:
     """Keep a comment's command once, whether a webhook or a poll brings it."""
     if (command := comment.command) and comment.user:
         who = {"login": comment.user.login, "github_user": comment.user.id}
-        hint = {"number": number, "sha": (command[1] or "").lower(), **who}
+        hint = {
+            "number": number,
+            "command": "accept" if command["accept"] else "rerun",
+            "sha": (command["sha"] or "").lower(),
+            "reason": (command["reason"] or "").replace("\0", "")[:MAX_REASON],
+            "written_at": comment.created_at,
+            **who,
+        }
         Hint.objects.get_or_create(key=f"comment {comment.id}", defaults=hint)

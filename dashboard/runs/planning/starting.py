@@ -101,6 +101,7 @@ def start_run(
     user: User | None = None,
     wheel: str = "",
     untrusted: bool = False,
+    approves: bool = True,
     slots: int = 1,
     scratch: str = "",
     priority: int | None = None,
@@ -109,7 +110,8 @@ def start_run(
     """If the same work is already under way on the workers, return that run.
 
     `slots` is how many jobs `pirboard run` runs at once. A check leaves it at 1, so that no file
-    is split. `scratch` is a `Run.Scratch`, for a reason that the build does not give.
+    is split. `scratch` is a `Run.Scratch`, for a reason that the build does not give. `approves` is
+    whether starting an untrusted commit is the user's approval of it. A check records its own.
     """
     blobs = commit.repository.git.python_files(commit.sha)
     specs = [spec for spec in specs if spec.file in blobs]
@@ -147,7 +149,7 @@ def start_run(
         if hurried.update(priority=priority):
             record(user, "moved up", f"run {run.id}: {run.title}")
         elif created and (user or origin == Run.Origin.COMMAND):
-            verb = f"approved {commit} and started" if untrusted else "started"
+            verb = f"approved {commit} and started" if untrusted and approves else "started"
             record(user, verb, f"run {run.id}: {title}")
     return run
 

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from dashboard.accounts.models import record
 from dashboard.catalog.names import MAX_LENGTH
+from dashboard.pulls.accepting import MAX_REASON
 from dashboard.pulls.models import Options
 from dashboard.runs.models import Platform
 from dashboard.web.forms.fields import LinesField
@@ -38,6 +39,10 @@ class MergedBaseForm(forms.Form):
         max_length=MAX_LENGTH,
         help_text=_("It is in the log of CI's build, where the base branch is merged last."),
     )
+
+
+class AcceptForm(forms.Form):
+    reason = forms.CharField(label=_("Why it can be merged as it is"), max_length=MAX_REASON)
 
 
 class OptionsForm(forms.Form):

@@ -16,6 +16,7 @@ LOOKS: dict[str, tuple[str, str]] = {
     Verdict.INCOMPLETE: ("flaky", "?"),
     Verdict.NEEDS_REVIEW: ("unproven", "!"),
     Verdict.SUCCESS: ("migrated", "✓"),
+    "accepted": ("ready", "✓"),
 }
 NEUTRAL = ("skipped", "…")
 CHIP = '<span class="chip {}"><i aria-hidden="true">{}</i>{}</span>'
@@ -23,7 +24,7 @@ CHIP = '<span class="chip {}"><i aria-hidden="true">{}</i>{}</span>'
 
 @register.simple_tag
 def verdict(check: Check) -> str:
-    return format_html(CHIP, *LOOKS.get(check.verdict, NEUTRAL), check.state_label)
+    return format_html(CHIP, *LOOKS.get(check.state, NEUTRAL), check.state_label)
 
 
 @register.simple_tag

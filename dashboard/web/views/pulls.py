@@ -1,20 +1,29 @@
+from collections.abc import Callable
+from typing import Any
+
 from django.conf import settings
-from django.contrib import messages
+from django.contrib.auth.models import User
+from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
 
 from dashboard.catalog.models import Repository
 from dashboard.progress.activity.runs import activities, run_warnings
-from dashboard.pulls import manual, pushes, queries
+from dashboard.pulls import accepting, manual, pushes, queries
 from dashboard.pulls.models import Check
 from dashboard.pulls.verdicts import Effect
 from dashboard.web.access import actor
 from dashboard.web.forms.errors import blamed_on
-from dashboard.web.forms.pulls import CheckForm, MergedBaseForm, MoreTestsForm
+from dashboard.web.forms.pulls import AcceptForm, CheckForm, MergedBaseForm, MoreTestsForm
 from dashboard.web.views.pages import paged, show, submitted, with_repository
 
 MAX_ROWS = 15  # of each list that has no pages
+FORMS: dict[str, type[Form]] = {
+    "form": MoreTestsForm,
+    "merged_base_form": MergedBaseForm,
+    "accept_form": AcceptForm,
+}
 
 
 @with_repository
@@ -56,11 +65,14 @@ def check(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse
     )
 
 
-def show_check(request: HttpRequest, repository: Repository, check: Check) -> HttpResponse:
+def show_check(
+    request: HttpRequest, repository: Repository, check: Check, **refused: Form
+) -> HttpResponse:
     pull, change = check.pull, request.GET.get("change", "")
-    change = change if change in Effect.values else ""
+    change = change if change in (*Effect.values, queries.ALL) else ""
     page = paged(request, queries.tests_of(check, change))
-    attention, more = queries.attention(check, MAX_ROWS)
+    attention, more = queries.finding_groups(check, queries.needing_attention(check), MAX_ROWS)
+    news, more_news = queries.finding_groups(check, queries.other_news(check), MAX_ROWS)
     return show(
         request,
         repository,
@@ -68,12 +80,15 @@ def show_check(request: HttpRequest, repository: Repository, check: Check) -> Ht
         check=check,
         pull=pull,
         options=queries.options_of(repository),
-        is_current=bool(pull and pull.latest_id == check.id and pull.is_checked),
+        is_current=check.is_current,
         github=f"{settings.GITHUB_URL}/{settings.GITHUB_REPO}/pull/{pull.number}"
         if pull and pull.is_on_github
         else "",
         attention=attention,
         more_attention=more,
+        news=news,
+        more_news=more_news,
+        unchanged=queries.count_unchanged(check),
         changes=queries.changes(check),
         change=change,
         page=page,
@@ -86,20 +101,47 @@ def show_check(request: HttpRequest, repository: Repository, check: Check) -> Ht
         others=pull.checks.exclude(id=check.id).select_related("head").defer("reading")[:MAX_ROWS]
         if pull
         else [],
-        form=MoreTestsForm(label_suffix=""),
-        merged_base_form=MergedBaseForm(label_suffix=""),
+        **{name: form(label_suffix="") for name, form in FORMS.items()} | refused,
     )
+
+
+def form_view(
+    name: str, field: str
+) -> Callable[[Callable[[Check, Any, User], Check]], Callable[..., HttpResponse]]:
+    """A view for one of FORMS. What is refused comes back on the page, as it was typed."""
+
+    def decorate(act: Callable[[Check, Any, User], Check]) -> Callable[..., HttpResponse]:
+        @with_repository
+        def view(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
+            found = get_object_or_404(Check, id=pk, head__repository=repository)
+            if request.method != "POST":  # the page with the refusal refreshes itself from here
+                return redirect(found)
+            form = FORMS[name](request.POST, label_suffix="")
+            if form.is_valid():
+                with blamed_on(form, field):
+                    return redirect(act(found, form.cleaned_data[field], actor(request)))
+            return show_check(request, repository, found, **{name: form})
+
+        return view
+
+    return decorate
+
+
+again = form_view("form", "tests")(manual.run_again)
+merged_base = form_view("merged_base_form", "commit")(pushes.state_merged_base)
+
+
+@form_view("accept_form", "reason")
+def accept(check: Check, reason: str, user: User) -> Check:
+    accepting.accept(check, user.username, reason)
+    return check
 
 
 @require_POST
 @with_repository
-def again(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
+def withdraw(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
     found = get_object_or_404(Check, id=pk, head__repository=repository)
-    form = MoreTestsForm(request.POST)
-    if form.is_valid():
-        with blamed_on(form, "tests"):
-            return redirect(pushes.again(found, form.cleaned_data["tests"], actor(request)))
-    messages.error(request, str(form.errors["tests"][0]))
+    accepting.withdraw(found, actor(request).username)
     return redirect(found)
 
 
@@ -108,17 +150,4 @@ def again(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse
 def approve(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
     found = get_object_or_404(Check, id=pk, head__repository=repository)
     pushes.approve(found, actor(request).username)
-    return redirect(found)
-
-
-@require_POST
-@with_repository
-def merged_base(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
-    found = get_object_or_404(Check, id=pk, head__repository=repository)
-    form = MergedBaseForm(request.POST)
-    if form.is_valid():
-        with blamed_on(form, "commit"):
-            commit = form.cleaned_data["commit"]
-            return redirect(pushes.state_merged_base(found, commit, actor(request)))
-    messages.error(request, str(form.errors["commit"][0]))
     return redirect(found)

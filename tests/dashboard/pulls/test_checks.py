@@ -10,9 +10,9 @@ from dashboard.runs.jobs import leases
 from dashboard.runs.models import CallSite, Cell, Environment, Job, Platform, Run
 from dashboard.runs.results import cells
 from runner import MODES
-from tests.dashboard.pulls.test_findings import FAIL, PASS, compared
-from tests.support.checks import branch, finish, report
-from tests.support.world import FILE, new_claim, result
+from tests.dashboard.pulls.test_findings import FAIL, PASS, SOURCE, compared
+from tests.support.checks import branch, finish, in_all_modes, report
+from tests.support.world import FILE, collection, new_claim, result
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def ask(world, maintainer):
         response = maintainer.post("/pulls/", {"pull": typed} | form)
         return Check.objects.first() if response.status_code == 302 else response.text
 
-    branch(world, {FILE: "# edited"})
+    branch(world, {FILE: "edited = 1"})
     return ask
 
 
@@ -30,7 +30,10 @@ def test_with_no_baseline_a_failure_is_unknown_and_a_rerun_gets_one(world, ask, 
     leases.cancel(check.base_run)
     finish(world, check, [], [FAIL])
     assert (check.verdict, check.findings.first().change) == ("incomplete", "unknown")
-    assert "baselines that are missing" in maintainer.get(check.get_absolute_url()).text
+    assert (
+        "Run it again, to get the results that are missing"
+        in maintainer.get(check.get_absolute_url()).text
+    )
     maintainer.post(f"/checks/{check.id}/again/")
     assert finish(world, Check.objects.first(), [PASS], [FAIL]).verdict == "failure"
 
@@ -78,7 +81,7 @@ def test_a_lost_job_is_not_a_failure_and_not_a_success(world, ask):
 def test_a_double_click_starts_one_check_and_a_new_push_cancels_it(world, ask):
     first = ask()
     assert ask() == first
-    branch(world, {FILE: "# again"})
+    branch(world, {FILE: "again = 1"})
     second = ask()
     first.refresh_from_db()
     assert (first.status, first.head_run.jobs.get().status) == ("superseded", "cancelled")
@@ -89,7 +92,7 @@ def test_source_changes_are_untested_until_their_wheels_appear(world, ask, tmp_p
     platform = Platform.objects.get()
     template = {f"{platform.id}-wheel_template": f"{tmp_path}/{{sha}}.whl"}
     assert signed_in(Role.ADMINISTRATOR).post("/admin/checks/", template).status_code == 302
-    head = branch(world, {FILE: "# edited", "paddle/a.cc": ""})
+    head = branch(world, {FILE: "edited = 1", "paddle/a.cc": ""})
     check = finish(world, ask(), [PASS], [PASS])
     assert (check.verdict, check.sentence) == ("incomplete", "Source changes were not tested.")
     for sha in (world.first, head):
@@ -122,7 +125,9 @@ def test_only_an_administrator_sets_a_wheel_address_and_only_a_sound_one(
     assert "errorlist" in signed_in(Role.ADMINISTRATOR).post("/admin/checks/", form).text
 
 
-@pytest.mark.parametrize("typed", ["7", "#7", "ＰＲ ７", "https://github.com/a/b/pull/7/files"])
+@pytest.mark.parametrize(
+    "typed", ["7", "#7", "ＰＲ ７", "https://github.com/PaddlePaddle/Paddle/pull/7/files"]
+)
 def test_a_number_runs_only_once_its_commit_is_approved(world, ask, maintainer, signed_in, typed):
     world.checkout.git("update-ref", "refs/pull/7/head", "work")
     check = ask(typed)
@@ -185,3 +190,15 @@ def test_stored_text_is_chinese_on_a_page_and_english_in_the_api(world, ask, mai
         assert text in page
     answer = maintainer.get(f"/api/v1/checks/{check.id}", headers=chinese).json()
     assert answer["sentence"] == "Checking got weaker: 1 test removed."
+
+
+def test_only_a_named_test_runs_though_its_whole_file_was_picked(world, ask):
+    branch(world, {FILE: f"{SOURCE}    def test_y(self): pass\n"})
+    named = [f"{FILE}::TestA::test_x"]
+    check, picks = checks.plan(world.repository, "main", "work", list(MODES.values()), named)
+    checks.save(check, checks.only_named(check, picks))
+    checks.start(check, *checks.builds(check, Environment.objects.get(), "", ""), Run.Origin.SITE)
+    assert [each.case for each in check.head_run.jobs.get().job_spec().selectors] == ["test_x"]
+    finish(world, check, [PASS], [collection("test_x", "test_y"), *in_all_modes(PASS)])
+    concluding.conclude(check)
+    assert (check.verdict, check.remedies) == ("incomplete", ["Run it without --only."])

@@ -49,7 +49,7 @@ def compared(diff, atol, site="a and b", **fields):
 
 @pytest.fixture
 def checked(world, maintainer):
-    def checked(base, head, source="# edited"):
+    def checked(base, head, source="edited = 1"):
         branch(world, {FILE: source})
         return finish(
             world, manual.start_check(world.repository, "work", [], maintainer.user), base, head
@@ -196,3 +196,39 @@ def test_an_enabled_mode_that_cannot_run_here_is_untested(checked):
 def test_a_file_that_imports_on_neither_side_is_untested(checked):
     check = checked([IMPORT_ERROR], [IMPORT_ERROR])
     assert (check.verdict, check.gaps[0][1]) == ("incomplete", f"{FILE} (SyntaxError)")
+
+
+@pytest.mark.parametrize("base", [FAIL, BLOCKED, SKIP, result(outcome="fail", flaky=True)])
+def test_a_file_that_stops_importing_fails_whatever_its_tests_did(checked, base):
+    check = checked([base], [IMPORT_ERROR])
+    assert (check.verdict, check.sentence) == ("failure", "1 file fails to import.")
+
+
+def test_a_failure_is_quoted_with_its_numbers(checked, maintainer):
+    message = "AssertionError: \nNot equal to tolerance rtol=1e-07, atol=0\n\nMax difference: 0.25"
+    failure = result(
+        outcome="fail",
+        cause="AssertionError: Not equal to tolerance rtol=N, atol=N",
+        traceback=f'Traceback (most recent call last):\n  File "a.py", line 1\n{message}\n',
+    )
+    check = checked([PASS, result("test_same")], [failure, result("test_same")])
+    page = maintainer.get(check.get_absolute_url()).text
+    assert "rtol=1e-07" in check.findings.first().detail and "Max difference: 0.25" in page
+    assert "rtol=N" not in page
+    assert "test_same" not in page and "1 unchanged test is folded away" in page
+    assert "test_same" in maintainer.get(check.get_absolute_url(), {"change": "all"}).text
+
+
+@pytest.mark.parametrize(
+    "base, head, remedy",
+    [
+        ([PASS], [result(outcome="fail", flaky=True)], "Make the flaky tests steady"),
+        ([IMPORT_ERROR], [FAIL], "where the files import at the base"),
+        ([IMPORT_ERROR], [IMPORT_ERROR], "where the files import at the base"),
+        ([NO_CINN], [NO_CINN], "where those tests run"),
+        ([NO_CINN], [PASS], "a platform that can run pir"),
+    ],
+)
+def test_an_incomplete_verdict_says_what_would_complete_it(checked, base, head, remedy):
+    check = checked(base, head)
+    assert check.verdict == "incomplete" and remedy in " ".join(check.remedies)

@@ -18,7 +18,7 @@ from tests.support.github import signed
 from tests.support.rounds import deliver, one_round, tick
 from tests.support.world import FILE, probed
 
-EDIT = {FILE: "# edited"}
+EDIT = {FILE: "edited = 1"}
 
 
 def ago(**time):
@@ -28,14 +28,14 @@ def ago(**time):
 @pytest.fixture
 def unfollowed(github, monkeypatch):
     """Four pull requests, each left alone for another reason."""
-    github.push(1, {FILE: "# 1"}, draft=True)
-    github.push(2, {FILE: "# 2"})
+    github.push(1, {FILE: "edit = 1"}, draft=True)
+    github.push(2, {FILE: "edit = 2"})
     github.hosted.git("branch", "release/2.6", "main")
     github.pulls[2]["base"]["ref"] = "release/2.6"
-    github.push(3, {FILE: "# 3"}, updated_at=ago(days=15))
+    github.push(3, {FILE: "edit = 3"}, updated_at=ago(days=15))
     with monkeypatch.context() as old:  # a bot has just commented on it
         old.setenv("GIT_COMMITTER_DATE", ago(days=700))
-        github.push(4, {FILE: "# 4"}, created_at=ago(days=700))
+        github.push(4, {FILE: "edit = 4"}, created_at=ago(days=700))
     assert tick(poll=True) is None
     return github
 
@@ -87,7 +87,7 @@ def test_a_fixed_commit_follows_githubs_default_branch(world, github, rev, branc
 def test_a_backlog_goes_newest_first_and_leaves_room_for_a_new_push(world, github, monkeypatch):
     monkeypatch.setattr(following, "MAX_UNDER_WAY", 1)
     for number, days in ((1, 2), (2, 1), (3, 3)):
-        github.push(number, {FILE: f"# {number}"}, updated_at=ago(days=days))
+        github.push(number, {FILE: f"edit = {number}"}, updated_at=ago(days=days))
     first = tick(poll=True)
     github.push(4, EDIT)
     finish(world, tick(poll=True), [PASS], [PASS])
@@ -107,7 +107,9 @@ def test_among_700_a_new_push_is_checked_and_posted_within_a_minute(
     monkeypatch.setattr(limits, "BURST", 5)  # so that a short backlog of writes uses it up
     posting.page_size = 100
     for number in range(1, 25):  # pushed today, from forks
-        sha = posting.push(number, {FILE: f"# {number}"}, fork=True, updated_at=ago(hours=number))
+        sha = posting.push(
+            number, {FILE: f"edit = {number}"}, fork=True, updated_at=ago(hours=number)
+        )
         if answer := {0: 500, 1: 403, 2: 422}.get(number % 6):
             posting.lasting[f"POST statuses/{sha}"] = (answer, {"message": "No"})
     left_alone = [{"draft": True}, {"updated_at": ago(days=900)}]
@@ -132,7 +134,7 @@ def test_among_700_a_new_push_is_checked_and_posted_within_a_minute(
     sha = posting.push(700, EDIT, updated_at=ago(seconds=0))
     assert run_until(lambda: posting.states(sha), 60)
     finish(world, Check.objects.get(head__sha=sha), [PASS], [FAIL])
-    assert run_until(posting.ours, 20)
+    assert run_until(lambda: any(sha in each for each in posting.ours()), 20)
     assert posting.states(sha) == ["pending", "failure"]
     assert len(posting.statuses) < 12  # it did not wait for the backlog
 

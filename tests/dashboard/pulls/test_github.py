@@ -15,7 +15,7 @@ from tests.support.github import SECRET, signed
 from tests.support.rounds import deliver, tick
 from tests.support.world import FILE, result
 
-EDIT = {FILE: "# edited"}
+EDIT = {FILE: "edited = 1"}
 
 
 def test_githubs_own_example_of_a_signature(settings):
@@ -52,7 +52,7 @@ def test_a_delivery_may_be_a_form(github):
 def test_late_and_repeated_deliveries_change_nothing(world, github):
     github.push(1, EDIT)
     old = signed("pull_request", {"number": 1, "action": "closed", "pull_request": github.pulls[1]})
-    newest = github.push(1, {FILE: "# newer"})
+    newest = github.push(1, {FILE: "newer = 1"})
     for _ in range(2):
         deliver(*old)
         tick()
@@ -94,9 +94,9 @@ def test_one_comment_is_edited_and_a_late_result_stays_with_its_own_commit(world
     first = posting.push(1, EDIT)
     finish(world, tick(poll=True), [PASS], [FAIL])
     tick()
-    second = posting.push(1, {FILE: "# fixed"})
+    second = posting.push(1, {FILE: "fixed = 1"})
     finish(world, tick(poll=True), [], [PASS])
-    third = posting.push(1, {FILE: "# unheard of"})
+    third = posting.push(1, {FILE: "unheard_of = 1"})
     tick(), tick()
     assert [posting.states(sha) for sha in (first, second, third)] == [
         ["pending", "failure"],
@@ -125,7 +125,7 @@ def test_a_deleted_comment_is_made_again(world, posting):
     finish(world, tick(poll=True), [PASS], [PASS])
     tick()
     posting.comments.clear()
-    posting.push(1, {FILE: "# more"})
+    posting.push(1, {FILE: "more = 1"})
     tick(poll=True), tick()
     assert len(posting.ours()) == 1
 
@@ -168,7 +168,7 @@ def test_a_fork_runs_only_at_the_commit_that_a_maintainer_named(posting):
     posting.say(1, f"/pirboard rerun {first}")["updated_at"] = posting.now()
     assert tick(poll=True).status == tick().status == "unapproved"
     posting.say(1, f"/pirboard rerun {first}")
-    second = posting.push(1, {FILE: "# slipped in"}, fork=True)
+    second = posting.push(1, {FILE: "slipped_in = 1"}, fork=True)
     tick(poll=True)
     assert (tick().status, Run.objects.count()) == ("unapproved", 0)
     comment = posting.say(1, f" /Pirboard rerun `{second[:12]}`\r\nThanks!")
@@ -179,7 +179,7 @@ def test_a_fork_runs_only_at_the_commit_that_a_maintainer_named(posting):
         )
     )
     assert (tick().approved_by, tick().head_run.commit.sha) == ("writer on GitHub", second)
-    posting.push(1, {FILE: "# and again"}, fork=True)
+    posting.push(1, {FILE: "and_again = 1"}, fork=True)
     assert tick(poll=True).status == "unapproved"
 
 

@@ -15,7 +15,7 @@ from tests.support.github import REPO_ID, signed
 from tests.support.rounds import deliver, one_round, tick
 from tests.support.world import FILE
 
-EDIT = {FILE: "# edited"}
+EDIT = {FILE: "edited = 1"}
 NO_ACCESS = (403, {"message": "Resource not accessible by personal access token"})
 
 
@@ -42,7 +42,7 @@ def test_a_request_that_keeps_failing_backs_off_and_stops_no_other(clock, postin
     tries = minutes_of(clock, lambda: requests(posting, broken.replace("$", " ")), 8, every=30)
     assert tries == [0, 0.5, 1.5, 3.5, 7.5]
     assert "answered 500" in Pull.objects.get().problem and not Options.objects.get().problem
-    other = posting.push(2, {FILE: "# other"})
+    other = posting.push(2, {FILE: "other = 1"})
     one_round()
     assert posting.states(other) == ["pending"]
     posting.lasting.clear()
@@ -54,7 +54,7 @@ def test_a_pull_request_that_vanished_and_fails_does_not_stop_the_poll(posting):
     posting.push(1, EDIT)
     tick(poll=True)
     posting.pulls[1]["state"], posting.lasting["GET pulls/1$"] = "closed", (500, {})
-    other = posting.push(2, {FILE: "# other"})
+    other = posting.push(2, {FILE: "other = 1"})
     posting.pulls[3] = {"state": "open", "number": "unusable"}
     tick(poll=True)
     assert posting.states(other) == ["pending"]
@@ -68,7 +68,7 @@ def test_what_cannot_be_fetched_is_given_up_until_the_next_push(github, monkeypa
     for _ in range(setbacks.MAX_FAILURES + 3):
         tick(poll=True)
     assert len(fetches) == setbacks.MAX_FAILURES
-    github.push(1, {FILE: "# again"})
+    github.push(1, {FILE: "again = 1"})
     assert (tick(poll=True).status, Pull.objects.get().problem) == ("running", "")
 
 
@@ -82,7 +82,7 @@ def test_what_can_never_be_checked_is_tried_once(world, github):
 
 
 def test_a_fault_of_ours_with_one_pull_request_stops_no_other(github, monkeypatch):
-    good, bad, plan = github.push(1, EDIT), github.push(2, {FILE: "# bad"}), checks.plan
+    good, bad, plan = github.push(1, EDIT), github.push(2, {FILE: "bad = 1"}), checks.plan
     monkeypatch.setattr(checks, "plan", lambda *args: 1 / 0 if bad in args else plan(*args))
     assert tick(poll=True).head.sha == good
     assert "ZeroDivisionError" in Pull.objects.get(number=2).problem
@@ -90,7 +90,7 @@ def test_a_fault_of_ours_with_one_pull_request_stops_no_other(github, monkeypatc
 
 def test_a_token_that_may_not_write_is_tried_once_and_explained(posting, signed_in):
     posting.lasting["POST statuses"] = NO_ACCESS
-    shas = [posting.push(number, {FILE: f"# {number}"}) for number in (1, 2)]
+    shas = [posting.push(number, {FILE: f"edit = {number}"}) for number in (1, 2)]
     tick(poll=True), tick(poll=True)
     assert requests(posting, "POST") == 1
     admin = signed_in(Role.ADMINISTRATOR)
@@ -109,7 +109,7 @@ def test_refusals_in_a_row_are_blamed_on_the_token_even_if_unexplained(posting, 
     monkeypatch.setattr(setbacks, "REFUSALS_IN_A_ROW", 2)
     posting.lasting["POST statuses"] = (404, {"message": "Not Found"})
     for number in range(1, 5):
-        posting.push(number, {FILE: f"# {number}"})
+        posting.push(number, {FILE: f"edit = {number}"})
     tick(poll=True), tick()
     assert requests(posting, "POST") == 2 and "push access" in Options.objects.get().problem
 
@@ -119,7 +119,7 @@ def test_a_locked_conversation_stops_only_its_own_comment(world, posting):
     posting.lasting["POST issues/1/"] = (403, locked)
     sha = posting.push(1, EDIT)
     finish(world, tick(poll=True), [PASS], [FAIL])
-    posting.push(2, {FILE: "# other"})
+    posting.push(2, {FILE: "other = 1"})
     finish(world, tick(poll=True), [PASS], [PASS])
     tick(), tick()
     assert (requests(posting, "POST issues/1/"), len(posting.ours())) == (1, 1)
@@ -143,7 +143,7 @@ def test_with_no_token_what_needs_one_stops_and_reading_goes_on(posting, setting
     posting.push(1, EDIT)
     posting.say(1, "/pirboard rerun")
     tick(poll=True)
-    posting.push(2, {FILE: "# other"})
+    posting.push(2, {FILE: "other = 1"})
     deliver(*signed("pull_request", {"number": 2}))
     assert tick().pull.number == 2
     assert sorted(Setback.objects.values_list("task", flat=True)) == ["permission", "status"]
@@ -153,7 +153,7 @@ def test_a_limit_on_writes_stops_no_read(clock, posting):
     sha = posting.push(1, EDIT)
     posting.faults.append(("POST", (403, {}, {"Retry-After": "600"}), False))
     tick(poll=True)
-    posting.push(2, {FILE: "# other"})
+    posting.push(2, {FILE: "other = 1"})
     assert (tick(poll=True).pull.number, requests(posting, "POST")) == (2, 1)
     assert "holds posting back" in Options.objects.get().problem
     clock.shift(601)
@@ -218,7 +218,7 @@ def test_a_renamed_repository_is_followed(world, posting):
     posting.push(1, EDIT)
     tick(poll=True)
     posting.name = "Example/Renamed"
-    sha = posting.push(1, {FILE: "# after the rename"})
+    sha = posting.push(1, {FILE: "after_the_rename = 1"})
     for repository in ({"id": 1}, {}):
         stranger = {"number": 1, "repository": {"full_name": posting.name} | repository}
         deliver(*signed("pull_request", stranger))

@@ -21,7 +21,7 @@ def open_twin(github, fork):
 @pytest.mark.parametrize("first_is", ["open", "closed"])
 @pytest.mark.parametrize("head, state", [(FAIL, "failure"), (PASS, "success")])
 def test_a_fork_at_the_same_commit_changes_no_verdict(world, posting, head, state, first_is):
-    sha = posting.push(1, {FILE: "# edited"})
+    sha = posting.push(1, {FILE: "edited = 1"})
     finish(world, tick(poll=True), [PASS], [head])
     tick()
     posting.pulls[1] |= {"state": first_is, "updated_at": posting.now()}
@@ -33,7 +33,7 @@ def test_a_fork_at_the_same_commit_changes_no_verdict(world, posting, head, stat
 
 
 def test_the_worst_open_verdict_stands_until_its_pull_request_closes(world, posting):
-    sha = posting.push(1, {FILE: "# edited"})
+    sha = posting.push(1, {FILE: "edited = 1"})
     finish(world, tick(poll=True), [PASS], [FAIL])
     open_twin(posting, fork=False)
     tick(poll=True)
@@ -44,7 +44,7 @@ def test_the_worst_open_verdict_stands_until_its_pull_request_closes(world, post
 
 
 def test_a_rerun_replaces_its_own_pull_requests_verdict(world, posting):
-    sha = posting.push(1, {FILE: "# edited"})
+    sha = posting.push(1, {FILE: "edited = 1"})
     finish(world, tick(poll=True), [PASS], [PASS])
     tick()
     pushes.again(Pull.objects.get().latest, [], None)

@@ -28,7 +28,7 @@ class Ci:
             wheel_template=f"{folder}/0-{{sha}}.whl",
             pull_wheel_template=f"{folder}/{{pr}}-{{sha}}.whl",
         )
-        self.head = github.push(1, {FILE: "# edited", "paddle/a.cc": ""})
+        self.head = github.push(1, {FILE: "edited = 1", "paddle/a.cc": ""})
         self.newer = self.move_on({"paddle/other.cc": "", "test/unit/test_other.py": ""})
         for name in (f"0-{world.first}", f"0-{self.newer}", f"1-{self.head}"):
             (folder / f"{name}.whl").touch()
@@ -103,7 +103,7 @@ def test_a_wheel_that_is_known_to_be_of_something_else_stays_refused(world, ci, 
 
 def test_a_maintainer_names_the_merged_commit_and_a_rerun_remembers(world, ci, maintainer):
     check = finish(world, ci.wheel_says(ONLY_IN_CI), [], [FAIL])
-    conflicting = ci.move_on({FILE: "# edited otherwise"})
+    conflicting = ci.move_on({FILE: "edited_otherwise = 1"})
     for typed, refusal in ((ci.head, "not on the base branch"), (conflicting, "they conflict")):
         page = maintainer.post(f"/checks/{check.id}/merged-base/", {"commit": typed}, follow=True)
         assert refusal in page.text
