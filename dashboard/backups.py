@@ -22,11 +22,14 @@ from django.db.migrations.executor import MigrationExecutor
 
 from dashboard.messages import MessageField, MessagesField
 from runner import SetupError
+from runner.long_names import shortened
 from runner.messages import dump
 
 FORMAT = "pirboard backup 1"
 BATCH = 200
 REMADE = {"auth.permission", "contenttypes.contenttype", "sessions.session"}
+# SQLite used to take names here that PostgreSQL cannot index, and older backups have them.
+INDEXED_NAMES = {("catalog_test", "class_name"), ("catalog_test", "case"), ("runs_site", "name")}
 
 
 def kept(registry: Apps) -> dict[str, type[models.Model]]:
@@ -119,6 +122,10 @@ def insert(model: type[models.Model], names: list[str], rows: list[list[Any]]) -
     fields, quote = [by_name[name] for name in names], connection.ops.quote_name
     columns = ", ".join(quote(str(field.column)) for field in fields)
     places = ", ".join(["%s"] * len(fields))
+    for index, name in enumerate(names):
+        if (model._meta.db_table, name) in INDEXED_NAMES:
+            for row in rows:
+                row[index] = shortened(row[index])
     values = [
         [
             field.get_db_prep_save(field.to_python(value), connection)

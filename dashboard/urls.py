@@ -63,6 +63,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("builds/<int:pk>/pin/", reference.pin, name="pin-reference"),
     path("schedules/", schedules.schedules, name="schedules"),
     path("schedules/<int:pk>/", schedules.change, name="schedule"),
+    path("schedules/<int:pk>/edit/", schedules.edit, name="edit-schedule"),
     path("registered/", registered.registered, name="registered"),
     path("registered/remove/", registered.remove, name="unregister"),
     path("campaigns/", campaigns.campaigns, name="campaigns"),

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from runner import wordings
 from runner.loaded_file import Execution, LoadedFile, Step
+from runner.long_names import shortened
 from runner.modes import MODES, Mode
 from runner.probe.stage_requests import CINN_ONLY, with_stages
 from runner.records import FAILING, PASSING, Attempt, CollectedTest, Family, Origin, Selector
@@ -25,6 +26,12 @@ class FoundTest:
     operator: str = ""
     precision: str = ""
     fails_alone: bool | None = None  # when run as upstream runs it; None until tried
+
+    @property
+    def names(self) -> tuple[tuple[str, str | None], ...]:
+        """The class and the method, as a selector may have them."""
+        class_name = shortened(self.class_name)
+        return (class_name, shortened(self.case)), (class_name, None)
 
     def learn(self, execution: Execution) -> None:
         self.operator = execution.subject.get("operator") or self.operator
@@ -90,8 +97,7 @@ class Case:
         )
 
     def is_among(self, selected: "Selection") -> bool:
-        names = ((self.test.class_name, case) for case in (self.test.case, None))
-        modes = (selector.modes for name in names for selector in selected.get(name, ()))
+        modes = (selector.modes for name in self.test.names for selector in selected.get(name, ()))
         return any(each is None or self.mode.name in each for each in modes)
 
 

@@ -173,7 +173,7 @@ class _Job:
     def _collection(
         self, file: LoadedFile | None, tests: list[FoundTest], cases: list[Case]
     ) -> Collection:
-        names = {(test.class_name, case) for test in tests for case in (test.case, None)}
+        names = {name for test in tests for name in test.names}
         return Collection(
             file=self.spec.file,
             status="ok" if tests else "no_cases",

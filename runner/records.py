@@ -3,8 +3,9 @@
 import math
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, computed_field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainSerializer, computed_field
 
+from runner.long_names import shortened
 from runner.messages import Text
 from runner.modes import Mode
 
@@ -42,6 +43,9 @@ Figure = Annotated[float, PlainSerializer(strict_number, when_used="json")]
 
 def checks_values(found: str) -> bool | None:
     return None if found in ("", "unknown") else found == "checked"
+
+
+Name = Annotated[str, AfterValidator(shortened)]
 
 
 class SetupError(Exception):
@@ -99,8 +103,8 @@ class Environment(Record):
 class Selector(Record):
     """A class, or one of its methods, in every mode of the job or only in `modes`."""
 
-    class_name: str = Field(alias="class")
-    case: str | None = None
+    class_name: Name = Field(alias="class")
+    case: Name | None = None
     modes: list[str] | None = None
 
 
@@ -137,8 +141,8 @@ class Origin(Record):
 
 
 class CollectedTest(Record):
-    class_name: str = Field(alias="class")
-    case: str
+    class_name: Name = Field(alias="class")
+    case: Name
     family: Family
     variants: list[str]  # [""] outside Dy2St
     enabled: list[str]  # as read before running; a result's own `enabled` wins
@@ -165,8 +169,8 @@ class Doubt(Record):
     """A case failed, and its result waits for a second try that may never come."""
 
     kind: Literal["doubt"] = "doubt"
-    class_name: str = Field(alias="class")
-    case: str
+    class_name: Name = Field(alias="class")
+    case: Name
     mode: str
 
 
@@ -187,7 +191,7 @@ class Comparison(Record):
     tolerance_used: Figure | None
     passed: bool
     count: int  # checks made at this site
-    site: str = ""  # a name that outlasts edits
+    site: Name = ""  # a name that outlasts edits
     caller: tuple[str, int] | None = None  # the test's own file and line, under a harness's check
     scale: Figure | None = None  # the largest magnitude on either side
     zeros_pass: bool = False  # an all-zero output would have passed too
@@ -300,8 +304,8 @@ class Result(Attempt):
 
     kind: Literal["result"] = "result"
     file: str
-    class_name: str = Field(alias="class")
-    case: str
+    class_name: Name = Field(alias="class")
+    case: Name
     variant: str
     mode: str
     enabled: bool

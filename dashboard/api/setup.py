@@ -22,7 +22,7 @@ router = Router(tags=["Schedules and registered tests"])
 class ScheduleIn(Schema):
     platform: str
     trigger: Schedule.Trigger = Schedule.Trigger.NIGHTLY
-    at: time = Field(time(18), description="UTC.")
+    at: time = Field(time(18), description="UTC. Only a nightly schedule uses it.")
     tests: list[str] = Field([], description="None means all registered.")
     modes: list[str] = Field([], description="None means all.")
     enabled_only: bool = False
@@ -34,6 +34,8 @@ class ScheduleOut(ScheduleIn):
     platform: str = Field(validation_alias="platform.name")
     paused: bool
     problem: str
+    is_stuck: bool
+    warning: str
     next_at: datetime | None
     last_run_id: int | None
 
@@ -45,12 +47,20 @@ def list_schedules(request: HttpRequest, asked: Query[Paged]) -> Fields:
 
 @router.post("/schedules", response=ScheduleOut)
 def add_schedule(request: HttpRequest, asked: ScheduleIn) -> Schedule:
+    return schedules.add(current_repository(), checked(asked), actor(request))
+
+
+@router.put("/schedules/{int:schedule}", response=ScheduleOut)
+def edit_schedule(request: HttpRequest, schedule: int, asked: ScheduleIn) -> Schedule:
+    found = get_object_or_404(current_repository().schedules, id=schedule)
+    return schedules.edit(found, checked(asked), actor(request))
+
+
+def checked(asked: ScheduleIn) -> Fields:
     data = asked.model_dump(mode="json") | {"tests": "\n".join(asked.tests)}
     data["modes"] = [mode.name for mode in modes_named(asked.modes)]
     data["platform"] = platform_named(asked.platform).id
-    return schedules.add(
-        current_repository(), cleaned(ScheduleForm(current_repository(), data)), actor(request)
-    )
+    return cleaned(ScheduleForm(current_repository(), data))
 
 
 @router.post("/schedules/{int:schedule}/{action}", response={204: None})

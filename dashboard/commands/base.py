@@ -6,6 +6,7 @@ from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from dashboard import home
+from dashboard.storage_errors import as_one_line
 from runner import SetupError
 
 
@@ -24,8 +25,9 @@ class PirboardCommand(BaseCommand):
     }
 
     def execute(self, *args: Any, **options: Any) -> None:
-        migrate()
-        super().execute(*args, **options)
+        with as_one_line():
+            migrate()
+            super().execute(*args, **options)
 
     def say(self, text: str) -> None:
         self.stdout.write(text)

@@ -1,4 +1,7 @@
+import gzip
+import json
 import math
+import random
 
 import pytest
 from django.apps import apps
@@ -9,6 +12,7 @@ from dashboard import backups
 from dashboard.history import reading
 from dashboard.history.models import ToleranceChange
 from runner import SetupError
+from runner.long_names import shortened
 from tests.support.story import BASICS, FILE, method
 from tests.support.world import World, result
 
@@ -74,4 +78,18 @@ def test_a_backup_from_before_a_migration_is_read_as_it_was_then(saved, tmp_path
         backups.restore(tmp_path / "backup.gz")
     finally:
         call_command("migrate", verbosity=0)
+    assert everything() == before
+
+
+def test_a_name_too_long_for_an_index_is_stored_and_restored_shortened(saved, tmp_path):
+    long = "test_" + random.Random(0).randbytes(3500).hex()
+    saved.run(result(f"{long}a"), result(f"{long}b", "fail"))
+    assert sorted(saved.states().values()) == ["broken", "migrated"]
+    before, short = everything(), shortened(f"{long}a")
+    backups.back_up(file := tmp_path / "older.gz")
+    older = gzip.decompress(file.read_bytes()).decode().replace(json.dumps(short), f'"{long}a"')
+    assert long in older
+    file.write_bytes(gzip.compress(older.encode()))
+    empty()
+    backups.restore(file)
     assert everything() == before

@@ -1,9 +1,12 @@
 """The file that `pirboard run --json` writes."""
 
+from contextlib import suppress
 from typing import Any
 
+from django.db import OperationalError
+
 from dashboard.progress.activity.run_summary import RunSummary
-from dashboard.runs.models import Result
+from dashboard.runs.models import Job, Result, Run
 from runner import Environment
 
 
@@ -27,3 +30,15 @@ def document(summary: RunSummary, environment: Environment) -> dict[str, Any]:
             for result in results.order_by("job__file__path", "job", "id").iterator()
         ],
     }
+
+
+def after_failure(started: tuple[Run, Environment] | None, error: str) -> dict[str, Any]:
+    """As much as can still be read. The database could not note that the open jobs are lost."""
+    found: dict[str, Any] = {"warnings": [], "files": [], "results": []}
+    if started:
+        with suppress(OperationalError):
+            found = document(RunSummary.of(started[0]), started[1])
+    for file in found["files"]:
+        if file["status"] in (Job.Status.QUEUED, Job.Status.RUNNING, Job.Status.CANCELLED):
+            file |= {"status": Job.Status.LOST, "cause": error}
+    return found | {"error": error}

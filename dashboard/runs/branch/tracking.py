@@ -9,6 +9,8 @@ from dashboard.catalog.git import GitError
 from dashboard.catalog.models import Commit, Repository, TestFile
 from dashboard.catalog.registry import mark_registered
 from dashboard.runs.branch import moved_files
+from dashboard.runs.models import Schedule
+from dashboard.runs.planning import scheduled_tests
 from dashboard.runs.results import call_sites, cells
 
 
@@ -44,7 +46,9 @@ def move_tip(repository: Repository, tip: Commit) -> None:
     ancestors = repository.git.ancestors(tip.sha)
     blobs = repository.git.python_files(tip.sha)
     moved = moved_files.moved_since_tip(repository, tip)
+    schedules = scheduled_tests.renamed(repository, tip)
     with transaction.atomic():
+        Schedule.objects.bulk_update(schedules, ["tests"])
         repository.tip = tip
         repository.save(update_fields=["tip"])
         joined_or_left = repository.place_commits(ancestors)

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from dashboard.accounts.models import record
 from dashboard.runs import wordings
-from dashboard.runs.jobs import dispatch
+from dashboard.runs.jobs import command_locks, dispatch
 from dashboard.runs.jobs.specs import spec_for
 from dashboard.runs.models import Job, Run, Worker
 from dashboard.runs.planning.overlays import changed_files
@@ -133,12 +133,14 @@ def still_here(runs: list[Run]) -> None:
 def sweep() -> None:
     """Recover from whatever died: a worker, or a `pirboard run`."""
     now = timezone.now()
+    living = command_locks.living_runs()
     expired = Job.objects.filter(status=Status.RUNNING, lease_ends_at__lt=now)
+    expired = expired.exclude(run__in=living)
     affected = list(expired.values_list("run", flat=True))
     set_back(expired, wordings.WORKER_VANISHED())
     abandoned = Run.objects.filter(
         origin=Run.Origin.COMMAND, finished_at=None, seen_at__lt=now - lease_length()
-    )
+    ).exclude(id__in=living)
     set_back(Job.objects.open().filter(run__in=abandoned), wordings.COMMAND_KILLED())
     settle(Run.objects.filter(id__in=affected))
     settle(Run.objects.exclude(id__in=Job.objects.open().values("run")))

@@ -1,11 +1,13 @@
 """`pirboard run`: the workers' executor and the dashboard's storing code, with no broker."""
 
+import os
+import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from threading import Event
+from threading import Event, Lock
 from typing import BinaryIO
 
 from django.db import connection
@@ -14,8 +16,9 @@ from dashboard.catalog.export import Export
 from dashboard.catalog.models import Commit, Repository
 from dashboard.catalog.names import TestName, selector_name
 from dashboard.runs.branch.tracking import chosen_commit
-from dashboard.runs.jobs import leases, reports
+from dashboard.runs.jobs import command_locks, leases, reports
 from dashboard.runs.models import Run
+from dashboard.storage_errors import StorageError, as_one_line
 from runner import Collection, Environment, JobSpec, SetupError, execute, paths
 from runner.worker.executor import Executor
 from runner.worker.protocol import Assignment, Ending, JobReport, JobRequest, Lease, Renewal
@@ -23,57 +26,91 @@ from runner.worker.slots import Slot
 from runner.worker.trees import TreeCache
 
 
-@contextmanager
-def own_connection() -> Iterator[None]:
-    """Each thread opens a connection, and nothing else would close it."""
-    try:
-        yield
-    finally:
-        connection.close()
-
-
 @dataclass
 class LocalDashboard:
+    """Once storing has failed, it gives no more work and stops the jobs that are running."""
+
     run: Run
+    stopping: Event = field(default_factory=Event)
+    writing: Lock = field(default_factory=Lock)
+    error: StorageError | None = None
 
-    @own_connection()
+    @contextmanager
+    def storing(self) -> Iterator[None]:
+        try:
+            # Each thread opens a connection, and nothing else would close it.
+            with self.writing, as_one_line(), closing(connection):
+                yield
+        except StorageError as error:
+            self.error = self.error or error
+            self.stopping.set()
+
     def claim(self, claim: JobRequest) -> Assignment | None:
-        return leases.claim_own(claim, self.run)
+        with self.storing():
+            return leases.claim_own(claim, self.run)
+        return None
 
-    @own_connection()
     def download_tree(self, lease: Lease, into: BinaryIO) -> None:
-        leases.write_tree(lease, None, into)
+        with as_one_line(), closing(connection):
+            leases.write_tree(lease, None, into)
 
-    @own_connection()
     def report(self, job: int, report: JobReport) -> Renewal:
-        return reports.report(job, report, None)
+        with self.storing():
+            return reports.report(job, report, None)
+        return Renewal(held=False)
 
-    @own_connection()
     def finish(self, job: int, ending: Ending) -> None:
-        reports.finish(job, ending, None)
+        with self.storing():
+            reports.finish(job, ending, None)
 
 
 def run_here(
     run: Run, slots: list[Slot], tick: Callable[[], None], later: Sequence[Run] = ()
 ) -> None:
     """Return when the run is over. An interrupt cancels it, and keeps its results so far."""
-    stopping = Event()
-    executor = Executor(LocalDashboard(run), stopping)
+    dashboard = LocalDashboard(run)
+    executor = Executor(dashboard, dashboard.stopping)
     try:
-        with closing(executor), ThreadPoolExecutor(len(slots)) as pool:
+        with (
+            command_locks.holding({run, *later}),
+            deferred_suspension(dashboard.writing) as suspend_if_asked,
+            closing(executor),
+            ThreadPoolExecutor(len(slots)) as pool,
+        ):
             try:
                 futures = [pool.submit(executor.drain, slot) for slot in slots]
                 while wait(futures, timeout=0.5).not_done:
+                    suspend_if_asked()
                     leases.still_here([run, *later])
                     tick()
             finally:
-                stopping.set()
+                dashboard.stopping.set()
+        if dashboard.error:
+            raise dashboard.error
         if problem := executor.problem():
             leases.set_back(run.jobs.all().open(), problem)
     finally:
         leases.cancel(run)
     for future in futures:
         future.result()
+
+
+@contextmanager
+def deferred_suspension(writing: Lock) -> Iterator[Callable[[], None]]:
+    """Make Ctrl-Z wait for the end of a write, or SQLite would stay locked for the site too."""
+    asked = Event()
+
+    def suspend_if_asked() -> None:
+        if asked.is_set():
+            with writing:
+                asked.clear()
+                os.kill(os.getpid(), signal.SIGSTOP)
+
+    former = signal.signal(signal.SIGTSTP, lambda *_: asked.set())
+    try:
+        yield suspend_if_asked
+    finally:
+        signal.signal(signal.SIGTSTP, former)
 
 
 def tree_of(commit: Commit, file: str) -> AbstractContextManager[Path]:

@@ -45,6 +45,7 @@ class Run(models.Model):
     untrusted = models.BooleanField()  # it may be a stranger's code, and needs a sandbox
     wheel = models.TextField(blank=True)  # the address of the environment's wheel, if it has one
     notes = MessagesField(default=list)  # on what it tested, beyond its commit and its build
+    schedule = models.ForeignKey("Schedule", models.SET_NULL, null=True, related_name="runs")
     fingerprint = models.CharField(max_length=64)  # a hash of the work that was asked for
     started_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, time, timedelta
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from dashboard.catalog.models import Repository
+from dashboard.catalog.models import Commit, Repository
 from dashboard.messages import MessageField
 from dashboard.runs.models.environments import Platform
 from dashboard.runs.models.jobs import Run
@@ -24,9 +24,14 @@ class Schedule(models.Model):
     follows_builds = models.BooleanField(default=False)  # run the newest commit that has a wheel
     paused = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
+    edited_at = models.DateTimeField(null=True)
     fired_at = models.DateTimeField(null=True)
+    # The last commit that it dealt with. One that affects none of its files gets no run.
+    last_commit = models.ForeignKey(Commit, models.SET_NULL, null=True, related_name="+")
     last_run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
     problem = MessageField(blank=True)  # why it is due and has not started
+    stuck_since = models.DateTimeField(null=True)  # set while the problem is more than a wait
+    warning = MessageField(blank=True)  # what it last had to leave out
 
     class Meta:
         ordering = ["id"]
@@ -38,10 +43,14 @@ class Schedule(models.Model):
         return _("on each new commit on %(platform)s") % values
 
     @property
+    def is_stuck(self) -> bool:
+        return self.stuck_since is not None
+
+    @property
     def next_at(self) -> datetime | None:
         """When a nightly schedule is next due. One run makes up for all missed nights."""
         if self.trigger != self.Trigger.NIGHTLY:
             return None
-        since = self.fired_at or self.created_at
+        since = max(filter(None, [self.fired_at or self.created_at, self.edited_at]))
         moment = datetime.combine(since.astimezone(UTC).date(), self.at, UTC)
         return moment if moment > since else moment + timedelta(days=1)

@@ -1,4 +1,4 @@
-"""Starts a run, or adds a schedule."""
+"""Starts a run, or adds or edits a schedule."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -101,12 +101,25 @@ class ScheduleForm(WorkForm):
     )
     at = forms.TimeField(
         label=_("Nightly at (UTC)"),
+        required=False,
         initial="18:00",
         help_text=_("18:00 UTC is 02:00 in Beijing."),
-        widget=forms.TimeInput(attrs={"type": "time"}),
+        widget=forms.TimeInput(attrs={"type": "time"}, format="%H:%M"),
     )
     platform = forms.ModelChoiceField(Platform.objects.all(), label=_("Platform"), empty_label=None)
     follows_builds = forms.BooleanField(
         label=_("Run the newest commit that has a wheel, with that wheel"), required=False
     )
     field_order = ["trigger", "at", "platform"]
+
+    def start_from(self, schedule: Schedule) -> None:
+        self.initial = {name: getattr(schedule, name) for name in self.fields}
+        self.initial["tests"] = "\n".join(schedule.tests)
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("trigger") != Schedule.Trigger.NIGHTLY:
+            self.cleaned_data.pop("at", None)
+            self.errors.pop("at", None)  # the field is hidden
+        elif "at" not in self.errors and not self.cleaned_data["at"]:
+            self.add_error("at", _("A nightly schedule needs a time."))
+        super().clean()

@@ -45,7 +45,7 @@ TABS = {
     ],
     "runs": [
         Place(_("Runs"), "runs", ("run", "job")),
-        Place(_("Schedules"), "schedules"),
+        Place(_("Schedules"), "schedules", ("edit-schedule",)),
         Place(_("Workers"), "workers"),
         Place(_("Registered tests"), "registered"),
     ],

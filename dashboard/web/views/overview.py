@@ -13,6 +13,7 @@ from dashboard.progress.overview.provenance import Provenance
 from dashboard.progress.overview.suite_map import areas
 from dashboard.progress.overview.totals import Progress, progress
 from dashboard.runs.models import Cell
+from dashboard.runs.planning import schedules
 from dashboard.runs.states import State
 from dashboard.web.charts.states import states_chart
 from dashboard.web.charts.suite_map import map_chart
@@ -47,6 +48,7 @@ def overview(request: HttpRequest, repository: Repository) -> HttpResponse:
         troubles=count_troubles(in_trouble),
         uncollected=sum(file.status == "never_collected" for file in in_trouble),
         warnings=source.warnings,
+        troubled_schedules=schedules.troubled(repository),
         builds=source.builds,
         **news(everything, modes),
     )

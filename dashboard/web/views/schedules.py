@@ -2,10 +2,11 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
+from dashboard.accounts.models import Role
 from dashboard.catalog.models import Repository
 from dashboard.runs.models import Schedule
 from dashboard.runs.planning import schedules as scheduling
-from dashboard.web.access import actor
+from dashboard.web.access import actor, needs
 from dashboard.web.forms.runs import ScheduleForm
 from dashboard.web.views.pages import show, submitted, with_repository
 
@@ -18,6 +19,18 @@ def schedules(request: HttpRequest, repository: Repository) -> HttpResponse:
         return redirect("schedules")
     rows = repository.schedules.select_related("platform", "last_run")
     return show(request, repository, "schedules", form=form, schedules=rows)
+
+
+@needs(Role.MAINTAINER)
+@with_repository
+def edit(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
+    schedule = get_object_or_404(repository.schedules, id=pk)
+    form = ScheduleForm(repository, submitted(request))
+    form.start_from(schedule)
+    if form.is_valid():
+        scheduling.edit(schedule, form.cleaned_data, actor(request))
+        return redirect("schedules")
+    return show(request, repository, "schedule", form=form)
 
 
 @require_POST

@@ -16,6 +16,7 @@ from dashboard.runs.jobs.local import check_names, run_here
 from dashboard.runs.models import Run
 from dashboard.runs.modes import modes_named
 from dashboard.runs.planning.starting import specs_for_names, title_for, with_seeds
+from dashboard.storage_errors import StorageError
 from runner import MAX_SEED, SetupError
 from runner.worker.options import add_executor_options, seconds
 from runner.worker.slots import Slot
@@ -51,10 +52,21 @@ class Command(HostCommand):
         option("--json", type=Path, metavar="FILE", help="write the results there")
         option("--junit", type=Path, metavar="FILE", help="write them there as JUnit XML")
 
+    def execute(self, *args: Any, **options: Any) -> None:
+        self.started: tuple[Run, runner.Environment] | None = None
+        try:
+            super().execute(*args, **options)
+        except StorageError as error:
+            if options["json"]:
+                with suppress(SetupError):  # it may be on the same disk, and that was said first
+                    write_json(options["json"], run_json.after_failure(self.started, str(error)))
+            raise
+
     def handle(self, json: Path | None, **options: Any) -> None:
         for file in filter(None, [json, options["junit"]]):
             check_writable(file)
         run, probed, slots = prepare(options, self.checked_host)
+        self.started = run, probed
         with suppress(KeyboardInterrupt), terminal.progress_bar(run) as tick:
             run_here(run, slots, tick)
         outcome = RunSummary.of(run)

@@ -113,3 +113,48 @@ def test_it_can_follow_the_commits_that_have_a_wheel(world, add, tmp_path):
     world.report(assignment.lease, collection("test_x"), result())
     world.finish(assignment.lease)
     assert (started(), world.states()) == (1, {"test_x": "migrated"})
+
+
+def scheduled_files():
+    return sorted(job.path for job in Schedule.objects.get().last_run.jobs.all())
+
+
+def test_it_follows_moves_runs_the_rest_and_warns_on_the_overview(world, add, maintainer):
+    texts = {name: f"# {name}\n" * 9 for name in ("test_b.py", "test_c.py", "old/test_d.py")}
+    world.advance({f"test/{name}": text for name, text in texts.items()})
+    add("commit", tests="test/test_b.py::TestB\ntest/test_c.py\ntest/old")
+    moved = {"test/test_new.py": texts["test_b.py"], "test/new/test_d.py": texts["old/test_d.py"]}
+    world.checkout.commit({f"test/{name}": None for name in texts} | moved)
+    started()
+    assert Schedule.objects.get().tests == ["test/test_new.py::TestB", "test/test_c.py", "test/new"]
+    assert scheduled_files() == sorted(moved)
+    assert "no longer names a test: test/test_c.py." in maintainer.get("/").text
+
+    leases.cancel(Run.objects.get())
+    world.checkout.commit(dict.fromkeys(moved))
+    started()
+    assert "cannot run. None of its names" in maintainer.get("/").text
+
+
+def test_a_wheel_from_before_a_move_runs_the_file_by_its_old_name(world, add, tmp_path):
+    Platform.objects.update(wheel_template=f"{tmp_path}/{{sha}}.whl")
+    (tmp_path / f"{world.advance({FILE: '# a'})}.whl").touch()
+    world.advance({FILE: None, "test/test_a.py": "# a"})
+    add("commit", follows_builds="on", tests="test/test_a.py")
+    started()
+    assert (scheduled_files(), Schedule.objects.get().warning) == ([FILE], "")
+
+
+def test_only_a_nightly_schedule_needs_a_time_and_an_edit_starts_none_early(add, maintainer):
+    assert "needs a time" in add("nightly", at="").text
+    add("commit", at="")
+    assert started() == 1
+    leases.cancel(Run.objects.get())
+    Schedule.objects.update(fired_at=timezone.now() - timedelta(days=2))
+    url = f"/schedules/{Schedule.objects.get().id}/edit/"
+    assert maintainer.get(url).context["form"]["trigger"].value() == "commit"
+    form = {"trigger": "nightly", "at": "4:00", "platform": Platform.objects.get().id}
+    maintainer.post(url, form | {"modes": "pt"})
+    assert (started(), Schedule.objects.get().at) == (1, time(4))
+    maintainer.post(url, form | {"modes": "pt", "trigger": "commit"})
+    assert (started(), Run.objects.first().modes) == (2, ["pt"])
