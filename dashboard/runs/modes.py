@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from django.db import transaction
 
 from dashboard.runs import wordings
-from dashboard.runs.models import Cell, CustomMode, Run
+from dashboard.runs.models import Cell, Collection, CustomMode, FileState, Run
 from dashboard.runs.results import subtotals
 from dashboard.runs.results.locks import lock
+from dashboard.runs.states import State
 from runner import MODES, Mode, SetupError
 
 
@@ -65,6 +66,12 @@ def define_mode(mode: Mode) -> None:
         lock(file)
         new = [Cell(**place, mode=mode.name) for place in places.filter(file=file)]
         Cell.objects.bulk_create(new, ignore_conflicts=True)
+        elsewhere = FileState.objects.filter(
+            file=file, collection__status=Collection.Status.NOT_APPLICABLE
+        ).values("platform")
+        Cell.objects.filter(file=file, mode=mode.name, platform__in=elsewhere, result=None).update(
+            state=State.NOT_APPLICABLE, cleared=Cell.Cleared.OTHER_BUILDS
+        )
         subtotals.recount(file)
 
 

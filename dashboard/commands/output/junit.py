@@ -12,6 +12,11 @@ from dashboard.runs.states import State
 from runner.text import printable
 
 TAGS = {State.BROKEN: "failure", State.MIGRATED: "", State.READY: ""}  # the rest are skipped
+NOTHING_TO_RUN = (
+    Collection.Status.NO_CASES,
+    Collection.Status.SKIPPED,
+    Collection.Status.NOT_APPLICABLE,
+)
 COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
@@ -36,7 +41,7 @@ def cases(file: FileSummary) -> Iterator[Element]:
     module = printable(file.file.removesuffix(".py").replace("/", "."))
     if file.status != Collection.Status.OK:
         case = Element("testcase", classname=module, name="(file)")
-        tag = "skipped" if file.status == Collection.Status.NO_CASES else "error"
+        tag = "skipped" if file.status in NOTHING_TO_RUN else "error"
         SubElement(case, tag, type=file.status, message=printable(file.cause or file.status))
         yield case
     for test, verdicts in file.tests.items():

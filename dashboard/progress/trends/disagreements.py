@@ -8,7 +8,7 @@ from dashboard.catalog.models import Repository
 from dashboard.grouping import grouped
 from dashboard.history.models import Change, History, SourceTest
 from dashboard.history.source.modes import LEFT_OUT, EnabledModes
-from dashboard.runs.models import Cell, Subtotal
+from dashboard.runs.models import Cell, Collection, Subtotal
 from dashboard.runs.states import State
 from runner import MODES
 
@@ -65,7 +65,7 @@ def _differing(history: History, only: SourceTest | None, mode: str) -> list[Dis
     cells = Cell.objects.filter(file__in=_unsettled(history).values("file"), result__isnull=False)
     cells = cells.filter(mode__in=[mode] if mode else MODES).exclude(state=State.UNAVAILABLE)
     # Whether CMake registers a file is not a run's to find: it knows only its own kind of build.
-    cells = cells.exclude(job__collection__status="not_applicable")
+    cells = cells.exclude(job__collection__status=Collection.Status.NOT_APPLICABLE)
     tests = history.tests.filter(exists=True).exclude(modes__in=LEFT_OUT)
     if only:
         cells = cells.filter(file__path=only.file, test__case=only.case)

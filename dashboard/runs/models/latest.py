@@ -31,6 +31,7 @@ class Cell(models.Model):
     class Cleared(models.TextChoices):
         IMPORT_ERROR = "import_error", _("No result since its file failed to import.")
         OPTED_OUT = "opted_out", _("No result since the test stopped enabling this mode.")
+        OTHER_BUILDS = "other_builds", _("Upstream runs this file only on another kind of build.")
         DOUBT = "doubt", _("It failed on its first try, and the second try has not ended.")
 
     test = models.ForeignKey(Test, models.CASCADE, related_name="cells", db_index=False)

@@ -22,6 +22,8 @@ class Collection(models.Model):
         OK = "ok", _("collected")
         IMPORT_ERROR = "import_error", _("fails to import")
         NO_CASES = "no_cases", _("has no cases")
+        SKIPPED = "skipped", _("skipped")
+        NOT_APPLICABLE = "not_applicable", _("not applicable")  # only another kind of build runs it
 
     job = models.OneToOneField(Job, models.CASCADE, related_name="collection")
     status = models.CharField(max_length=20, choices=Status)

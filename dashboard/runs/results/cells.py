@@ -38,8 +38,9 @@ def apply_collection(collection: Collection) -> None:
     job, run = collection.job, collection.job.run
     place: dict[str, Any] = {"file_id": job.file_id, "platform_id": run.environment.platform_id}
     latest = FileState.objects.filter(**place)
-    facts = latest.values_list("collection__job__run__commit__depth", "collection__enabled")
-    depth, before = next(iter(facts), (0, {}))
+    fields = ["job__run__commit__depth", "enabled", "status"]
+    facts = latest.values_list(*(f"collection__{name}" for name in fields))
+    depth, before, status_before = next(iter(facts), (0, {}, ""))
     if not run.commit.on_branch or depth > run.commit.depth:
         return
     state = {"collection_id": collection.id, "stale": False, "checked_id": run.commit_id}
@@ -48,17 +49,23 @@ def apply_collection(collection: Collection) -> None:
     if collection.status == Collection.Status.IMPORT_ERROR:
         clear(cells, job, Cell.Cleared.IMPORT_ERROR)
         return
-    if dropped := enabled_places(before) - enabled_places(collection.enabled):
+    applies = collection.status != Collection.Status.NOT_APPLICABLE
+    if applies and status_before == Collection.Status.NOT_APPLICABLE:
+        clear(cells, job, "")
+    if applies and (dropped := enabled_places(before) - enabled_places(collection.enabled)):
         earlier = cells.filter(result__enabled=True, commit__depth__lt=run.commit.depth)
         clear(among(earlier, dropped), job, Cell.Cleared.OPTED_OUT)
     tests = {int(test) for test in collection.variants}
     known = set(cells.values_list("test", "mode"))
     if gone := {test for test, _ in known} - tests:
-        flip_to_not_run(cells.filter(test__in=gone), job)
+        flip_measured(cells.filter(test__in=gone), job)
         cells.filter(test__in=gone).delete()
     new = sorted({(test, mode) for mode in all_modes() for test in tests} - known)
     empty = place | NO_RESULT | {"commit_id": None, "cleared": ""}
     bulk.write(Cell, [empty | {"test_id": test, "mode": mode} for test, mode in new])
+    if not applies:  # in every mode, also those that this job does not run
+        left = cells.exclude(state=State.NOT_APPLICABLE)
+        clear(left, job, Cell.Cleared.OTHER_BUILDS, State.NOT_APPLICABLE)
 
 
 def enabled_places(enabled: dict[str, list[str]]) -> set[CellKey]:
@@ -87,15 +94,15 @@ def among(cells: QuerySet[Cell], places: set[CellKey]) -> QuerySet[Cell]:
     return Cell.objects.filter(id__in=[row[0] for row in rows if row[1:] in places])
 
 
-def clear(cells: QuerySet[Cell], job: Job, why: Cell.Cleared) -> None:
-    flip_to_not_run(cells, job)
-    cells.update(**NO_RESULT, commit=job.run.commit, cleared=why)
+def clear(cells: QuerySet[Cell], job: Job, why: str, state: State = State.NOT_RUN) -> None:
+    flip_measured(cells, job, state)
+    cells.update(**NO_RESULT | {"state": state}, commit=job.run.commit, cleared=why)
 
 
-def flip_to_not_run(cells: QuerySet[Cell], job: Job) -> None:
+def flip_measured(cells: QuerySet[Cell], job: Job, state: State = State.NOT_RUN) -> None:
     measured = cells.exclude(state=State.NOT_RUN).values_list("test", "mode", "state")
     at = job.started_at or timezone.now()
-    bulk.write(Flip, [flip(job, row[:2], row[2], State.NOT_RUN, at) for row in measured])
+    bulk.write(Flip, [flip(job, row[:2], row[2], state, at) for row in measured])
 
 
 def flip(job: Job, place: CellKey, was: str, now: str, at: datetime) -> bulk.Row:
