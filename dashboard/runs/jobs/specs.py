@@ -15,10 +15,11 @@ def spec_for(job: Job) -> JobSpec:
 def known_value_checks(job: Job) -> dict[str, str]:
     """What running the file's tests with wrong answers found lately, so that it is not done again.
 
-    A stranger's code can report anything, so what it found is never passed on.
+    Jobs are matched by the file's contents, which may have another path at the tip. A stranger's
+    code can report anything, so what it found is never passed on.
     """
     platform = job.run.environment.platform_id
-    alike = Job.objects.filter(file=job.file_id, run__environment__platform=platform)
+    alike = Job.objects.filter(blob=job.blob, run__environment__platform=platform)
     recent = alike.filter(run__untrusted=False).exclude(id=job.id).order_by("-id")
     jobs = list(recent.values_list("id", flat=True)[: RECENT_JOBS * job.job_spec().part.count])
     results = Result.objects.filter(job__in=jobs).exclude(value_key="").order_by()

@@ -92,7 +92,7 @@ class Job(models.Model):
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="jobs")
     file = models.ForeignKey(TestFile, models.PROTECT, related_name="jobs")
-    blob = models.CharField(max_length=64)
+    blob = models.CharField(max_length=64, db_index=True)
     spec = models.JSONField()  # a JobSpec, which has the file's path at the run's commit
     status = models.CharField(max_length=20, choices=Status, default=Status.QUEUED)
     attempt = models.PositiveIntegerField(default=0)  # grows with each claim
