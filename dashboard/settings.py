@@ -62,6 +62,7 @@ CACHES = {
 INSTALLED_APPS = [
     "dashboard.commands",
     "dashboard.web",
+    "dashboard.reported",
     "dashboard.pulls",
     "dashboard.campaigns",
     "dashboard.runs",

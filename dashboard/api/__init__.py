@@ -17,6 +17,7 @@ from dashboard.api import (
     numerics,
     progress,
     pulls,
+    reported,
     runs,
     setup,
 )
@@ -48,6 +49,7 @@ for part in (
     campaigns,
     history,
     pulls,
+    reported,
     runs,
     fleet,
     setup,

@@ -13,6 +13,7 @@ from wcmatch import glob
 from dashboard.catalog import wordings
 from runner import Selector, SetupError
 from runner.messages import sentences
+from runner.upstream.registry import is_test_file
 
 MAX_LENGTH = 2000
 FAMILIES = {
@@ -74,10 +75,6 @@ def matching(pattern: str, paths: Collection[str]) -> list[str]:
     tests = [path for path in paths if plain in path and is_test_file(path)]
     inside = [path for path in tests if path.startswith(f"{pattern}/")]
     return sorted(inside or glob.globfilter(tests, [pattern, f"{pattern}/**"], flags=glob.GLOBSTAR))
-
-
-def is_test_file(path: str) -> bool:
-    return path.rpartition("/")[2].startswith("test_")
 
 
 def named_with(word: str, path: str = "file__path") -> Q:

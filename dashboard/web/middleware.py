@@ -3,8 +3,11 @@ from collections.abc import Callable
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils import translation
 
+from dashboard.reported.logs import MAX_LOG_MB
+
 MAX_BODY = 2 * 2**20
 MAX_WORKER_BODY = 64 * 2**20  # reports carry logs
+TAKING_LOGS = ("/reported/new/", "/api/v1/reported")  # they check the role before they read
 FOR_PROGRAMS = ("/api/", "/worker/", "/health/", "/github/")
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
@@ -15,6 +18,8 @@ def limit_bodies(get_response: Handler) -> Handler:
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         limit = MAX_WORKER_BODY if request.path.startswith("/worker/") else MAX_BODY
+        if request.path in TAKING_LOGS:
+            limit = MAX_LOG_MB * 2**20
         length = request.headers.get("Content-Length", "")
         if length.isdecimal() and int(length) > limit:
             return refuse(413, f"A request can have at most {limit // 2**20} MB.")

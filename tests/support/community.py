@@ -1,5 +1,8 @@
 """A small site with some of everything, in which all that users wrote is hostile."""
 
+from io import BytesIO
+from xml.sax.saxutils import quoteattr
+
 from django.contrib.auth.models import User
 
 from dashboard.campaigns import claims, saving
@@ -7,6 +10,7 @@ from dashboard.campaigns.lists.names import ListedName
 from dashboard.campaigns.models import Campaign
 from dashboard.history import reading
 from dashboard.pulls import manual, pushes
+from dashboard.reported import importing, logs
 from tests.support.checks import branch, report
 from tests.support.records import measured
 from tests.support.story import BASICS, method
@@ -47,6 +51,13 @@ class Community:
         self.odd = self.repository.files.get(path=ODD_FILE)
         claims.claim(self.campaign, self.odd, self.lead, HOSTILE, None)
         self.check = self.checked([measured(diff=9e-7), *rest], [failing("test_x"), *rest])
+        log = (
+            f"<testsuite><testcase name='test_a'/><testcase name={quoteattr(HOSTILE)}/></testsuite>"
+        )
+        job = importing.CiJob(self.repository, self.repository.tip.sha, None, HOSTILE, "")
+        self.ci_log = importing.store(job, [logs.parse(BytesIO(log.encode()), HOSTILE)], None)[
+            0
+        ].log
         self.test = self.repository.files.get(path=FILE).tests.get(case="test_x")
 
     def checked(self, base, head):

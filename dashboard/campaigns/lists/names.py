@@ -9,8 +9,9 @@ from typing import NamedTuple
 from rapidfuzz import fuzz, process
 
 from dashboard.campaigns import wordings
-from dashboard.catalog.names import MAX_LENGTH, is_test_file, matching
+from dashboard.catalog.names import MAX_LENGTH, matching
 from runner import SetupError
+from runner.upstream.registry import is_test_file
 
 MAX_GLOBS = 100
 NEAR_ENOUGH = 75  # of 100

@@ -13,10 +13,9 @@ from dashboard.campaigns.lists.issues import Post, issue_text
 from dashboard.campaigns.lists.reading import Decisions, ListReading
 from dashboard.campaigns.models import Campaign
 from dashboard.catalog.names import FAMILIES
-from dashboard.history.subjects import pull_number
 from dashboard.pulls.github.issues import read_issue
 from dashboard.web.forms.errors import blamed_on
-from dashboard.web.forms.fields import WordField, mode_choices
+from dashboard.web.forms.fields import PullNumberField, WordField, mode_choices
 from runner import SetupError
 
 MAX_WORDS = 10
@@ -167,15 +166,6 @@ def text_of_issue(number: int) -> str:
 
 class ClaimForm(forms.Form):
     note = forms.CharField(label=_("Note"), required=False, max_length=300)
-    pr = forms.CharField(
-        label=_("Pull request"),
-        required=False,
-        max_length=200,
-        help_text=_("Its number or address. Without one, a claim lapses after two weeks."),
+    pr = PullNumberField(
+        help_text=_("Its number or address. Without one, a claim lapses after two weeks.")
     )
-
-    def clean_pr(self) -> int | None:
-        typed = self.cleaned_data["pr"]
-        if typed and not pull_number(typed):
-            raise forms.ValidationError(_("Give a pull request's number, or its address."))
-        return pull_number(typed)

@@ -6,6 +6,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from dashboard.catalog.names import MAX_LENGTH, clean_path
+from dashboard.history.subjects import pull_number
 from dashboard.messages import translated
 from dashboard.runs.modes import all_modes
 from runner import SetupError
@@ -47,6 +48,19 @@ class PathField(forms.CharField):
         except SetupError as error:
             raise forms.ValidationError(translated(error)) from None
         return "" if path == "." else path
+
+
+class PullNumberField(forms.CharField):
+    """An optional pull request, by its number or its address."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(label=_("Pull request"), required=False, max_length=200, **options)
+
+    def clean(self, value: str | None) -> int | None:
+        typed = super().clean(value)
+        if typed and not pull_number(typed):
+            raise forms.ValidationError(_("Give a pull request's number, or its address."))
+        return pull_number(typed)
 
 
 def mode_choices() -> list[tuple[str, str]]:

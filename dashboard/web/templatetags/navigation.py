@@ -45,6 +45,7 @@ TABS = {
     ],
     "runs": [
         Place(_("Runs"), "runs", ("run", "job")),
+        Place(_("Reported by CI"), "ci-logs", ("ci-log", "new-ci-log")),
         Place(_("Schedules"), "schedules", ("edit-schedule",)),
         Place(_("Workers"), "workers"),
         Place(_("Registered tests"), "registered"),

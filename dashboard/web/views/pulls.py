@@ -5,13 +5,13 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.forms import Form
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import get_list_or_404, get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
 
 from dashboard.catalog.models import Repository
 from dashboard.progress.activity.runs import activities, run_warnings
 from dashboard.pulls import accepting, manual, pushes, queries
-from dashboard.pulls.models import Check
+from dashboard.pulls.models import Check, Pull
 from dashboard.pulls.verdicts import Effect
 from dashboard.web.access import actor
 from dashboard.web.forms.errors import blamed_on
@@ -50,7 +50,10 @@ def pulls(request: HttpRequest, repository: Repository) -> HttpResponse:
 @require_safe
 @with_repository
 def pull(request: HttpRequest, repository: Repository, number: int) -> HttpResponse:
-    found = get_object_or_404(repository.pulls, number=number)
+    found = repository.pulls.filter(number=number).first()
+    if not found:  # only CI's logs may know of it
+        get_list_or_404(repository.ci_logs.only("id"), pr=number)
+        found = Pull(repository=repository, number=number)
     if found.latest:
         return show_check(request, repository, found.latest)
     options = queries.options_of(repository)

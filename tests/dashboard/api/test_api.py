@@ -37,6 +37,7 @@ def operations(community):
     ids |= {"run": result.job.run_id, "check": community.check.id, "file": community.odd.id}
     ids |= {"campaign": community.campaign.id, "sha": community.repository.tip.sha}
     ids |= {
+        "log": community.ci_log.id,
         "ranking": "near",
         "kind": "md",
         "action": "pause",
