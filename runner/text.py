@@ -1,6 +1,8 @@
+import re
 from urllib.parse import urlsplit
 
 MAX_SPAN = 300
+TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 
 
 def printable(text: str) -> str:

@@ -4,6 +4,7 @@ import sys
 import pytest
 from django.core.cache import cache
 from django.test import Client
+from django.utils import translation
 
 from dashboard.accounts.models import Role, grant
 from dashboard.pulls.github import limits
@@ -26,6 +27,12 @@ DATABASE_FIXTURES = {"db", "transactional_db", "live_server"}
 def paddle(request):
     """Each Paddle interpreter at hand, probed in every mode."""
     return probe_environment(request.param, MODES.values())
+
+
+@pytest.fixture(autouse=True)
+def english():
+    """A request in Chinese leaves its language on for the thread, and so for the next test."""
+    translation.deactivate()
 
 
 @pytest.fixture

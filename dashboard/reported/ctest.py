@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 
 from dashboard.reported.models import ReportedOutcome
 from dashboard.reported.tries import Entries, EntryName
+from runner.text import TERMINAL_COLOUR
 
 MAX_LINE = 4096  # ctest's own lines are shorter, so the rest of a longer one is a test's output
 OF_INTEREST = re.compile(r"Test +#\d|Start +\d|The following| - ")
-COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 # GitHub Actions' timestamp, which `gh run view --log` puts after the job and the step.
 TIMESTAMP = re.compile(r"\ufeff?(?:[^\t]*\t[^\t]*\t\ufeff?)?\[?\d{4}-\d\d-\d\d[T ][\d:.]+Z?\]? ")
 STARTED = re.compile(r" *Start +\d+: (\S+) *$")
@@ -52,7 +52,9 @@ def outcome_of(status: str) -> ReportedOutcome:
 def lines_of_interest(chunks: Iterable[bytes]) -> Iterator[str]:
     for whole_lines in blocks(chunks):
         for line in filter(OF_INTEREST.search, whole_lines.split("\n")):
-            plain = COLOUR.sub("", line[:MAX_LINE]).replace("\0", "").rstrip().lstrip("\ufeff")
+            plain = (
+                TERMINAL_COLOUR.sub("", line[:MAX_LINE]).replace("\0", "").rstrip().lstrip("\ufeff")
+            )
             yield plain[stamp.end() :] if (stamp := TIMESTAMP.match(plain)) else plain
 
 

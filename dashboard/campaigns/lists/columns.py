@@ -22,8 +22,7 @@ TITLES = {
     "prs": re.compile(r"prs? ?(?:号|链接|link)?|pull requests?"),
     "cases": re.compile(r"cases?|用例"),
 }
-NUMBER = re.compile(r"(?:[A-Z]-)?\d{1,9}(?:[.-]\d{1,4})?")
-NUMBER_CELL = re.compile(rf"\W*{NUMBER.pattern}\W*")
+UNTITLED_NUMBER = re.compile(r"\W*(?:[A-Z]-)?\d{1,9}\W*")
 
 
 @dataclass
@@ -50,7 +49,8 @@ class Columns:
                 found.setdefault(role, column)
         if self.table.is_auto_table and self.width >= 4:  # it goes by position
             found |= {"number": 0, "claimants": self.width - 2, "prs": self.width - 1}
-        if all(NUMBER_CELL.fullmatch(cell(row, 0)) for row in sample(self.table)):
+        firsts = [cell(row, 0) for row in sample(self.table)]
+        if len(set(firsts)) == len(firsts) and all(map(UNTITLED_NUMBER.fullmatch, firsts)):
             found.setdefault("number", 0)
         return {role: column for role, column in found.items() if column != self.tests}
 
@@ -118,7 +118,8 @@ def likeliest_column(table: Table, index: PathIndex) -> int:
         is_titled = bool(COLUMN_TITLE.fullmatch(bare(titles[column])))
         directories = sum(bool(index.directory(word)) for word in firsts)
         names = sum(map(index.is_name, firsts))
-        is_named = is_titled and len(firsts) > directories
+        is_empty = not any(cell(row, column) for row in rows)
+        is_named = is_titled and (len(firsts) > directories or is_empty)
         return is_named, files, is_titled and directories, is_titled, directories, names
 
     best = max(range(width), key=score, default=NO_COLUMN)

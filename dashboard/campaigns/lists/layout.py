@@ -14,7 +14,8 @@ MAX_LINES = 25_000  # so that 20,000 names fit with their headings
 MAX_LINE_LENGTH = 20_000
 DELIMITERS = "\t;,|"  # the first wins a tie
 
-HEADING = re.compile(r"\s*#(?!\d)")
+# Not a row's number, a column's title, or a spreadsheet's #N/A.
+HEADING = re.compile(r"#+ +[^\t,;|\s]|#(?!\d)[^\t,;|]*$")
 PIPE = re.compile(r"(?<!\\)\|")
 RULE_CELL = re.compile(r":?-+:?")
 TABLE_MARKER = re.compile(r"<!--\s*table_(start|end)\b")
@@ -83,7 +84,7 @@ def mark_comments_and_headings(lines: list[Line]) -> None:
             line.shape, in_comment = Shape.COMMENT, "-->" not in start
         elif start.startswith("```") and start.count("```") == 1:
             line.shape, in_fence = Shape.RULE, not in_fence
-        elif HEADING.match(start) and not re.match(r"#\s*[\t,;|]", start):  # or a column's title
+        elif HEADING.match(start):
             line.shape = Shape.HEADING
         elif in_fence:
             line.shape = Shape.CODE

@@ -25,6 +25,7 @@ from dashboard.campaigns.lists.names import COLUMN_TITLE, ListedName, PathIndex,
 from dashboard.campaigns.lists.statements import Statement
 from dashboard.campaigns.lists.words import Words, without_markup, words_of
 from dashboard.campaigns.models import Dialect, ReportedStatus
+from runner.text import TERMINAL_COLOUR
 
 MAX_SUGGESTED = 1000  # names that get a suggestion
 LIKE_A_HEADING = re.compile(r"\s*(?:\*\*[^*]+\*\*|.*[:：](?:\*\*)?|[\[【][^\]】]+[\]】])\s*")
@@ -126,7 +127,7 @@ class ListReading:
 
 
 def read_list(text: str, paths: Collection[str], decisions: Decisions | None = None) -> ListReading:
-    text = re.sub(r"\r\n?", "\n", text).lstrip("\ufeff")
+    text = TERMINAL_COLOUR.sub("", re.sub(r"\r\n?", "\n", text).lstrip("\ufeff"))
     return ListReader(PathIndex(paths), decisions or Decisions()).read(text)
 
 

@@ -1,10 +1,11 @@
 """What a row says about its test: its number, mark, claimants, pull requests and cases."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-from dashboard.campaigns.lists.columns import NUMBER, Columns, cell
+from dashboard.campaigns.lists.columns import Columns, cell
 from dashboard.campaigns.lists.layout import Line
 from dashboard.campaigns.lists.legend import BADGES, EMOJI, STRUCK_NAME, STRUCK_NUMBER
 from dashboard.campaigns.lists.words import BREAK, without_markup
@@ -16,6 +17,8 @@ CHECKBOX = re.compile(r"\[([ xX])\]")
 LOGIN = re.compile(r"(?<![\w.])@(\w[\w-]{0,38})", re.ASCII)
 PULL = re.compile(r"(?:#|/pull/)([1-9]\d{0,6})\b", re.ASCII)
 BARE_PULL = re.compile(r"(?<![\w./-])([1-9]\d{0,6})(?![\w/-])", re.ASCII)
+NUMBER = re.compile(r"\W*(?:No\.? ?)?((?:[A-Z]-)?\d{1,9}(?:[.-]\d{1,4})?)", re.ASCII | re.I)
+FORMATTED = re.compile(r"(\d{1,3}(?:[,. ]\d{3})+|\d+)(?:[.,]0{1,2})?", re.ASCII)
 STRUCK = re.compile(r"~~[^~]*~~")
 LEADING_NUMBER = re.compile(r"\W*(\d{1,9})(?![\w/])")
 CASE = re.compile(r"(?:\b(Test\w*)(?:\.|::)?)?(\btest\w*)?", re.ASCII)
@@ -47,19 +50,28 @@ def of_text(text: str, name: str) -> Statement:
 
 def of_row(row: Line, columns: Columns, name: str) -> Statement:
     number_cell = columns.text(row, "number")
-    number = NUMBER.search(number_cell)
+    number = NUMBER.match(plain_digits(number_cell))
     # Without a header, any cell may hold claimants and pull requests. So may one with a badge.
     loose = " ".join(text for text in row.cells if not columns.table.header or badge_in(text))
     loose = loose.removeprefix(number_cell)
     pr_cell, has_own_pr_column = columns.text(row, "prs"), is_alone("prs", columns)
     return Statement(
-        number=number[0] if number else "",
+        number=number[1] if number else "",
         mark=mark_of(row, columns, name),
         claimants=logins(f"{columns.text(row, 'claimants')} {loose}") or plain_names(row, columns),
-        prs=pulls(f"{pr_cell} {loose}", BARE_PULL.findall(pr_cell) if has_own_pr_column else []),
+        prs=pulls(
+            f"{pr_cell} {loose}",
+            BARE_PULL.findall(plain_digits(pr_cell)) if has_own_pr_column else [],
+        ),
         cases=[case for case in CASE.findall(columns.text(row, "cases")) if any(case)],
         cells=columns.other_cells(row),
     )
+
+
+def plain_digits(text: str) -> str:
+    """Undoes what a spreadsheet does to a whole number: 59,001 and 12.0."""
+    text = unicodedata.normalize("NFKC", text)
+    return re.sub(r"[,. ]", "", found[1]) if (found := FORMATTED.fullmatch(text)) else text
 
 
 def is_alone(role: str, columns: Columns) -> bool:

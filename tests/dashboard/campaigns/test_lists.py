@@ -56,6 +56,8 @@ def names(text):
         "dir,file\nlegacy_test,test_mean_op.py\ndygraph_to_static,test_dict.py",
         "```\ntest_mean_op\ntest_dict\n```\n# test_slice",
         "name\nmean_op\ndict",
+        "#,test,after\n#N/A,test_mean_op,test_slice\n2,test_dict,",
+        "\x1b[32mtest_mean_op\x1b[0m\ntest_dict",
     ],
 )
 def test_each_way_to_write_it_gives_the_same_files(text):
@@ -131,6 +133,15 @@ def test_a_name_that_is_not_taken_is_shown_and_its_column_can_be_chosen():
     assert [line.not_taken for line in reading.lines] == [[], ["test_dict"]]
     other = read_list(text, PATHS, Decisions(columns={reading.tables[0].key: 1}))
     assert (list(map(str, other.names)), other.lines[1].not_taken) == ([DICT], ["test_mean_op"])
+
+
+def test_an_empty_column_of_tests_gives_way_to_no_other():
+    assert names("test,blocked by\n,test_dict\n,test_mean_op") == []
+
+
+def test_numbers_as_a_spreadsheet_formats_them():
+    rows = read_list('No.,test,PR\n12.0,test_dict,"59,001"\n１３,test_mean_op,7.0', PATHS).lines[1:]
+    assert [(r.statement.number, r.statement.prs) for r in rows] == [("12", [59001]), ("13", [7])]
 
 
 def workbook(**sheets):
