@@ -23,7 +23,7 @@ from dashboard.catalog.sources import open_repository
 from dashboard.history import reading
 from dashboard.progress.trends import disagreements
 from dashboard.runs.branch import tracking
-from dashboard.runs.jobs import leases, workers
+from dashboard.runs.jobs import leases, reports, workers
 from dashboard.runs.models import Collection, Environment, Job, Result, Run, Worker
 from dashboard.runs.planning.starting import start_run
 from runner.worker.protocol import Ending, JobReport, JobRequest
@@ -95,13 +95,13 @@ class Site:
     def store_run(self, senders: int, meanwhile: Meanwhile = nullcontext) -> float:
         """Results a second. The reports are made first, then sent as fast as they are taken."""
         run = self.start()
-        reports = list(self.reports(run.jobs.all()))
+        batches = list(self.reports(run.jobs.all()))
         with meanwhile(), ThreadPoolExecutor(senders) as pool:
             start = time.perf_counter()
-            list(pool.map(self.send, reports))
+            list(pool.map(self.send, batches))
             seconds = time.perf_counter() - start
         worker = Worker.objects.get()
-        for job, _ in reports:
+        for job, _ in batches:
             reports.finish(job, Ending(attempt=1, status="done"), worker)
         stored = Result.objects.filter(job__run=run).count()
         assert stored == sum(file.tests for file in self.files.values()) * len(runner.MODES)

@@ -36,7 +36,7 @@ class Web:
 def serving(processes: int) -> Iterator[Web]:
     address = f"127.0.0.1:{free_port()}"
     options = ["--config=python:dashboard.gunicorn", f"--workers={processes}"]
-    with httpx.Client(base_url=f"http://{address}", timeout=60, trust_env=False) as client:
+    with httpx.Client(base_url=f"http://{address}", timeout=600, trust_env=False) as client:
         web = Web(client)
         with server([sys.executable, "-m", "gunicorn", f"--bind={address}", *options], web.is_up):
             yield web

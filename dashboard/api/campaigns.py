@@ -4,6 +4,7 @@ from typing import Literal
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema, Status
+from pydantic import BaseModel
 
 from dashboard.accounts.models import Role
 from dashboard.api.auth import Token
@@ -77,15 +78,18 @@ class CampaignDetail(CampaignSummary):
     names: list[str] = Field(validation_alias="campaign.names")
 
 
-class LineOut(Schema):
-    line: int = Field(validation_alias="line.number")
+class LineOut(BaseModel):  # a Schema is slower, and a list has thousands
+    line: int
     taken_for: TakenFor
     names: list[str]
     not_taken: list[str] = Field(description="Names in a remark, a heading or another column.")
 
-    @staticmethod
-    def resolve_names(reading: LineReading) -> list[str]:
-        return [str(entry.name) for entry in reading.entries if entry.name]
+    @classmethod
+    def of(cls, each: LineReading) -> "LineOut":
+        names = [str(entry.name) for entry in each.entries if entry.name]
+        return cls(
+            line=each.line.number, taken_for=each.taken_for, names=names, not_taken=each.not_taken
+        )
 
 
 class TableOut(Schema):
@@ -144,7 +148,9 @@ def save(request: HttpRequest, campaign: Campaign, asked: CampaignIn) -> Status[
 
 def reading_fields(reading: ListReading) -> Fields:
     names = SavedOut.model_fields.keys() - {"campaign", "detail"}
-    return {name: getattr(reading, name) for name in names}
+    return {name: getattr(reading, name) for name in names} | {
+        "lines": [*map(LineOut.of, reading.lines)]
+    }
 
 
 @router.get("/campaigns/{int:campaign}", response=CampaignDetail)

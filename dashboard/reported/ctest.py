@@ -1,6 +1,7 @@
 """Reads ctest's output, alone or inside a CI job's log, with any rounds of retries."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from dashboard.reported.models import ReportedOutcome
@@ -12,7 +13,7 @@ OF_INTEREST = re.compile(r"Test +#\d|Start +\d|The following| - ")
 # GitHub Actions' timestamp, which `gh run view --log` puts after the job and the step.
 TIMESTAMP = re.compile(r"\ufeff?(?:[^\t]*\t[^\t]*\t\ufeff?)?\[?\d{4}-\d\d-\d\d[T ][\d:.]+Z?\]? ")
 STARTED = re.compile(r" *Start +\d+: (\S+) *$")
-ENDED = re.compile(r" *(?:\d+/\d+ )? *Test +#\d+: (\S.*?) \.+ *(Passed|[A-Za-z ]*\*\*\*.*)")
+ENDED = re.compile(r" *(?:\d+/\d+ )? *Test +#\d+: (\S.*?) \.++ *+(Passed|[A-Za-z ]{0,40}\*\*\*.*)")
 SUMMARY = re.compile(r"\s*The following tests (?:FAILED|did not run):")
 IN_SUMMARY = re.compile(r"\s*\d+ - (\S+) \(([^()]+)\)")
 
@@ -23,13 +24,16 @@ def read(chunks: Iterable[bytes]) -> Entries:
     Paddle's scripts repeat old summaries at the end, and on CPU they list a test that failed every
     try under "successful after re-run".
     """
-    entries, in_summary = Entries(), False
+    entries, in_summary, starts = Entries(), False, Counter[str]()
     for line in lines_of_interest(chunks):
         if found := ENDED.match(line):
-            entries.of(EntryName(found[1])).add(outcome_of(found[2]))
+            tries = entries.of(EntryName(found[1]))
+            if not 0 < starts[found[1]] <= tries.count:  # or a test printed it, and ctest did not
+                tries.add(outcome_of(found[2]))
             in_summary = False
         elif found := STARTED.match(line):
             entries.of(EntryName(found[1]))
+            starts[found[1]] += 1
             in_summary = False
         elif in_summary and (found := IN_SUMMARY.match(line)):
             if not (tries := entries.of(EntryName(found[1]))).count:

@@ -239,11 +239,11 @@ class ListReader:
     def resolve_line(self, reading: LineReading, heading: list[str]) -> None:
         words, beside = reading.words, self.directories_in(reading.words)
         files = [word for word in words.listed if not self.index.directory(word)]
-        for word in words.listed:
+        found = set(map(tuple, filter(None, map(self.index.files, files))))
+        for word in dict.fromkeys(words.listed):
             directory = self.index.directory(word)
-            found = (self.index.files(file) for file in files)
             # As in a table with a column of directories, it may only say where the files are.
-            if not (directory and files and all(inside(f, [directory]) or not f for f in found)):
+            if not (directory and files and all(inside(paths, [directory]) for paths in found)):
                 reading.entries.append(self.entry(word, beside, heading))
         if files:
             loose = [word for word in words.others if "_" in word and self.index.directory(word)]

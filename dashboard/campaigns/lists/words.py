@@ -13,10 +13,12 @@ ON_GITHUB = re.compile(
 BREAK = re.compile(r"<br ?/?>")
 MARKUP = re.compile(
     r"https?://[^\s|,;]+|</?[a-z]+(?: [^<>]*)?>|\[[ xX]?\]|\b[A-Za-z]:(?=/)|@[\w-]+"
-    r"|(?<![/\w])\*+(?=\s|$)|(?<![/\w])\*\*(?!/)|(?<=\w)\*\*",
+    r"|(?<![/\w*])\*+(?=\s|$)|(?<![/\w])\*\*(?!/)|(?<=\w)\*\*",
     re.ASCII,
 )
-ITALIC = re.compile(r"(?<![\w/*])\*(\w[\w./]*)\*(?![\w./])|(?<![\w/])_+(test\w*?)_+(?![\w/])")
+ITALIC = re.compile(
+    r"(?<![\w/*])\*(\w[\w./]*)\*(?![\w./])|(?<![\w/])_{1,2}(test\w*?)_{1,2}(?![\w/])"
+)
 NUMBERING = re.compile(r"(?<![\w./])\d+[.)](?=[A-Za-z])")
 ASIDE = re.compile(r"\([^()]*\)|~~[^~]*~~")
 SEPARATOR = re.compile(r"[|,;\t\n、&]|\band\b|(?<![一-鿿])[和与及](?![一-鿿])", re.ASCII)

@@ -23,21 +23,24 @@ PATHS = TypeAdapter(dict[str, str])
 
 
 def posted_decisions(data: QueryDict) -> Decisions:
+    """Each control sends CHOICE|WHAT. A field's name could not hold every title, mark or name."""
+
     def group(prefix: str) -> dict[str, str]:
-        names = (name for name in data if name.startswith(prefix) and "\0" not in name)
-        return {name.removeprefix(prefix): str(data[name]) for name in names}
+        sent = (str(data[name]) for name in data if name.startswith(prefix))
+        pairs = (value.partition("|") for value in sent if "\0" not in value)
+        return {what: choice for choice, _bar, what in pairs}
 
     def paths(name: str) -> dict[str, str]:
         with suppress(ValidationError):
             return PATHS.validate_json(data.get(name) or "{}")
         return {}
 
-    columns = {key: n for key, n in group("column:").items() if n.removeprefix("-").isdecimal()}
-    marks = group("mark:").items()
+    columns = {key: n for key, n in group("column-").items() if n.removeprefix("-").isdecimal()}
+    marks = group("mark-").items()
     return Decisions(
         columns={key: int(column[:9]) for key, column in columns.items()},
         legend={mark: meaning for mark, meaning in marks if meaning in ReportedStatus.values},
-        files=paths("decided") | group("file:") | paths("suggested"),
+        files=paths("decided") | group("file-") | paths("suggested"),
     )
 
 

@@ -27,6 +27,7 @@ def registered(request: HttpRequest, repository: Repository) -> HttpResponse:
     platform, platforms = chosen_platform(request)
     files = file_statuses(Filter(repository, platform))
     patterns = repository.registrations.values_list("pattern", flat=True)
+    matches = {pattern: matching(pattern, files) for pattern in patterns}
     return show(
         request,
         repository,
@@ -34,7 +35,8 @@ def registered(request: HttpRequest, repository: Repository) -> HttpResponse:
         form=form,
         platform=platform,
         platforms=platforms,
-        patterns=[(pattern, len(matching(pattern, files))) for pattern in patterns],
+        patterns=[(pattern, len(paths)) for pattern, paths in matches.items()],
+        of_campaigns=len(set(files).difference(*matches.values())),
         page=paged(request, troubled(files)),
     )
 

@@ -9,7 +9,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from dashboard.accounts.models import Role
+from dashboard.accounts.models import ApiToken, Role
 from dashboard.campaigns.lists.reading import read_list
 from dashboard.campaigns.models import Campaign, Claim
 from dashboard.catalog.registry import unregister
@@ -39,7 +39,7 @@ def test_nothing_is_saved_before_it_was_shown(world, maintainer):
     world.advance({OTHER: ""})
     page = preview(maintainer, "test,after\ntest_a,test_b")
     assert "Not taken: test_b" in page.text
-    page = save(maintainer, page, **{"column:test | after": "1"})
+    page = save(maintainer, page, **{"column-1": "1|test | after"})
     assert "Nothing is saved yet" in page.text and not Campaign.objects.exists()
     save(maintainer, page)
     assert Campaign.objects.get().names() == [OTHER]
@@ -52,7 +52,7 @@ def test_doubtful_names_are_reported_and_the_upload_is_not_lost(world, maintaine
     reading = page.context["preview"].reading
     assert (reading.unmatched, list(reading.ambiguous)) == (["test_c"], ["test_a"])
     assert "单测" in page.text and not Campaign.objects.exists()
-    save(maintainer, save(maintainer, page, leave_out="on", **{"file:test_a": FILE}))
+    save(maintainer, save(maintainer, page, leave_out="on", **{"file-1": f"{FILE}|test_a"}))
     assert Campaign.objects.get().names() == [FILE, OTHER]
 
 
@@ -72,6 +72,26 @@ def test_its_list_still_reads_after_a_file_was_renamed(world, maintainer):
     assert campaign.names() == ["test/unit/test_new.py"]
 
 
+def test_the_api_shows_a_reading_and_takes_corrections(world, maintainer):
+    world.advance({OTHER: ""})
+    token = {"Authorization": f"Bearer {ApiToken.objects.issue(maintainer.user, 'script')}"}
+
+    def post(**more):
+        asked = {"name": "PIR", "mode": "pir", "tests": "test,after\n🚧 test_a,test_b"} | more
+        return maintainer.post("/api/v1/campaigns", asked, "application/json", headers=token).json()
+
+    shown = post(preview=True)
+    assert shown["lines"][1] == {
+        "line": 2,
+        "taken_for": "tests",
+        "names": [FILE],
+        "not_taken": ["test_b"],
+    }
+    assert (shown["legend"][0]["meaning"], Campaign.objects.count()) == ("open", 0)
+    post(columns={shown["tables"][0]["key"]: 1})
+    assert Campaign.objects.get().names() == [OTHER]
+
+
 def registered(world):
     return sorted(world.repository.files.filter(registered=True).values_list("path", flat=True))
 
@@ -81,6 +101,7 @@ def test_removing_a_registered_path_keeps_a_campaigns_files(world, maintainer, c
     unregister(world.repository, ["test"])
     world.advance({"test/unit/test_new.py": "", "test/other/test_c.py": ""})
     assert list(stages(maintainer, campaign).values()) == ["done", "open", "open"]
+    assert "because a campaign lists them: 3" in maintainer.get("/registered/").text
 
 
 def test_a_corrected_list_leaves_no_wrong_directory_registered(world, maintainer):

@@ -118,7 +118,7 @@ def test_the_issues_own_legend_says_what_a_mark_means(legend, meaning):
 
 
 def test_importing_again_updates_it_and_keeps_the_confirmed_legend(lead):
-    save(lead, preview(lead, issues.BY_HAND), **{"mark:🚧": "partial"})
+    save(lead, preview(lead, issues.BY_HAND), **{"mark-2": "partial|🚧"})
     campaign = Campaign.objects.get()
     start(lead, issues.BY_HAND.replace("🟡12 | | test_c", "✅12 | | test_e"), campaign=campaign)
     assert [status for _, status, *_ in rows(campaign)][1:4] == ["partial", "dropped", "done"]

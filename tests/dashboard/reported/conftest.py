@@ -26,7 +26,7 @@ WAS_RUN = "import os\nagain = os.path.exists(mark := __file__ + '.ran')\nopen(ma
 TREE = {
     "test/CMakeLists.txt": CMAKE_LIST,
     "test/unit/test_pass.py": "",
-    "test/unit/test_fail.py": "print('it said: Test #1: test_fail ...   Passed'); assert 0",
+    "test/unit/test_fail.py": "print('Test #1: test_fail ...   Passed'); assert 0",
     "test/unit/test_slow.py": "import time; time.sleep(60)",
     "test/unit/test_skip.py": "raise SystemExit(7)",
     "test/unit/test_off.py": "",
