@@ -202,12 +202,17 @@ class ListReader:
     def words_in_column(self, row: Line, columns: Columns) -> Words:
         text = cell(row, columns.tests)
         listed, mentioned, others = words_of(text, self.index)
-        # A numbered row is a task even if it names no test, and is reported.
-        if not listed and columns.tests >= 0 and re.search(r"\d", columns.text(row, "number")):
-            listed = [" ".join(without_markup(text).replace("~~", "").split()) or "–"]
         rest = (text for column, text in enumerate(row.cells) if column != columns.tests)
         beside = words_of("\t".join(rest), self.index)
         files = [word for word in beside.listed + beside.mentioned if self.index.files(word)]
+        # A numbered row is a task even if it names no test. A struck one may have lost columns.
+        if (
+            not listed
+            and columns.tests >= 0
+            and re.search(r"\d", number := columns.text(row, "number"))
+        ):
+            label = " ".join(without_markup(text).replace("~~", "").split())
+            listed = ("~~" in number and beside.listed[:1]) or [label or "–"]
         return Words(listed, mentioned + files, others + beside.everything)
 
     def nothing_listed(self, words: Words) -> Words:

@@ -74,6 +74,7 @@ def test_a_table_kept_by_hand(lead):
     ]
     assert campaign.names() == [FILES[letter] for letter in "abcd"]
     assert dict(campaign.rows.first().cells)["错误类型"] == "CINN"
+    assert campaign.rows.get(number="10").name == "test/unit/test_gone.py"
 
 
 def test_hackathon_bots_table(lead):
