@@ -242,7 +242,7 @@ class CheckEntry(Record):
     line: int
     function: str
     source: str
-    test_line: int  # of the test method or fixture that led there
+    stack: list[tuple[str, int]] = []  # each file and line of test code that led there, in order
     kind: str  # such as "assertEqual"; "raise" is a failure that no assertion function raised
     count: int
     failed: bool
@@ -254,7 +254,7 @@ class CheckEntry(Record):
 
 class ProgramEntry(Record):
     modes: list[str]  # none if it raised before it began to run
-    test_line: int
+    stack: list[tuple[str, int]] = []
     raised: bool
     count: int
 

@@ -115,7 +115,8 @@ def _raised_by_test(error: BaseException) -> FrameType | None:
 def _place(error: BaseException, raising: FrameType) -> dict[str, Any]:
     """Its frames have unwound, so only the traceback still knows their lines."""
     steps = list(traceback.walk_tb(error.__traceback__))
-    own = [line for frame, line in steps if tree.is_test_code(frame.f_code.co_filename)]
+    files = [(frame.f_code.co_filename, line) for frame, line in steps]
+    stack = [(tree.relative(file), line) for file, line in files if tree.is_test_code(file)]
     line = next(line for frame, line in steps if frame is raising)
     source = traceback.FrameSummary(raising.f_code.co_filename, line, "").line or ""
-    return {"line": line, "test_line": own[0] if own else 0, "source": source[:200]}
+    return {"line": line, "stack": stack, "source": source[:200]}

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import linecache
-import traceback
 import unittest
 from collections import Counter
 from types import FrameType
-from typing import Any, Dict
+from typing import Any, Dict, Iterator
 
 from . import tree
 
 MAX_ENTRIES = 200
+MAX_DEPTH = 8
+SUITE = unittest.TestSuite.run.__code__  # above it are only the frames that called `unittest.main`
 
 Entry = Dict[str, Any]
 
@@ -26,8 +27,7 @@ class Ledger:
 
     def add_check(self, frame: FrameType, kind: str, failed: bool, void: str) -> Entry:
         """Return its entry, to which the caller adds what it compared."""
-        caller = frame.f_back or frame
-        key = frame.f_code, frame.f_lasti, caller.f_lasti, failed, void, self.latest_modes
+        key = frame.f_code, frame.f_lasti, _calls(frame), failed, void, self.latest_modes
         entry = self._checks.get(key)
         if entry is None:
             filename, line = frame.f_code.co_filename, frame.f_lineno
@@ -36,7 +36,7 @@ class Ledger:
                 "line": line,
                 "function": frame.f_code.co_name,
                 "source": linecache.getline(filename, line).strip()[:200],
-                "test_line": _test_line(frame),
+                "stack": _stack(frame),
                 **{"kind": kind, "failed": failed, "void": void, "after": self.latest_modes},
             }
             self._keep(self._checks, key, entry)
@@ -45,8 +45,8 @@ class Ledger:
 
     def add_program(self, frame: FrameType, modes: set[str], raised: bool) -> None:
         self.latest_modes = tuple(sorted(modes))
-        key = self.latest_modes, _test_line(frame), raised
-        entry: Entry = dict(zip(("modes", "test_line", "raised"), key))
+        key = self.latest_modes, _stack(frame), raised
+        entry: Entry = dict(zip(("modes", "stack", "raised"), key))
         self._keep(self._programs, key, entry)
         entry = self._programs.get(key, entry)
         entry["count"] = entry.get("count", 0) + 1
@@ -66,12 +66,20 @@ class Ledger:
         return {**entries, "subtests": self.subtests, "partial": self._is_partial}
 
 
-def _test_line(frame: FrameType) -> int:
-    """The line of the test method, or of its fixture, that led here."""
-    line = 0
-    for each, own in traceback.walk_stack(frame):
-        # Above it are only a script's own frames, which called `unittest.main`.
-        if each.f_code is unittest.TestSuite.run.__code__:
-            break
-        line = own if tree.is_test_code(each.f_code.co_filename) else line
-    return line
+def _test_frames(frame: FrameType | None) -> Iterator[FrameType]:
+    while frame is not None and frame.f_code is not SUITE:
+        if tree.is_test_code(frame.f_code.co_filename):
+            yield frame
+        frame = frame.f_back
+
+
+def _calls(frame: FrameType) -> tuple[Any, ...]:
+    """Tells one way to a check from another. Line numbers are slow to get, for a loop of checks."""
+    return tuple((each.f_code.co_firstlineno, each.f_lasti) for each in _test_frames(frame))
+
+
+def _stack(frame: FrameType) -> tuple[tuple[str, int], ...]:
+    """The lines of test code that led here, from the test method or its fixture inwards."""
+    places = [(str(tree.relative(f.f_code.co_filename)), f.f_lineno) for f in _test_frames(frame)]
+    once = list(dict.fromkeys(reversed(places)))  # recursion repeats them
+    return (*once[:-1][: MAX_DEPTH - 1], *once[-1:])

@@ -60,7 +60,7 @@ def test_the_ledger_says_what_ran_and_where(results):
         ("assert_allclose", False, 2, None, ["pir"]),
         ("assertLess", True, None, 2, ["pir"]),
     ]
-    assert "assertLess(len(roots())" in lines[ledger.programs[1].test_line - 1]
+    assert "assertLess(len(roots())" in lines[ledger.programs[1].stack[0][1] - 1]
     _, failed = results["test_fails_after_a_caught_miss"].ledger.checks
     assert failed.source == "assert np.allclose(roots(), [1, 2.25])"
 
