@@ -22,6 +22,7 @@ TITLES = {
     "prs": re.compile(r"prs? ?(?:号|链接|link)?|pull requests?"),
     "cases": re.compile(r"cases?|用例"),
 }
+REMARKS = re.compile(r"block|depend|after|note|remark|comment|备注|依赖|阻塞|问题|报错")
 UNTITLED_NUMBER = re.compile(r"\W*(?:[A-Z]-)?\d{1,9}\W*")
 
 
@@ -81,6 +82,11 @@ def roles_of(title: str) -> list[str]:
     return [role for role, titles in TITLES.items() if any(map(titles.fullmatch, parts))]
 
 
+def is_known_title(title: str) -> bool:
+    plain = bare(title)
+    return bool(COLUMN_TITLE.fullmatch(plain) or REMARKS.match(plain) or roles_of(title))
+
+
 def sample(table: Table) -> list[Line]:
     return table.rows[:: len(table.rows) // SAMPLED_ROWS + 1]
 
@@ -90,7 +96,7 @@ def find_header(table: Table, index: PathIndex) -> None:
     candidates = []
     for place, row in enumerate(table.rows[:SAMPLED_ROWS]):
         titles = [title for title in row.cells[:SAMPLED_COLUMNS] if title]
-        known = sum(bool(COLUMN_TITLE.fullmatch(bare(t)) or roles_of(t)) for t in titles)
+        known = sum(map(is_known_title, titles))
         listed = [word for title in titles for word in words_of(title, index).listed]
         if any(map(index.files, listed)) or (listed and not known):
             break
@@ -108,7 +114,8 @@ def likeliest_column(table: Table, index: PathIndex) -> int:
     rows = sample(table)
     width = min(max((len(row.cells) for row in rows), default=0), SAMPLED_COLUMNS)
     listed = [[words_of(cell(row, n), index).listed for n in range(width)] for row in rows]
-    if not table.header and is_plain_list(rows, listed):
+    has_titles = table.header and (table.is_markdown or any(map(is_known_title, table.header)))
+    if not has_titles and is_plain_list(rows, listed):
         return EVERY_COLUMN
     titles = [*table.header, *[""] * width]
 
@@ -122,8 +129,9 @@ def likeliest_column(table: Table, index: PathIndex) -> int:
         is_named = is_titled and (len(firsts) > directories or is_empty)
         return is_named, files, is_titled and directories, is_titled, directories, names
 
-    best = max(range(width), key=score, default=NO_COLUMN)
-    return best if width and any(score(best)) else NO_COLUMN
+    candidates = [column for column in range(width) if not REMARKS.match(bare(titles[column]))]
+    best = max(candidates, key=score, default=NO_COLUMN)
+    return best if candidates and any(score(best)) else NO_COLUMN
 
 
 def is_plain_list(rows: list[Line], listed: list[list[list[str]]]) -> bool:

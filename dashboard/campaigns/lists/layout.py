@@ -12,10 +12,11 @@ from runner import SetupError
 
 MAX_LINES = 25_000  # so that 20,000 names fit with their headings
 MAX_LINE_LENGTH = 20_000
-DELIMITERS = "\t;,|"  # the first wins a tie
+DELIMITERS = "\t;,|，"  # the first wins a tie
 
 # Not a row's number, a column's title, or a spreadsheet's #N/A.
 HEADING = re.compile(r"#+ +[^\t,;|\s]|#(?!\d)[^\t,;|]*$")
+UNDERLINE = re.compile(r"(?:={3,}|-{3,}) *")
 PIPE = re.compile(r"(?<!\\)\|")
 RULE_CELL = re.compile(r":?-+:?")
 TABLE_MARKER = re.compile(r"<!--\s*table_(start|end)\b")
@@ -78,13 +79,19 @@ def split_lines(text: str) -> list[Line]:
 
 def mark_comments_and_headings(lines: list[Line]) -> None:
     in_comment = in_fence = False
+    underlined = {line.number - 1 for line in lines if UNDERLINE.fullmatch(line.text)}
     for line in lines:
         start = line.text.lstrip()
         if in_comment or start.startswith("<!--"):
             line.shape, in_comment = Shape.COMMENT, "-->" not in start
         elif start.startswith("```") and start.count("```") == 1:
             line.shape, in_fence = Shape.RULE, not in_fence
-        elif HEADING.match(start):
+        elif (
+            HEADING.match(start)
+            or line.number in underlined
+            and "test_" not in start
+            and "|" not in start
+        ):
             line.shape = Shape.HEADING
         elif in_fence:
             line.shape = Shape.CODE

@@ -30,8 +30,8 @@ SETTLED = BADGES | {
 KEYWORDS = {
     ReportedStatus.DROPPED: ("删除|废弃|无需|不需要", r"dropped|removed|won.?t"),
     ReportedStatus.DEFERRED: ("下[一个]*阶段|后续|推迟|延后|暂缓|暂不", r"defer|later|postpone"),
-    ReportedStatus.PARTIAL: ("部分", r"partl|partial|some\b"),
-    ReportedStatus.IN_REVIEW: ("[待未]合[入并]|合[入并]后|审核", r"review|(?:not|once) merged"),
+    ReportedStatus.PARTIAL: ("部分|一半", r"partl|partial|some\b"),
+    ReportedStatus.IN_REVIEW: ("[待未]合[入并]|合[入并]后|审核", r"review|not merged|will be"),
     ReportedStatus.OPEN: ("[未待没不]|可认领", r"not?\b|un|incomplete|to ?do|to claim|fail"),
     ReportedStatus.DONE: ("完成|已修|已合|通过", r"done|fixed|merged|finish|complete|pass"),
     ReportedStatus.CLAIMED: ("认领|报名|进行中", r"claimed|progress|doing|wip"),

@@ -89,7 +89,7 @@ class PathIndex:
             if len(self.globs) == MAX_GLOBS:
                 raise SetupError(wordings.TOO_MANY_GLOBS(n=MAX_GLOBS))
             typed = word.removeprefix("./")
-            tried = (typed, f"test/{typed}", f"test/**/{typed}")
+            tried = (typed, f"test/{typed}", f"test/**/{typed}", f"test/**/{typed}.py")
             self.globs[word] = next((glob for glob in tried if self.count(glob)), "")
         return self.globs[word]
 

@@ -216,7 +216,10 @@ class ListReader:
         return Words(listed, mentioned + files, others + beside.everything)
 
     def nothing_listed(self, words: Words) -> Words:
-        files = [word for word in words.listed + words.mentioned if self.index.files(word)]
+        named = words.listed + words.mentioned
+        files = [
+            word for word in named if self.index.files(word) and not self.index.directory(word)
+        ]
         return Words([], files, words.everything)
 
     def lists_only_directories(self, words: Words) -> bool:
@@ -226,7 +229,7 @@ class ListReader:
         return list(filter(None, map(self.index.directory, words.everything)))
 
     def find_directory_headings(self, readings: list[LineReading]) -> None:
-        """A directory above short names of its own files only says where they are."""
+        """A directory above a list of its files only says where they are."""
 
         def lists_files(place: int) -> bool:
             words = readings[place].words
@@ -236,10 +239,17 @@ class ListReader:
         for place, reading in enumerate(readings):
             if len(reading.words.listed) == 1 and self.lists_only_directories(reading.words):
                 below = takewhile(lists_files, range(place + 1, len(readings)))
-                short = (w for n in below for w in readings[n].words.listed if "/" not in w)
-                directory = [self.index.directory(reading.words.listed[0])]
-                if any(inside(self.index.files(word), directory) for word in short):
+                if self.is_heading_of(reading, [readings[n] for n in below]):
                     reading.taken_for = TakenFor.HEADING
+
+    def is_heading_of(self, reading: LineReading, below: list[LineReading]) -> bool:
+        """Whether the files below a directory are indented under it, or are short names in it."""
+        named = [each for each in below if each.words.listed]
+        if named and not reading.line.table and indent(named[0].line) > indent(reading.line):
+            return True
+        directory = [self.index.directory(reading.words.listed[0])]
+        short = (word for each in named for word in each.words.listed if "/" not in word)
+        return any(inside(self.index.files(w) or self.suggest(w), directory) for w in short)
 
     def resolve_line(self, reading: LineReading, heading: list[str]) -> None:
         words, beside = reading.words, self.directories_in(reading.words)
@@ -288,6 +298,10 @@ class ListReader:
             if row.status == ReportedStatus.DROPPED:
                 row.taken_for = TakenFor.DROPPED
         return [entry for entry in entries.values() if entry.mark]
+
+
+def indent(line: Line) -> int:
+    return len(line.text) - len(line.text.lstrip(" \t-*+•"))
 
 
 def status_of(statement: Statement, meaning: ReportedStatus) -> ReportedStatus:

@@ -100,12 +100,18 @@ def is_lone_name(word: str, index: PathIndex, is_alone: bool) -> bool:
     """With nothing else on its line, `mean` is a name, and `trace_opp` is a typo for one."""
     if COLUMN_TITLE.fullmatch(word) or index.directory(word):
         return False
-    return bool(LIKE_AN_IDENTIFIER.fullmatch(word) or (is_alone and index.files(word)))
+    is_known = is_alone and (index.files(word) or index.files(f"{word}_op"))
+    return bool(is_known or LIKE_AN_IDENTIFIER.fullmatch(word))
 
 
 def with_lone_identifiers(words: Words, line: list[list[str]], index: PathIndex) -> Words:
-    """Lists a typo that stands between separators, so that it is reported."""
+    """Between separators, `trace_opp` is a typo to report. `mean` may be a remark, and is shown."""
     others = set(words.others)
     lone = [phrase[0] for phrase in line if len(phrase) == 1 and phrase[0] in others]
     typos = [word for word in lone if is_lone_name(word, index, is_alone=False)]
-    return words._replace(listed=words.listed + typos)
+    unsure = [
+        word
+        for word in lone
+        if "_" not in word and "." not in word and is_lone_name(word, index, True)
+    ]
+    return Words(words.listed + typos, words.mentioned + unsure, words.others)

@@ -32,6 +32,7 @@ class CampaignForm(forms.Form):
     tests = forms.CharField(
         label=_("Tests"),
         required=False,
+        strip=False,  # the first line's indent tells a heading from an item
         widget=forms.Textarea(attrs={"rows": 8, "spellcheck": "false"}),
         help_text=_(
             "Stems, file names, paths, directories or globs, such as test_mean_op or "
@@ -135,7 +136,7 @@ class CampaignForm(forms.Form):
         It replaces the saved list and an earlier import, and joins anything that was typed.
         """
         typed = self.cleaned_data["tests"].replace("\r\n", "\n")
-        is_replaced = typed in ("", self.initial.get("tests", "").strip()) or (
+        is_replaced = typed.strip() in ("", self.initial.get("tests", "").strip()) or (
             issue and issue == self.cleaned_data.get("imported_issue")
         )
         text = text if is_replaced else f"{typed}\n\n# {title}\n{text}"
@@ -145,7 +146,7 @@ class CampaignForm(forms.Form):
 
     def read(self) -> None:
         decisions = saving.with_earlier(self.decisions, self.saved)
-        text = self.cleaned_data["tests"]
+        text = self.cleaned_data["tests"].rstrip()
         self.reading = saving.read_at_tip(self.campaign.repository, text, decisions)
 
     def save(self, user: User) -> Campaign:

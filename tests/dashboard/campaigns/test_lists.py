@@ -56,6 +56,11 @@ def names(text):
         "dir,file\nlegacy_test,test_mean_op.py\ndygraph_to_static,test_dict.py",
         "```\ntest_mean_op\ntest_dict\n```\n# test_slice",
         "name\nmean_op\ndict",
+        f"legacy_test\n  {MEAN}\nlegacy_test\n- test_dict",
+        "dygraph_to_static\n-----\ntest_mean_op\n\ntest/dygraph_to_static/test_dict.py",
+        "单测，备注\ntest_mean_op，test_slice\ntest_dict，",
+        "ours,blocked by\nmean_op,test_slice\ndict,test_slice",
+        "Our tasks, week 1\ntest_mean_op, test_dict",
         "#,test,after\n#N/A,test_mean_op,test_slice\n2,test_dict,",
         "\x1b[32mtest_mean_op\x1b[0m\ntest_dict",
     ],
@@ -66,7 +71,7 @@ def test_each_way_to_write_it_gives_the_same_files(text):
 
 def test_directories_globs_classes_and_methods():
     assert names("dygraph_to_static") == ["test/dygraph_to_static"]
-    assert names("test_*_op.py") == ["test/**/test_*_op.py"]
+    assert names("test_*_op.py") == names("test_*_op") == ["test/**/test_*_op.py"]
     assert names("test_mean_op::TestA\ntest_dict.TestB.test_c") == [
         f"{DICT}::TestB::test_c",
         f"{MEAN}::TestA",
@@ -124,6 +129,7 @@ def test_a_failure_from_pytest_names_its_method():
 def test_a_wrong_name_gets_the_nearest(typo):
     for text in (f"test_dict\n{typo}", f"test_dict, {typo}", f"test,by\n{typo},me\ntest_dict,"):
         assert read_list(text, PATHS).suggestions == {typo: [MEAN]}
+    assert not read_list(f"legacy_test\n{typo}", PATHS).names or "/" in typo
     assert read_list("test_zzzz", PATHS).suggestions == {}
 
 
@@ -133,6 +139,11 @@ def test_a_name_that_is_not_taken_is_shown_and_its_column_can_be_chosen():
     assert [line.not_taken for line in reading.lines] == [[], ["test_dict"]]
     other = read_list(text, PATHS, Decisions(columns={reading.tables[0].key: 1}))
     assert (list(map(str, other.names)), other.lines[1].not_taken) == ([DICT], ["test_mean_op"])
+
+
+def test_an_operators_name_is_never_taken_for_its_test_or_dropped_unseen():
+    assert read_list("test_dict\nmean", PATHS).suggestions == {"mean": [MEAN]}
+    assert read_list("test_dict, mean", PATHS).lines[0].not_taken == ["mean"]
 
 
 def test_an_empty_column_of_tests_gives_way_to_no_other():
