@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Literal
 
 from runner.upstream.cmake.conditions import TRUE
-from runner.upstream.cmake.ctest import Ctest, Unfollowed
+from runner.upstream.cmake.ctest import OVERWRITTEN, Ctest, Unfollowed
 from runner.upstream.cmake.files import in_tree
 from runner.upstream.cmake.values import UNKNOWN, items, unmarked
 
@@ -35,12 +35,15 @@ class CtestEntry:
     timeout: float = 0
     labels: tuple[str, ...] = ()
     doubt: Unfollowed | None = None  # if set, CMake may not register it, or not like this
+    overwritten: tuple[str, ...] = ()  # variables that a list set, and a later command dropped
 
     def flag(self, name: str) -> bool | None:
         """Whether a variable is true, under today's name or its old one. None if it is unset."""
-        old_name = name.replace("_pir_", "_new_ir_").replace("_PIR_", "_NEW_IR_")  # until late 2023
-        value = self.variables.get(name, self.variables.get(old_name))
+        value = self.variables.get(name, self.variables.get(_old_name(name)))
         return None if value is None else value.lower() in ("1", "true")
+
+    def has_lost(self, name: str) -> bool:
+        return not {name, _old_name(name)}.isdisjoint(self.overwritten)
 
     def mode(self, pir_by_default: bool = False) -> str | None:
         """The mode that its flags choose. None if they leave the default IR."""
@@ -52,6 +55,11 @@ class CtestEntry:
         if self.flag("FLAGS_enable_pir_in_executor"):
             return "pt"
         return None if pir is None else "legacy"
+
+
+def _old_name(flag: str) -> str:
+    """What the flag was called until the autumn of 2023."""
+    return flag.replace("_pir_", "_new_ir_").replace("_PIR_", "_NEW_IR_")
 
 
 @lru_cache(maxsize=32768)  # history meets the same ones at commit after commit
@@ -70,8 +78,18 @@ def launched_by(test: Ctest, folder: str) -> tuple[CtestEntry | None, list[list[
     kind, names, arguments = _launched(command, variables)
     timeout, labels = test.get("TIMEOUT"), tuple(items(unmarked(test.get("LABELS"))))
     seconds = float(timeout) if re.fullmatch(r"\d{1,9}(\.\d+)?", timeout, re.ASCII) else 0
+    dropped = tuple(item.partition("=")[0] for item in items(test.get(OVERWRITTEN)))
     entry = CtestEntry(
-        test.name, kind, working, python_path, variables, arguments, seconds, labels, test.doubt
+        test.name,
+        kind,
+        working,
+        python_path,
+        variables,
+        arguments,
+        seconds,
+        labels,
+        test.doubt,
+        dropped,
     )
     searched = [working, folder, *python_path, SHARED_MODULES]
     return entry, [list(_candidates(name, searched)) for name in names]

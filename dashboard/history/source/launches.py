@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from dashboard.history import wordings
 from dashboard.history.source.tree import SYMLINK, Tree, TreeFile, is_checked_out
+from dashboard.history.source.values import UNKNOWN
 from runner.upstream.builds import BUILDS
 from runner.upstream.cmake.ctest import Unfollowed
+from runner.upstream.entries import CtestEntry
 from runner.upstream.harnesses import PT_LISTED
 from runner.upstream.registry import FileRegistration, Registry, Status
 
@@ -18,7 +20,7 @@ class FileLaunch(NamedTuple):
     status: Status
     modes: frozenset[str | None]  # None is the default IR
     modes_if_pir_is_default: frozenset[str | None]
-    is_white_listed: bool  # for OpTest's check in `pt`
+    is_white_listed: object  # for OpTest's check in `pt`: true, false or UNKNOWN
     is_certain: bool  # false if some command that concerns it could not be followed
 
     @classmethod
@@ -29,9 +31,16 @@ class FileLaunch(NamedTuple):
             min(statuses, key=("registered", "unknown", "other_builds", "turned_off").index),
             frozenset(entry.mode() for entry in entries),
             frozenset(entry.mode(pir_by_default=True) for entry in entries),
-            any(entry.flag(PT_LISTED) is not None for entry in entries),
+            _is_white_listed(entries),
             is_certain=not any(one.doubts for one in registrations),
         )
+
+
+def _is_white_listed(entries: list[CtestEntry]) -> object:
+    """For months, the lists that relax the check overwrote the flag that the white list sets."""
+    if any(entry.flag(PT_LISTED) is not None for entry in entries):
+        return True
+    return UNKNOWN if any(entry.has_lost(PT_LISTED) for entry in entries) else False
 
 
 class Launches:

@@ -6,6 +6,7 @@ from runner.upstream.cmake.conditions import Truth
 from runner.upstream.cmake.values import UNKNOWN, NotFollowed, is_uncertain, items, unmarked
 
 KEPT = ("ENVIRONMENT", "LABELS", "TIMEOUT", "WORKING_DIRECTORY", "DISABLED")
+OVERWRITTEN = "overwritten ENVIRONMENT"  # ours, not CMake's
 ADD_TEST_OPTIONS = {"CONFIGURATIONS", "WORKING_DIRECTORY", "COMMAND_EXPAND_LISTS"}
 
 
@@ -74,6 +75,8 @@ class Ctests:
                 test = self.all[place]
                 if doubt and key in ("ENVIRONMENT", "WORKING_DIRECTORY", "DISABLED"):
                     test = test._replace(doubt=test.doubt or doubt)
+                if key == "ENVIRONMENT" and not append and (old := test.get(key)):
+                    test = test.having(OVERWRITTEN, f"{test.get(OVERWRITTEN)};{old}")
                 if not (doubt and key == "DISABLED"):
                     test = test.having(key, f"{test.get(key)};{value}" if append else value)
                 self.all[place] = test

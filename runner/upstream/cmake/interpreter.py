@@ -80,6 +80,7 @@ class CmakeInterpreter:
         self.inputs: set[str] = set()  # see `Project.forget`
         self.used: set[str] = set()  # the names of functions
         self.defined: dict[str, CmakeFunction] = {}
+        self._native_targets: set[str] = set()  # a command about one of these concerns only C++
         self._steps = 0
         self._side_effects = 0  # counts what a reused call would fail to repeat
         self._jumped: list[Variables] = []  # the states at uncertain jumps
@@ -289,9 +290,9 @@ class CmakeInterpreter:
             for test in call.tests:
                 self.tests.add(test)
         elif (text := ";".join(words)) and NATIVE_SOURCE.search(text) and ".py" not in text:
-            return  # it builds a C++ test
+            self._native_targets.add(words[0])
         elif not function:
-            if not HARMLESS.fullmatch(command.name):
+            if not HARMLESS.fullmatch(command.name) and self._native_targets.isdisjoint(words[:1]):
                 raise NotFollowed
             return
         elif function.definition.name == "macro":

@@ -150,7 +150,8 @@ def test_the_white_list_means_pt(story):
     assert story.switches(listed) == {("test_x", "pt", True, "list")}
     relaxed = 'set_tests_properties(test_a PROPERTIES ENVIRONMENT "FLAGS_PIR_NO_CHECK=True")'
     overwritten = story.commit({CMAKE: LISTING + relaxed})
-    assert story.switches(overwritten) == {("test_x", "pt", False, "list")}
+    assert story.switches(overwritten) == {("test_x", "pt", None, "list")}
+    assert story.switches(story.commit({LIST: ""})) == {("test_x", "pt", False, "list")}
 
 
 def test_cmake_flags(story):

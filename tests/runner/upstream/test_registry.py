@@ -62,7 +62,7 @@ def when(condition, body=ADD_A):
         ),
         (when("NOT WITH_XPU", "return()\n") + ADD_A, "other_builds other_builds"),
         (ADD_A + "set_tests_properties(test_a PROPERTIES DISABLED ON)", "turned_off turned_off"),
-        ("add_executable(x x.cc)\nunheard_of(x SRCS x.cc)", "turned_off turned_off"),
+        ("add_executable(x x.cc)\nunheard_of(x SRCS x.cc)\ncopy_dll(x)", "turned_off turned_off"),
     ],
 )
 def test_a_file_is_registered_for_each_kind_of_build(text, expected):
