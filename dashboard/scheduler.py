@@ -13,6 +13,7 @@ from dashboard.catalog.git import NETWORK_SECONDS
 from dashboard.history import chores as history
 from dashboard.progress.trends import disagreements
 from dashboard.pulls import chores as pulls
+from dashboard.pulls.explaining import explain_checks
 from dashboard.runs import chores as runs
 from dashboard.runs import health
 from runner import SetupError
@@ -55,6 +56,8 @@ def all_chores() -> list[Chore]:
         Chore(runs.follow_branch, 5, patience=900),
         Chore(runs.fetch_clone, 300, patience=NETWORK),
         Chore(runs.remove_old_data, 3600, patience=3600),
+        Chore(runs.explain_new_failures, 10, patience=900),
+        Chore(explain_checks, 10, patience=900),
         Chore(history.read_history, 5, patience=6 * 3600),
         Chore(disagreements.settle, 30, patience=900),
         Chore(pulls.advance_checks, 1, patience=900),

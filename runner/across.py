@@ -54,6 +54,15 @@ def _compare_numbers(found: Across, there: dict[str, Any], here: dict[str, Any],
         found.max_abs_diff, found.where = diff, at
 
 
+def max_abs_diff(there: dict[str, Any], here: dict[str, Any]) -> float | None:
+    """Of two values that are known to differ. None if their samples do not show it."""
+    if there["shape"] != here["shape"]:
+        return math.inf
+    if there["step"] != here["step"]:
+        return None
+    return max(_diffs(there, here), key=_severity, default=0.0) or None
+
+
 def _diffs(there: dict[str, Any], here: dict[str, Any]) -> Iterator[float]:
     for a, b in zip(_numbers(there), _numbers(here), strict=True):
         both_nan = a != a and b != b

@@ -34,9 +34,9 @@ class Attempts:
             watched = self._watched.pop(case.step, None) if case.mode in MODES.values() else None
             if self._unwanted(case) and case.test.certain:
                 continue
-            excuse = self._excused(case)
+            excuse = self.excuse(case)
             step, execution = (
-                (case.step, Execution(excuse)) if excuse else _attempt(file, case, watched)
+                (case.step, Execution(excuse)) if excuse else first_attempt(file, case, watched)
             )
             execution = self._unless_sot_is_missing(case, execution)
             if self._unwanted(case):
@@ -127,7 +127,7 @@ class Attempts:
             return wordings.NEEDS_SEVERAL_CARDS()
         return reasons.get(mode) or reasons.get(f"{mode}/{variant.partition('_')[0]}", "")
 
-    def _excused(self, case: Case) -> Attempt | None:
+    def excuse(self, case: Case) -> Attempt | None:
         test = case.test
         reasons = {v: test.why_inapplicable(v, case.mode.base) for v in test.enabled}
         unavailable = self._why_unavailable(case.mode.name, case.variant)
@@ -163,7 +163,7 @@ class Attempts:
         )
 
 
-def _attempt(file: LoadedFile, case: Case, made: Execution | None) -> tuple[Step, Execution]:
+def first_attempt(file: LoadedFile, case: Case, made: Execution | None) -> tuple[Step, Execution]:
     step = case.step
     execution = made or file.run_alone(step)
     case.test.learn(execution)

@@ -14,7 +14,7 @@ from runner.modes import MODES, Mode
 from runner.paddle_process import StartSettings
 from runner.placement import ANYWHERE, Placement
 from runner.pool import ProcessPool
-from runner.probe_process import Cancelled
+from runner.probe_process import Cancelled, Fields
 from runner.records import Attempt, Collection, Environment, Event, JobSpec, SetupError
 from runner.upstream import launch
 from runner.upstream.builds import BuildKind
@@ -32,12 +32,8 @@ def execute(
     pool: ProcessPool | None = None,
 ) -> Generator[Event, None, None]:
     """Yield the file's Collection, then each Result as it is known. `tree` is only read."""
-    tree = tree.resolve()
-    path = tree / job.file
-    if ".." in path.parts or not (path.resolve().is_relative_to(tree) and path.is_file()):
-        raise SetupError(f"{job.file} is not a file of this commit.")
     with suppress(Cancelled), closing(ProcessPool()) as own:
-        yield from _Job(job, tree, environment, pool or own, cancelled, placement).events()
+        yield from FileJob(job, tree, environment, pool or own, cancelled, placement).events()
 
 
 def overrides(seed: int = 0, mode: Mode | None = None) -> dict[str, str]:
@@ -46,7 +42,7 @@ def overrides(seed: int = 0, mode: Mode | None = None) -> dict[str, str]:
     return {"PYTHONHASHSEED": str(seed), "ENABLE_CINN_IN_DY2ST": str(cinn), **flags}
 
 
-class _Job:
+class FileJob:
     def __init__(
         self,
         spec: JobSpec,
@@ -56,6 +52,10 @@ class _Job:
         cancelled: Callable[[], bool],
         placement: Placement,
     ) -> None:
+        tree = tree.resolve()
+        path = tree / spec.file
+        if ".." in path.parts or not (path.resolve().is_relative_to(tree) and path.is_file()):
+            raise SetupError(f"{spec.file} is not a file of this commit.")
         self.spec, self.tree, self.environment = spec, tree, environment
         self.pool, self.cancelled, self.placement = pool, cancelled, placement
         self.launch = launch.launch(tree, spec.file, BuildKind.of(environment.platform))
@@ -70,31 +70,30 @@ class _Job:
             yield from self._all_as(Attempt(outcome="not_applicable", note=note), None)
             return
         needs_own = self.launching.needs_own_load
-        with closing(self._loaded_file(None)) as file:
+        with closing(self.loaded_file(None)) as file:
             found = file.open()
             if isinstance(found, Attempt):
                 yield from self._not_imported(file, found)
                 return
-            self.is_run_upstream &= found["reaches_runner"]
             order = [Step(**place, enabled=True) for place in found["order"]]
             code = value_checks.code_digest(self.tree, [self.spec.file, *file.imports])
             attempts = Attempts(self.spec, self.environment, self.launch, order, code)
-            tests = without_empty_bases(file, [FoundTest(**test) for test in found["tests"]])
-            cases = self._cases(tests)
+            tests = self.tests(file, found)
+            cases = self.cases(tests)
             yield self._collection(file, tests, cases)
             yield from attempts.run(file, [case for case in cases if not needs_own(case.mode)])
             for case in cases:  # the other modes' cases, while the file is loaded without CINN
                 attempts.learn_stages(file, case)
         for mode in filter(needs_own, self.spec.modes):
-            with closing(self._loaded_file(mode)) as file:
+            with closing(self.loaded_file(mode)) as file:
                 yield from attempts.run(file, [case for case in cases if case.mode == mode])
 
-    def _loaded_file(self, mode: Mode | None) -> LoadedFile:
+    def loaded_file(self, mode: Mode | None) -> LoadedFile:
         config = self.launching.config(mode) | {
             "seed": self.spec.seed,
             "cinn": mode is not None and mode.base == "cinn",
             "flags": mode.flags if mode else {},
-            "trace": self.spec.follow_ups and len(self.spec.modes) > 1,
+            "trace": self.spec.explain or (self.spec.follow_ups and len(self.spec.modes) > 1),
         }
         settings = StartSettings(
             self.environment.interpreter,
@@ -116,13 +115,20 @@ class _Job:
             self.call_sites,
         )
 
-    def _cases(self, tests: list[FoundTest]) -> list[Case]:
+    def tests(self, file: LoadedFile, found: Fields) -> list[FoundTest]:
+        self.is_run_upstream &= found["reaches_runner"]
+        return without_empty_bases(file, [FoundTest(**test) for test in found["tests"]])
+
+    def is_launched(self, mode: Mode) -> bool:
+        return self.is_run_upstream and self.launching.runs_in(mode)
+
+    def cases(self, tests: list[FoundTest]) -> list[Case]:
         modes = sorted(self.spec.modes, key=lambda mode: list(MODES).index(mode.base))
         # By name, since the order of generated tests need not be the same in each part's process.
         named = sorted((test.class_name, test.case) for test in tests)
         ours = set(named[self.spec.part.index :: self.spec.part.count])
         tests = [test for test in tests if (test.class_name, test.case) in ours]
-        launched = {m.name: self.is_run_upstream and self.launching.runs_in(m) for m in modes}
+        launched = {m.name: self.is_launched(m) for m in modes}
         cases = (
             Case(test, variant, mode, launched[mode.name])
             for test in tests
@@ -165,7 +171,7 @@ class _Job:
             FoundTest(class_name, method, "plain", {"": enabled}, {}, True, {})
             for class_name, method in written_tests.methods(self.source)
         ]
-        cases = self._cases(tests)
+        cases = self.cases(tests)
         update = {"status": "skipped" if is_skip else "not_applicable", "cause": attempt.note[:]}
         yield self._collection(file, tests, cases).model_copy(update=update)
         yield from Attempts(self.spec, self.environment, self.launch, []).all_as(attempt, cases)

@@ -32,6 +32,7 @@ class Step:
     lenient: bool = False  # let numeric checks through that only miss their tolerance
     decorated: bool = False  # as if it had `test_with_pir_api`
     wrong_answers: bool = False  # the mode's programs give wrong numbers
+    explain: str = ""  # run its programs again afterwards, by "rules" or by "lines"
 
 
 @dataclass
@@ -48,6 +49,7 @@ class Execution:
     trace: Fields = field(default_factory=dict)  # what it computed
     needed: Tolerance | None = None  # by the checks that only missed their tolerance
     subject: dict[str, str] = field(default_factory=dict)  # an OpTest's operator and precision
+    findings: Fields = field(default_factory=dict)  # of `Step.explain`
 
 
 @dataclass
@@ -202,6 +204,7 @@ class LoadedFile:
             was_stopped=event["event"] in ("timeout", "over_cap"),
             trace=ending.get("trace", {}),
             needed=ending.get("needed") and Tolerance(**ending["needed"]),
+            findings=progress.get("findings", {}),
             subject=ending.get("subject", {}),
         )
         return execution, event

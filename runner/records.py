@@ -126,6 +126,7 @@ class JobSpec(Record):
     timeout: float | None = None  # per case; by default upstream's for the file, at least 300 s
     seed: int = 0
     fork: bool = True
+    explain: bool = False  # give explanations of diffs, and no results
     follow_ups: bool = True  # retries, and the other executions that explain a first attempt
     retries: int = 1  # of a failure that is not among the known ones
     known_failures: list[Selector] = []

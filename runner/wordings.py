@@ -94,3 +94,6 @@ RESTART_IT = Wording("restart_worker", "Restart it.")
 DISK_FULL = Wording("disk_full", "The worker's disk is full.")
 LOW_ON_DISK = Wording("low_on_disk", "Less than %(megabytes)s MB of disk is free in %(folder)s.")
 JOBS_ALL_FAILED = Wording("jobs_all_failed", "Its last jobs all failed: %(error)s")
+
+NOT_IMPORTED = Wording("runner.not_imported", "%(file)s does not import: %(cause)s")
+NO_SUCH_TEST = Wording("runner.no_such_test", "%(file)s has no test '%(name)s'.")

@@ -11,6 +11,7 @@ from pydantic_core import to_json
 from dashboard.api import (
     administration,
     campaigns,
+    explanations,
     fleet,
     history,
     next_steps,
@@ -45,6 +46,7 @@ api = NinjaAPI(
 for part in (
     progress,
     next_steps,
+    explanations,
     numerics,
     campaigns,
     history,

@@ -29,7 +29,7 @@ class RunOut(Schema):
     commit: str
     platform: str
     modes: list[str]
-    scratch: str = Field(description="Why it moves no figure: build, edits or bisection.")
+    scratch: str = Field(description="Why it moves no figure: build, edits, overlay and so on.")
     status: str
     jobs: dict[str, int] = Field(description="By status.")
     started_by: str | None

@@ -15,6 +15,8 @@ usage: pirboard COMMAND [options]
   demo       show the site on a small example repository
   up         serve a repository: the site, a worker and the scheduler
   run        run tests in this terminal, and store the results
+  debug      run one case in the foreground, for pdb, gdb or a dump of its programs
+  explain    name the operator behind a diff between two modes
   check      compare a pull request's tests with its base's
   history    read enabled modes and tolerances from git
   register   choose the tests that progress is measured over

@@ -28,9 +28,12 @@ class HostCommand(PirboardCommand):
     def checked_host(self, modes: list[Mode]) -> tuple[Environment, list[Slot]]:
         return self._host.result().of_one_kind(modes)
 
+    def modes_to_check(self, options: dict[str, Any]) -> list[Mode]:
+        return built_in_among(options["mode"])
+
     def _probe(self, options: dict[str, Any]) -> None:
         try:
-            modes = built_in_among(options["mode"])
+            modes = self.modes_to_check(options)
             self._host.set_result(Host.probe([options["python"]], modes, options["jobs"]))
         except Exception as error:
             self._host.set_exception(error)

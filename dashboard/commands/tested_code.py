@@ -18,7 +18,7 @@ from dashboard.runs import wordings
 from dashboard.runs.jobs.local import unpacked_commit
 from dashboard.runs.models import Environment, Run
 from dashboard.runs.planning import overlays
-from dashboard.runs.planning.starting import start_run
+from dashboard.runs.planning.starting import is_trusted, start_run
 from runner import Placement, paths
 from runner.messages import sentences
 from runner.worker.overlays import NeedsBuild, OverlayCache
@@ -44,6 +44,7 @@ class TestedCode:
     wheel: str
     notes: list[str]  # for the reader, where this is not simply a commit on a build
     scratch: str = ""
+    is_untrusted: bool = False
 
     def start(self, specs: list[runner.JobSpec], title: str, slots: int) -> Run:
         return start_run(
@@ -55,6 +56,7 @@ class TestedCode:
             wheel=self.wheel,
             slots=slots,
             scratch=self.scratch,
+            untrusted=self.is_untrusted,
             notes=self.notes,
         )
 
@@ -68,6 +70,7 @@ class ChosenTree:
     base: str
     wheel: str
     wheel_commit: str
+    is_checkout: bool  # no --rev was given
 
     @classmethod
     def of(cls, options: dict[str, Any], names: list[TestName]) -> "ChosenTree":
@@ -78,7 +81,11 @@ class ChosenTree:
             tree = Snapshot(repository.git.resolve(rev))
         else:
             tree = snapshot(repository, [name.path for name in names])
-        return cls(repository, tree, base, wheel, options["wheel_commit"] or "")
+        return cls(repository, tree, base, wheel, options["wheel_commit"] or "", not rev)
+
+    def is_own(self, commit: Commit) -> bool:
+        """A commit that only a pull request reaches may be anyone's."""
+        return self.is_checkout or is_trusted(commit)
 
     @property
     def files(self) -> dict[str, str]:

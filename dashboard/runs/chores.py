@@ -8,6 +8,7 @@ from django.core.management import call_command
 from dashboard.catalog.models import Repository
 from dashboard.catalog.sources import update_clone
 from dashboard.runs.branch import stale_files, tracking
+from dashboard.runs.explaining import starting as explaining
 from dashboard.runs.jobs import leases, waking
 from dashboard.runs.planning import schedules
 from dashboard.runs.results import retention
@@ -30,6 +31,10 @@ def follow_branch() -> None:
             tip = tracking.follow(repository)
             schedules.start_due(tip)
             stale_files.collect_changed(tip)
+
+
+def explain_new_failures() -> None:
+    explaining.explain_unasked(explaining.newly_broken())
 
 
 def fetch_clone() -> None:

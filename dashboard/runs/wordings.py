@@ -5,6 +5,7 @@ from runner.messages import CountedWording, Wording
 # Titles of runs.
 ALL_TESTS = Wording("runs.all_tests", "All registered tests")
 AND_MORE = Wording("runs.and_more", "%(first)s and %(count)s more")
+EXPLAIN = Wording("runs.explain", "Explain %(tests)s")
 COLLECT_CHANGED = Wording("runs.collect_changed", "Collect the files that changed")
 NIGHTLY = Wording("runs.nightly", "nightly")
 ON_EACH_COMMIT = Wording("runs.on_each_commit", "on each new commit")

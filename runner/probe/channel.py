@@ -12,13 +12,17 @@ _owner = 0
 
 
 def connect(events: int) -> None:
-    global _events, _commands
+    global _events
     os.set_inheritable(events, False)
     _events = os.fdopen(events, "w")
+    take_over()
+
+
+def listen() -> None:
+    global _commands
     _commands = os.fdopen(os.dup(0))
     # A test that reads its input must not eat our commands.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    take_over()
 
 
 def take_over() -> None:

@@ -188,7 +188,7 @@ def _decompose(program: Any, fetch_list: Any) -> tuple[Any, list[Any]] | None:
         return None
     if hasattr(program, "lr_scheduler"):  # Python state that a copy would lose
         return None
-    key = id(program), len(program.global_block().ops), tuple(map(_identity, fetches))
+    key = id(program), len(program.global_block().ops), tuple(map(programs.identity, fetches))
     if key not in _decomposed:
         # Holding the program keeps its id from being reused.
         _decomposed[key] = program, _decomposed_copy(program, fetches)
@@ -199,17 +199,12 @@ def _decompose(program: Any, fetch_list: Any) -> tuple[Any, list[Any]] | None:
 def _decomposed_copy(program: Any, fetches: list[Any]) -> tuple[Any, list[Any]] | None:
     copy, mapping = paddle.base.libpaddle.pir.clone_program(program)
     pairs = mapping.items() if isinstance(mapping, dict) else zip(*mapping)
-    twins = {_identity(value): twin for value, twin in pairs}
-    if not all(_identity(fetch) in twins for fetch in fetches):
+    twins = {programs.identity(value): twin for value, twin in pairs}
+    if not all(programs.identity(fetch) in twins for fetch in fetches):
         return None
     with switches.prim(True), paddle.pir.core.program_guard(copy):
         outputs = paddle.decomposition.decompose(
-            copy, [twins[_identity(fetch)] for fetch in fetches]
+            copy, [twins[programs.identity(fetch)] for fetch in fetches]
         )
     changed = programs.operators(copy) != programs.operators(program)
     return (copy, outputs) if changed else None
-
-
-def _identity(value: Any) -> int:
-    """`==` on values adds an operator, and in Paddle 3 `hash()` is only the wrapper's."""
-    return int(value.hash()) if hasattr(value, "hash") else hash(value)

@@ -28,6 +28,9 @@ def main() -> None:
     vars(confine)["has_own_ipc"] = config["sandboxed"]
     importlib.import_module(f"{PACKAGE}.channel").connect(config["events"])
     importlib.import_module(f"{PACKAGE}.script").set_early(config["script_variables"])
+    if "foreground" in config:
+        importlib.import_module(f"{PACKAGE}.foreground").run(config["foreground"])
+    importlib.import_module(f"{PACKAGE}.channel").listen()
     importlib.import_module(f"{PACKAGE}.server").serve(config, network_off)
 
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Iterator
 
+import paddle
+
 # A program that only moves its inputs and outputs is empty.
 PLUMBING = {
     *("feed", "fetch", "fetch_v2", "data", "shadow_output", "shadow_feed"),
@@ -34,3 +36,14 @@ def name_of(op: Any) -> str:
 
 def do_work(names: list[str]) -> bool:
     return not PLUMBING.issuperset(names)
+
+
+def identity(value: Any) -> int:
+    """`==` on values adds an operator, and in Paddle 3 `hash()` is only the wrapper's."""
+    return int(value.hash()) if hasattr(value, "hash") else hash(value)
+
+
+def has_rule(op: Any) -> bool:
+    """Whether this build can decompose a PIR operator."""
+    core = paddle.base.core
+    return bool((getattr(core, "has_decomp_rule", None) or core.has_decomp)(op))

@@ -19,7 +19,7 @@ from typing import Any, Iterator, Tuple
 import numpy as np
 import paddle
 
-from . import channel, children, comparisons, compiler, evidence, origins, tree, witness
+from . import channel, children, comparisons, compiler, evidence, explaining, origins, tree, witness
 from .families.base import Family, Step, Test
 from .outcomes import CaseResult
 
@@ -139,11 +139,13 @@ class Suite:
         random.setstate(self.python_random)  # Python seeds itself anew in a fork
         for index, fields in enumerate(steps):
             test = self._find((fields.pop("class_name"), fields.pop("case")))
-            wrong_answers = fields.pop("wrong_answers")
+            wrong_answers, explain = fields.pop("wrong_answers"), fields.pop("explain")
             step = Step(test, **fields)
             if index and not (self.seeds_itself or test.family.seeds_itself):
                 self._rewind()
-            channel.send("end", attempt=self._attempt(step, result, wrong_answers))
+            with explaining.watching(explain) if explain else nullcontext():
+                attempt = self._attempt(step, result, wrong_answers)
+            channel.send("end", attempt=attempt)
             if not result.alone:  # or SOT's many collections would each walk all that is left
                 gc.collect()
                 gc.freeze()

@@ -130,11 +130,16 @@ def _encoded(value: Any) -> dict[str, Any] | None:
     if array is None:
         return {}
     trace = evidence.current.trace
-    step = math.ceil(array.size / max(min(MAX_ELEMENTS, trace.room), MIN_ELEMENTS)) or 1
+    found = sampled(array, max(min(MAX_ELEMENTS, trace.room), MIN_ELEMENTS))
+    trace.room -= math.ceil(array.size / found["step"])
+    return found
+
+
+def sampled(array: Any, most: int) -> dict[str, Any]:
+    step = math.ceil(array.size / most) or 1
     sample = np.asarray(array).flat[::step]
     if array.dtype == np.uint16 and arrays.is_bf16(array):
         sample = diffs.decode_bf16(sample)
-    trace.room -= sample.size
     is_complex = array.dtype.kind == "c"
     with np.errstate(all="ignore"):
         data = sample.astype(np.complex128 if is_complex else np.float64).tobytes()

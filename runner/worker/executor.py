@@ -22,8 +22,10 @@ from runner import (
     remove_leftovers,
     wordings,
 )
+from runner.explaining.job import explain, modes_needed
 from runner.messages import sentences
 from runner.records import PaddleRaises
+from runner.single_cases import NoSuchCases
 from runner.worker.overlays import NeedsBuild, OverlayCache
 from runner.worker.protocol import Assignment, Dashboard, Ending, JobRequest
 from runner.worker.reporter import Reporter
@@ -109,7 +111,7 @@ class Executor:
         lease = assignment.lease
         try:
             self.run(assignment, slot, pool)
-        except (BadWheel, NeedsBuild) as error:
+        except (BadWheel, NeedsBuild, NoSuchCases) as error:
             return Ending(attempt=lease.attempt, status="refused", error=str(error))
         except Exception as error:
             is_installed = not (assignment.wheel or assignment.python_change)
@@ -125,7 +127,7 @@ class Executor:
     def run(self, assignment: Assignment, slot: Slot, pool: ProcessPool) -> None:
         lease, spec = assignment.lease, assignment.spec
         download = partial(self.dashboard.download_tree, lease)
-        interpreter, placement = slot.interpreters[assignment.environment], cast(Placement, slot)
+        interpreter, placement = slot.interpreters[assignment.installed], cast(Placement, slot)
         with Reporter(self.dashboard, lease) as reporter, ExitStack() as using:
             tree = using.enter_context(self.trees.use(assignment.tree, download))
             if wheel := assignment.wheel:
@@ -136,13 +138,15 @@ class Executor:
             def cancelled() -> bool:
                 return self.stopping.is_set() or not reporter.held
 
-            environment = interpreter.ready_for(spec.modes, placement)
+            modes = modes_needed(spec.modes) if spec.explain else spec.modes
+            environment = interpreter.ready_for(modes, placement)
             if change := assignment.python_change:
                 environment, placement = using.enter_context(
                     self.overlays.over(environment, change, placement)
                 )
+            work = explain if spec.explain else execute
             try:
-                for event in execute(spec, tree, environment, cancelled, placement, pool):
+                for event in work(spec, tree, environment, cancelled, placement, pool):
                     reporter.add(event)
             except PaddleRaises as error:
                 if not change:

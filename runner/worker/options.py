@@ -19,10 +19,14 @@ def whole_number(lowest: int, highest: int) -> Callable[[str], int]:
 
 
 def add_executor_options(parser: ArgumentParser) -> None:
+    add_python_option(parser)
+    add_jobs_option(parser)
+
+
+def add_python_option(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--python", default=sys.executable, help="an interpreter with Paddle (default: our own)"
     )
-    add_jobs_option(parser)
 
 
 def add_jobs_option(parser: ArgumentParser) -> None:

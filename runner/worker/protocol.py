@@ -1,15 +1,20 @@
 """What a worker and the dashboard say to each other."""
 
 import hashlib
-from typing import BinaryIO, Literal, Protocol
+from typing import Annotated, BinaryIO, Literal, Protocol
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from runner import Environment, Event, JobSpec
+from runner import Collection, Doubt, Environment, JobSpec, Result
+from runner.explaining.records import Explanation
 from runner.messages import Text
 
 WAKE = "pirboard.wake"
 MAX_SLOTS = 512
+# A worker that would ignore a change to Paddle's Python finds no such environment, and fails.
+CHANGED = " with a change to Paddle's Python, which needs a newer worker"
+
+Reported = Annotated[Collection | Doubt | Result | Explanation, Field(discriminator="kind")]
 
 
 class Card(BaseModel):
@@ -69,18 +74,22 @@ class ChangedFile(BaseModel):
 
 class Assignment(BaseModel):
     lease: Lease
-    environment: str  # its key
+    environment: str  # its key, followed by CHANGED if there is a `python_change`
     tree: str  # names the files to download, so that jobs can share them
     spec: JobSpec
     wheel: Wheel | None = None
     python_change: list[ChangedFile] = []  # to lay over the build
+
+    @property
+    def installed(self) -> str:
+        return self.environment.removesuffix(CHANGED)
 
 
 class JobReport(BaseModel):
     """What happened since the last report. Even an empty one renews the lease."""
 
     attempt: int
-    events: list[Event] = []
+    events: list[Reported] = []
 
 
 class Renewal(BaseModel):
@@ -90,8 +99,8 @@ class Renewal(BaseModel):
 class Ending(BaseModel):
     """`released`: the worker is stopping. `failed`: the platform's fault, never a test's.
 
-    `refused`: the run's wheel is wrong, or its change does not apply, so
-    its other jobs need not try.
+    `refused`: the run's wheel is wrong, or its change does not apply, so its other jobs need
+    not try. Or the tests that the job was to explain cannot be found.
     """
 
     attempt: int

@@ -5,8 +5,7 @@ from collections import deque
 from threading import Event as Flag
 from threading import Thread
 
-from runner import Event
-from runner.worker.protocol import Dashboard, JobReport, Lease
+from runner.worker.protocol import Dashboard, JobReport, Lease, Reported
 
 GATHER_SECONDS = 1  # as often as a page asks; the last report does not wait
 RENEW_SECONDS = 2  # also how soon a worker hears of a cancellation
@@ -18,7 +17,7 @@ class Reporter(Thread):
         super().__init__(daemon=True)
         self.dashboard = dashboard
         self.lease = lease
-        self.pending: deque[Event] = deque()
+        self.pending: deque[Reported] = deque()
         self.closing = Flag()
         self.held = True
         self.error: Exception | None = None
@@ -34,7 +33,7 @@ class Reporter(Thread):
         if self.error:
             raise self.error
 
-    def add(self, event: Event) -> None:
+    def add(self, event: Reported) -> None:
         self.pending.append(event)
 
     def run(self) -> None:

@@ -24,3 +24,12 @@ def write_text(file: Path, text: str) -> None:
 
 def write_json(file: Path, document: dict[str, Any]) -> None:
     write_text(file, json.dumps(document, allow_nan=False, indent=1))
+
+
+def made_folder(folder: Path | None) -> Path | None:
+    try:
+        if folder:
+            folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise SetupError(f"Cannot write to {folder}: {error.strerror}.") from None
+    return folder

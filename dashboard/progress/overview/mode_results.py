@@ -11,6 +11,7 @@ from dashboard.progress.failures.flakiness import (
     differences,
     repeats_behind,
 )
+from dashboard.runs.explaining.queries import Explained, explained
 from dashboard.runs.models import Cell, Platform, Result
 from dashboard.runs.modes import all_modes
 
@@ -21,6 +22,7 @@ class ModeResults:
     results: list[Result]  # the latest of each variant, and the one that explains the state
     repeats: list[Repeats]
     differences: list[EnvironmentDifference]
+    explained: Explained | None
 
     @property
     def variants_differ(self) -> bool:
@@ -43,12 +45,14 @@ def results_by_mode(test: Test, platform: Platform | None) -> list[ModeResults]:
     ids = {*latest.values(), *(result.id for result in deciding)}
     results = list(results_with_origin().filter(id__in=ids).order_by("variant", "-id"))
     repeats, elsewhere = repeats_behind(list(cells.values())), list(differences(test, platform))
+    about = explained([each for each in results if each in deciding])
     return [
         ModeResults(
             cells[mode],
             [result for result in results if result.mode == mode],
             repeats.get(cells[mode].id, []),
             [difference for difference in elsewhere if difference.mode == mode],
+            about.get(cells[mode].result_id or 0),
         )
         for mode in all_modes()
         if mode in cells

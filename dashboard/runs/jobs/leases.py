@@ -16,7 +16,7 @@ from dashboard.runs.jobs.specs import spec_for
 from dashboard.runs.models import Job, Run, Worker
 from dashboard.runs.planning.overlays import changed_files
 from runner import SetupError
-from runner.worker.protocol import Assignment, JobRequest, Lease, Wheel
+from runner.worker.protocol import CHANGED, Assignment, JobRequest, Lease, Wheel
 
 Status = Job.Status
 
@@ -80,7 +80,7 @@ def assignment(job_id: int) -> Assignment:
     environment, source = job.run.environment, job.run.wheel
     return Assignment(
         lease=Lease(job=job.id, attempt=job.attempt),
-        environment=environment.offered.key,
+        environment=environment.offered.key + (CHANGED if environment.python_change else ""),
         tree=job.export.name,
         spec=spec_for(job),
         wheel=Wheel(source=source, commit=environment.paddle_commit) if source else None,

@@ -4,11 +4,13 @@ from django.db import transaction
 from django.db.models import Q, QuerySet, Subquery
 from django.utils import timezone
 
+from dashboard.runs.explaining import storing as explaining
 from dashboard.runs.jobs.leases import leased, load, renew, set_back, settle
 from dashboard.runs.models import Job, Run, Worker
 from dashboard.runs.results import cells
 from dashboard.runs.results.locks import lock
 from dashboard.runs.results.storing import store
+from runner.explaining.records import Explanation
 from runner.worker.protocol import Ending, JobReport, Renewal
 
 Status = Job.Status
@@ -20,7 +22,10 @@ def report(job_id: int, report: JobReport, worker: Worker | None) -> Renewal:
         return Renewal(held=False)
     if report.events:
         job = load_locked(job_id)
-        store(job, report.events)
+        if job.spec.get("explain"):  # whatever else it sends, it changes no result
+            explaining.store(job, [e for e in report.events if isinstance(e, Explanation)])
+        else:
+            store(job, [e for e in report.events if not isinstance(e, Explanation)])
         job.run.commit.repository.touch()
     return Renewal(held=True)
 
@@ -31,6 +36,8 @@ def finish(job_id: int, ending: Ending, worker: Worker | None) -> None:
         complete(mine, job_id)
     elif ending.status == "released":
         mine.update(status=Status.QUEUED, queued_at=timezone.now())
+    elif ending.status == "refused" and mine.filter(spec__explain=True).exists():
+        mine.update(status=Status.LOST, finished_at=timezone.now(), error=error)
     elif ending.status == "refused" and mine.exclude(run__environment__host=None).exists():
         rest = Job.objects.filter(run__jobs=job_id, status=Status.QUEUED).values("id")
         doomed = Job.objects.filter(Q(id__in=rest) | Q(id__in=mine.values("id")))

@@ -1,5 +1,6 @@
 from dashboard.runs.models.call_sites import CallSite
 from dashboard.runs.models.environments import CustomMode, Environment, Platform
+from dashboard.runs.models.explanations import Explanation, ExplanationRequest
 from dashboard.runs.models.jobs import Job, Run
 from dashboard.runs.models.latest import Cell, FileState, Flip, Subtotal
 from dashboard.runs.models.results import Collection, Result
@@ -11,6 +12,8 @@ __all__ = [
     "Collection",
     "CustomMode",
     "Environment",
+    "Explanation",
+    "ExplanationRequest",
     "FileState",
     "Flip",
     "Job",

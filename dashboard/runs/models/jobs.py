@@ -33,6 +33,7 @@ class Run(models.Model):
         BUILD = "build", _("Its build was not the platform's reference build.")
         EDITS = "edits", _("It ran a working tree with uncommitted edits.")
         OVERLAY = "overlay", _("It ran a change to Paddle's Python that no build has.")
+        EXPLANATION = "explanation", _("It only names the operators behind diffs.")
         BISECTION = "bisection", _("It is a step of a bisection.")
 
     commit = models.ForeignKey(Commit, models.PROTECT, related_name="runs")

@@ -118,7 +118,7 @@ def start_run(
     if not specs:
         raise SetupError(wordings.NOTHING_TO_RUN(commit=commit))
     check_size(specs)
-    untrusted = origin != Run.Origin.COMMAND and (untrusted or not is_trusted(commit))
+    untrusted = untrusted or (origin != Run.Origin.COMMAND and not is_trusted(commit))
     if untrusted and not environment.sandboxed:
         raise SetupError(wordings.NEEDS_SANDBOX(commit=commit))
     if not (scratch or commit.aside or reference.counts(environment, commit)):

@@ -15,9 +15,10 @@ from dashboard.grouping import grouped
 from dashboard.runs.models import Collection, Job, Result
 from dashboard.runs.results import bulk, call_sites, cells, subtotals
 from dashboard.runs.results.tolerances import by_call_site
+from runner.explaining.records import Explanation
 from runner.messages import WITH_CODES
 
-Record = TypeVar("Record", runner.Collection, runner.Doubt, runner.Result)
+Record = TypeVar("Record", runner.Collection, runner.Doubt, runner.Result, Explanation)
 Name = tuple[str, str]  # class and case
 
 ESCAPE = re.compile(r"\\u0000|\\.")

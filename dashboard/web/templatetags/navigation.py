@@ -67,7 +67,7 @@ def section(label: "StrOrPromise", tabs: str) -> Place:
 
 SECTIONS = [
     Place(_("Overview"), "overview"),
-    Place(_("Matrix"), "matrix", ("test", "result", "tolerance")),
+    Place(_("Matrix"), "matrix", ("test", "result", "explanation", "tolerance")),
     Place(_("Campaigns"), "campaigns", ("campaign", "new-campaign", "edit-campaign", "claim")),
     section(_("Next steps"), "next"),
     section(_("Numerics"), "numerics"),

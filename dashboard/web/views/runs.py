@@ -6,6 +6,7 @@ from django.views.decorators.http import require_POST, require_safe
 from dashboard.catalog.models import Repository
 from dashboard.progress.activity.fleet import waiting
 from dashboard.progress.activity.runs import activities, files_done, outcomes_by_job, run_warnings
+from dashboard.runs.explaining import queries
 from dashboard.runs.jobs import leases
 from dashboard.runs.models import Job
 from dashboard.web.access import actor
@@ -58,4 +59,5 @@ def job(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
     by_mode = Case(*(When(mode=mode, then=n) for n, mode in enumerate(job.run.modes)), default=0)
     results = job.results.all().brief().select_related("test")
     page = paged(request, results.order_by("test__class_name", "test__case", by_mode, "variant"))
-    return show(request, repository, "job", job=job, page=page)
+    explanations = queries.brief().filter(job=job) if job.spec.get("explain") else []
+    return show(request, repository, "job", job=job, page=page, explanations=explanations)

@@ -4,6 +4,7 @@ from django.views.decorators.http import require_safe
 
 from dashboard.catalog.models import Repository
 from dashboard.progress.overview.mode_results import results_by_mode, results_with_origin
+from dashboard.runs.explaining.queries import explained
 from dashboard.runs.states import FAILED
 from dashboard.web.views.pages import chosen_platform, paged, show, test_of, with_repository
 
@@ -34,4 +35,5 @@ def test(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
 @with_repository
 def result(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
     result = get_object_or_404(results_with_origin(), id=pk, commit__repository=repository)
-    return show(request, repository, "result", result=result, platform=result.environment.platform)
+    context = {"platform": result.environment.platform, "explained": explained([result])[pk]}
+    return show(request, repository, "result", result=result, **context)

@@ -1,0 +1,1 @@
+"""Asks workers to name the operator behind a diff, and keeps their answers."""

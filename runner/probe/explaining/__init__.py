@@ -1,0 +1,30 @@
+"""Replays a case's programs after it has ended, to name the operator behind a diff."""
+
+from __future__ import annotations
+
+import traceback
+from contextlib import contextmanager
+from typing import Iterator
+
+import paddle
+
+from .. import channel, evidence, switches
+from . import by_line, by_rule, capture
+
+
+@contextmanager
+def watching(how: str) -> Iterator[None]:
+    """`how` is "rules" for pir against prim, or "lines" for one IR against the other."""
+    recorder = capture.Recorder(hold_prim_back=how == "rules")
+    lines = by_line.Lines()
+    with lines.noted(how == "lines"):
+        yield
+    recorder.is_on = evidence.current.trace.on = False
+    paddle.enable_static()
+    switches.core._set_prim_all_enabled(False)
+    try:
+        findings = by_rule.findings(recorder) if how == "rules" else lines.findings(recorder)
+        for found in findings:  # each is sent at once, since the next step may crash Paddle
+            channel.send("progress", findings=found)
+    except Exception:
+        traceback.print_exc()
