@@ -16,6 +16,7 @@ from dashboard.pulls import chores as pulls
 from dashboard.pulls.explaining import explain_checks
 from dashboard.runs import chores as runs
 from dashboard.runs import health
+from dashboard.watch import chores as watch
 from runner import SetupError
 
 logger = logging.getLogger(__name__)
@@ -58,6 +59,8 @@ def all_chores() -> list[Chore]:
         Chore(runs.remove_old_data, 3600, patience=3600),
         Chore(runs.explain_new_failures, 10, patience=900),
         Chore(explain_checks, 10, patience=900),
+        Chore(watch.track_regressions, 5, patience=900),
+        Chore(watch.advance_bisections, 2, patience=3600),
         Chore(history.read_history, 5, patience=6 * 3600),
         Chore(disagreements.settle, 30, patience=900),
         Chore(pulls.advance_checks, 1, patience=900),

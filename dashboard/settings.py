@@ -63,6 +63,7 @@ INSTALLED_APPS = [
     "dashboard.commands",
     "dashboard.web",
     "dashboard.reported",
+    "dashboard.watch",
     "dashboard.pulls",
     "dashboard.campaigns",
     "dashboard.runs",

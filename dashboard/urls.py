@@ -3,7 +3,7 @@ from allauth.socialaccount import views as social
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LogoutView
-from django.urls import URLPattern, URLResolver, include, path
+from django.urls import URLPattern, URLResolver, include, path, re_path
 from django.views.generic import RedirectView
 from django.views.i18n import set_language
 
@@ -33,6 +33,7 @@ from dashboard.web.views import (
 )
 from dashboard.web.views.history import burnup, lists, prs
 from dashboard.web.views.history import tests as history_tests
+from dashboard.web.views.watch import bisections, commits, regressions
 
 sign_in = LoginView.as_view(template_name="web/sign_in.html")
 
@@ -86,6 +87,14 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("campaigns/<int:pk>/files.csv", campaigns.export, {"kind": "csv"}, name="campaign-csv"),
     path("campaigns/<int:pk>/badge.svg", badges.of_campaign, name="campaign-badge"),
     path("badges/<slug:mode>.svg", badges.of_mode, name="badge"),
+    path("regressions/", regressions.regressions, name="regressions"),
+    path("regressions/<int:pk>/", regressions.regression, name="regression"),
+    path("regressions/<int:pk>/bisect/", regressions.bisect, name="bisect-regression"),
+    path("call-sites/<int:pk>/bisect/", bisections.bisect_diff, name="bisect-diff"),
+    path("bisections/", bisections.bisections, name="bisections"),
+    path("bisections/<int:pk>/", bisections.bisection, name="bisection"),
+    path("bisections/<int:pk>/cancel/", bisections.cancel, name="cancel-bisection"),
+    re_path(r"^commits/(?P<sha>[0-9a-f]{40,64})/$", commits.commit, name="commit"),
     path("blockers/", next_steps.blockers, name="blockers"),
     path("blockers/<int:pk>/", next_steps.blocker, name="blocker"),
     path("ready/", next_steps.ready, name="ready"),

@@ -18,6 +18,7 @@ usage: pirboard COMMAND [options]
   debug      run one case in the foreground, for pdb, gdb or a dump of its programs
   explain    name the operator behind a diff between two modes
   check      compare a pull request's tests with its base's
+  bisect     find the commit that broke a test, or grew its diff
   history    read enabled modes and tolerances from git
   register   choose the tests that progress is measured over
   mode       list the modes, or define one

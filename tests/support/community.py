@@ -11,6 +11,8 @@ from dashboard.campaigns.models import Campaign
 from dashboard.history import reading
 from dashboard.pulls import manual, pushes
 from dashboard.reported import importing, logs
+from dashboard.watch import chores as watch
+from dashboard.watch.bisection import starting
 from tests.support.checks import branch, report
 from tests.support.records import measured
 from tests.support.story import BASICS, method
@@ -58,7 +60,13 @@ class Community:
         self.ci_log = importing.store(job, [logs.parse(BytesIO(log.encode()), HOSTILE)], None)[
             0
         ].log
+        self.regression, self.bisection = self.watched()
         self.test = self.repository.files.get(path=FILE).tests.get(case="test_x")
+
+    def watched(self):
+        watch.track_regressions()
+        regression = self.repository.regressions.get()
+        return regression, starting.of_regression(regression, self.lead)
 
     def checked(self, base, head):
         sha = branch(self.world, {FILE: source(True, 0.3)})

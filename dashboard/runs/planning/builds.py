@@ -19,7 +19,11 @@ LOOK_BACK = 30  # commits
 def wheel_for(platform: Platform, sha: str, pull: int | None = None) -> str:
     """The address of a commit's wheel, or "" if no wheel is there yet."""
     template = (pull and platform.pull_wheel_template) or platform.wheel_template
-    source = template.replace("{sha}", sha).replace("{pr}", str(pull))
+    return wheel_at(template.replace("{pr}", str(pull)), sha)
+
+
+def wheel_at(template: str, sha: str) -> str:
+    source = template.replace("{sha}", sha)
     key = f"wheel:{hashlib.sha256(source.encode()).hexdigest()}"
     return (
         source

@@ -178,7 +178,8 @@ def add_jobs(run: Run, specs: list[JobSpec], blobs: dict[str, str], slots: int) 
     """Create the run's jobs, in the order in which they will be taken."""
     repository = run.commit.repository
     files = repository.files_named([spec.file for spec in specs])
-    if run.origin in (Run.Origin.SITE, Run.Origin.SCHEDULER):
+    is_bisection = run.scratch == Run.Scratch.BISECTION  # each of its jobs is one whole try
+    if run.origin in (Run.Origin.SITE, Run.Origin.SCHEDULER) and not is_bisection:
         slots = max(len(Fleet.now().slots(run)), 1)
     by_id = recorded_seconds(files.values(), run.environment.platform)
     recorded = {path: by_id[file.id] for path, file in files.items() if file.id in by_id}

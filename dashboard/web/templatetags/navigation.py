@@ -29,6 +29,10 @@ TABS = {
         Place(_("Flaky"), "flaky"),
         Place(_("Compare"), "compare"),
     ],
+    "watch": [
+        Place(_("Regressions"), "regressions", ("regression",)),
+        Place(_("Bisections"), "bisections", ("bisection",)),
+    ],
     "numerics": [
         *(Place(ranking.title, "numerics", args=(key,)) for key, ranking in RANKINGS.items()),
         Place(_("Across modes"), "across"),
@@ -69,6 +73,7 @@ SECTIONS = [
     Place(_("Overview"), "overview"),
     Place(_("Matrix"), "matrix", ("test", "result", "explanation", "tolerance")),
     Place(_("Campaigns"), "campaigns", ("campaign", "new-campaign", "edit-campaign", "claim")),
+    section(_("Regressions"), "watch"),
     section(_("Next steps"), "next"),
     section(_("Numerics"), "numerics"),
     section(_("History"), "history"),

@@ -15,6 +15,7 @@ from dashboard.progress.overview.totals import Progress, progress
 from dashboard.runs.models import Cell
 from dashboard.runs.planning import schedules
 from dashboard.runs.states import State
+from dashboard.watch.regressions import queries as regressions
 from dashboard.web.charts.states import states_chart
 from dashboard.web.charts.suite_map import map_chart
 from dashboard.web.views.filtered import Context
@@ -67,6 +68,9 @@ def news(everything: Filter, modes: list[Progress]) -> Context:
     return {
         "cards": [(m, turns["gained"].get(m.mode), turns["lost"].get(m.mode)) for m in modes],
         "broke": cells.select_related("test__file").order_by("-measured_at"),
+        "regressions": regressions.found(
+            everything.repository, everything.platform, closed=False
+        ).count(),
         "newly_broken": len({test for _, test in newly}),
         "broken": broken.values("test").distinct().count(),
         "blockers": ranked(everything)[:MAX_NEWS],

@@ -6,6 +6,7 @@ from dashboard.catalog.models import Repository
 from dashboard.progress.overview.mode_results import results_by_mode, results_with_origin
 from dashboard.runs.explaining.queries import explained
 from dashboard.runs.states import FAILED
+from dashboard.watch.regressions.queries import open_regressions
 from dashboard.web.views.pages import chosen_platform, paged, show, test_of, with_repository
 
 
@@ -25,6 +26,7 @@ def test(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
         platforms=platforms,
         sections=modes,
         first_failing=next((s.cell.mode for s in modes if s.cell.state in FAILED), None),
+        regressions=open_regressions(test, platform),
         has_figures=test.call_sites.filter(platform=platform).exists(),
         file_state=test.file.states.filter(platform=platform).select_related("collection").first(),
         page=paged(request, history.select_related("commit", "environment")),

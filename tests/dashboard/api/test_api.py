@@ -36,6 +36,7 @@ def operations(community):
     ids = {"test": community.test.id, "result": result.id, "job": result.job_id, "number": 9}
     ids |= {"run": result.job.run_id, "check": community.check.id, "file": community.odd.id}
     ids |= {"campaign": community.campaign.id, "sha": community.repository.tip.sha}
+    ids |= {"regression": community.regression.id, "bisection": community.bisection.id}
     ids |= {
         "log": community.ci_log.id,
         "ranking": "near",

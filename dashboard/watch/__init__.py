@@ -1,0 +1,1 @@
+"""Keeps watch unattended: what broke, which commit broke it, who has it, and who is told."""

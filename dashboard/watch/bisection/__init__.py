@@ -1,0 +1,1 @@
+"""Finds the commit at which a test began to fail, or its diff grew."""

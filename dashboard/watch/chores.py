@@ -1,0 +1,33 @@
+"""The scheduler's chores for regressions and bisections."""
+
+from contextlib import suppress
+from functools import lru_cache
+
+from django.db import IntegrityError
+
+from dashboard.catalog.git import Git
+from dashboard.catalog.models import Repository
+from dashboard.watch.bisection import advancing, starting
+from dashboard.watch.regressions import closing, opening, suspects
+
+files_at = lru_cache(maxsize=1)(Git.python_files)
+
+
+def track_regressions() -> None:
+    repository = Repository.objects.current()
+    if not (repository and repository.tip):
+        return
+    paths = files_at(repository.git, repository.tip.sha)
+    closing.close_recovered(repository, paths)
+    with suppress(IntegrityError):  # a second scheduler opened it
+        opening.open_new(repository, paths)
+    for regression in repository.regressions.filter(commit_count=None):
+        suspects.rank(regression)
+
+
+def advance_bisections() -> None:
+    if repository := Repository.objects.current():
+        with suppress(IntegrityError):
+            starting.start_unasked(repository)
+        advancing.advance_all(repository)
+        advancing.sweep_abandoned(repository)

@@ -1,0 +1,90 @@
+"""Regressions and their culprits, as pages and the API show them."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from django.db.models import Count, Min, Q, QuerySet
+
+from dashboard.catalog.models import Repository, Test
+from dashboard.runs.models import Platform
+from dashboard.watch.models import Bisection, RegressedCell, Regression
+
+ENDS = ["good_commit", "bad_commit", "good_environment__platform", "bad_environment__platform"]
+
+
+@dataclass
+class Overview:
+    """A regression, with what a list shows of it."""
+
+    regression: Regression
+    tests: int = 0
+    example: str = ""  # one of its files
+    modes: list[str] = field(default_factory=list)
+    endings: Counter[str] = field(default_factory=Counter)  # cells, by ending; "" if still broken
+    bisection: Bisection | None = None  # the one that found its culprit, or else the latest
+
+    @property
+    def is_fixed(self) -> bool:
+        return set(self.endings) == {RegressedCell.Ending.FIXED}
+
+
+def regressions_of(repository: Repository) -> QuerySet[Regression]:
+    return repository.regressions.select_related("platform", *ENDS)
+
+
+def found(
+    repository: Repository, platform: Platform | None, closed: bool, words: str = ""
+) -> QuerySet[Regression]:
+    rows = regressions_of(repository).filter(platform=platform, closed_at__isnull=not closed)
+    return rows.filter(*map(mentioning, words.split()[:40])).defer("suspects")
+
+
+def mentioning(word: str) -> Q:
+    cells = RegressedCell.objects.filter(
+        Q(test__file__path__icontains=word)
+        | Q(test__class_name__icontains=word)
+        | Q(test__case__icontains=word)
+    )
+    return Q(cause__icontains=word) | Q(id__in=cells.values("regression"))
+
+
+def overviews(regressions: Iterable[Regression]) -> list[Overview]:
+    rows = {regression.id: Overview(regression) for regression in regressions}
+    cells = RegressedCell.objects.filter(regression__in=rows).order_by()
+    sizes = cells.values_list("regression").annotate(
+        Count("test", distinct=True), Min("test__file__path")
+    )
+    for pk, tests, example in sizes:
+        rows[pk].tests, rows[pk].example = tests, example
+    counts = cells.values_list("regression", "mode", "ending").annotate(Count("id"))
+    for pk, mode, ending, count in counts:
+        rows[pk].modes = sorted({*rows[pk].modes, mode})
+        rows[pk].endings[ending] += count
+    bisections = Bisection.objects.filter(regression__in=rows).defer("commits")
+    for bisection in sorted(bisections, key=lambda each: (bool(each.culprit), each.id)):
+        rows[bisection.regression_id or 0].bisection = bisection
+    return list(rows.values())
+
+
+def cells_of(regression: Regression) -> QuerySet[RegressedCell]:
+    cells = regression.cells.select_related("test__file", "ended_by")
+    return cells.order_by("ending", "test__file__path", "test__class_name", "test__case", "mode")
+
+
+def culprits_of(test: Test | None) -> list[Bisection]:
+    """The bisections that blame a commit for this test, one for each commit, mode and kind."""
+    blaming = test.blamed_by.defer("commits").order_by("id") if test else []
+    return list({(each.culprit, each.mode, each.call_site): each for each in blaming}.values())
+
+
+def blaming(repository: Repository, shas: Iterable[str]) -> list[Bisection]:
+    bisections = repository.bisections.filter(culprit__in=shas).defer("commits")
+    latest = bisections.annotate(tests=Count("blamed")).filter(tests__gt=0).order_by("id")
+    return list({(each.test_name, each.mode, each.call_site): each for each in latest}.values())
+
+
+def open_regressions(test: Test, platform: Platform | None) -> list[tuple[str, RegressedCell]]:
+    """By mode."""
+    cells = test.regressed_cells.filter(platform=platform, ending="")
+    return [(cell.mode, cell) for cell in cells.select_related("regression", "good_commit")]
