@@ -67,8 +67,14 @@ def with_cinn_flags(paddle):
     """FLAGS_prim_all too, which the CPU wheel lacks and Paddle's CINN tests set."""
     framework, core = paddle.base.framework, paddle.base.core
     real = framework._global_flags()
-    names = ("FLAGS_use_cinn", "FLAGS_cinn_debug", "FLAGS_prim_all")
+    names = (
+        "FLAGS_use_cinn",
+        "FLAGS_cinn_debug",
+        "FLAGS_enable_cinn_compile_cache",
+        "FLAGS_prim_all",
+    )
     added = {name: os.environ.get(name, "").lower() in ("1", "true") for name in names}
+    added |= {name: os.environ.get(name, "") for name in ["FLAGS_deny_cinn_ops"]}
 
     class Flags:
         def is_public(self, name):

@@ -1,6 +1,7 @@
 """The tests of a file, and the modes in which upstream's CI would run each one."""
 
 import ast
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -106,9 +107,11 @@ class FileReader:
         return EnabledModes(on, modes.unknown - on)
 
     def _as_registered(self, modes: EnabledModes) -> EnabledModes:
-        """A mode is enabled only if CMake registers the file."""
+        """A mode is enabled only if CMake registers the file, and a script starts its tests."""
         if self.launch.status in LEFT_OUT:
             return EnabledModes(left_out=self.launch.status)
+        if self.launch.is_script and not self._may_start_its_tests:
+            return EnabledModes()
         if self.launch.status == "unknown":
             return EnabledModes(unknown=modes.on | modes.unknown)
         return modes
@@ -140,6 +143,13 @@ class FileReader:
     def _top_level(self) -> str:
         pieces = self.module.outline.pieces
         return "\n".join(piece.code.text for _, piece in pieces if piece.code.text)
+
+    @cached_property
+    def _may_start_its_tests(self) -> bool:
+        """Upstream also turns a script off by commenting out its `unittest.main()`."""
+        code = re.sub(r"#.*", "", self._top_level)
+        has_call = re.search(r"\bmain\(|Runner", code) or "(" in code.partition("__main__")[2]
+        return bool(has_call) or not self.module.is_read
 
     @cached_property
     def _launch_modes(self) -> frozenset[str | None]:

@@ -21,6 +21,7 @@ class FileLaunch(NamedTuple):
     modes: frozenset[str | None]  # None is the default IR
     modes_if_pir_is_default: frozenset[str | None]
     is_white_listed: object  # for OpTest's check in `pt`: true, false or UNKNOWN
+    is_script: bool  # in every entry
     is_certain: bool  # false if some command that concerns it could not be followed
 
     @classmethod
@@ -32,6 +33,7 @@ class FileLaunch(NamedTuple):
             frozenset(entry.mode() for entry in entries),
             frozenset(entry.mode(pir_by_default=True) for entry in entries),
             _is_white_listed(entries),
+            is_script={entry.kind for entry in entries} == {"script"},
             is_certain=not any(one.doubts for one in registrations),
         )
 

@@ -165,7 +165,10 @@ def _enclosed(function: FunctionType) -> Iterator[Any]:
 
 def _named_by(function: FunctionType, cls: type) -> Iterator[Any]:
     names = set(_names(function.__code__))
-    yield from map(function.__globals__.get, sorted(names))
+    for named in map(function.__globals__.get, sorted(names)):
+        yield named
+        if type(named) is ModuleType and tree.is_test_code(vars(named).get("__file__") or "<"):
+            yield from map(vars(named).get, sorted(names))  # such as `utils.apply_to_static`
     calls_up = "super" in names or any(base.__name__ in names for base in cls.__mro__)
     for name in _attributes(function.__code__, function.__globals__):
         layers = [vars(base)[name] for base in cls.__mro__ if name in vars(base)]

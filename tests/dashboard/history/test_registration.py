@@ -45,7 +45,8 @@ def test_modes_count_what_the_cpu_or_the_gpu_build_registers(
 
 def test_a_change_to_a_list_above_or_to_a_launcher_reaches_the_test(story):
     root, generic = "test/CMakeLists.txt", "cmake/generic.cmake"
-    story.commit({FILE: method("pass"), LIST: "py_test(a SRCS test_a.py)", root: ""})
+    script = method("pass") + "\n\nunittest.main()\n"
+    story.commit({FILE: script, LIST: "py_test(a SRCS test_a.py)", root: ""})
     added = story.commit({root: "add_subdirectory(unit)"})
     assert story.switches(added) == {("test_x", "legacy", True, "cmake")}
     launcher = "add_test(NAME a COMMAND cmake -E env FLAGS_enable_pir_api=1 python test_a.py)"

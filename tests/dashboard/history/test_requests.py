@@ -37,3 +37,12 @@ def test_a_switch_counts_unless_an_option_that_nobody_sets_guards_it(story):
     assert story.modes() == {"TestA.test_x": "pir"}
     story.commit({FILE: method(switch.format("self.way == 'prim'"))})
     assert story.modes() == {"TestA.test_x": "pir prim"}
+
+
+def test_a_script_that_never_starts_its_tests_enables_nothing(story):
+    entry = "add_test(NAME a COMMAND python ${CMAKE_CURRENT_SOURCE_DIR}/test_a.py)"
+    script = method("pass") + "\n\nif __name__ == '__main__':\n    {}unittest.main()\n"
+    story.commit({"test/unit/CMakeLists.txt": entry, FILE: script.format("")})
+    assert story.modes() == {"TestA.test_x": "legacy"}
+    story.commit({FILE: script.format("pass  # ")})
+    assert story.modes() == {"TestA.test_x": ""}

@@ -45,6 +45,15 @@ class Sot(unittest.TestCase):
     def test_without_sot(self):
         self.fail()
 """
+THROUGH_A_MODULE = """
+import unittest
+import compiled
+
+class Both(unittest.TestCase):
+    def test_both(self):
+        compiled.check(compiled.converted(False))
+        compiled.check(compiled.converted(True))
+"""
 # As Paddle's harness does since 2025, with a guard whose value Paddle caches.
 GUARDED_HARNESS = """
 import functools, unittest
@@ -149,6 +158,13 @@ def test_what_is_enabled_does_not_depend_on_the_modes_that_are_run(tmp_path, cin
         tmp_path, cinn_build, sample("compiled"), ["cinn"], selectors=only, enabled_only=True
     )
     assert set(results) == {"test_decorated_layer cinn", "test_with_and_without cinn"}
+
+
+def test_a_helper_module_is_read_too_so_that_the_reference_is_not_compiled(tmp_path, cinn_build):
+    others = {"test/legacy_test/compiled.py": sample("compiled")}
+    results = run(tmp_path, cinn_build, THROUGH_A_MODULE, ["cinn"], others=others)
+    assert results.collection.tests[0].enabled == ["cinn"]
+    assert (results.verdict("test_both cinn"), results["test_both cinn"].kernels) == ("proven", 1)
 
 
 def test_without_cinn_a_cinn_test_is_no_pass_and_a_bare_one_enables_only_pir(tmp_path, paddle):
