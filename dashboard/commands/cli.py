@@ -20,6 +20,7 @@ usage: pirboard COMMAND [options]
   check      compare a pull request's tests with its base's
   bisect     find the commit that broke a test, or grew its diff
   history    read enabled modes and tolerances from git
+  import     store what another CI reported: ctest's output, or JUnit XML
   register   choose the tests that progress is measured over
   mode       list the modes, or define one
   link       print a one-time sign-in link
