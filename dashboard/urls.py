@@ -33,7 +33,7 @@ from dashboard.web.views import (
 )
 from dashboard.web.views.history import burnup, lists, prs
 from dashboard.web.views.history import tests as history_tests
-from dashboard.web.views.watch import bisections, commits, regressions
+from dashboard.web.views.watch import bisections, commits, regressions, triage
 
 sign_in = LoginView.as_view(template_name="web/sign_in.html")
 
@@ -90,6 +90,10 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("regressions/", regressions.regressions, name="regressions"),
     path("regressions/<int:pk>/", regressions.regression, name="regression"),
     path("regressions/<int:pk>/bisect/", regressions.bisect, name="bisect-regression"),
+    path("regressions/<int:pk>/triage/", triage.of_regression, name="triage-regression"),
+    path("results/<int:pk>/triage/", triage.of_cause, name="triage-cause"),
+    path("triage/", triage.triages, name="triages"),
+    path("triage/<int:pk>/", triage.existing, name="triage"),
     path("call-sites/<int:pk>/bisect/", bisections.bisect_diff, name="bisect-diff"),
     path("bisections/", bisections.bisections, name="bisections"),
     path("bisections/<int:pk>/", bisections.bisection, name="bisection"),

@@ -22,6 +22,7 @@ from dashboard.api import (
     reported,
     runs,
     setup,
+    triage,
 )
 from dashboard.api.auth import Token
 from runner import SetupError
@@ -54,6 +55,7 @@ for part in (
     pulls,
     reported,
     regressions,
+    triage,
     runs,
     fleet,
     setup,

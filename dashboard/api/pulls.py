@@ -5,8 +5,9 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
 from dashboard.api.common import Fields, Page, Paged, Text, current_repository
+from dashboard.api.triage import TriageOut
 from dashboard.pulls import accepting, manual, pushes, queries
-from dashboard.pulls.models import Check, Pull
+from dashboard.pulls.models import Check, Finding, Pull
 from dashboard.pulls.verdicts import Effect
 from dashboard.web.access import actor
 from dashboard.web.forms.errors import cleaned
@@ -157,6 +158,7 @@ class FindingOut(Schema):
     head_state: str
     base_result_id: int | None
     head_result_id: int | None
+    triage: TriageOut | None = Field(None, description="Of the failure at the head.")
 
 
 class OfChange(Paged):
@@ -165,8 +167,12 @@ class OfChange(Paged):
 
 @router.get("/checks/{int:check}/findings", response=Page[FindingOut])
 def list_findings(request: HttpRequest, check: int, asked: Query[OfChange]) -> Fields:
+    def fill(page: list[Finding]) -> list[Fields]:
+        triages = current_repository().triages.all().by_result(f.head_result_id for f in page)
+        return [vars(each) | {"triage": triages.get(each.head_result_id or 0)} for each in page]
+
     findings = check_of(check).findings.all()
-    return asked.of(findings.filter(change=asked.change) if asked.change else findings)
+    return asked.of(findings.filter(change=asked.change) if asked.change else findings, fill)
 
 
 class HunkOut(Schema):

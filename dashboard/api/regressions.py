@@ -6,6 +6,7 @@ from ninja import Field, Query, Router, Schema
 
 from dashboard.api.common import Fields, Page, Paged, PagedOnPlatform, Text, current_repository
 from dashboard.api.schemas import TestOut
+from dashboard.api.triage import TriageOut
 from dashboard.watch.bisection import advancing, starting
 from dashboard.watch.models import Bisection, Regression
 from dashboard.watch.regressions import queries
@@ -56,6 +57,7 @@ class RegressionOut(Schema):
     closed_at: datetime | None
     is_fixed: bool = Field(description="All of its tests are migrated again.")
     bisection: BisectionOut | None
+    triage: TriageOut | None
 
 
 class SuspectOut(Schema):

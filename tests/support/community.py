@@ -13,6 +13,7 @@ from dashboard.pulls import manual, pushes
 from dashboard.reported import importing, logs
 from dashboard.watch import chores as watch
 from dashboard.watch.bisection import starting
+from dashboard.watch.triage import saving as triage
 from tests.support.checks import branch, report
 from tests.support.records import measured
 from tests.support.story import BASICS, method
@@ -66,6 +67,13 @@ class Community:
     def watched(self):
         watch.track_regressions()
         regression = self.repository.regressions.get()
+        words = {
+            "status": "known",
+            "owner": HOSTILE,
+            "note": HOSTILE,
+            "link": "https://example.org/1",
+        }
+        self.triage = triage.save(self.repository, CAUSE, words, self.lead)
         return regression, starting.of_regression(regression, self.lead)
 
     def checked(self, base, head):

@@ -15,7 +15,7 @@ from dashboard.runs.models import Cell, Platform, Result, Subtotal
 from dashboard.runs.modes import all_modes
 from dashboard.runs.states import FAILED, State
 
-OF_CELLS = ("error", "is", "values")  # the other filters choose tests
+OF_CELLS = ("triage", "owner", "error", "is", "values")  # the other filters choose tests
 
 
 @dataclass(frozen=True)
@@ -112,6 +112,14 @@ class Filter:
                 return campaign.holds() if campaign else Q(pk__in=[])
             case "error":
                 return Q(state__in=[*FAILED, State.FLAKY], result__cause__icontains=value)
+            case "triage" if value == "new":  # which a failure is until someone says otherwise
+                decided = self.repository.triages.all().cells_where(~Q(status=value))
+                return Q(state__in=[*FAILED, State.FLAKY]) & ~decided
+            case "triage":
+                return self.repository.triages.all().cells_where(Q(status=value))
+            case "owner":
+                owned = Q(owner__iexact=value.removeprefix("@"))
+                return self.repository.triages.all().cells_where(owned)
             case "values":
                 meant = query.CHECKS_VALUES[value]
                 found = [*Result.ValueCheck.meaning(meant), *([""] if meant is None else [])]

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from dashboard.catalog.names import FAMILIES
 from dashboard.history.subjects import pull_number
@@ -17,7 +18,12 @@ from runner import SetupError
 MAX_TERMS = 40
 BEHIND = "behind"  # measured before the tip
 CHECKS_VALUES = {"checked": True, "unchecked": False, "unknown": None}
-KEYS = ("dir", "op", "error", "pr", "family", "is", "values", "campaign")
+KEYS = ("dir", "op", "error", "pr", "family", "is", "values", "campaign", "triage", "owner")
+TRIAGE = {
+    "new": gettext_lazy("new"),
+    "known": gettext_lazy("known"),
+    "wont_fix": gettext_lazy("won't fix"),
+}
 # Not `Class::method`, `file.py:12` or `ValueError:`, which people paste.
 TERM = re.compile(
     r'(-(?=[\w"]))?(?:([a-z][\w-]*)(?<!\werror)(?<!exception):(?!:) ?)?("[^"]*"?|\S+)?', re.I
@@ -58,7 +64,7 @@ def filter_term(key: str, value: str, modes: Collection[str], negated: bool) -> 
         raise SetupError(_("“%(key)s:” needs a value after the colon.") % {"key": key})
     if key in ("pr", "campaign"):
         values = [number(key, each) for each in values]
-    elif key not in ("dir", "op", "error"):
+    elif key not in ("dir", "op", "error", "owner"):
         values = [one_of(key, each) for each in values]
     return Term(key, tuple(values), negated)
 
@@ -76,6 +82,7 @@ def one_of(key: str, typed: str) -> str:
     )
     labels = FAMILIES if key == "family" else labels
     labels = {name: name for name in CHECKS_VALUES} if key == "values" else labels
+    labels = dict(TRIAGE) if key == "triage" else labels
     for name, label in labels.items():
         if squeezed(typed) in (squeezed(name), squeezed(str(label))):
             return name

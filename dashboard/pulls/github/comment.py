@@ -37,11 +37,15 @@ def markdown(check: Check, mark: str) -> str:
         lines += [f"{code_span(check.accepted_by)}: {code_span(check.accepted_reason)}", ""]
     lines += [f"- {gap} {code_span(about)}" for gap, about in check.gaps[:MAX_LINES]]
     changed = check.findings.exclude(change=Effect.UNCHANGED)
-    for finding in changed[:MAX_LINES]:
+    shown = list(changed[:MAX_LINES])
+    triages = check.head.repository.triages.all().by_result(f.head_result_id for f in shown)
+    for finding in shown:
         name, change = code_span(str(finding)[-MAX_SPAN:]), finding.get_change_display()
         lines.append(
             f"- **{change}** in {code_span(finding.mode)}: {name} {code_span(finding.detail)}"
         )
+        if triage := triages.get(finding.head_result_id or 0):
+            lines.append(f"  - Triaged: {code_span(triage)} {code_span(triage.link)}".rstrip())
     if (more := changed.count() - MAX_LINES) > 0:
         lines.append(f"- …and {more:,} more")
     if check.verdict:

@@ -18,7 +18,7 @@ from dashboard.runs.models import Cell, Collection, FileState, Flip, Job, Result
 from dashboard.runs.modes import all_modes
 from dashboard.runs.results.deciding import DECIDING, decide
 from dashboard.runs.states import State
-from dashboard.watch.models import RegressedCell, Regression
+from dashboard.watch.models import RegressedCell, Regression, Triage
 
 SAME_CELL = {"test": OuterRef("test"), "platform": OuterRef("platform"), "mode": OuterRef("mode")}
 
@@ -162,3 +162,6 @@ def split_off(regression: Regression, cells: list[int]) -> None:
         other.good_commit, other.good_environment = newest.good_commit, newest.good_environment
         other.save()
         moving.update(regression=other)
+        for triage in Triage.objects.filter(regression=regression):
+            triage.pk, triage.regression = None, other
+            triage.save()

@@ -8,7 +8,8 @@ from django.db.models import Count, Min, Q, QuerySet
 
 from dashboard.catalog.models import Repository, Test
 from dashboard.runs.models import Platform
-from dashboard.watch.models import Bisection, RegressedCell, Regression
+from dashboard.watch.models import Bisection, RegressedCell, Regression, Triage
+from dashboard.watch.models.triage import cause_key
 
 ENDS = ["good_commit", "bad_commit", "good_environment__platform", "bad_environment__platform"]
 
@@ -22,6 +23,7 @@ class Overview:
     example: str = ""  # one of its files
     modes: list[str] = field(default_factory=list)
     endings: Counter[str] = field(default_factory=Counter)  # cells, by ending; "" if still broken
+    triage: Triage | None = None  # its own, or else its cause's
     bisection: Bisection | None = None  # the one that found its culprit, or else the latest
 
     @property
@@ -30,7 +32,7 @@ class Overview:
 
 
 def regressions_of(repository: Repository) -> QuerySet[Regression]:
-    return repository.regressions.select_related("platform", *ENDS)
+    return repository.regressions.select_related("platform", "triage", *ENDS)
 
 
 def found(
@@ -46,7 +48,8 @@ def mentioning(word: str) -> Q:
         | Q(test__class_name__icontains=word)
         | Q(test__case__icontains=word)
     )
-    return Q(cause__icontains=word) | Q(id__in=cells.values("regression"))
+    triaged = Q(triage__in=Triage.objects.mentioning(word))
+    return Q(cause__icontains=word) | Q(id__in=cells.values("regression")) | triaged
 
 
 def overviews(regressions: Iterable[Regression]) -> list[Overview]:
@@ -64,6 +67,12 @@ def overviews(regressions: Iterable[Regression]) -> list[Overview]:
     bisections = Bisection.objects.filter(regression__in=rows).defer("commits")
     for bisection in sorted(bisections, key=lambda each: (bool(each.culprit), each.id)):
         rows[bisection.regression_id or 0].bisection = bisection
+    keys = {cause_key(row.regression.cause) for row in rows.values()}
+    of_causes = Triage.objects.filter(regression=None, cause_key__in=keys)
+    by_cause = {(triage.repository_id, triage.cause): triage for triage in of_causes}
+    for row in rows.values():
+        of_cause = by_cause.get((row.regression.repository_id, row.regression.cause))
+        row.triage = getattr(row.regression, "triage", of_cause)
     return list(rows.values())
 
 

@@ -32,6 +32,7 @@ TABS = {
     "watch": [
         Place(_("Regressions"), "regressions", ("regression",)),
         Place(_("Bisections"), "bisections", ("bisection",)),
+        Place(_("Triage"), "triages", ("triage", "triage-regression", "triage-cause")),
     ],
     "numerics": [
         *(Place(ranking.title, "numerics", args=(key,)) for key, ranking in RANKINGS.items()),

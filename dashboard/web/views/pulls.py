@@ -76,6 +76,9 @@ def show_check(
     page = paged(request, queries.tests_of(check, change))
     attention, more = queries.finding_groups(check, queries.needing_attention(check), MAX_ROWS)
     news, more_news = queries.finding_groups(check, queries.other_news(check), MAX_ROWS)
+    rows = queries.rows(check, list(page))
+    shown = [*(group.findings for group in (*attention, *news)), *rows]
+    results = (finding.head_result_id for findings in shown for finding in findings if finding)
     return show(
         request,
         repository,
@@ -95,7 +98,8 @@ def show_check(
         changes=queries.changes(check),
         change=change,
         page=page,
-        rows=queries.rows(check, list(page)),
+        rows=rows,
+        triages=repository.triages.all().by_result(results),
         tolerances=check.source_changes.tolerances,
         baseline=queries.baseline(check),
         activities=activities(check.runs),

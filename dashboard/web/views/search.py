@@ -2,7 +2,7 @@ from django.http import HttpRequest
 
 from dashboard.progress.filtering.filter import Filter
 from dashboard.progress.filtering.query import about_error
-from dashboard.progress.filtering.search import Search
+from dashboard.progress.filtering.search import MOST, Search
 from dashboard.progress.overview.matrix import rows
 from dashboard.pulls.queries import pulls_found
 from dashboard.web.views.filtered import Context, filtered_page
@@ -15,6 +15,8 @@ def search(request: HttpRequest, chosen: Filter) -> Context:
         return {}
     found = Search(chosen)
     page = paged(request, found.tests.tests())
+    triages = chosen.repository.triages.all().current().mentioning(*found.words)
+    triages = triages if found.words else triages.none()
     return {
         "filter": found.tests,
         "page": page,
@@ -23,5 +25,6 @@ def search(request: HttpRequest, chosen: Filter) -> Context:
         "steps": found.steps(),
         "pulls": pulls_found(found),
         "causes": [(cause, tests, about_error(cause)) for cause, tests in found.causes()],
+        "triage_rows": [(triage, about_error(triage.cause)) for triage in triages[:MOST]],
         "in_git": found.tests_in_git(),
     }

@@ -42,7 +42,7 @@ def test_words_also_find_errors_and_pull_requests(community, maintainer):
     [
         ("pir:blokced", "Did you mean “blocked”?"),
         ("pri:blocked", "Did you mean “prim”?"),
-        ("owner:me", "Choose from legacy, pt, pir"),
+        ("author:me", "Choose from legacy, pt, pir"),
         ("dir:", "needs a value"),
         ("pr:99999999999999999999", "needs a number"),
         ("a " * 41, "at most 40 words"),

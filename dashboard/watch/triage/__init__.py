@@ -1,0 +1,1 @@
+"""Who has a failure, and what is known about it. None of it changes a state."""
