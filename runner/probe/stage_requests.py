@@ -51,7 +51,7 @@ def in_source(texts: Iterable[str], launched_with_cinn: bool) -> set[str]:
     A text may also be the test's module, of which only what is outside its definitions is read.
     """
     texts = list(texts)
-    found = [_read(text) for text in texts if MENTIONS_ANY.search(text)]
+    found = [_read(text) for text in texts if _mentions_any(text)]
     if any(each.switches for each in found):  # any other function may pass True to one of these
         found = [_read(text) for text in texts]
     requests = {request for each in found for request in each.requests}
@@ -59,6 +59,11 @@ def in_source(texts: Iterable[str], launched_with_cinn: bool) -> set[str]:
         if _is_turned_on(stage, found):
             requests.add(stage)
     return requests | {CINN} if launched_with_cinn and KERNELS in requests else requests
+
+
+@functools.lru_cache(maxsize=4096)  # the tests of a file share most of their texts
+def _mentions_any(text: str) -> bool:
+    return bool(MENTIONS_ANY.search(text))
 
 
 @dataclass

@@ -208,3 +208,11 @@ def test_an_open_page_is_sent_again_only_after_a_change(
     with django_capture_on_commit_callbacks(execute=True):
         world.run(result())
     assert again() == 200
+
+
+def test_kernels_and_sots_counts_show_only_where_they_were_measured(maintainer, world):
+    world.run(result(kernels=0, graph_breaks=3, fallbacks=1), result("test_y"))
+    counted, plain = (maintainer.get(each.get_absolute_url()).text for each in Result.objects.all())
+    for label, count in {"Kernels compiled": 0, "Graph breaks": 3, "Fallbacks to eager": 1}.items():
+        assert f"<dt>{label}</dt><dd>{count}</dd>" in counted
+        assert label not in plain
