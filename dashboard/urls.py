@@ -33,7 +33,7 @@ from dashboard.web.views import (
 )
 from dashboard.web.views.history import burnup, lists, prs
 from dashboard.web.views.history import tests as history_tests
-from dashboard.web.views.watch import bisections, commits, regressions, triage
+from dashboard.web.views.watch import addresses, bisections, commits, regressions, triage
 
 sign_in = LoginView.as_view(template_name="web/sign_in.html")
 
@@ -130,6 +130,8 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("admin/tokens/revoke/", administration.revoke_worker, name="revoke-worker"),
     path("admin/checks/", github.options, name="check-options"),
     path("admin/checks/retry/", github.try_again, name="github-retry"),
+    path("admin/messages/", addresses.addresses, name="addresses"),
+    path("admin/messages/<int:pk>/", addresses.change, name="address"),
     path("admin/record/", administration.actions, name="actions"),
     path("sign-in/", sign_in, name="sign-in"),
     path("sign-in/", sign_in, name="account_login"),  # allauth's name for it

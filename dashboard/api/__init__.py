@@ -9,6 +9,7 @@ from ninja.renderers import BaseRenderer
 from pydantic_core import to_json
 
 from dashboard.api import (
+    addresses,
     administration,
     campaigns,
     explanations,
@@ -60,6 +61,7 @@ for part in (
     fleet,
     setup,
     administration,
+    addresses,
 ):
     api.add_router("", part.router)
 

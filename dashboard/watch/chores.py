@@ -1,4 +1,4 @@
-"""The scheduler's chores for regressions and bisections."""
+"""The scheduler's chores for regressions, bisections and messages."""
 
 from contextlib import suppress
 from functools import lru_cache
@@ -8,6 +8,7 @@ from django.db import IntegrityError
 from dashboard.catalog.git import Git
 from dashboard.catalog.models import Repository
 from dashboard.watch.bisection import advancing, starting
+from dashboard.watch.notices import announcing, delivering
 from dashboard.watch.regressions import closing, opening, suspects
 
 files_at = lru_cache(maxsize=1)(Git.python_files)
@@ -31,3 +32,9 @@ def advance_bisections() -> None:
             starting.start_unasked(repository)
         advancing.advance_all(repository)
         advancing.sweep_abandoned(repository)
+
+
+def send_messages() -> None:
+    if repository := Repository.objects.current():
+        announcing.announce(repository)
+    delivering.deliver_due()

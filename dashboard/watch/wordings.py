@@ -1,4 +1,4 @@
-"""What is stored about regressions and bisections."""
+"""What is stored about regressions and bisections, and what messages say."""
 
 from runner.messages import CountedWording, Wording
 
@@ -62,3 +62,40 @@ BAD_END_PASSES = Wording("watch.bad_end_passes", "It is good at the bad end, %(c
 CANCELLED = Wording("watch.cancelled", "It was cancelled.")
 RECOVERED = Wording("watch.recovered", "Its regression closed first.")
 ABANDONED = Wording("watch.abandoned", "Its command ended.")
+
+# Messages.
+TEST_TITLE = Wording("watch.test_title", "A test message")
+TEST_LINE = Wording("watch.test_line", "This address works.")
+OPENED = CountedWording(
+    "watch.opened",
+    "Regression %(number)s: %(count)s test broke",
+    "Regression %(number)s: %(count)s tests broke",
+)
+HAS_CULPRIT = Wording("watch.has_culprit", "Regression %(number)s: the culprit is found")
+HAS_NO_CULPRIT = Wording("watch.has_no_culprit", "Regression %(number)s: no one commit is blamed")
+HAS_RECOVERED = Wording("watch.has_recovered", "Regression %(number)s has recovered")
+HAS_CLOSED = Wording("watch.has_closed", "Regression %(number)s has closed without recovering")
+NOT_FIXED = Wording(
+    "watch.not_fixed",
+    "Migrated again: %(fixed)s of %(total)s. The rest no longer run, or no longer prove the mode.",
+)
+CAUSE = Wording("watch.cause", "Cause: %(cause)s")
+WHERE = Wording("watch.where", "In %(modes)s on %(platform)s")
+OWNER = Wording("watch.owner", "Owner: %(owner)s")
+MORE = Wording("watch.more", "and %(count)s more")
+ENDS = Wording(
+    "watch.ends",
+    "Last good at %(good)s with Paddle %(good_build)s, first bad at %(bad)s with %(bad_build)s.",
+)
+SCHEDULE_STUCK = Wording("watch.schedule_stuck", "A schedule cannot run")
+WEEK_TITLE = Wording("watch.week_title", "The last 7 days")
+WEEK_MODE = Wording(
+    "watch.week_mode",
+    "%(mode)s: %(migrated)s of %(total)s migrated (+%(gained)s, −%(lost)s), %(broken)s broken",
+)
+WEEK_IDLE = Wording(
+    "watch.week_idle", "%(mode)s: %(migrated)s of %(total)s migrated, and not run this week"
+)
+WEEK_REGRESSIONS = Wording(
+    "watch.week_regressions", "Regressions: %(opened)s new, %(closed)s closed, %(open)s still open"
+)

@@ -1,5 +1,15 @@
 from dashboard.watch.models.bisections import Bisection, BisectionStep
+from dashboard.watch.models.notices import Address, Delivery, Notice
 from dashboard.watch.models.regressions import RegressedCell, Regression
 from dashboard.watch.models.triage import Triage
 
-__all__ = ["Bisection", "BisectionStep", "RegressedCell", "Regression", "Triage"]
+__all__ = [
+    "Address",
+    "Bisection",
+    "BisectionStep",
+    "Delivery",
+    "Notice",
+    "RegressedCell",
+    "Regression",
+    "Triage",
+]

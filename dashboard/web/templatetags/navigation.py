@@ -59,6 +59,7 @@ TABS = {
         Place(_("People"), "people"),
         Place(_("Tokens"), "tokens"),
         Place(_("Checks"), "check-options"),
+        Place(_("Messages"), "addresses"),
         Place(_("Record"), "actions"),
     ],
 }

@@ -37,7 +37,7 @@ def operations(community):
     ids |= {"run": result.job.run_id, "check": community.check.id, "file": community.odd.id}
     ids |= {"campaign": community.campaign.id, "sha": community.repository.tip.sha}
     ids |= {"regression": community.regression.id, "bisection": community.bisection.id}
-    ids |= {"triage": community.triage.id}
+    ids |= {"triage": community.triage.id, "address": 1}
     ids |= {
         "log": community.ci_log.id,
         "ranking": "near",

@@ -1,0 +1,1 @@
+"""Tells people what happened, at the addresses that an administrator has set."""
