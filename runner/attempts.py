@@ -85,16 +85,17 @@ class Attempts:
         times = self.spec.retries if is_news else 0
         retried = follow_ups.retry(file, case, step, times)
         traced = follow_ups.Traced(file, step, execution, again=retried[-1] if retried else None)
-        self._check_values(file, case, step, attempt)
+        self._check_values(file, case, step, execution)
         attempt.across = self.modes.compare(case, traced)
         attempt.takes_decorator = follow_ups.takes_decorator(file, case, attempt)
         if not _is_flaky(case, attempt):
             attempt.passing_tolerance = follow_ups.passing_tolerance(file, execution, step)
 
-    def _check_values(self, file: LoadedFile, case: Case, step: Step, attempt: Attempt) -> None:
+    def _check_values(self, file: LoadedFile, case: Case, step: Step, first: Execution) -> None:
+        attempt = first.attempt
         if attempt.outcome != "pass" or attempt.value_check:
             return
-        key = value_checks.key_of(self.code, case, attempt)
+        key = value_checks.key_of(self.code, file, case, first)
         found = self.spec.known_value_checks.get(key)
         attempt.value_check = found or value_checks.with_wrong_answers(file, step, attempt)
         case.value_key = key if attempt.value_check != "unknown" else ""

@@ -58,8 +58,8 @@ class FileJob:
             raise SetupError(f"{spec.file} is not a file of this commit.")
         self.spec, self.tree, self.environment = spec, tree, environment
         self.pool, self.cancelled, self.placement = pool, cancelled, placement
-        self.launch = launch.launch(tree, spec.file, BuildKind.of(environment.platform))
-        self.launching = Launching(self.launch, spec.file, environment.default_mode)
+        self.launching = self._launching(spec.file)
+        self.launch = self.launching.launch
         self.is_run_upstream = self.launch.status != "turned_off"
         self.source = launch.parse(tree / spec.file)
         self.call_sites = CallSites(tree, spec.file, self.source)
@@ -75,6 +75,7 @@ class FileJob:
             if isinstance(found, Attempt):
                 yield from self._not_imported(file, found)
                 return
+            self._import_paddle_ahead(file.settings)
             order = [Step(**place, enabled=True) for place in found["order"]]
             code = value_checks.code_digest(self.tree, [self.spec.file, *file.imports])
             attempts = Attempts(self.spec, self.environment, self.launch, order, code)
@@ -95,25 +96,39 @@ class FileJob:
             "flags": mode.flags if mode else {},
             "trace": self.spec.explain or (self.spec.follow_ups and len(self.spec.modes) > 1),
         }
-        settings = StartSettings(
-            self.environment.interpreter,
-            self.environment.sandbox,
-            self.tree,
-            variables=self.launching.variables(mode),
-            overrides=overrides(self.spec.seed, mode),
-            fork=self.spec.fork and self.environment.can_fork,
-        )
         timeout = self.spec.timeout or max(DEFAULT_TIMEOUT, self.launching.entry_for(mode).timeout)
         return LoadedFile(
             self.environment,
             self.placement,
             self.pool,
-            settings,
+            self._settings(self.launching, mode),
             config,
             timeout,
             self.cancelled,
             self.call_sites,
         )
+
+    def _settings(self, launching: Launching, mode: Mode | None) -> StartSettings:
+        return StartSettings(
+            self.environment.interpreter,
+            self.environment.sandbox,
+            self.tree,
+            variables=launching.variables(mode),
+            overrides=overrides(self.spec.seed, mode),
+            fork=self.spec.fork and self.environment.can_fork,
+        )
+
+    def _launching(self, file: str) -> Launching:
+        found = launch.launch(self.tree, file, BuildKind.of(self.environment.platform))
+        return Launching(found, file, self.environment.default_mode)
+
+    def _import_paddle_ahead(self, current: StartSettings) -> None:
+        """A free core imports Paddle for the next files, if they need other variables."""
+        for file in self.spec.upcoming if current.fork and self.pool.has_free_core else ():
+            with suppress(OSError):  # it belongs to another export of the commit
+                settings = self._settings(self._launching(file), None)
+                if settings.variables != current.variables:
+                    self.pool.expect(settings.at(self.placement))
 
     def tests(self, file: LoadedFile, found: Fields) -> list[FoundTest]:
         self.is_run_upstream &= found["reaches_runner"]

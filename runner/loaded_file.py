@@ -46,6 +46,7 @@ class Execution:
     teardown_failed: bool = False  # of its class or module
     was_stopped: bool = False  # for its time, memory or disk
     earlier: list[Attempt] = field(default_factory=list)  # that the host may have spoilt
+    late_imports: list[str] = field(default_factory=list)  # of the tree, by the case itself
     trace: Fields = field(default_factory=dict)  # what it computed
     needed: Tolerance | None = None  # by the checks that only missed their tolerance
     subject: dict[str, str] = field(default_factory=dict)  # an OpTest's operator and precision
@@ -147,8 +148,7 @@ class LoadedFile:
         return failure
 
     def _start_loading(self, describe: bool) -> PaddleProcess:
-        overrides = self.settings.overrides | self.placement.variables()
-        settings = replace(self.settings, overrides=overrides)
+        settings = self.settings.at(self.placement)
         self._process = process = self.pool.take(settings, self.cancelled)
         self.paddle_facts, self._can_fork, self._is_busy = process.facts, False, True
         if not settings.fork:
@@ -202,6 +202,7 @@ class LoadedFile:
             in_reference=progress.get("in_reference", False),
             teardown_failed=ending.get("teardown_failed", False),
             was_stopped=event["event"] in ("timeout", "over_cap"),
+            late_imports=ending.get("late_imports", []),
             trace=ending.get("trace", {}),
             needed=ending.get("needed") and Tolerance(**ending["needed"]),
             findings=progress.get("findings", {}),

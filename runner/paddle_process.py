@@ -4,11 +4,12 @@ import os
 import time
 from collections import Counter
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from runner import caps, janitor, wordings
 from runner.folders import FolderListing
+from runner.placement import Placement
 from runner.probe_process import Fields, ProbeProcess
 from runner.records import Sandbox, SetupError
 from runner.tree_copies import TreeCopies, TreeCopy
@@ -32,6 +33,9 @@ class StartSettings:
     # What a script sets, or with None unsets, above `import paddle`. The probe applies these
     # inside the sandbox: outside it, LD_PRELOAD would run a test's code in bubblewrap itself.
     script_variables: dict[str, str | None] = field(default_factory=dict)
+
+    def at(self, placement: Placement) -> "StartSettings":
+        return replace(self, overrides=self.overrides | placement.variables())
 
 
 class PaddleProcess:

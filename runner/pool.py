@@ -38,10 +38,19 @@ class ProcessPool:
             process.close()
         return self._started(PaddleProcess(settings, self._copies), cancelled)
 
+    @property
+    def has_free_core(self) -> bool:
+        return self._free_cores > 0
+
+    def expect(self, settings: StartSettings) -> None:
+        """Start an interpreter that a later job will need, if that pushes no other out."""
+        if len(self._idle) + 1 < self._room and all(p.settings != settings for p in self._idle):
+            self.keep(PaddleProcess(settings, self._copies))
+
     def start_ahead(self, settings: StartSettings) -> None:
-        """For an interpreter that cannot fork, and so serves only one case."""
+        """Start spares for an interpreter that cannot fork, and so serves only one case."""
         waiting = sum(process.settings == settings for process in self._idle)
-        wanted = min(self._free_cores + 1, self._room) if self._free_cores > 0 else 0
+        wanted = min(self._free_cores + 1, self._room) if self.has_free_core else 0
         for _ in range(wanted - waiting):
             self.keep(PaddleProcess(settings, self._copies))
 

@@ -129,6 +129,7 @@ class JobSpec(Record):
     explain: bool = False  # give explanations of diffs, and no results
     follow_ups: bool = True  # retries, and the other executions that explain a first attempt
     retries: int = 1  # of a failure that is not among the known ones
+    upcoming: list[str] = []  # files that the slot is likely to get next
     known_failures: list[Selector] = []
     known_value_checks: dict[str, ValueCheck] = {}  # by an earlier result's `value_key`
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from runner.cases import Case
-from runner.loaded_file import LoadedFile, Step
+from runner.loaded_file import Execution, LoadedFile, Step
 from runner.records import FAILING, Attempt, ValueCheck
 
 MIN_SECONDS, PATIENCE = 10, 5  # wrong numbers can keep a loop from ending
@@ -25,11 +25,13 @@ def code_digest(tree: Path, files: Iterable[str]) -> str:
     return digest.hexdigest()
 
 
-def key_of(code: str, case: Case, attempt: Attempt) -> str:
-    """The same for as long as the test's code is, and it takes the same course."""
+def key_of(code: str, file: LoadedFile, case: Case, first: Execution) -> str:
+    """A key that changes with the test's code, its launch, and the course that it takes."""
+    attempt, launch = first.attempt, (file.config["script"], sorted(file.settings.variables))
+    code += code_digest(file.settings.tree, first.late_imports)
     course = attempt.observed, attempt.assertions, attempt.graph_breaks, attempt.fallbacks
     named = code, case.test.class_name, case.test.case, case.variant, case.mode.name, case.enabled
-    return hashlib.sha256(repr((named, course)).encode()).hexdigest()[:24]
+    return hashlib.sha256(repr((named, launch, course)).encode()).hexdigest()[:24]
 
 
 def with_wrong_answers(file: LoadedFile, step: Step, first: Attempt) -> ValueCheck:

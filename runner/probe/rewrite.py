@@ -23,6 +23,8 @@ ASSERTED = "__pirboard_asserted__"
 EQUALS = "__pirboard_equals__"
 PADDLE_PREDICATE = "__pirboard_paddle_predicate__"
 
+loaded: list[str] = []  # the tree's modules, in the order of their import
+
 
 def is_live() -> bool:
     return bool(vars(builtins)[LIVE])
@@ -106,6 +108,7 @@ def install(on_import: Callable[[ModuleType], None]) -> None:
             )
 
         def exec_module(self, module: ModuleType) -> None:
+            loaded.append(str(tree.relative(self.path)))
             super().exec_module(module)
             on_import(module)
 

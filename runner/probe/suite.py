@@ -19,7 +19,18 @@ from typing import Any, Iterator, Tuple
 import numpy as np
 import paddle
 
-from . import channel, children, comparisons, compiler, evidence, explaining, origins, tree, witness
+from . import (
+    channel,
+    children,
+    comparisons,
+    compiler,
+    evidence,
+    explaining,
+    origins,
+    rewrite,
+    tree,
+    witness,
+)
 from .families.base import Family, Step, Test
 from .outcomes import CaseResult
 
@@ -165,7 +176,7 @@ class Suite:
         )
         seen.wrong_mode = (step.mode or "") if wrong_answers else ""
         children.begin()
-        start = time.monotonic()
+        start, imported = time.monotonic(), len(rewrite.loaded)
         witness.mark_pir_program()
         test = step.test
         compiler.begin(not step.enabled, test.requests, step.note_request)
@@ -177,5 +188,6 @@ class Suite:
         return {
             **result.report(step.mode or "", seen),
             "seconds": time.monotonic() - start,
+            "late_imports": rewrite.loaded[imported:],
             "subject": origins.subject_as_run(test, instance),
         }

@@ -131,7 +131,15 @@ def _cards_of(entry: CtestEntry, path: Path) -> Cards:
 
 def _static_list(path: Path) -> set[object]:
     """Read, not imported: this process runs none of a repository's code."""
-    return {node.value for node in ast.walk(parse(path)) if isinstance(node, ast.Constant)}
+    try:
+        return _constants(path.read_bytes())
+    except (OSError, SyntaxError, ValueError):
+        return set()
+
+
+@lru_cache(maxsize=4)
+def _constants(source: bytes) -> set[object]:
+    return {node.value for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Constant)}
 
 
 def parse(path: Path) -> ast.Module:

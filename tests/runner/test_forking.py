@@ -82,6 +82,16 @@ def test_one_interpreter_forks_for_each_case_of_any_folder(run):
     assert later_processes.isdisjoint(processes)
 
 
+def test_paddle_is_imported_ahead_for_a_file_with_other_variables(paddle, tmp_path, monkeypatch):
+    monkeypatch.setattr("runner.pool.cores", lambda: 2)
+    tree, later = make_tree(tmp_path, ""), "test/dygraph_to_static/test_layers.py"
+    with closing(ProcessPool()) as pool:
+        list(execute(JobSpec(file=FILE, modes=[], upcoming=[later]), tree, paddle, pool=pool))
+        monkeypatch.setattr("runner.pool.PaddleProcess", None)  # so none can start now
+        (collection,) = execute(JobSpec(file=later, modes=[]), tree, paddle, pool=pool)
+    assert collection.status == "ok"
+
+
 def test_without_a_fork_each_case_has_a_new_interpreter(run):
     homes, _, states = seen(run(fork=False))
     assert (len(homes), states) == (3, seen(run())[2])

@@ -10,9 +10,9 @@ from tests.support.trees import run, sample
 NAMED = re.findall(r"def (test_\w+__\w+)", sample("soundness"))
 IMPORTING = """
 import unittest
-from soundness import check, roots
-class Counting(unittest.TestCase):
+class Importing(unittest.TestCase):
     def test_a(self):
+        from soundness import check, roots
         check(roots())
 """
 

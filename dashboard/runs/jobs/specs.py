@@ -4,12 +4,15 @@ from dashboard.runs.states import FAILED
 from runner import JobSpec, Selector
 
 RECENT_JOBS = 8
+UPCOMING_JOBS = 3
 
 
 def spec_for(job: Job) -> JobSpec:
     """What the worker that has just claimed this job is to do."""
     known = {"known_failures": known_failures(job), "known_value_checks": known_value_checks(job)}
-    return job.job_spec().model_copy(update=known)
+    queued = job.run.jobs.filter(status=Job.Status.QUEUED).values_list("spec", flat=True)
+    upcoming = [spec["file"] for spec in queued[:UPCOMING_JOBS]]
+    return job.job_spec().model_copy(update=known | {"upcoming": upcoming})
 
 
 def known_value_checks(job: Job) -> dict[str, str]:
