@@ -26,6 +26,7 @@ SPECIFIC = re.compile(
 OPERATOR = re.compile(r"\[operator < ([\w.]+) > error\]|\bpd_op\.(?!tensor)(\w+)")
 NATIVE_FILE = re.compile(r"\(at \S*?([\w.]+):\d+\)")
 FRAME = re.compile(r'^\s*File "([^"<]+)", line (\d+),? in (\S+)', re.M)
+FRAMES = re.compile(r"^Traceback \(most recent call last\):\n(?:[ \t].*\n)*", re.M)
 CONVERTED = "to_static_tmp"  # the code that to_static generates, under a new name each time
 NATIVE_FRAME = re.compile(r"^\d+\s+(?!google::|std::)([\w:]+::[\w~]+)", re.M)
 OUT_OF_GPU_MEMORY = re.compile(

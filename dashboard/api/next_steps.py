@@ -80,6 +80,7 @@ class DifferenceOut(Schema):
     mode: str
     before: StandingOut | None
     after: StandingOut | None
+    detail: str
     nature: str
 
 
@@ -99,5 +100,6 @@ def compare_sides(request: HttpRequest, asked: Query[Sides]) -> Fields:
 
     repository = current_repository()
     pair = cleaned(CompareForm(repository, asked.model_dump()))
-    found = compare.compare(*(compare.side_of(repository, pair[n]) for n in ("first", "second")))
+    sides = (compare.side_of(repository, pair[name]) for name in ("first", "second"))
+    found = compare.compare(repository, *sides)
     return vars(found) | asked.of([c for c in found.changes if asked.change in ("", c.kind)], fill)

@@ -6,9 +6,9 @@ from ninja import Field, Query, Router, Schema
 
 from dashboard.api.common import Fields, Page, Paged, Text, current_repository
 from dashboard.api.triage import TriageOut
+from dashboard.progress.effects.verdicts import Effect
 from dashboard.pulls import accepting, manual, pushes, queries
 from dashboard.pulls.models import Check, Finding, Pull
-from dashboard.pulls.verdicts import Effect
 from dashboard.web.access import actor
 from dashboard.web.forms.errors import cleaned
 from dashboard.web.forms.pulls import AcceptForm, CheckForm, MergedBaseForm, MoreTestsForm

@@ -4,9 +4,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from dashboard.accounts.models import Action
+from dashboard.progress.effects.verdicts import ACCEPTABLE, Verdict
 from dashboard.pulls import wordings
 from dashboard.pulls.models import Check
-from dashboard.pulls.verdicts import ACCEPTABLE, Verdict
 from runner import SetupError
 
 MAX_REASON = 500

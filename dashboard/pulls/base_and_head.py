@@ -4,11 +4,10 @@ from dataclasses import dataclass, field
 
 from dashboard.catalog.models import Test
 from dashboard.grouping import grouped
+from dashboard.progress.effects.judging import TestAtCommit, by_mode
 from dashboard.pulls import errors, wordings
-from dashboard.pulls.judging import TestAtCommit
 from dashboard.runs.models import Collection, Job, Result
 from dashboard.runs.results.cells import all_places, complete_places
-from dashboard.runs.results.deciding import decide
 from dashboard.runs.states import State
 from runner.messages import sentences
 
@@ -25,6 +24,7 @@ class FileAtCommit:
     traceback: str = ""  # of that error
     job_problem: str = ""  # why its job did not finish
     tests: dict[Case, dict[str, TestAtCommit]] = field(default_factory=dict)  # then by mode
+    bases: dict[str, list[str]] = field(default_factory=dict)  # of each class
 
     @classmethod
     def of(cls, job: Job | None) -> "FileAtCommit":
@@ -37,11 +37,13 @@ class FileAtCommit:
             error = errors.headline(collection.traceback, collection.cause) or wordings.SOME_ERROR()
             return cls(known=False, import_error=error, traceback=collection.traceback)
         measured = measured_tests(job)
-        tests = {
-            (test.class_name, test.case): measured.get(test.id, {})
-            for test in Test.objects.filter(id__in=list(collection.variants))
-        }
-        return cls(status=collection.status, job_problem=problem_of(job), tests=tests)
+        found = cls(status=collection.status, job_problem=problem_of(job))
+        for test in Test.objects.filter(id__in=list(collection.variants)):
+            found.tests[test.class_name, test.case] = measured.get(test.id, {})
+            found.bases[test.class_name] = collection.origins.get(str(test.id), {}).get(
+                "classes", []
+            )
+        return found
 
     def test(self, case: Case, mode: str) -> TestAtCommit:
         if self.import_error:
@@ -75,18 +77,3 @@ def measured_tests(job: Job) -> dict[int, dict[str, TestAtCommit]]:
     for result in counted:  # never saved: the findings quote it
         result.cause = errors.headline(result.traceback, result.cause)
     return {test: by_mode(own) for test, own in grouped(counted, lambda r: r.test_id).items()}
-
-
-def by_mode(results: list[Result]) -> dict[str, TestAtCommit]:
-    # Base and head both run with seed 0, so a result with that seed stands for its variant.
-    seed_0_last = sorted(results, key=lambda result: result.seed == 0)
-    return {
-        mode: TestAtCommit(
-            "ran",
-            state=decision.state,
-            result=decision.result,
-            traceback=decision.result.traceback,
-            variants={result.variant: result for result in seed_0_last if result.mode == mode},
-        )
-        for mode, decision in decide(results).items()
-    }

@@ -1,20 +1,30 @@
 """Turns a check's results into findings and a verdict."""
 
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 from django.db import transaction
 from django.utils import timezone
 
 from dashboard.catalog.names import TestName
+from dashboard.progress.effects.edits import TestEdit, TestVersion
+from dashboard.progress.effects.judging import (
+    Judgement,
+    SourceFacts,
+    TestAtCommit,
+    judge,
+    not_blamed,
+)
+from dashboard.progress.effects.verdicts import NO_NEWS, RANKS, Effect, Verdict
+from dashboard.progress.effects.written import SourceAtCommit, WrittenTest
 from dashboard.pulls import accepting, errors, wordings
 from dashboard.pulls.added_tests import selects
 from dashboard.pulls.base_and_head import Case, FileAtCommit
-from dashboard.pulls.diffs import EditedTest, Name, SourceChanges
-from dashboard.pulls.judging import Judgement, SourceFacts, TestAtCommit, judge, not_blamed
-from dashboard.pulls.models import Check, Finding, Pick
+from dashboard.pulls.diffs import Diff, EditedTest, Name, SourceChanges
+from dashboard.pulls.hunks import HunkFinder
+from dashboard.pulls.models import Check, Finding, Hunk, Pick
 from dashboard.pulls.summary import WEAKENINGS, verdict_sentence
-from dashboard.pulls.verdicts import RANKS, Effect, Verdict
 from dashboard.runs.states import State
 from runner import Selector
 from runner.messages import listing
@@ -36,9 +46,10 @@ class Gap(NamedTuple):
 
 
 def conclude(check: Check) -> None:
-    review = Review(check, check.source_changes)
-    for pick in check.picks.select_related(*JOBS):
-        review.add(pick)
+    with Diff.between(check.head.repository.git, check.base.sha, check.tested.sha) as diff:
+        review = Review(check, check.source_changes, diff)
+        for pick in check.picks.select_related(*JOBS):
+            review.add(pick)
     untested = review.gaps()
     gaps = [(gap.what, some_of(names)) for gap, names in untested.items()]
     remedies = [*(gap.remedy for gap in untested), *review.remedies]
@@ -62,6 +73,7 @@ def conclude(check: Check) -> None:
             finished_at=timezone.now(),
         ):
             Finding.objects.bulk_create(review.findings, batch_size=1000)
+            Hunk.objects.bulk_create(review.hunks.used.values(), batch_size=1000)
             check.verdict = verdict
             check.gaps = gaps
             accepting.carry_over(check)
@@ -75,6 +87,7 @@ class Review:
 
     check: Check
     changes: SourceChanges
+    diff: Diff
     findings: list[Finding] = field(default_factory=list)
     untested: dict[Gap, list[str]] = field(default_factory=dict)  # with the names of what it is
     remedies: list[str] = field(default_factory=list)  # for the findings that are incomplete
@@ -85,6 +98,9 @@ class Review:
         loosened = (change for change in self.changes.tolerances if change.is_loosened)
         self.loosened = {test: str(change) for change in loosened for test in change.tests}
         self.renamed = {e.was for e in self.changes.edits if e.was and e.was != e.test}
+        self.hunks = HunkFinder(self.check)
+        self.old_source = SourceAtCommit(self.diff.blobs, self.diff.before)
+        self.new_source = SourceAtCommit(self.diff.blobs, self.diff.after)
         self.named = [(line, TestName.parse(line)) for line in self.check.more_tests]
         self.bases = {pick.base_path: pick for pick in self.check.picks.exclude(base_path="")}
 
@@ -101,6 +117,8 @@ class Review:
                 self.add_test(pick, case, base, head)
             elif pick.reasons != [wordings.ASKED_FOR()]:
                 self.add_gap(Gap(wordings.LEFT_OUT(), wordings.RUN_THE_REST()), pick.path)
+        self.old_source.forget()
+        self.new_source.forget()
         for line, name in self.named if head.status == "ok" else ():
             selector = name.selector if name.path == pick.path else None
             if selector and not any(selects(selector, case) for case in head.tests):
@@ -121,7 +139,8 @@ class Review:
                 judgement = not_blamed(judgement)
             old, new = TestAtCommit("absent"), head.test(("", ""), "")
             for mode in self.check.modes:
-                self.add_finding((pick.path, "", ""), mode, judgement, old, new)
+                finding = self.add_finding((pick.path, "", ""), mode, judgement, old, new)
+                finding.hunks = self.hunks.behind(pick, None)
         else:
             why = head.import_error or head.job_problem or base.import_error or base.job_problem
             remedy = wordings.MAKE_IT_IMPORT() if base.import_error else wordings.RUN_AGAIN()
@@ -130,23 +149,27 @@ class Review:
 
     def add_test(self, pick: Pick, case: Case, base: FileAtCommit, head: FileAtCommit) -> None:
         name = (pick.path, *case)
-        edit, old_case = self.edits.get(name), case
+        edit, old_path, old_case = self.edits.get(name), pick.base_path, case
         if edit and edit.was and head.known:
             old_case = edit.was[1:]
             if edit.was[0] != pick.base_path and edit.was[0] in self.bases:
-                base = FileAtCommit.of(self.bases[edit.was[0]].base_job)
-        source = SourceFacts(
-            bool(edit and edit.fewer_checks),
-            self.loosened.get(name, ""),
-            how_turned_off(edit, base, head),
+                old_path, base = edit.was[0], FileAtCommit.of(self.bases[edit.was[0]].base_job)
+        both = TestEdit(
+            version_of(self.old_source, old_path, old_case, base),
+            version_of(self.new_source, pick.path, case, head),
         )
+        turned_off = how_turned_off(edit, base, head)
+        source = SourceFacts(both.losses, self.loosened.get(name, ""), turned_off)
+        hunks = cache(lambda: self.hunks.behind(pick, None if head.import_error else both))
         at_head = {mode: head.test(case, mode) for mode in self.check.modes}
         for mode, new in at_head.items():
             old = base.test(old_case, mode)
             judgement = judge(old, new, source)
             if self.builds_differ(pick):
                 judgement = not_blamed(judgement)
-            self.add_finding(name, mode, judgement, old, new)
+            finding = self.add_finding(name, mode, judgement, old, new)
+            if finding.verdict != Verdict.SUCCESS or finding.change not in NO_NEWS:
+                finding.hunks = hunks()
             if new.state == State.UNAVAILABLE and new.enabled and not self.changes.only_comments:
                 remedy = wordings.USE_BUILD_WITH_MODE(mode=mode)
                 self.add_gap(Gap(wordings.MODE_UNAVAILABLE(mode=mode), remedy), "::".join(name))
@@ -164,7 +187,7 @@ class Review:
 
     def add_finding(
         self, name: Name, mode: str, judgement: Judgement, old: TestAtCommit, new: TestAtCommit
-    ) -> None:
+    ) -> Finding:
         change, verdict, detail = judgement
         if verdict == Verdict.INCOMPLETE and (remedy := remedy_for(mode, change, old, new)):
             self.remedies.append(remedy)
@@ -187,6 +210,7 @@ class Review:
                 head_result=new.result,
             )
         )
+        return self.findings[-1]
 
     def add_gap(self, gap: Gap, name: str) -> None:
         self.untested.setdefault(gap, []).append(name)
@@ -211,6 +235,11 @@ class Review:
             if is_harmless and not self.changes.only_comments:
                 found[Gap(wordings.NONE_RUNS(), wordings.USE_OTHER_PLATFORM())] = []
         return found
+
+
+def version_of(source: SourceAtCommit, path: str, case: Case, file: FileAtCommit) -> TestVersion:
+    written = WrittenTest(source, path, *case, file.bases.get(case[0], []))
+    return TestVersion(written, file.tests.get(case, {}))
 
 
 def how_turned_off(edit: EditedTest | None, base: FileAtCommit, head: FileAtCommit) -> str:

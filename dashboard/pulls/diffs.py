@@ -31,7 +31,6 @@ class EditedTest(BaseModel):
     test: Name
     was: Name | None  # None if it is new
     is_edited: bool
-    fewer_checks: bool
     unregistered: bool = False  # CMake ran its file on a CPU or a GPU build, and now on neither
 
 
@@ -192,7 +191,6 @@ def edit_of(difference: TestDifference) -> EditedTest | None:
         test=after.name,
         was=was,
         is_edited=difference.edited or not was,
-        fewer_checks=difference.fewer_checks,
         unregistered=bool(before and after.modes.left_out and not before.modes.left_out),
     )
 

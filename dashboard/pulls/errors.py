@@ -1,15 +1,12 @@
 """A failure as it was raised. Its `cause` has lost its numbers, so that like failures share it."""
 
-import re
-
 from runner import causes
 
-START = re.compile(r"^Traceback \(most recent call last\):\n(?:[ \t].*\n)*", re.M)
 MAX_LINES, MAX_LINE = 14, 200
 
 
 def message_of(traceback: str) -> str:
-    return START.split(traceback)[-1].strip()
+    return causes.FRAMES.split(traceback)[-1].strip()
 
 
 def headline(traceback: str, cause: str) -> str:

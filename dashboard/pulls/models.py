@@ -9,9 +9,9 @@ from django.utils.translation import gettext_lazy as _
 
 from dashboard.catalog.models import Commit, Repository
 from dashboard.messages import MessageField, MessagesField
+from dashboard.progress.effects.verdicts import ACCEPTABLE, Effect, Verdict
 from dashboard.pulls import wordings
 from dashboard.pulls.diffs import SourceChanges
-from dashboard.pulls.verdicts import ACCEPTABLE, Effect, Verdict
 from dashboard.runs.models import Job, Platform, Result, Run
 from dashboard.runs.states import FAILED, State
 from runner.messages import Wording, sentences

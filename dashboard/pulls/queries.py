@@ -8,13 +8,12 @@ from django.db.models import Count, F, Min, Q, QuerySet
 
 from dashboard.catalog.models import Repository, Test
 from dashboard.grouping import grouped
+from dashboard.progress.effects.verdicts import NO_NEWS, Effect, Verdict
 from dashboard.progress.filtering.search import MOST, Search
 from dashboard.pulls.models import Check, Finding, Hint, Hunk, Options, Pull
-from dashboard.pulls.verdicts import Effect, Verdict
 from dashboard.runs.models import Environment
 
 NAME = ("file", "class_name", "case")
-NO_NEWS = (Effect.UNCHANGED, Effect.STILL_FAILING)
 IS_NEWS = ~Q(change__in=NO_NEWS, verdict=Verdict.SUCCESS)
 ALL = "all"
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 
 from dashboard.grouping import grouped
+from dashboard.progress.effects.verdicts import Effect, Verdict
 from dashboard.pulls import wordings
 from dashboard.pulls.models import Finding
-from dashboard.pulls.verdicts import Effect, Verdict
 from dashboard.runs.states import State
 from runner.messages import Wording, listing, sentences
 

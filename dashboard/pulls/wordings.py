@@ -122,31 +122,12 @@ COMMENT_NOT_ACCEPTED = Wording("accept.comment_refused", "A comment accepted not
 
 # A finding's detail.
 FAILS_TO_IMPORT = Wording("finding.fails_to_import", "It fails to import: %(cause)s")
-FILE_FAILS_TO_IMPORT = Wording(
-    "finding.file_fails_to_import", "Its file fails to import: %(cause)s"
-)
 SOME_ERROR = Wording("finding.some_error", "an error")
-GONE = Wording("finding.gone", "The test is gone.")
 MODULE_SKIPPED = Wording("finding.module_skipped", "Its whole file now skips itself.")
 UNREGISTERED = Wording("finding.unregistered", "CMake no longer registers its file.")
-NEWLY_ENABLES = Wording("finding.newly_enables", "It newly enables this mode.")
-FLAKY_AT_BASE = Wording("finding.flaky_at_base", "It is flaky at the base. Now: %(head)s")
-NO_HEAD_RESULT = Wording("finding.no_head_result", "The head has no result.")
-NO_BASELINE = Wording(
-    "finding.no_baseline", "There is no baseline. At the base: %(base)s Now: %(head)s"
-)
 NOT_RUN = Wording("finding.not_run", "It was not run.")
 JOB_LOST = Wording("finding.job_lost", "Its job was lost.")
 JOB_CANCELLED = Wording("finding.job_cancelled", "Its job was cancelled.")
-MODE_DROPPED = Wording("finding.mode_dropped", "It no longer enables this mode.")
-VARIANTS_DROPPED = Wording(
-    "finding.variants_dropped", "It no longer enables this mode under %(variants)s."
-)
-NO_ASSERTIONS = Wording("finding.no_assertions", "It no longer asserts anything.")
-FEWER_ASSERTIONS = Wording("finding.fewer_assertions", "Some of its assertions are gone.")
-RESCUED = Wording("finding.rescued", "It passes only because %(growth)s.")
-NEEDLESS_GROWTH = Wording("finding.needless_growth", "%(growth)s, which it did not need to pass.")
-TOLERANCE_GREW = Wording("finding.tolerance_grew", "A written tolerance grew: %(edit)s.")
 TOLERANCE_EDIT = Wording("finding.tolerance_edit", "%(parameter)s %(old)s → %(new)s")
 EXACT = Wording("finding.exact", "exact")
 
@@ -225,10 +206,6 @@ UNEXPECTED = Wording(
 MERGE_UNKNOWN = Wording(
     "merge.unknown",
     "The wheel may also hold other people's commits, so its baseline is not known.",
-)
-NOT_BLAMED = Wording(
-    "merge.not_blamed",
-    "The builds may differ by more than this change, so it may not be the cause.",
 )
 WHEEL_VERIFIED = Wording(
     "merge.wheel_verified",

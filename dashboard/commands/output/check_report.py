@@ -5,9 +5,9 @@ from typing import Any
 from rich.console import Console
 
 from dashboard.commands.output.terminal import plain
+from dashboard.progress.effects.verdicts import Effect, Verdict
 from dashboard.pulls import queries
 from dashboard.pulls.models import Check, Finding, Hunk
-from dashboard.pulls.verdicts import Effect, Verdict
 
 MAX_PICKS = 20
 MAX_GROUPS = 50
@@ -62,7 +62,10 @@ def show(check: Check) -> None:
 
 def show_group(console: Console, group: queries.FindingGroup) -> None:
     first, modes = group.findings[0], ", ".join(finding.mode for finding in group.findings)
-    word = plain(f"{first.get_change_display():<14}", STYLES[first.verdict])
+    is_forced_failure = first.verdict == Verdict.SUCCESS and first.change == Effect.NEW_FAILURE
+    word = plain(
+        f"{first.get_change_display():<14}", "" if is_forced_failure else STYLES[first.verdict]
+    )
     console.print(word + plain(f"{first} in {modes}"))
     console.print(plain(f"{INDENT}{first.detail}", "dim"))
     if first.verdict == Verdict.SUCCESS:

@@ -30,7 +30,6 @@ class TestDifference(NamedTuple):
     after: TestState | None
     edited: bool = False
     cause: Cause = ""  # of a change of modes
-    fewer_checks: bool = False  # the code that it runs has fewer checks than before
     is_only_test: bool = False  # it is its class's only test, before and after
 
 
@@ -61,9 +60,8 @@ class Linker:
                 edited = old.digest != new.digest
                 if before != after or edited or name in also:
                     cause = self._cause(old_name, name) if old.modes != new.modes else ""
-                    fewer = edited and _checks(new) < _checks(old)
                     is_only = len(old.cls.tests) == len(new.cls.tests) == 1
-                    yield TestDifference(before, after, edited, cause, fewer, is_only)
+                    yield TestDifference(before, after, edited, cause, is_only)
 
     def _cause(self, old_name: TestKey, name: TestKey) -> Cause:
         old, new = self.before.tests[old_name], self.after.tests[name]
@@ -96,10 +94,6 @@ class Linker:
 
 def _state(name: TestKey, test: Declared) -> TestState:
     return TestState(name, test.family, test.modes)
-
-
-def _checks(test: Declared) -> int:
-    return sum(method.function.code.lines_that_check for method in test.reached)
 
 
 def _marks(test: Declared) -> list[int]:

@@ -16,7 +16,6 @@ from dashboard.history.source.values import dotted, last_name
 PIECE_START = re.compile(r"\n\n(?=class |def |@)")
 METHOD_START = re.compile(r"\n\n(?=    def |    @)")
 PADDLES_IMPORTS = re.compile(r"^(from|import) paddle\b(?!.*\.tests\b).*\n?", re.M)
-CHECK = re.compile(r"\b(?:assert\w*[ (]|check_(?:output|grad)\w*\()")
 LAYOUT = str.maketrans("", "", " \t\n,'\"()\\")
 SMALL = (
     ast.Constant,
@@ -63,11 +62,6 @@ class Code:
             head, _, last = name.rpartition(".")
             found.setdefault(sys.intern(head), []).append(sys.intern(last))
         return found
-
-    @cached_property
-    def lines_that_check(self) -> int:
-        likely = (line for line in self.text.split("\n") if "assert" in line or "check_" in line)
-        return sum(bool(CHECK.search(line.partition("#")[0])) for line in likely)
 
 
 @dataclass(slots=True, eq=False)

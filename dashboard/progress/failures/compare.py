@@ -11,12 +11,12 @@ from django.utils.translation import gettext_lazy as _
 
 from dashboard.catalog.models import Repository
 from dashboard.grouping import grouped
-from dashboard.messages import translated
+from dashboard.progress.effects.cells import Standing, effects_of
+from dashboard.progress.effects.verdicts import Effect
 from dashboard.progress.failures.flakiness import PASSED, name_of, what_differs
 from dashboard.progress.filtering.filter import Filter
 from dashboard.runs.models import Collection, Environment, FileState, Job, Platform, Result, Run
 from dashboard.runs.results.deciding import decide
-from dashboard.runs.results.tolerances import rescue
 from dashboard.runs.states import FAILED, State
 
 # Each kind of change, with its label and its meaning.
@@ -27,9 +27,16 @@ CHANGES = {
         _("opted out"),
         _("The mode was enabled or at work before. Now it passes without it."),
     ),
+    "skipped": (_("skipped"), _("Ran before, and now skips itself.")),
+    "unchecked": (_("unchecked"), _("Passes now, but without a check that it had.")),
+    "loosened": (_("loosened"), _("Passes now, but only with a wider tolerance or bound.")),
     "went": (_("went"), _("Both sides imported its file, and only the first has the test.")),
-    "fixed": (_("fixed"), _("Failed before, and passes with proof now.")),
+    "fixed": (_("fixed"), _("What failed before now runs in this mode, and passes.")),
     "enabled": (_("enabled"), _("Was forced, and is enabled now.")),
+    "unread": (
+        _("not read yet"),
+        _("Passes now, but its source is yet to be read for lost checks. Reload the page."),
+    ),
     "appeared": (
         _("appeared"),
         _("Both sides imported its file, and only the second has the test."),
@@ -39,14 +46,13 @@ CHANGES = {
         _("Its state differs in some other way. A skip is neither a pass nor a failure."),
     ),
 }
+SHARED_WORDS = {*CHANGES} & {*Effect} - {Effect.FLAKY}  # with a pull request's check
 NOT_RUN = (State.NOT_RUN, State.UNAVAILABLE)
 
 
 class ComparedCell(NamedTuple):
     state: str
     result: int
-    enabled: bool
-    proof: str
     source: tuple[str, int]  # the code that ran, and the environment
 
 
@@ -64,6 +70,7 @@ class StateChange:
     mode: str = ""
     before: ComparedCell | None = None
     after: ComparedCell | None = None
+    detail: str = ""  # why a pass is no good news
 
 
 @dataclass
@@ -80,19 +87,10 @@ class Compared:
 
 def side_of_platform(chosen: Filter) -> ComparedSide:
     cells = chosen.all_cells().exclude(state__in=NOT_RUN)
-    fields = [
-        "state",
-        "result",
-        "result__enabled",
-        "result__proof",
-        "commit__sha",
-        "result__environment",
-    ]
+    fields = ["test", "mode", "state", "result", "commit__sha", "result__environment"]
     cells_by_key = {
-        (test, mode): ComparedCell(state, result, enabled, proof, (commit, environment))
-        for test, mode, state, result, enabled, proof, commit, environment in cells.values_list(
-            "test", "mode", *fields
-        )
+        (test, mode): ComparedCell(state, result, (commit, environment))
+        for test, mode, state, result, commit, environment in cells.values_list(*fields)
     }
     latest = FileState.objects.filter(platform=chosen.platform, file__in=chosen.files())
     return ComparedSide(cells_by_key, *_tests(id__in=latest.values("collection")))
@@ -118,7 +116,7 @@ def _side_of(run: Run) -> ComparedSide:
     source, cells_by_key = (code, run.environment_id), {}
     for test, own in grouped(rows, lambda row: row[0]).items():
         for index, state, facts in _decided(tuple(row[2:] for row in own)):
-            cell = ComparedCell(state, own[index][1], facts.enabled, facts.proof, source)
+            cell = ComparedCell(state, own[index][1], source)
             cells_by_key[test, facts.mode] = cell
     return ComparedSide(cells_by_key, *_tests(job__run=run))
 
@@ -152,13 +150,19 @@ def _tests(**where: Any) -> tuple[dict[int, set[int]], set[int]]:
     return {file: set(map(int, tests)) for file, _, tests in rows if file not in failed}, failed
 
 
-def compare(first: ComparedSide, second: ComparedSide) -> Compared:
+def compare(repository: Repository, first: ComparedSide, second: ComparedSide) -> Compared:
     shared = first.cells_by_key.keys() & second.cells_by_key.keys()
     found = Compared(shared=len(shared))
-    for place in shared:
-        before, after = first.cells_by_key[place], second.cells_by_key[place]
-        if kind := kind_of(before, after):
-            found.changes.append(StateChange(kind, *place, before, after))
+    cells = ((place, first.cells_by_key[place], second.cells_by_key[place]) for place in shared)
+    differing = {
+        (Standing(*before[:2]), Standing(*after[:2])): (place, before, after)
+        for place, before, after in cells
+        if before.state != after.state
+    }
+    for pair, (effect, detail) in effects_of(repository, list(differing)).items():
+        place, before, after = differing[pair]
+        kind = kind_of(effect, before, after)
+        found.changes.append(StateChange(kind, *place, before, after, detail))
     for file in first.tests.keys() & second.tests.keys():
         found.changes += (StateChange("went", t) for t in first.tests[file] - second.tests[file])
         found.changes += (
@@ -180,40 +184,18 @@ def _cut_off(first: ComparedSide, second: ComparedSide) -> Iterator[StateChange]
             yield StateChange("broke", test, mode, before)
 
 
-def rescued_by(change: StateChange) -> str:
-    """How the tolerance grew, if that is all that fixed the test."""
-    if not (change.kind == "fixed" and change.before and change.after):
-        return ""
-    results = Result.objects.only("comparisons", "outcome").filter(
-        test=change.test, mode=change.mode
-    )
-    former = results.get(id=change.before.result).by_call_site()
-    found = (
-        rescue(now, former[site].atol, former[site].rtol)
-        for variant in results.filter(job__results=change.after.result)
-        for site, now in variant.by_call_site().items()
-        if site in former
-    )
-    return next(filter(None, found), "")
-
-
-def kind_of(before: ComparedCell, after: ComparedCell) -> str:
-    if before.state == after.state:
-        return ""
+def is_rerun(before: ComparedCell, after: ComparedCell) -> bool:
+    """Whether it both passed and failed at one commit in one environment."""
     states = {before.state, after.state}
-    flipped = bool(states & {*PASSED} and states & {*FAILED})
-    if State.FLAKY in states or (flipped and before.source == after.source):
-        return "flaky" if after.state == State.FLAKY or flipped else "changed"
-    if flipped and after.state in FAILED:
+    return before.source == after.source and bool(states & {*PASSED} and states & {*FAILED})
+
+
+def kind_of(effect: str, before: ComparedCell, after: ComparedCell) -> str:
+    if is_rerun(before, after) or after.state == State.FLAKY:
+        return "flaky"
+    if effect == Effect.NEW_FAILURE and before.state in PASSED:
         return "broke"
-    was_at_work = before.state in FAILED or before.proof in ("proven", "unchecked")
-    if after.state in PASSED and (
-        before.enabled > after.enabled or (was_at_work and after.proof == "unexercised")
-    ):
-        return "opted_out"
-    if flipped and after.proof == "proven":
-        return "fixed"
-    return "enabled" if after.state == State.MIGRATED and not before.enabled else "changed"
+    return effect if effect in SHARED_WORDS else "changed" if effect else "unread"
 
 
 def side_of(repository: Repository, side: Run | Platform) -> ComparedSide:
@@ -223,11 +205,9 @@ def side_of(repository: Repository, side: Run | Platform) -> ComparedSide:
 
 
 def nature(change: StateChange, environments: dict[int, Environment]) -> str:
-    """What else may explain a change: a wider tolerance, another platform, another build."""
+    """What else may explain a change: another platform, or another build."""
     if not (change.before and change.after) or change.kind == "flaky":
         return ""
-    if grown := rescued_by(change):
-        return _("only because %(growth)s") % {"growth": translated(grown)}
     (commit, one), (other_commit, other) = change.before.source, change.after.source
     differing = what_differs(environments[one], environments[other], commit == other_commit)
     return name_of(differing) if differing not in ([], ["commit"]) else ""

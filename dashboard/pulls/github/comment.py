@@ -2,8 +2,8 @@
 
 from django.conf import settings
 
+from dashboard.progress.effects.verdicts import Effect
 from dashboard.pulls.models import Check
-from dashboard.pulls.verdicts import Effect
 from runner.text import MAX_SPAN, code_span
 
 MAX_LINES = 30  # which keeps it far below GitHub's 65,536 characters

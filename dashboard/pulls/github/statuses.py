@@ -6,10 +6,10 @@ from django.db.models import QuerySet
 from django.utils.text import Truncator
 
 from dashboard.grouping import grouped
+from dashboard.progress.effects.verdicts import Verdict
 from dashboard.pulls.github import comment
 from dashboard.pulls.github.client import GitHub
 from dashboard.pulls.models import Check, Pull
-from dashboard.pulls.verdicts import Verdict
 
 CONTEXT = "pirboard"
 MAX_DESCRIPTION = 140

@@ -1,9 +1,9 @@
 from django import template
 from django.utils.html import format_html
 
+from dashboard.progress.effects.verdicts import Effect, Verdict
 from dashboard.pulls import following, queries
 from dashboard.pulls.models import Check, Finding
-from dashboard.pulls.verdicts import Effect, Verdict
 
 register = template.Library()
 register.simple_tag(queries.open_pulls_touching)

@@ -29,7 +29,7 @@ def contents(
     second: Run | Platform,
     change: str,
 ) -> dict[str, Any]:
-    compared = comparing.compare(side_of(repository, first), side_of(repository, second))
+    compared = comparing.compare(repository, *(side_of(repository, s) for s in (first, second)))
     page = paged(request, [each for each in compared.changes if change in ("", each.kind)])
     tests = Test.objects.select_related("file").in_bulk({each.test for each in page})
     environments = Environment.objects.in_bulk()

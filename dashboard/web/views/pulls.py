@@ -10,9 +10,9 @@ from django.views.decorators.http import require_POST, require_safe
 
 from dashboard.catalog.models import Repository
 from dashboard.progress.activity.runs import activities, run_warnings
+from dashboard.progress.effects.verdicts import Effect
 from dashboard.pulls import accepting, manual, pushes, queries
 from dashboard.pulls.models import Check, Pull
-from dashboard.pulls.verdicts import Effect
 from dashboard.web.access import actor
 from dashboard.web.forms.errors import blamed_on
 from dashboard.web.forms.pulls import AcceptForm, CheckForm, MergedBaseForm, MoreTestsForm

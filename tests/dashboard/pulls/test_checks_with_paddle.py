@@ -67,6 +67,20 @@ def test_it_says_why_each_test_turned_green(pirboard, checkout):
     assert "passes only because atol grew from 0 to 2" in printed
 
 
+def test_turning_a_whole_file_off_needs_review(pirboard, checkout):
+    skipping, lists = "test/test_skipping.py", "test/CMakeLists.txt"
+    entry = "py_test_modules({0} MODULES {0})\n".format
+    files = dict.fromkeys([FILE, skipping], PROGRAM_TESTS)
+    checkout.commit(files | {lists: entry("test_scale") + entry("test_skipping")})
+    skips = PROGRAM_TESTS.replace("def doubled", "raise unittest.SkipTest('later')\ndef doubled")
+    checkout.commit({skipping: skips, lists: entry("test_skipping")})
+    verdict, _, printed = check(pirboard, checkout)
+    findings = json.loads((pirboard.folder / "out.json").read_text())["findings"]
+    assert {verdict, *(each["verdict"] for each in findings)} == {"needs_review"}
+    assert "Its whole file now skips itself" in printed and "CMake no longer" in printed
+    assert "- py_test_modules(test_scale MODULES test_scale)" in printed
+
+
 def test_a_source_change_is_tested_only_by_its_own_wheels(pirboard, checkout):
     commits = {
         "base": checkout.commit({FILE: NEEDS_SOURCE}),

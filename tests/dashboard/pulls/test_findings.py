@@ -232,3 +232,12 @@ def test_a_failure_is_quoted_with_its_numbers(checked, maintainer):
 def test_an_incomplete_verdict_says_what_would_complete_it(checked, base, head, remedy):
     check = checked(base, head)
     assert check.verdict == "incomplete" and remedy in " ".join(check.remedies)
+
+
+def test_an_error_that_became_a_pass_with_no_program_is_no_fix_here_or_in_compare(
+    checked, maintainer
+):
+    check = checked([result(outcome="error")], [result(proof="unexercised", observed=[])])
+    sides = {"first": f"run:{check.base_run_id}", "second": f"run:{check.head_run_id}"}
+    (change,) = maintainer.get("/compare/", sides).context["compared"].changes
+    assert check.findings.first().change == change.kind == "opted_out"

@@ -11,9 +11,9 @@ from dashboard.commands.output import check_report, terminal
 from dashboard.commands.output.files import check_writable, write_json
 from dashboard.commands.tested_code import verify_overlay
 from dashboard.commands.wheel_options import verify_wheel, wheel_source
+from dashboard.progress.effects.verdicts import Verdict
 from dashboard.pulls import checks, concluding, merges
 from dashboard.pulls.models import Check
-from dashboard.pulls.verdicts import Verdict
 from dashboard.runs.jobs import leases
 from dashboard.runs.jobs.local import check_names, run_here
 from dashboard.runs.models import Environment, Run

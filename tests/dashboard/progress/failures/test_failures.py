@@ -83,7 +83,7 @@ def test_runs_are_compared_over_what_both_ran(world, maintainer):
     both = ["fixed", "broke", "same", "enabled", "skipped", "not_again"]
     first = world.run(
         collection(*both, "went"),
-        failing("fixed", "x"),
+        result("fixed", "fail"),
         failing("skipped", "x"),
         result("enabled", enabled=False),
         *map(result, ["broke", "same", "went", "not_again"]),
@@ -96,8 +96,8 @@ def test_runs_are_compared_over_what_both_ran(world, maintainer):
         *map(result, ["fixed", "same", "enabled", "appeared"]),
     )
     found, compared = changes(maintainer, first, second)
-    named = ("fixed", "broke", "enabled", "went", "appeared")
-    assert found == {name: name for name in named} | {"skipped": "changed"}
+    named = ("fixed", "broke", "enabled", "went", "appeared", "skipped")
+    assert found == {name: name for name in named}
     assert (compared.shared, compared.one_sided) == (5, 1)
 
 

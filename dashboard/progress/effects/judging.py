@@ -1,20 +1,21 @@
-"""What a pull request did to one test in one mode. Nothing here touches the database."""
+"""What a change did to one test in one mode. Nothing here touches the database."""
 
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from dashboard.grouping import grouped
-from dashboard.history.source.tree import is_op_harness
-from dashboard.pulls import wordings
-from dashboard.pulls.verdicts import Effect, Verdict
+from dashboard.progress.effects import wordings
+from dashboard.progress.effects.verdicts import Effect, Verdict
 from dashboard.runs.models import Result
 from dashboard.runs.results import reasons, tolerances
+from dashboard.runs.results.deciding import decide
 from dashboard.runs.states import State
 from runner import FAILING, Comparison
 from runner.messages import sentences
 
+MAX_REASONS = 4
 DEPENDS_ON_BUILD = {
     Effect.NEW_FAILURE,
     Effect.SKIPPED,
@@ -55,11 +56,28 @@ class TestAtCommit:
         return {name for name in self.enabled if self.variants[name].outcome in FAILING}
 
 
+def by_mode(results: list[Result]) -> dict[str, TestAtCommit]:
+    """One test's results at a commit in an environment, oldest first."""
+    # Base and head both run with seed 0, so a result with that seed stands for its variant.
+    seed_0_last = sorted(results, key=lambda result: result.seed == 0)
+    return {
+        mode: TestAtCommit(
+            "ran",
+            state=decision.state,
+            result=decision.result,
+            traceback=decision.result.traceback,
+            variants={result.variant: result for result in seed_0_last if result.mode == mode},
+        )
+        for mode, decision in decide(results).items()
+    }
+
+
 @dataclass(frozen=True)
 class SourceFacts:
-    """What the diff says about a test, apart from any run."""
+    """What the source says about a test."""
 
-    fewer_checks: bool = False
+    # The checks and programs that a result of the base had, and one of the head lacks.
+    losses: Callable[[Result, Result], Iterable[tuple[Effect | None, str]]] = lambda old, new: ()
     loosened: str = ""
     turned_off: str = ""  # how its whole file was turned off
 
@@ -78,7 +96,9 @@ def judge(base: TestAtCommit, head: TestAtCommit, source: SourceFacts) -> Judgem
         return Judgement(Effect.FLAKY, verdict, explain(head))
     weaker = list(weakenings(base, head, source))
     change, verdict, detail = outcome_change(base, head) or pass_change(base, head, weaker)
-    others = [sentence for _, sentence in weaker if sentence != detail]
+    others = list(dict.fromkeys(sentence for _, sentence in weaker if sentence != detail))
+    if len(others) > MAX_REASONS:
+        others[MAX_REASONS - 1 :] = [wordings.MORE_LOSSES(number=len(others) - MAX_REASONS + 1)]
     if change != Effect.ENABLED and base.kind == "ran" and head.enabled and not base.enabled:
         others.append(wordings.NEWLY_ENABLES())
     if weaker and verdict == Verdict.SUCCESS:
@@ -136,9 +156,14 @@ def pass_change(
         return Judgement(change, Verdict.NEEDS_REVIEW, detail)
     if head.enabled - base.enabled and base.kind == "ran" or starts_to_run(base, head):
         return Judgement(Effect.ENABLED, Verdict.SUCCESS, explain(head))
-    if (base.fails or base.kind == "import_error") and head.result and is_executed(head.result):
+    if (base.fails or base.kind == "import_error") and head.result and is_fix(head.result):
         return Judgement(Effect.FIXED, Verdict.SUCCESS, explain(head))
     return Judgement(Effect.LOOSENED if weaker else Effect.UNCHANGED, Verdict.SUCCESS)
+
+
+def is_fix(result: Result) -> bool:
+    """A pass on the other IR mends nothing in this mode. A test with no program has no mode."""
+    return is_executed(result) and not (result.proof == "unexercised" and result.observed)
 
 
 def is_executed(result: Result) -> bool:
@@ -159,6 +184,11 @@ def weakenings(
     base: TestAtCommit, head: TestAtCommit, source: SourceFacts
 ) -> Iterator[tuple[Effect | None, str]]:
     """Each way in which checking got weaker. The effect is None if the test passes without it."""
+    if base.kind == "import_error" and head.kind == "ran":
+        never_ran = Result(outcome="error", traceback="", comparisons=[], enabled=True)
+        for new in (each for each in head.variants.values() if each.outcome == "pass"):
+            never_ran.mode, never_ran.variant = new.mode, new.variant
+            yield from source.losses(never_ran, new)
     if not base.kind == head.kind == "ran":
         return
     found: list[tuple[Effect | None, str]] = []
@@ -187,37 +217,34 @@ def variant_weakenings(
         yield Effect.OPTED_OUT, reasons.describe(new)
     if not is_executed(new):
         return
-    if emptied:
+    losses = [*source.losses(old, new), *loosenings(old, new, source)]
+    yield from losses
+    if emptied and not any(effect == Effect.UNCHECKED for effect, _ in losses):
         yield Effect.UNCHECKED, wordings.NO_ASSERTIONS()
-    elif lost_checks(old, new, source):
-        yield Effect.UNCHECKED, wordings.FEWER_ASSERTIONS()
-    yield from loosenings(old, new, source)
+    elif not losses and saw_mode(new) and new.checks_values is False and checked_values(old):
+        yield Effect.UNCHECKED, wordings.NO_LONGER_CHECKS_VALUES()
 
 
 def left_the_mode(old: Result, new: Result) -> bool:
-    if saw_mode(new):
+    if saw_mode(new) or new.variant == "sot_mgs10" and not new.observed:  # which may run eagerly
         return False
     went_elsewhere = not {*new.observed} <= {*old.observed}
-    if old.outcome in FAILING:  # perhaps before any program could be seen
-        return new.outcome == "pass" and (old.mode in old.observed or went_elsewhere)
-    return saw_mode(old) and (old.enabled or went_elsewhere)
+    if old.outcome not in FAILING:
+        return saw_mode(old) and (old.enabled or went_elsewhere)
+    if new.outcome == "not_applicable":
+        return old.mode in old.observed or not is_executed(new)
+    if old.observed and old.mode not in old.observed and not went_elsewhere:
+        return False  # it was on the other IR all along
+    # It may have failed before any program could be seen.
+    return bool(old.asked or old.observed or new.asked or new.observed)
 
 
-def lost_checks(old: Result, new: Result, source: SourceFacts) -> bool:
-    """A shorter loop also runs fewer assertions, so one must be gone from the source too."""
-    if old.outcome in FAILING:
-        return source.fewer_checks
-    gone = source.fewer_checks or own_call_sites(new) < own_call_sites(old)
-    return gone and new.assertions < old.assertions
-
-
-def own_call_sites(result: Result) -> int:
-    """A harness's call sites do not count: they come and go with the decorator of a mode."""
-    return sum(not is_harness(each.file) for each in result.by_call_site().values())
-
-
-def is_harness(path: str) -> bool:
-    return is_op_harness(path) or "dygraph_to_static_util" in path
+def checked_values(old: Result) -> bool:
+    """A failure on numbers that came straight after a program of the mode shows that too."""
+    checks = old.ledger["checks"] if old.ledger and old.outcome == "fail" else []
+    caught = any(each["failed"] and old.mode in each["after"] for each in checks)
+    is_numeric = any(each["max_abs_diff"] and not each["passed"] for each in old.comparisons)
+    return bool(old.checks_values or caught and is_numeric and not old.variant.startswith("sot"))
 
 
 def loosenings(

@@ -1,4 +1,4 @@
-"""What a pull request can do to a test, and the verdicts that follow."""
+"""What a change can do to a test, and the verdicts that follow."""
 
 from django.db.models import TextChoices
 from django.utils.translation import gettext_lazy as _
@@ -31,5 +31,6 @@ class Verdict(TextChoices):
     SUCCESS = "success", _("success")
 
 
+NO_NEWS = (Effect.UNCHANGED, Effect.STILL_FAILING)
 ACCEPTABLE = (Verdict.INCOMPLETE, Verdict.NEEDS_REVIEW)  # by a maintainer
 RANKS = {verdict: rank for rank, verdict in enumerate(Verdict)}

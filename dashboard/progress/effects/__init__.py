@@ -1,0 +1,1 @@
+"""What a change did to a test. A check and Compare both ask `judging`."""
