@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from dashboard.grouping import grouped
@@ -94,7 +94,12 @@ def judge(base: TestAtCommit, head: TestAtCommit, source: SourceFacts) -> Judgem
     if head.state == State.FLAKY:
         verdict = Verdict.INCOMPLETE if head.enabled else Verdict.SUCCESS
         return Judgement(Effect.FLAKY, verdict, explain(head))
+    left_harness = len(base.enabled) > 1 and head.enabled == {""}
+    base, head = with_variants_of(base, head), with_variants_of(head, base)
     weaker = list(weakenings(base, head, source))
+    if left_harness:
+        variants = ", ".join(sorted(base.enabled))
+        weaker.append((Effect.OPTED_OUT, wordings.RUNS_ONCE(variants=variants)))
     change, verdict, detail = outcome_change(base, head) or pass_change(base, head, weaker)
     others = list(dict.fromkeys(sentence for _, sentence in weaker if sentence != detail))
     if len(others) > MAX_REASONS:
@@ -104,6 +109,13 @@ def judge(base: TestAtCommit, head: TestAtCommit, source: SourceFacts) -> Judgem
     if weaker and verdict == Verdict.SUCCESS:
         verdict = Verdict.NEEDS_REVIEW
     return Judgement(change, verdict, sentences(detail, *others))
+
+
+def with_variants_of(test: TestAtCommit, other: TestAtCommit) -> TestAtCommit:
+    """Where a test joins or leaves Dy2St's harness, its one result stands for every variant."""
+    if test.variants.keys() != {""} or not other.variants:
+        return test
+    return replace(test, variants=dict.fromkeys(other.variants, test.variants[""]))
 
 
 def not_blamed(judgement: Judgement) -> Judgement:

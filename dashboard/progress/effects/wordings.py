@@ -16,6 +16,9 @@ MODE_DROPPED = Wording("finding.mode_dropped", "It no longer enables this mode."
 VARIANTS_DROPPED = Wording(
     "finding.variants_dropped", "It no longer enables this mode under %(variants)s."
 )
+RUNS_ONCE = Wording(
+    "finding.runs_once", "It ran under each of %(variants)s, and now runs under only one."
+)
 NO_ASSERTIONS = Wording("finding.no_assertions", "It no longer asserts anything.")
 RESCUED = Wording("finding.rescued", "It passes only because %(growth)s.")
 NEEDLESS_GROWTH = Wording("finding.needless_growth", "%(growth)s, which it did not need to pass.")

@@ -119,6 +119,9 @@ def checked(world, maintainer):
             "new_failure",
             "failure",
         ),
+        ([PASS], [result(variant="ast"), result(variant="sot")], "unchanged", "success"),
+        ([FAIL], [result(outcome="fail", variant="ast")], "still_failing", "success"),
+        ([result(variant="ast"), result(variant="sot")], [PASS], "opted_out", "needs_review"),
         (
             [result(variant="ast"), result(outcome="fail", variant="sot")],
             [result(variant="ast"), result(outcome="fail", variant="sot", enabled=False)],
