@@ -61,6 +61,7 @@ def all_chores() -> list[Chore]:
         Chore(explain_checks, 10, patience=900),
         Chore(watch.track_regressions, 5, patience=900),
         Chore(watch.advance_bisections, 2, patience=3600),
+        Chore(watch.tally_commits, 5, patience=900),
         Chore(watch.send_messages, 3, patience=900),
         Chore(history.read_history, 5, patience=6 * 3600),
         Chore(disagreements.settle, 30, patience=900),

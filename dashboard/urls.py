@@ -98,6 +98,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("bisections/", bisections.bisections, name="bisections"),
     path("bisections/<int:pk>/", bisections.bisection, name="bisection"),
     path("bisections/<int:pk>/cancel/", bisections.cancel, name="cancel-bisection"),
+    path("commits/", commits.commits, name="commits"),
     re_path(r"^commits/(?P<sha>[0-9a-f]{40,64})/$", commits.commit, name="commit"),
     path("blockers/", next_steps.blockers, name="blockers"),
     path("blockers/<int:pk>/", next_steps.blocker, name="blocker"),

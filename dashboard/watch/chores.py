@@ -1,4 +1,4 @@
-"""The scheduler's chores for regressions, bisections and messages."""
+"""The scheduler's chores for regressions, bisections, the strip of commits and messages."""
 
 from contextlib import suppress
 from functools import lru_cache
@@ -10,6 +10,7 @@ from dashboard.catalog.models import Repository
 from dashboard.watch.bisection import advancing, starting
 from dashboard.watch.notices import announcing, delivering
 from dashboard.watch.regressions import closing, opening, suspects
+from dashboard.watch.strip import tallying
 
 files_at = lru_cache(maxsize=1)(Git.python_files)
 
@@ -32,6 +33,11 @@ def advance_bisections() -> None:
             starting.start_unasked(repository)
         advancing.advance_all(repository)
         advancing.sweep_abandoned(repository)
+
+
+def tally_commits() -> None:
+    if repository := Repository.objects.current():
+        tallying.tally_ended_runs(repository)
 
 
 def send_messages() -> None:

@@ -31,6 +31,7 @@ TABS = {
     ],
     "watch": [
         Place(_("Regressions"), "regressions", ("regression",)),
+        Place(_("Recent commits"), "commits"),
         Place(_("Bisections"), "bisections", ("bisection",)),
         Place(_("Triage"), "triages", ("triage", "triage-regression", "triage-cause")),
     ],

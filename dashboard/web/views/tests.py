@@ -7,6 +7,7 @@ from dashboard.progress.overview.mode_results import results_by_mode, results_wi
 from dashboard.runs.explaining.queries import explained
 from dashboard.runs.states import FAILED
 from dashboard.watch.regressions.queries import open_regressions
+from dashboard.watch.strip import queries as strip
 from dashboard.web.views.pages import chosen_platform, paged, show, test_of, with_repository
 
 
@@ -26,6 +27,7 @@ def test(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
         platforms=platforms,
         sections=modes,
         first_failing=next((s.cell.mode for s in modes if s.cell.state in FAILED), None),
+        strip=strip.of_test(test, platform),
         regressions=open_regressions(test, platform),
         has_figures=test.call_sites.filter(platform=platform).exists(),
         file_state=test.file.states.filter(platform=platform).select_related("collection").first(),

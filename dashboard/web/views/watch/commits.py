@@ -5,8 +5,20 @@ from django.views.decorators.http import require_safe
 from dashboard.catalog.git import GitError
 from dashboard.catalog.models import Repository
 from dashboard.history.models import History
+from dashboard.runs.modes import all_modes
 from dashboard.watch.regressions import queries
-from dashboard.web.views.pages import show, with_repository
+from dashboard.watch.strip.queries import of_site
+from dashboard.web.views.pages import chosen_platform, show, with_repository
+
+
+@require_safe
+@with_repository
+def commits(request: HttpRequest, repository: Repository) -> HttpResponse:
+    platform, platforms = chosen_platform(request)
+    context = {"rows": of_site(repository, platform), "modes": list(all_modes())}
+    return show(
+        request, repository, "watch/commits", platform=platform, platforms=platforms, **context
+    )
 
 
 @require_safe
