@@ -25,7 +25,7 @@ from dashboard.history.source.enabled import TestKey
 from dashboard.history.source.links import TestDifference, TestState
 from dashboard.history.source.reader import CommitChanges, Reader
 from dashboard.history.source.tree import Unread
-from dashboard.history.subjects import Subject, series_key
+from dashboard.history.subjects import CommitSubject, series_key
 
 INSERT_ORDER: tuple[type[models.Model], ...]
 INSERT_ORDER = (HistoryStep, SourceTest, Tag, ToleranceChange, ToleranceUse, Move, Tally, Gap)
@@ -46,7 +46,7 @@ class Store:
     def add(
         self, commit: mainline.LoggedCommit, changes: CommitChanges, is_start: bool = False
     ) -> HistoryStep:
-        subject = Subject.parse(commit.subject)
+        subject = CommitSubject.parse(commit.subject)
         facts = {key: getattr(subject, key) for key in ("title", "pr", "is_revert", "reverts")}
         step = HistoryStep(
             history=self.history, position=self.history.read, is_start=is_start, **facts

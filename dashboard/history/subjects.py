@@ -21,7 +21,7 @@ TASK_NUMBER = re.compile(
 MAX_TAG = 100
 
 
-class Subject(NamedTuple):
+class CommitSubject(NamedTuple):
     title: str  # without its own number
     pr: int | None
     is_revert: bool
@@ -29,7 +29,7 @@ class Subject(NamedTuple):
     series: list[str]
 
     @classmethod
-    def parse(cls, subject: str) -> "Subject":
+    def parse(cls, subject: str) -> "CommitSubject":
         text = unicodedata.normalize("NFKC", subject)  # full-width brackets and digits
         number = SQUASHED.search(text) or MERGED.match(text)
         title = SQUASHED.sub("", subject).strip()

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from dashboard.catalog.models import Repository, Test
 from dashboard.catalog.names import TestName
-from dashboard.history.subjects import Subject
+from dashboard.history.subjects import CommitSubject
 from dashboard.messages import MessageField
 from dashboard.runs.models import Environment, Run
 from dashboard.watch.models.regressions import Regression
@@ -22,7 +22,7 @@ class NamedCommit(NamedTuple):
 
     @classmethod
     def of(cls, sha: str, subject: str) -> "NamedCommit":
-        parsed = Subject.parse(subject)
+        parsed = CommitSubject.parse(subject)
         return cls(sha, parsed.pr, parsed.title)
 
 

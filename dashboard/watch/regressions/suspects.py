@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TypedDict
 
 from dashboard.catalog.git import Git, GitError
-from dashboard.history.subjects import Subject
+from dashboard.history.subjects import CommitSubject
 from dashboard.pulls.diffs import Diff, is_source
 from dashboard.pulls.picking import operators_in
 from dashboard.runs.models import Collection, Job
@@ -100,7 +100,7 @@ def suspect(
     reasons = list(dict.fromkeys(reason for _, reason in heaviest))[:MAX_REASONS]
     if is_built:
         score, reasons = score + ANY_SOURCE, reasons or [wordings.EDITS_SOURCE()]
-    subject = Subject.parse(commit.subject)
+    subject = CommitSubject.parse(commit.subject)
     return Suspect(sha=commit.sha, pr=subject.pr, title=subject.title, score=score, reasons=reasons)
 
 

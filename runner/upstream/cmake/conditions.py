@@ -9,6 +9,7 @@ from runner.upstream.cmake.syntax import Quoted
 from runner.upstream.cmake.values import (
     MAYBE,
     UNKNOWN,
+    Budget,
     NotFollowed,
     is_uncertain,
     items,
@@ -34,6 +35,8 @@ RESULTS = {True: Quoted("1"), False: Quoted("0"), None: Quoted(UNKNOWN)}
 
 
 class Context(Protocol):
+    budget: Budget
+
     def get(self, name: str) -> str | None: ...
 
     def set_matches(self, match: re.Match[str] | None) -> None: ...
@@ -128,7 +131,7 @@ def _compare(context: Context, left: str, keyword: str, right: str) -> Truth:
         may_be = MAYBE + left in listed or any(UNKNOWN in item for item in listed)
         return True if left in listed else None if may_be else False
     if keyword == "MATCHES":
-        if not (pattern := pattern_for(right, left)):
+        if not (pattern := pattern_for(right, left, context.budget)):
             return None
         context.set_matches(match := pattern.search(left))
         return bool(match)

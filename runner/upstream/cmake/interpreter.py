@@ -12,20 +12,19 @@ from typing import NamedTuple, Protocol
 
 from runner.upstream.cmake import conditions, variables
 from runner.upstream.cmake.ctest import Ctest, Ctests, Unfollowed
-from runner.upstream.cmake.files import BUILD, LIST, SOURCE, Files, fixed_part, in_tree
+from runner.upstream.cmake.files import LIST, Files, in_tree
+from runner.upstream.cmake.folder_files import FolderFiles
 from runner.upstream.cmake.scope import CmakeScope, Variables
 from runner.upstream.cmake.syntax import Command, Malformed, parse
 from runner.upstream.cmake.values import (
     MAYBE,
     UNKNOWN,
     NotFollowed,
-    TooComplex,
     is_uncertain,
     items,
     unmarked,
 )
 
-MAX_STEPS = 500_000  # Paddle's longest list takes about 20,000
 # Commands that cannot register a Python test or set a variable.
 HARMLESS = re.compile(
     r"message|project|install|configure_file|enable_\w+|cmake_(minimum_required|policy)"
@@ -34,7 +33,6 @@ HARMLESS = re.compile(
     r"|set_(target|source_files|directory)_properties|externalproject_\w+|mark_as_advanced"
 )
 NATIVE_SOURCE = re.compile(r"\.(cc|cu|cpp|c)(;|$)")
-FILE_ACTIONS = "APPEND CHMOD COPY DOWNLOAD INSTALL MAKE_DIRECTORY REMOVE REMOVE_RECURSE TOUCH WRITE"
 
 
 class Jump(Exception):
@@ -59,11 +57,10 @@ class ProjectState(Protocol):
     """What the folders share."""
 
     files: Files
+    is_globbed: Callable[[str], bool] | None
     functions: dict[str, CmakeFunction]
 
     def function_for(self, definition: Command) -> CmakeFunction: ...
-
-    def glob(self, pattern: str, recurse: bool) -> list[str]: ...
 
     def add_subdirectory(self, folder: str, parent: "CmakeInterpreter") -> None: ...
 
@@ -73,27 +70,25 @@ class CmakeInterpreter:
         self, project: ProjectState, folder: str, scope: CmakeScope, doubt: Unfollowed | None
     ) -> None:
         self.project, self.folder, self.scope = project, folder, scope
+        self.budget = scope.budget
         self.doubt = doubt  # set while the commands being run may not run at all
         self.path = posixpath.join(folder, LIST)
         self.tests = Ctests()
         self.unfollowed: dict[Unfollowed, list[str]] = {}  # each with its arguments
-        self.inputs: set[str] = set()  # see `Project.forget`
+        self.files = FolderFiles(project.files, folder, project.is_globbed)
         self.used: set[str] = set()  # the names of functions
         self.defined: dict[str, CmakeFunction] = {}
         self._native_targets: set[str] = set()  # a command about one of these concerns only C++
-        self._steps = 0
         self._side_effects = 0  # counts what a reused call would fail to repeat
         self._jumped: list[Variables] = []  # the states at uncertain jumps
         self._item_doubts: dict[str, Unfollowed] = {}
 
     def run_file(self, path: str) -> None:
-        self._spend(1)
-        self.inputs.add(path)
+        self.budget.spend(1)
         self._side_effects += 1
         outer, self.path = self.path, path
         try:
-            text = self.project.files.read(path) if path in self.project.files.paths else None
-            if text is None:
+            if (text := self.files.read(path)) is None:
                 self.unfollowed[Unfollowed(path, "")] = []
             else:
                 self.run_to_return(parse(text))
@@ -115,7 +110,7 @@ class CmakeInterpreter:
     def run(self, commands: Iterable[Command]) -> None:
         for command in commands:
             words = [] if command.name == "if" else self.scope.expand(command.arguments)
-            self._steps += 1 + len(words) // 20
+            self.budget.left -= 1 + len(words) // 20  # loops and calls check it
             try:
                 if handler := HANDLERS.get(command.name):
                     handler(self, command, words)
@@ -126,11 +121,6 @@ class CmakeInterpreter:
             except (NotFollowed, ValueError, IndexError):  # the last two: wrong arguments
                 self._side_effects += 1
                 self.unfollowed.setdefault(self._doubt_about(command), []).extend(words)
-
-    def _spend(self, steps: int) -> None:
-        self._steps += steps
-        if self._steps > MAX_STEPS:
-            raise TooComplex
 
     def _doubt_about(self, command: Command) -> Unfollowed:
         return Unfollowed(self.path, str(command))
@@ -161,16 +151,8 @@ class CmakeInterpreter:
             self.used.add(subject.lower())
             return subject.lower() in self.project.functions or None
         if predicate in ("EXISTS", "IS_DIRECTORY") and not is_uncertain(subject):
-            return self._exists(subject, files_count=predicate == "EXISTS")
+            return self.files.exists(subject, files_count=predicate == "EXISTS")
         return None
-
-    def _exists(self, subject: str, files_count: bool) -> conditions.Truth:
-        """Of the source only: what a build has made or downloaded is unknown."""
-        path, files = in_tree(subject, self.folder), self.project.files
-        if not path or subject.startswith(BUILD) or not path.startswith(self.folder.split("/")[0]):
-            return None
-        self.inputs |= {path, f"{path}/**"}
-        return (files_count and path in files.paths) or any(files.folders_in(path))
 
     def _condition(self, command: Command) -> conditions.Truth:
         if command.name == "else":
@@ -218,7 +200,6 @@ class CmakeInterpreter:
         if not outcomes:
             raise jumps[0] if len({str(jump) for jump in jumps}) == 1 else Jump("continue")
         for name in scope.merge(outcomes):
-            self._spend(1 + len(scope.variables[name]) // 200)
             for item in items(scope.variables[name]):
                 if item[0] == MAYBE:
                     self._item_doubts.setdefault(item[1:], doubt)
@@ -261,7 +242,7 @@ class CmakeInterpreter:
 
     def _iterate(self, loop: Command, doubt: Unfollowed | None) -> bool:
         """Run a loop's body once. Returns whether the loop goes on."""
-        self._spend(1)
+        self.budget.spend(1)
         try:
             self._run_one_of([loop.body, ()], doubt) if doubt else self.run(loop.body)
         except Jump as jump:
@@ -304,9 +285,8 @@ class CmakeInterpreter:
     def _call_function(
         self, function: CmakeFunction, words: list[str], key: tuple[object, ...]
     ) -> None:
-        self._spend(1)
         caller, effects, first = self.scope, self._side_effects, len(self.tests.all)
-        self.scope, self.tests.earliest_changed = (own := caller.child()), first
+        self.scope, self.tests.earliest_changed = (own := caller.child(self.budget)), first
         own.variables |= _parameters(function.definition, words)
         try:
             self.run_to_return(function.definition.body)
@@ -319,7 +299,7 @@ class CmakeInterpreter:
         caller.absorb(own.read, own.for_parent, own.for_cache)
 
     def _expand_macro(self, definition: Command, words: list[str]) -> None:
-        self._spend(1)
+        self.budget.spend(1)
         parameters = _parameters(definition, words)
         hidden = {name: self.get(name) for name in parameters}
         self.scope.variables |= parameters
@@ -332,12 +312,10 @@ class CmakeInterpreter:
     # Files
 
     def _include(self, _: Command, words: list[str]) -> None:
-        is_module = "/" not in words[0] and "." not in words[0]
-        path = f"cmake/{words[0]}.cmake" if is_module else in_tree(words[0], self.folder)
         self._side_effects += 1
-        self.inputs.add(path or "")
-        if path in self.project.files.paths:
-            assert path
+        is_module = "/" not in words[0] and "." not in words[0]
+        path = f"cmake/{words[0]}.cmake" if is_module else in_tree(words[0], self.folder) or ""
+        if self.files.has(path):
             self.run_file(path)
         elif is_uncertain(words[0]) or not (is_module or "OPTIONAL" in words):
             raise NotFollowed  # a module is CMake's own, and its commands are met later
@@ -353,35 +331,7 @@ class CmakeInterpreter:
 
     def _file(self, _: Command, words: list[str]) -> None:
         self._side_effects += 1
-        match words:
-            case ["GLOB" | "GLOB_RECURSE" as action, output, *rest]:
-                self.scope.assign(output, *self._glob(rest, action == "GLOB_RECURSE"))
-            case ["STRINGS" | "READ" as action, name, output, *options]:
-                path = in_tree(name, self.folder) or ""
-                self.inputs.add(path)
-                text = self.project.files.read(path) if path in self.project.files.paths else None
-                if text is None or options:
-                    self.scope.assign(output, UNKNOWN)
-                else:
-                    self.scope.assign(output, *([text] if action == "READ" else text.splitlines()))
-            case [action, *_] if action not in FILE_ACTIONS.split():
-                raise NotFollowed
-
-    def _glob(self, words: list[str], recurse: bool) -> Iterator[str]:
-        base, rest = None, iter(words)
-        for word in rest:
-            if word in ("RELATIVE", "LIST_DIRECTORIES"):
-                value = next(rest, "")
-                base = in_tree(value, self.folder) if word == "RELATIVE" else base
-            elif is_uncertain(word):
-                yield UNKNOWN
-            elif pattern := in_tree(word, self.folder):
-                where = posixpath.dirname(pattern)
-                top = fixed_part(where)
-                self.inputs.add(f"{top}/**" if recurse or top != where else f"{top}/")
-                found = self.project.glob(pattern, recurse)
-                self._spend(len(found) // 20)
-                yield from (_as_listed(path, base) for path in found)
+        self.files.run_file_command(self.scope, words)
 
     # Tests
 
@@ -414,14 +364,6 @@ def _parameters(definition: Command, words: list[str]) -> Variables:
         "ARGV": ";".join(words),
         "ARGN": ";".join(words[len(names) :]),
     }
-
-
-def _as_listed(path: str, base: str | None) -> str:
-    if base is None:
-        return f"{SOURCE}/{path}"
-    if path.startswith(f"{base}/"):
-        return path[len(base) + 1 :]
-    return posixpath.relpath(f"/{path}", f"/{base}")
 
 
 HANDLERS: dict[str, Callable[[CmakeInterpreter, Command, list[str]], None]] = {

@@ -12,7 +12,7 @@ from runner.upstream.cmake.files import BUILD, LIST, SOURCE, Files
 from runner.upstream.cmake.interpreter import CmakeFunction, CmakeInterpreter
 from runner.upstream.cmake.scope import CmakeScope, Variables
 from runner.upstream.cmake.syntax import Command, Malformed, parse
-from runner.upstream.cmake.values import TooComplex
+from runner.upstream.cmake.values import Budget, TooComplex
 
 GENERIC = "cmake/generic.cmake"  # the root list includes it, and it defines py_test
 STAND_INS = Path(__file__).with_name("launchers.cmake")
@@ -55,17 +55,14 @@ class Project:
     ) -> None:
         """`varying` matches the variables to take as unknown. `is_globbed` hides other files."""
         self.files, self.functions = files, dict[str, CmakeFunction]()
-        self._variables, self._varying, self._is_globbed = PATHS | variables, varying, is_globbed
+        self._variables, self._varying, self.is_globbed = PATHS | variables, varying, is_globbed
         self._interned: dict[Command, CmakeFunction] = {}
         self._launchers: dict[str, CmakeFunction] | None = None
         self._readings: dict[str, _Reading] = {}
         self._folders: dict[str, FolderTests] = {}  # of the reading under way
 
     def forget(self, edited: Iterable[str], added_or_removed: Iterable[str]) -> bool:
-        """Note changed paths. Returns whether the next reading may differ.
-
-        A reading's inputs are paths, `folder/` for a listing, and `folder/**` for a deep one.
-        """
+        """Note changed paths. Returns whether the next reading may differ."""
         stale = set(edited)
         for path in added_or_removed:
             stale |= {path, f"{posixpath.dirname(path)}/", *(f"{f}/**" for f in above(path))}
@@ -80,7 +77,9 @@ class Project:
         """By folder. One that nothing has affected is the same object as in the last reading."""
         self._launchers = self._launchers or self._read_launchers()
         self.functions, self._folders = dict(self._launchers), {}
-        top = CmakeInterpreter(self, "", CmakeScope(dict(self._variables), self._varying), None)
+        top = CmakeInterpreter(
+            self, "", CmakeScope(dict(self._variables), self._varying, Budget()), None
+        )
         for root in roots:
             self.add_subdirectory(root, top)
         return self._folders
@@ -96,10 +95,6 @@ class Project:
         """One object for equal definitions, so that its calls are remembered across commits."""
         return self._interned.setdefault(definition, CmakeFunction(definition))
 
-    def glob(self, pattern: str, recurse: bool) -> list[str]:
-        found = self.files.glob(pattern, recurse)
-        return list(filter(self._is_globbed, found)) if self._is_globbed else found
-
     def add_subdirectory(self, folder: str, parent: CmakeInterpreter) -> None:
         if folder in self._folders:  # CMake allows a folder once
             return
@@ -109,7 +104,7 @@ class Project:
         self._folders |= reading.folders
         self.functions |= reading.defined
         parent.defined |= reading.defined
-        parent.inputs |= reading.inputs
+        parent.files.inputs |= reading.inputs
         parent.used.update(reading.functions)
         parent.scope.absorb(reading.variables, reading.for_parent, reading.for_cache)
 
@@ -123,7 +118,11 @@ class Project:
         )
 
     def _read_folder(self, folder: str, parent: CmakeInterpreter) -> _Reading:
-        functions, earlier, scope = dict(self.functions), set(self._folders), parent.scope.child()
+        functions, earlier, scope = (
+            dict(self.functions),
+            set(self._folders),
+            parent.scope.child(Budget()),
+        )
         scope.variables |= {
             "CMAKE_CURRENT_SOURCE_DIR": f"{SOURCE}/{folder}",
             "CMAKE_CURRENT_LIST_DIR": f"{SOURCE}/{folder}",
@@ -142,7 +141,7 @@ class Project:
             for_parent=scope.for_parent,
             for_cache=scope.for_cache,
             defined=own.defined,
-            inputs=own.inputs | {f"{folder}/"},
+            inputs=own.files.inputs | {f"{folder}/"},
             variables={name: parent.scope.variables.get(name) for name in scope.read},
             functions={name: functions.get(name) for name in own.used},
             doubt=parent.doubt,

@@ -4,7 +4,15 @@ import re
 from collections.abc import Iterable
 
 from runner.upstream.cmake.syntax import Argument, Quoted, Template
-from runner.upstream.cmake.values import MAX_LENGTH, UNKNOWN, TooComplex, either, items
+from runner.upstream.cmake.values import (
+    CHARACTERS_PER_STEP,
+    MAX_LENGTH,
+    UNKNOWN,
+    Budget,
+    TooComplex,
+    either,
+    items,
+)
 
 Variables = dict[str, str]
 
@@ -12,21 +20,27 @@ Variables = dict[str, str]
 class CmakeScope:
     """Notes which variables are read, since a result can be reused while those stay the same."""
 
-    def __init__(self, variables: Variables, varying: re.Pattern[str] | None) -> None:
-        self.variables = variables
+    def __init__(
+        self, variables: Variables, varying: re.Pattern[str] | None, budget: Budget
+    ) -> None:
+        self.variables, self.budget = variables, budget
         self.varying = varying  # matches the unset variables whose value is unknown, not empty
         self.read: set[str] = set()
         self.for_parent: Variables = {}
         self.for_cache: Variables = {}
 
-    def child(self) -> "CmakeScope":
-        return CmakeScope(self.variables.copy(), self.varying)
+    def child(self, budget: Budget) -> "CmakeScope":
+        budget.spend(1 + len(self.variables) // 200)
+        return CmakeScope(self.variables.copy(), self.varying, budget)
 
     def get(self, name: str) -> str | None:
         self.read.add(name)
         value = self.variables.get(name)
-        if value is None and (UNKNOWN in name or (self.varying and self.varying.fullmatch(name))):
-            return UNKNOWN
+        if value is None:
+            is_unknown = UNKNOWN in name or (self.varying and self.varying.fullmatch(name))
+            return UNKNOWN if is_unknown else None
+        if len(value) > CHARACTERS_PER_STEP:
+            self.budget.spend(len(value) // CHARACTERS_PER_STEP)
         return value
 
     def items(self, name: str) -> list[str]:
@@ -51,8 +65,8 @@ class CmakeScope:
                 words.append(Quoted(self._filled(argument.parts)))
             elif text := self._filled(argument.parts):
                 words += items(text) if ";" in text else (text,)
-        if len(words) > MAX_LENGTH // 10:
-            raise TooComplex
+                if len(words) > MAX_LENGTH // 10:
+                    raise TooComplex
         return words
 
     def _filled(self, template: Template) -> str:
@@ -72,6 +86,8 @@ class CmakeScope:
         first, *others = outcomes
         differing = sorted({name for other in others for name, _ in first.items() ^ other.items()})
         self.read.update(differing)
+        sizes = (len(one.get(name, "")) for one in outcomes for name in differing)
+        self.budget.spend(len(first) // 20 + sum(sizes) // 200)
         merged = {name: either(one.get(name, "") for one in outcomes) for name in differing}
         self.variables = first | merged
         return differing

@@ -10,6 +10,7 @@ from typing import Any
 
 from runner.upstream.cmake.scope import CmakeScope
 from runner.upstream.cmake.values import (
+    CHARACTERS_PER_STEP,
     MAX_LENGTH,
     MAYBE,
     UNKNOWN,
@@ -53,7 +54,7 @@ def set_(scope: CmakeScope, words: list[str]) -> None:
         case [name]:
             scope.variables.pop(name, None)
         case _:
-            scope.assign(*words)
+            scope.assign(words[0], *words[1:])
 
 
 def unset(scope: CmakeScope, words: list[str]) -> None:
@@ -68,10 +69,12 @@ def list_(scope: CmakeScope, words: list[str]) -> None:
     action, name, *rest = words
     value = scope.get(name) or ""
     if action == "REMOVE_ITEM":
+        scope.budget.spend(len(value) * len(rest) // (10 * CHARACTERS_PER_STEP))
         scope.variables[name] = _without(value, rest)
     elif action == "APPEND":
         scope.assign(name, *filter(None, [value, *rest]))
     else:
+        scope.budget.spend(value.count(";") // 20)
         _change_list(scope, name, items(value), [action, *rest])
 
 
@@ -100,9 +103,10 @@ def _change_list(scope: CmakeScope, name: str, old: list[str], words: list[str])
         case ["SORT"] | ["REVERSE"]:
             scope.assign(name, *(sorted(old) if words == ["SORT"] else reversed(old)))
         case ["JOIN", glue, output]:
+            _check_growth(len(old), glue)
             scope.assign(output, glue.join(old))
         case ["FILTER", "INCLUDE" | "EXCLUDE" as way, "REGEX", regex]:
-            scope.assign(name, *_filtered(old, regex, keep=way == "INCLUDE"))
+            scope.assign(name, *_filtered(scope, old, regex, keep=way == "INCLUDE"))
         case ["FIND", item, output] if not is_uncertain(item + "".join(old)):
             scope.assign(output, str(old.index(item) if item in old else -1))
         case ["LENGTH", output] if not is_uncertain("".join(old)):
@@ -117,10 +121,14 @@ def _change_list(scope: CmakeScope, name: str, old: list[str], words: list[str])
             scope.assign(name, UNKNOWN)
 
 
-def _filtered(old: list[str], regex: str, keep: bool) -> list[str]:
-    if not (pattern := pattern_for(regex, max(old, key=len, default=""))):
-        return [MAYBE + unmarked(item) for item in old]
-    return [item for item in old if UNKNOWN in item or bool(pattern.search(unmarked(item))) == keep]
+def _filtered(scope: CmakeScope, old: list[str], regex: str, keep: bool) -> list[str]:
+    kept = []
+    for item in old:
+        if UNKNOWN in item or not (pattern := pattern_for(regex, item, scope.budget)):
+            kept.append(MAYBE + unmarked(item))
+        elif bool(pattern.search(unmarked(item))) == keep:
+            kept.append(item)
+    return kept
 
 
 def string(scope: CmakeScope, words: list[str]) -> None:
@@ -130,7 +138,7 @@ def string(scope: CmakeScope, words: list[str]) -> None:
             _check_growth(text.count(old), new)
             scope.assign(output, UNKNOWN if is_uncertain(old) else text.replace(old, new))
         case ["REGEX", "REPLACE", regex, new, output, *inputs]:
-            scope.assign(output, _regex_replace(regex, new, "".join(inputs)))
+            scope.assign(output, _regex_replace(scope, regex, new, "".join(inputs)))
         case ["REGEX", "MATCH" | "MATCHALL" as action, regex, output, *inputs]:
             scope.assign(output, *_matches(scope, regex, "".join(inputs), action == "MATCHALL"))
         case ["APPEND", name, *inputs]:
@@ -138,6 +146,7 @@ def string(scope: CmakeScope, words: list[str]) -> None:
         case ["CONCAT", output, *inputs]:
             scope.assign(output, "".join(inputs))
         case ["JOIN", glue, output, *inputs]:
+            _check_growth(len(inputs), glue)
             scope.assign(output, glue.join(inputs))
         case ["TOLOWER" | "TOUPPER" | "STRIP" as action, text, output]:
             scope.assign(output, CONVERSIONS[action](text))
@@ -150,15 +159,15 @@ def string(scope: CmakeScope, words: list[str]) -> None:
 
 
 def _matches(scope: CmakeScope, regex: str, text: str, every: bool) -> list[str]:
-    if is_uncertain(text) or not (pattern := pattern_for(regex, text)):
+    if is_uncertain(text) or not (pattern := pattern_for(regex, text, scope.budget)):
         return [UNKNOWN]
     matches = list(pattern.finditer(text))[: None if every else 1]
     scope.set_matches(matches[-1] if matches else None)
     return [match[0] for match in matches]
 
 
-def _regex_replace(regex: str, new: str, text: str) -> str:
-    pattern = pattern_for(regex, text)
+def _regex_replace(scope: CmakeScope, regex: str, new: str, text: str) -> str:
+    pattern = pattern_for(regex, text, scope.budget)
     if not pattern or (MAYBE in text and regex.startswith("^")):
         return UNKNOWN
     _check_growth(len(pattern.findall(text)), new)

@@ -1,6 +1,6 @@
 import pytest
 
-from dashboard.history.subjects import Subject, series_key
+from dashboard.history.subjects import CommitSubject, series_key
 
 
 @pytest.mark.parametrize(
@@ -20,7 +20,7 @@ from dashboard.history.subjects import Subject, series_key
     ],
 )
 def test_number_and_series(subject, pr, series):
-    parsed = Subject.parse(subject)
+    parsed = CommitSubject.parse(subject)
     assert (parsed.pr, parsed.series, parsed.is_revert) == (pr, series, False)
 
 
@@ -35,7 +35,7 @@ def test_number_and_series(subject, pr, series):
     ],
 )
 def test_reverts(subject, pr, reverts):
-    parsed = Subject.parse(subject)
+    parsed = CommitSubject.parse(subject)
     assert (parsed.is_revert, parsed.pr, parsed.reverts) == (True, pr, reverts)
 
 

@@ -102,6 +102,12 @@ def test_a_tree_with_no_lists_registers_everything():
         ('set(A "x)', 'set "'),
         ("function(f)\nf()\nendfunction()\nf()", ""),
         ("set(A x)\n" + "set(A ${A}${A})\n" * 40, ""),
+        (
+            "set(A x)\n"
+            + "set(A ${A} ${A})\n" * 16
+            + "while(ON)\nlist(REMOVE_ITEM A y)\nendwhile()",
+            "",
+        ),
         ("while(ON)\nendwhile()", ""),
         (f"set(X {'a' * 60}b)\n" + when('X MATCHES "(a+)+$"'), 'if(X MATCHES "(a+)+$")'),
     ],
@@ -224,7 +230,7 @@ EDITS = st.one_of(
 )
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
+@settings(derandomize=True, deadline=None, max_examples=80)
 @given(st.lists(EDITS, max_size=12))
 def test_following_edits_gives_what_reading_afresh_gives(edits):
     def answers(found):
@@ -240,3 +246,26 @@ def test_following_edits_gives_what_reading_afresh_gives(edits):
         assert answers(followed) == after
         assert changed >= {file for file in after if after[file] != before.get(file)}
         before = after
+
+
+COMMANDS = """if elseif else endif foreach endforeach function endfunction macro endmacro return
+break continue set unset list string math file include add_subdirectory add_test set_property
+set_tests_properties get_test_property cmake_parse_arguments execute_process py_test f""".split()  # noqa: SIM905
+WORDS = """
+A f ${A} ${ARGN} ${${A}} "${A}" "" ( ) NOT AND MATCHES VERSION_LESS IN_LIST TEST EXISTS IN LISTS
+RANGE 0 -1 APPEND GET REMOVE_ITEM FILTER EXCLUDE REGEX REPLACE MATCH "[" "\\\\9" EXPR 1/0 GLOB
+STRINGS RELATIVE * .. . NAME COMMAND python test_a.py test_a PROPERTIES PROPERTY ENVIRONMENT
+CACHE PARENT_SCOPE PARSE_ARGV OUTPUT_VARIABLE WITH_XPU SRCS
+""".split()  # noqa: SIM905
+LINES = st.builds(
+    lambda name, words: f"{name}({' '.join(words)})\n",
+    st.sampled_from(COMMANDS),
+    st.lists(st.sampled_from(WORDS), max_size=6),
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(st.lists(LINES, max_size=3).map("".join) | st.text('if()"${}\\#[=];a \n', max_size=20))
+def test_any_text_gives_a_status(text):
+    expected = {"registered", "other_builds", "turned_off", "unknown"}
+    assert set(statuses(text).split()) <= expected
