@@ -36,7 +36,7 @@ def record(check: NumericCheck, passed: bool, frame: FrameType) -> list[Comparis
     """Return what was measured, which is nothing if there were no numbers, or not yet."""
     scalars = evidence.current.scalars
     if passed and type(check.actual) in SCALARS and type(check.desired) in SCALARS:
-        key = frame.f_code, frame.f_lasti, type(check.actual), type(check.desired), check.name
+        key = tree.place(frame), type(check.actual), type(check.desired), check.name
         if key in scalars.batches:
             return _put_off(check, scalars.batches[key])
         scalars.measured += 1

@@ -27,7 +27,7 @@ class Ledger:
 
     def add_check(self, frame: FrameType, kind: str, failed: bool, void: str) -> Entry:
         """Return its entry, to which the caller adds what it compared."""
-        key = frame.f_code, frame.f_lasti, _calls(frame), failed, void, self.latest_modes
+        key = tree.place(frame), _calls(frame), failed, void, self.latest_modes
         entry = self._checks.get(key)
         if entry is None:
             filename, line = frame.f_code.co_filename, frame.f_lineno

@@ -50,6 +50,12 @@ def test_stack(frame: FrameType | None) -> Iterator[tuple[str, int]]:
         frame = frame.f_back
 
 
+def place(frame: FrameType) -> tuple[str, int, int]:
+    """A key for the instruction that a frame is at. A code object takes too long to hash."""
+    code = frame.f_code
+    return code.co_filename, code.co_firstlineno, frame.f_lasti
+
+
 def nearest_frame(frame: FrameType | None) -> FrameType | None:
     while frame is not None and relative(frame.f_code.co_filename) is None:
         frame = frame.f_back
