@@ -20,13 +20,13 @@ from .worst_comparisons import Comparison
 OF_PREDICATES = {"assert", "assertTrue", "assertFalse", "assert_"}
 BOUNDS = {"assertLess": 1, "assertLessEqual": 1, "assertGreater": 0, "assertGreaterEqual": 0}
 BLAMED = "__pirboard_blamed__"  # on an AssertionError: the comparisons that raised it
-MAIN_THREAD = threading.main_thread()
+MAIN_THREAD = threading.get_ident()  # a fork keeps it
 TIGHT = 0.1  # no wrong answer of `answers.py` passes a tolerance below this
 
 
 def note_predicate(frame: FrameType, compared: list[Comparison]) -> None:
     if compared:
-        evidence.current.predicates.append((frame, compared))
+        evidence.current.predicates.append((id(frame), compared))  # a frame would hold its locals
 
 
 def note_assertion(
@@ -72,7 +72,7 @@ def _why_void(
         return str(compared[0]["void"])
     if name == "assertTrue" and len(operands) > 1 and _is_value_as_message(*operands[:2]):
         return "value_as_message"
-    if threading.current_thread() is not MAIN_THREAD and not _is_in_future(frame):
+    if threading.get_ident() != MAIN_THREAD and not _is_in_future(frame):
         return "in_thread"
     return idle_checks.why_idle(frame) if idle_checks.by_file else ""
 
@@ -99,7 +99,7 @@ def blamed_for(error: BaseException) -> list[Comparison]:
     frame = _raised_by_test(error)
     if compared is None and frame:  # a bare `assert`, or `if not np.allclose(...): raise`
         seen = evidence.current
-        compared = [each for at, own in seen.predicates if at is frame for each in own]
+        compared = [each for at, own in seen.predicates if at == id(frame) for each in own]
         seen.predicates.clear()
         if compared or isinstance(error, AssertionError):
             seen.ledger.add_check(frame, "raise", True, "").update(_place(error, frame))

@@ -77,7 +77,7 @@ class Evidence:
     assertions: int = 0
     sound_checks: int = 0  # assertions that held, and that could have failed the test
     ledger: Ledger = field(default_factory=Ledger)
-    # What np.allclose and its kin have compared since the last assertion, with their frames.
+    # What np.allclose and its kin have compared since the last assertion, with their frames' ids.
     predicates: deque[Any] = field(default_factory=lambda: deque(maxlen=64))
     comparisons: WorstComparisons = field(default_factory=WorstComparisons)
     scalars: Scalars = field(default_factory=Scalars)

@@ -13,6 +13,7 @@ from . import tree
 MAX_ENTRIES = 200
 MAX_DEPTH = 8
 SUITE = unittest.TestSuite.run.__code__  # above it are only the frames that called `unittest.main`
+RUNS_A_CASE = unittest.TestCase.run.__code__
 
 Entry = Dict[str, Any]
 
@@ -22,13 +23,14 @@ class Ledger:
         self.latest_modes: tuple[str, ...] = ()  # of the program that ran last
         self.subtests: Counter[str] = Counter()
         self._checks: dict[Any, Entry] = {}
+        self._by_way: dict[Any, Entry] = {}  # the same entries, by each chain of calls to them
         self._programs: dict[Any, Entry] = {}
         self._is_partial = False
 
     def add_check(self, frame: FrameType, kind: str, failed: bool, void: str) -> Entry:
         """Return its entry, to which the caller adds what it compared."""
         key = tree.place(frame), _calls(frame), failed, void, self.latest_modes
-        entry = self._checks.get(key)
+        entry = self._by_way.get(key)
         if entry is None:
             filename, line = frame.f_code.co_filename, frame.f_lineno
             entry = {
@@ -39,7 +41,9 @@ class Ledger:
                 "stack": _stack(frame),
                 **{"kind": kind, "failed": failed, "void": void, "after": self.latest_modes},
             }
-            self._keep(self._checks, key, entry)
+            alike = (key[0], entry["stack"], *key[2:])
+            self._keep(self._checks, alike, entry)
+            entry = self._by_way[key] = self._checks.get(alike, entry)
         entry["count"] = entry.get("count", 0) + 1
         return entry
 
@@ -73,9 +77,13 @@ def _test_frames(frame: FrameType | None) -> Iterator[FrameType]:
         frame = frame.f_back
 
 
-def _calls(frame: FrameType) -> tuple[Any, ...]:
-    """Tells one way to a check from another. Line numbers are slow to get, for a loop of checks."""
-    return tuple((each.f_code.co_firstlineno, each.f_lasti) for each in _test_frames(frame))
+def _calls(frame: FrameType | None) -> tuple[int, ...]:
+    """Tells one way to a check from another, far quicker than `_stack`, for a loop of checks."""
+    calls = []
+    while frame is not None and frame.f_code is not RUNS_A_CASE:
+        calls += frame.f_code.co_firstlineno, frame.f_lasti
+        frame = frame.f_back
+    return tuple(calls)
 
 
 def _stack(frame: FrameType) -> tuple[tuple[str, int], ...]:

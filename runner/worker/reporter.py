@@ -9,7 +9,7 @@ from runner.worker.protocol import Dashboard, JobReport, Lease, Reported
 
 GATHER_SECONDS = 1  # as often as a page asks; the last report does not wait
 RENEW_SECONDS = 2  # also how soon a worker hears of a cancellation
-BATCH = 50
+BATCH = 250  # each report costs a recount of its file, and at worst this many fill 50 MB
 
 
 class Reporter(Thread):
