@@ -92,6 +92,7 @@ class FileJob:
     def loaded_file(self, mode: Mode | None) -> LoadedFile:
         config = self.launching.config(mode) | {
             "seed": self.spec.seed,
+            "explain": self.spec.explain,
             "cinn": mode is not None and mode.base == "cinn",
             "flags": mode.flags if mode else {},
             "trace": self.spec.explain or (self.spec.follow_ups and len(self.spec.modes) > 1),

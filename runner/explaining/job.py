@@ -105,6 +105,11 @@ class Explainer:
         if note := self.why_not(other):
             found.note = note
             return
+        if case.test.family == "op_test":  # its harness builds the program, from one operator
+            if self.values_differ(found, case, self.run(other), self.run(case)):
+                found.first = found.main = Suspect(operator=case.test.operator)
+                found.finding = "differs"
+            return
         theirs, ours = self.run(other, "lines"), self.run(case, "lines")
         lines.compare(found, theirs.findings.get("calls", []), ours.findings.get("calls", []))
         if found.finding == "unknown":

@@ -21,6 +21,7 @@ from . import (
     channel,
     children,
     compiler,
+    explaining,
     rewrite,
     script,
     switches,
@@ -95,6 +96,8 @@ def _install(families: list[Family], config: dict[str, Any]) -> None:
     compiler.install(config["cinn"], forced="cinn" not in config["upstream_modes"])
     user_flags.wanted.update(config["flags"])
     tracing.install()
+    if config["explain"]:
+        explaining.install()
     rewrite.install(on_import)
     for family in families:
         family.prepare()

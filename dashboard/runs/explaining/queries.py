@@ -3,6 +3,7 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 
 from dashboard.runs.models import Explanation, ExplanationRequest, Job, Result, Run
+from runner.explaining.wordings import CANNOT_RUN
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,14 @@ def explained(results: list[Result]) -> dict[int, Explained]:
     for result in results:
         run = runs.get(result.id)
         latest = {each.variant: each for each in known if is_of(each, result, run)}
-        found[result.id] = Explained(result, [latest[name] for name in sorted(latest)], run)
+        variants = [latest[name] for name in sorted(latest)]
+        ran = [each for each in variants if not did_not_run(each)]
+        found[result.id] = Explained(result, ran or variants, run)
     return found
+
+
+def did_not_run(explanation: Explanation) -> bool:
+    return getattr(explanation.details["note"], "code", "") == CANNOT_RUN.code
 
 
 def is_of(explanation: Explanation, result: Result, asked: Run | None) -> bool:

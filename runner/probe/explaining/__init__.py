@@ -11,11 +11,19 @@ import paddle
 from .. import channel, evidence, switches
 from . import by_line, by_rule, capture
 
+_recorder = capture.Recorder()
+
+
+def install() -> None:
+    """Before the file is imported, since it may bind `decompose` to a name of its own."""
+    _recorder.install()
+
 
 @contextmanager
 def watching(how: str) -> Iterator[None]:
     """`how` is "rules" for pir against prim, or "lines" for one IR against the other."""
-    recorder = capture.Recorder(hold_prim_back=how == "rules")
+    recorder = _recorder
+    recorder.is_on, recorder.holds_prim_back = True, how == "rules"
     lines = by_line.Lines()
     with lines.noted(how == "lines"):
         yield

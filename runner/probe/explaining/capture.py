@@ -67,15 +67,17 @@ class Call:
 class Recorder:
     """With prim held back, a case computes as in `pir` and asks for all that it does in `prim`."""
 
-    def __init__(self, hold_prim_back: bool) -> None:
+    def __init__(self) -> None:
         self.calls: list[Call] = []
-        self.is_on, self.is_partial = True, False
+        self.is_on = self.is_partial = self.holds_prim_back = False
         self._vjps: list[Vjp] = []
         self._held: list[Any] = []  # so that nothing else gets their identities
         self._lists: dict[int, dict[str, Any]] = {}  # by the id of a program or a layer
         self._running: list[Any] = []
         self._counts: Counter[int] = Counter()
         self._outputs: list[Any] = []  # of the to_static program that ran last
+
+    def install(self) -> None:
         for name in ("_run_impl", "_run_pir_impl"):
             self._hook(executor.Executor, name, self._run_static)
         self._hook(core, "call_vjp", self._call_vjp)
@@ -84,7 +86,7 @@ class Recorder:
                 self._hook(module.PartialProgramLayer, name, self._call_layer)
             self._hook(module.PartialProgramLayer, "_restore_out", self._restore_out)
             self._hook(module.PartialProgramLayer, "call_run_impl_with_hook", self._run_layer)
-        for owner in (paddle.decomposition, paddle.decomposition.decomp) if hold_prim_back else ():
+        for owner in (paddle.decomposition, paddle.decomposition.decomp):
             self._hook(owner, "decompose", self._decompose)
 
     def _hook(self, owner: Any, name: str, hook: Function) -> None:
@@ -94,6 +96,8 @@ class Recorder:
         wrap(owner, name, while_on)
 
     def _decompose(self, original: Function, *args: Any, **kwargs: Any) -> Any:
+        if not self.holds_prim_back:
+            return original(*args, **kwargs)
         given = inspect.signature(original).bind(*args, **kwargs).arguments
         if self._running:  # to_static's lists only put its steps in order
             self._lists[id(self._running[-1])] = {}
@@ -105,7 +109,7 @@ class Recorder:
 
     def _call_vjp(self, original: Function, op: Any, *args: Any) -> Any:
         with_prim = core._is_bwd_prim_enabled()
-        with prim_backward(False):
+        with prim_backward(with_prim and not self.holds_prim_back):
             gradients = original(op, *args)
         if not self._running and op.num_results():
             self._held.append(paddle.pir.core.default_main_program())

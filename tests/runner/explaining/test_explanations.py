@@ -24,6 +24,7 @@ def line_of(text):
 @pytest.fixture(scope="module")
 def prim(tmp_path_factory, paddle):
     cases = ["static", "to_static", "static_backward", "same", "eager", "outside_programs"]
+    cases.append("decomposes_itself")
     return explained(tmp_path_factory.mktemp("prim"), paddle, "prim", *cases)
 
 
@@ -39,6 +40,10 @@ def test_the_first_operator_need_not_be_the_main_one(prim, paddle):
 def test_to_static_is_run_again_with_its_parameters(prim):
     found = prim["to_static"]
     assert found.main_operator == "pd_op.softmax" and found.output_diff == found.test_diff > 0
+
+
+def test_a_tests_own_blacklist_holds(prim):
+    assert set(prim["decomposes_itself"].shares) == {"pd_op.gelu"}
 
 
 def test_a_gradients_rule_is_named(prim):

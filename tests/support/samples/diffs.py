@@ -5,6 +5,7 @@ import unittest
 import numpy as np
 import paddle
 import paddle.nn.functional as F
+from paddle.decomposition import decompose
 
 X = np.random.RandomState(0).randn(8, 32).astype("float32")
 
@@ -74,6 +75,14 @@ class Diffs(unittest.TestCase):
 
     def test_to_static_backward(self):
         assert converted(gradient_only, backward=True).any()
+
+    def test_decomposes_itself(self):
+        def decomposed(x):
+            paddle.base.core._set_prim_all_enabled(True)
+            outputs, program = [small_then_large(x)], paddle.static.default_main_program()
+            return decompose(program, outputs, blacklist={"pd_op.softmax"})[0] * 1
+
+        assert statically(decomposed).any()
 
     def test_same(self):
         assert statically(lambda x: F.relu(x) * 2).any()
