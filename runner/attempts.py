@@ -156,6 +156,7 @@ class Attempts:
             enabled=case.enabled,
             seed=self.spec.seed,
             operator=case.test.operator,
+            operators=case.operators,
             precision=case.test.precision,
             tested_precision=_tested_precision(case, deciding),
             order_dependent=deciding.start == "in_order",
@@ -179,6 +180,7 @@ def first_attempt(file: LoadedFile, case: Case, made: Execution | None) -> tuple
         list(spoilt or execution.earlier),
         execution.subject.get("inputs", ""),
     )
+    case.operators = execution.operators
     return step, execution
 
 

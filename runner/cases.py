@@ -84,6 +84,7 @@ class Case:
     is_launched: bool = True  # upstream runs its file, with the mode's flags if it has any
     others: list[Attempt] = field(default_factory=list)  # the attempts beside the one that decides
     value_key: str = ""
+    operators: dict[str, bool | None] = field(default_factory=dict)
     inputs: str = ""  # an OpTest's precision, as it ran
 
     @property

@@ -50,6 +50,7 @@ class Execution:
     trace: Fields = field(default_factory=dict)  # what it computed
     needed: Tolerance | None = None  # by the checks that only missed their tolerance
     subject: dict[str, str] = field(default_factory=dict)  # an OpTest's operator and precision
+    operators: dict[str, bool | None] = field(default_factory=dict)
     findings: Fields = field(default_factory=dict)  # of `Step.explain`
 
 
@@ -206,6 +207,7 @@ class LoadedFile:
             trace=ending.get("trace", {}),
             needed=ending.get("needed") and Tolerance(**ending["needed"]),
             findings=progress.get("findings", {}),
+            operators=ending.get("operators", {}),
             subject=ending.get("subject", {}),
         )
         return execution, event

@@ -313,6 +313,8 @@ class Result(Attempt):
     enabled: bool
     seed: int = 0
     operator: str = ""  # of an OpTest
+    # That its programs held, and whether prim has a rule for each. They are stored for the test.
+    operators: dict[str, bool | None] = {}
     precision: str = ""  # that an OpTest is meant for, by its name or else its inputs
     tested_precision: str = ""  # at which it really compared something
     order_dependent: bool = False

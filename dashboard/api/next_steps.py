@@ -7,7 +7,7 @@ from dashboard.api.common import Fields, Filtered, Listing, Page, Paged, current
 from dashboard.api.schemas import CellOut, TestOut
 from dashboard.catalog.models import Test
 from dashboard.progress.enabling import ready
-from dashboard.progress.failures import compare
+from dashboard.progress.failures import compare, operators
 from dashboard.progress.failures.blockers import blockers
 from dashboard.progress.failures.flakiness import flaky_cells, repeats_behind
 from dashboard.runs.models import Cell, Environment
@@ -28,6 +28,19 @@ class BlockerOut(Schema):
 @router.get("/blockers", response=Page[BlockerOut])
 def list_blockers(request: HttpRequest, asked: Query[Listing]) -> Fields:
     return asked.of(blockers(asked.chosen()))
+
+
+class OperatorOut(Schema):
+    name: str
+    has_rule: bool | None = Field(description="Whether prim can decompose it, if that is known.")
+    tests: int = Field(description="How many run it.")
+    blocks: list[int] = Field(description="The ids of the failing tests that are put down to it.")
+    differs: list[int] = Field(description="The ids of the other tests that it makes differ.")
+
+
+@router.get("/operators", response=Page[OperatorOut])
+def list_operators(request: HttpRequest, asked: Query[Listing]) -> Fields:
+    return asked.of(operators.rank(asked.chosen("pir")).operators)
 
 
 class ReadyOut(Schema):

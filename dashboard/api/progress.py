@@ -177,7 +177,7 @@ def get_result(request: HttpRequest, result: int) -> Fields:
         "environment": str(found.environment),
         "run": found.job.run_id,
         "reproduce": command_for(found),
-        "record": found.record().model_dump(mode="json", exclude={"kind"}),
+        "record": found.record().model_dump(mode="json", exclude={"kind", "operators"}),
     }
 
 

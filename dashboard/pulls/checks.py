@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from django.db import transaction
@@ -14,6 +15,7 @@ from dashboard.pulls.added_tests import TestsAtCommit, selects
 from dashboard.pulls.diffs import Diff
 from dashboard.pulls.merges import OWN_WHEEL, HeadWheel
 from dashboard.pulls.models import Check, Pick
+from dashboard.pulls.operator_users import files_running
 from dashboard.runs.models import Environment, Job, Run
 from dashboard.runs.modes import all_modes
 from dashboard.runs.planning import overlays
@@ -53,7 +55,10 @@ def plan(
     base = merge_base(repository, wheel.merged_base or base, tested)
     TestsAtCommit(repository, tested).verify(more_tests)
     with Diff.between(repository.git, base, tested) as diff:
-        changes, reasons = diff.source_changes(), picking.pick(diff)
+        changes, reasons = (
+            diff.source_changes(),
+            picking.pick(diff, partial(files_running, repository)),
+        )
         named = specs_for_names(map(TestName.parse, more_tests), diff.after, modes)
     picks = {path: Pick(path=path, reasons=why) for path, why in reasons.items()}
     for spec in named:

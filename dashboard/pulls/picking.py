@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from dashboard.history.source.outline import Outline
 from dashboard.history.source.tree import is_test_file, stem
@@ -11,6 +11,7 @@ from dashboard.pulls import wordings
 from dashboard.pulls.diffs import NO_CODE, Diff, is_test_code
 
 Picked = tuple[str, str]  # a test file, and a reason
+Users = Callable[[Iterable[str]], dict[str, str]]  # gives the files that run some operators
 
 MAX_REASONS = 5
 LIST = re.compile(r"white_list|_list$")
@@ -28,13 +29,13 @@ DEFINITIONS = {
 }
 
 
-def pick(diff: Diff) -> dict[str, list[str]]:
+def pick(diff: Diff, users: Users = lambda operators: {}) -> dict[str, list[str]]:
     """The reasons for each picked file, by its path at the head, or at the base if deleted."""
     reasons: dict[str, list[str]] = defaultdict(list)
     lists = {path: changed_entries(diff, path) for path in diff.paths if LIST.search(path)}
     modules = [p for p in diff.paths if p.endswith(".py") and is_test_code(p) and not lists.get(p)]
     indirect = [*by_import(diff, modules), *by_white_list(diff, lists), *by_launch(diff)]
-    indirect += [*by_data_file(diff), *by_source(diff)]
+    indirect += [*by_data_file(diff), *by_source(diff, users)]
     near = [why for why in indirect if not OTHER_HARDWARE.search(why[0])]
     for path, reason in dict.fromkeys([*by_edit(diff), *near]):
         if is_test_file(path) and is_test_code(path) and len(reasons[path]) < MAX_REASONS:
@@ -123,11 +124,14 @@ def by_data_file(diff: Diff) -> Iterator[Picked]:
                 yield file, wordings.READS(path=path)
 
 
-def by_source(diff: Diff) -> Iterator[Picked]:
+def by_source(diff: Diff, users: Users) -> Iterator[Picked]:
     sources = [p for p in diff.paths if not is_test_code(p) and not NO_CODE.search(p)]
     paths = {name: path for path in reversed(sources) for name in operators_in(diff, path)}
     for file, name in files_testing(diff, paths).items():
         yield file, wordings.OPERATOR_SOURCE(name=name, path=paths[name])
+    for file, name in users(paths).items():
+        if file in diff.after:
+            yield file, wordings.RUNS_OPERATOR(name=name, path=paths[name])
 
 
 def operators_in(diff: Diff, path: str) -> Iterator[str]:

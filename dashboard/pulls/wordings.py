@@ -144,6 +144,7 @@ OPERATOR_ENTRY = Wording("pick.operator_entry", "tests an operator whose entry i
 IN_CMAKE = Wording("pick.in_cmake", "named in a changed line of %(path)s")
 OTHER_MODE = Wording("pick.other_mode", "it is launched in another mode")
 READS = Wording("pick.reads", "names %(path)s")
+RUNS_OPERATOR = Wording("pick.runs_operator", "runs %(name)s, whose source changed in %(path)s")
 OPERATOR_SOURCE = Wording(
     "pick.operator_source", "tests %(name)s, whose source changed in %(path)s"
 )

@@ -74,6 +74,8 @@ class Evidence:
     wrong_mode: str = ""  # whose answers are to be made wrong
     has_raised: bool = False  # the last program raised, and the test has not asserted that
     fell_back: bool = False  # the test went on to another program after such an error
+    operators: dict[str, bool | None] = field(default_factory=dict)  # whether each has a rule
+    programs_read: set[int] = field(default_factory=set)  # for their operators, by id
     assertions: int = 0
     sound_checks: int = 0  # assertions that held, and that could have failed the test
     ledger: Ledger = field(default_factory=Ledger)

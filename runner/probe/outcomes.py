@@ -73,6 +73,7 @@ class CaseResult(unittest.TestResult):
             "ledger": seen.ledger.report(),
             **seen.counts,
             "trace": seen.trace.report(),
+            "operators": seen.operators,
             "observed": sorted(seen.observed()),
             "assertions": seen.assertions,
             "asked": seen.asked,

@@ -14,7 +14,7 @@ from paddle.base import executor, framework
 from paddle.jit.dy2static import partial_program, pir_partial_program, program_translator
 
 from ..upstream.harnesses import TRANSLATORS
-from . import compiler, evidence, programs, rewrite, sot, switches, user_flags
+from . import compiler, evidence, operators, programs, rewrite, sot, switches, user_flags
 from .hooks import Function, wrap
 from .stage_requests import CINN, PRIM
 
@@ -57,6 +57,7 @@ def _asks(original: Function, *args: Any, **kwargs: Any) -> Any:
 def _runs(mode: str, program: Any) -> None:
     seen = evidence.current
     seen.asked, seen.running = True, mode
+    operators.note_program(program)
     is_news = mode not in seen.ran or seen.changed_flags.get(("ran", mode))
     if is_news and programs.do_work(programs.operators(program)):
         seen.ran.add(mode)
@@ -99,11 +100,11 @@ def _call_pir(original: Function, layer: Any, *args: Any, **kwargs: Any) -> Any:
     return attributes
 
 
-def _builds(mode: str, operators: list[str]) -> None:
+def _builds(mode: str, names: list[str]) -> None:
     # SOT builds throwaway programs to infer shapes, even when it then runs the code eagerly.
-    if operators and rewrite.is_live():
+    if names and rewrite.is_live():
         evidence.current.asked = True
-        if programs.do_work(operators):
+        if programs.do_work(names):
             evidence.current.built.add(mode)
             _note_flags("built", mode)
 
@@ -112,6 +113,7 @@ def _append_op(original: Function, *args: Any, **kwargs: Any) -> Any:
     op = original(*args, **kwargs)
     if not paddle.in_dynamic_mode() and not paddle.framework.use_pir_api():
         _builds("legacy", [op.type])
+        operators.note_legacy([op.type] if rewrite.is_live() else [])
     return op
 
 
@@ -133,7 +135,9 @@ def mark_pir_program() -> None:
 
 
 def check_pir_program() -> None:
-    _builds("pir", [programs.name_of(op) for op in _pir_operators()[_size_on_entry:]])
+    new = _pir_operators()[_size_on_entry:]
+    _builds("pir", list(map(programs.name_of, new)))
+    operators.note_pir(new if rewrite.is_live() else [])
 
 
 def _translate(original: Function, *args: Any, **kwargs: Any) -> Any:
@@ -146,6 +150,7 @@ def _decompose(original: Function, program: Any, *args: Any, **kwargs: Any) -> A
     if paddle.base.core._is_fwd_prim_enabled():
         compiler.request(PRIM)
     before = programs.operators(program)
+    operators.note_pir(program.global_block().ops)
     answer = original(program, *args, **kwargs)
     evidence.current.reached.add("prim")
     if programs.operators(program) != before:

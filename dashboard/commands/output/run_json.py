@@ -25,7 +25,7 @@ def document(summary: RunSummary, environment: Environment) -> dict[str, Any]:
         "warnings": summary.warnings,
         "files": [{"file": f.file, "status": f.status, "cause": f.cause} for f in summary.files],
         "results": [
-            result.record().model_dump(mode="json", exclude={"kind", "value_key"})
+            result.record().model_dump(mode="json", exclude={"kind", "value_key", "operators"})
             | {"state": states.get((result.test_id, result.mode))}
             for result in results.order_by("job__file__path", "job", "id").iterator()
         ],

@@ -11,7 +11,7 @@ from dashboard.catalog.names import named_with
 from dashboard.history import models as history
 from dashboard.progress.filtering import query
 from dashboard.progress.overview import week
-from dashboard.runs.models import Cell, Platform, Result, Subtotal
+from dashboard.runs.models import Cell, OperatorSet, OperatorUse, Platform, Result, Subtotal
 from dashboard.runs.modes import all_modes
 from dashboard.runs.states import FAILED, State
 
@@ -102,7 +102,7 @@ class Filter:
             case "dir":
                 return in_folder(value)
             case "op":
-                return Q(operator__iexact=value) | Q(file__path__iendswith=f"/test_{value}_op.py")
+                return running(value)
             case "family":
                 return Q(family=value)
             case "pr":
@@ -131,6 +131,14 @@ class Filter:
             case "is":
                 return Q(state=value)
         return Q(id__in=self.all_cells(key).filter(state=value).values("test"))
+
+
+def running(typed: str) -> Q:
+    """Tests whose programs held an operator, and those that are written for it."""
+    name = typed.lower().removeprefix("pd_op.").rstrip("_")
+    uses = OperatorUse.objects.filter(operators__in=OperatorSet.holding(name))
+    written_for = Q(operator__iexact=name) | Q(file__path__iendswith=f"/test_{name}_op.py")
+    return written_for | Q(id__in=uses.values("test"))
 
 
 def in_folder(typed: str) -> Q:

@@ -3,6 +3,7 @@ from dashboard.runs.models.environments import CustomMode, Environment, Platform
 from dashboard.runs.models.explanations import Explanation, ExplanationRequest
 from dashboard.runs.models.jobs import Job, Run
 from dashboard.runs.models.latest import Cell, FileState, Flip, Subtotal
+from dashboard.runs.models.operators import OperatorSet, OperatorUse
 from dashboard.runs.models.results import Collection, Result
 from dashboard.runs.models.schedules import Schedule
 from dashboard.runs.models.workers import Offer, Worker
@@ -18,6 +19,8 @@ __all__ = [
     "Flip",
     "Job",
     "Offer",
+    "OperatorSet",
+    "OperatorUse",
     "Platform",
     "Result",
     "Run",

@@ -13,7 +13,7 @@ from dashboard.catalog.models import Test, TestFile
 from dashboard.catalog.names import selector_name
 from dashboard.grouping import grouped
 from dashboard.runs.models import Collection, Job, Result
-from dashboard.runs.results import bulk, call_sites, cells, subtotals
+from dashboard.runs.results import bulk, call_sites, cells, operators, subtotals
 from dashboard.runs.results.tolerances import by_call_site
 from runner.explaining.records import Explanation
 from runner.messages import WITH_CODES
@@ -84,6 +84,7 @@ def store_results(job: Job, records: list[runner.Result], tests: dict[Name, Stor
     shared["environment_id"] = job.run.environment_id
     bulk.write(Result, [row_of(r) | shared | {"test_id": key[0]} for key, r in new.items()])
     note_operators(tests, records)
+    operators.apply_results(job, [(key[0], record) for key, record in new.items()])
     ids = {row[:3]: row[3] for row in stored.all()}
     call_sites.apply_results(
         job,
@@ -98,7 +99,7 @@ def store_results(job: Job, records: list[runner.Result], tests: dict[Name, Stor
 
 
 def row_of(record: runner.Result) -> bulk.Row:
-    names = {"kind", "file", "class_name", "case", "checks_values"}
+    names = {"kind", "file", "class_name", "case", "checks_values", "operators"}
     row = record.model_dump(mode="json", exclude=names, context=WITH_CODES)
     row |= {name: row[name] or "" for name in ("proof", "cause", "signal")}
     row |= {name: getattr(record, name) for name in FIGURES}

@@ -25,6 +25,7 @@ class Place(NamedTuple):
 TABS = {
     "next": [
         Place(_("Blockers"), "blockers", ("blocker",)),
+        Place(_("Operators"), "operators"),
         Place(_("Ready to enable"), "ready"),
         Place(_("Flaky"), "flaky"),
         Place(_("Compare"), "compare"),
