@@ -214,7 +214,9 @@ def test_flags_choose_the_mode(flags, under_old_ir, under_pir):
     assert (found.mode(), found.mode(pir_by_default=True)) == (under_old_ir, under_pir)
 
 
+BUMP = "function(py_test_modules)\nset(ENVS ${ENVS} Y=1 PARENT_SCOPE)\nendfunction()\n"
 PIECES = [
+    *(BUMP, GLOB + EACH, "set(ENVS X=2)\n" + GLOB + EACH),
     *(GLOB, EACH, ADD_A, ASK_HOST, when("WITH_XPU", EACH), when("CARDS"), "tune(test_b)\n"),
     *("add_subdirectory(ops)\n", when("WITH_GPU", "add_subdirectory(ops)\n"), "set(ENVS X=1)\n"),
     *("list(REMOVE_ITEM ALL test_a)\n", "file(STRINGS ${CMAKE_SOURCE_DIR}/test/names ALL)\n"),
