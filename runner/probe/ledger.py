@@ -79,7 +79,7 @@ def _test_frames(frame: FrameType | None) -> Iterator[FrameType]:
 
 def _calls(frame: FrameType | None) -> tuple[int, ...]:
     """Tells one way to a check from another, far quicker than `_stack`, for a loop of checks."""
-    calls = []
+    calls: list[int] = []
     while frame is not None and frame.f_code is not RUNS_A_CASE:
         calls += frame.f_code.co_firstlineno, frame.f_lasti
         frame = frame.f_back

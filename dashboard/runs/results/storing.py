@@ -121,7 +121,8 @@ def note_operators(tests: dict[Name, StoredTest], records: list[runner.Result]) 
 
 def tests_named(file: TestFile, families: dict[Name, str]) -> dict[Name, StoredTest]:
     """Look tests up, creating the new ones. An empty family leaves a test's family as it is."""
-    wanted = file.tests.filter(case__in={case for _, case in families})
+    classes, cases = ({name[part] for name in families} for part in (0, 1))
+    wanted = file.tests.filter(class_name__in=classes, case__in=cases)
     known = by_name(wanted)
     changed = [
         Test(file=file, class_name=name[0], case=name[1], family=family)
