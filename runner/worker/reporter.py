@@ -46,8 +46,13 @@ class Reporter(Thread):
             self.held = False
 
     def flush(self) -> None:
-        while self.held and (self.pending or time.monotonic() - self.renewed > RENEW_SECONDS):
-            events = [self.pending.popleft() for _ in range(min(BATCH, len(self.pending)))]
-            report = JobReport(attempt=self.lease.attempt, events=events)
-            self.held = self.dashboard.report(self.lease.job, report).held
-            self.renewed = time.monotonic()
+        """What comes meanwhile waits. Chasing it would send one slow report for each result."""
+        gathered = [self.pending.popleft() for _ in range(len(self.pending))]
+        batches = [gathered[start : start + BATCH] for start in range(0, len(gathered), BATCH)]
+        if not batches and time.monotonic() - self.renewed > RENEW_SECONDS:
+            batches = [[]]
+        for events in batches:
+            if self.held:
+                report = JobReport(attempt=self.lease.attempt, events=events)
+                self.held = self.dashboard.report(self.lease.job, report).held
+                self.renewed = time.monotonic()
