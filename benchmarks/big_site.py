@@ -33,6 +33,7 @@ PAGES = """/ /map/ /matrix/ /matrix/?path=test/legacy_test /matrix/?mode=pir&sta
 /search/?q=op12 /search/?q=pir:blocked+legacy:migrated /campaigns/ /campaigns/1/ /blockers/ /ready/
 /flaky/ /numerics/ /numerics/failing/ /numerics/grown/ /numerics/loose/ /numerics/across/
 /numerics/precision/ /history/ /history/tests/ /history/prs/ /pulls/ /runs/ /workers/ /registered/
+/operators/ /search/?q=op:op12 /search/?q=op:scale /api/v1/operators
 /tests/1/ /tests/1/tolerance/ /api/v1/overview /api/v1/tests /api/v1/tree /api/v1/files
 /api/v1/blockers /api/v1/ready /api/v1/numerics/near /api/v1/campaigns/1/files /api/v1/runs
 """.split()  # noqa: SIM905

@@ -47,10 +47,17 @@ class File:
                     luck, diff = varying.random(), 10 ** varying.uniform(-12, -6)
                 yield self.result(number, mode, luck, diff)
 
+    def operators(self, number: int) -> dict[str, bool | None]:
+        """Its own operator, the common ones, and some that depend on the kind of test."""
+        more = random.Random(f"{self.path} {number % 3}").sample(range(300), 8)
+        names = [Path(self.path).stem[5:-3], "full", "scale", *(f"op{n}" for n in more)]
+        return {name: name.endswith("0") for name in names}
+
     def result(self, number: int, mode: str, luck: float, diff: float) -> runner.Result:
         fields = {"file": self.path, "class": "TestOp", "case": f"test_{number}", "variant": ""}
         fields |= {"operator": Path(self.path).stem[5:-3], "precision": "float64", "mode": mode}
         fields |= {"enabled": mode in enabled(number), "observed": [mode], "seconds": 0.1}
+        fields["operators"] = self.operators(number)
         if luck < FAILING:
             cause = f"ValueError: number {int(CAUSES * (luck / FAILING) ** 3)} is not supported"
             return runner.Result(**fields, outcome="error", cause=cause, traceback="x" * 2000)

@@ -7,7 +7,7 @@ from django.conf import settings
 
 from dashboard.catalog.git import NETWORK_SECONDS, GitError
 from dashboard.catalog.models import Repository
-from dashboard.catalog.store import own_store as own_store
+from dashboard.catalog.store import own_store
 from dashboard.pulls import wordings
 from runner import SetupError
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from dashboard.catalog.git import Git, GitError
 from dashboard.catalog.models import Repository
-from dashboard.pulls import fetching, wordings
+from dashboard.catalog.store import own_store, write_commit
+from dashboard.pulls import wordings
 from dashboard.pulls.models import Check
 from runner import SetupError
 from runner.messages import Message
@@ -71,24 +72,18 @@ def merge(repository: Repository, base: str, head: str) -> str:
     """Our own merge of the two, whose tests fit the wheel. It always has the same hash."""
     if repository.git.contains(head, base):
         return head
-    date = f"{repository.git.describe(base)[0].timestamp():.0f} +0000"
     try:
         tree = merged_tree(repository, base, head)
     except GitError as error:
         cause = str(error) or wordings.CONFLICT()
         failure = wordings.CANNOT_MERGE(head=head[:10], base=base[:10], cause=cause)
         raise SetupError(failure) from None
-    with fetching.own_store(repository) as store:
-        lines = [f"tree {tree}", f"parent {base}", f"parent {head}"]
-        lines += [f"{role} pirboard <> {date}" for role in ("author", "committer")]
-        lines += ["", f"Merge {head[:10]} into {base[:10]}", ""]
-        sha = store.call("hash-object", "-t", "commit", "-w", "--stdin", feed="\n".join(lines))
-        store.call("update-ref", f"refs/kept/{sha}", sha)
-    return sha
+    with own_store(repository) as store:
+        return write_commit(store, tree, [base, head], f"Merge {head[:10]} into {base[:10]}")
 
 
 def merged_tree(repository: Repository, base: str, head: str) -> str:
-    with fetching.own_store(repository) as store:
+    with own_store(repository) as store:
         return store.call("merge-tree", "--write-tree", base, head)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import faulthandler
 import pdb
 import sys
+import traceback
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -14,7 +15,7 @@ from paddle.base import executor
 from paddle.jit.dy2static import partial_program, pir_partial_program
 
 from . import channel, forking, loading, outcomes, tree, warm_up
-from .hooks import Function, wrap
+from .hooks import Function, do_nothing, wrap
 from .suite import Suite
 
 MAX_DUMPS = 999
@@ -26,6 +27,7 @@ def run(config: dict[str, Any]) -> NoReturn:
         Dumper(Path(config["dump"])).install()
     warm_up.prepare()
     if config["pdb"]:
+        vars(traceback)["clear_frames"] = do_nothing  # or assertRaises drops the local variables
         for module in (outcomes, loading):
             wrap(module, "describe_error", _post_mortem)
 
@@ -50,8 +52,8 @@ def _post_mortem(describe: Function, error: BaseException) -> Any:
 class _AtTestCode(pdb.Pdb):
     """Starts in the innermost frame of the tree's code. `down` leads on into Paddle."""
 
-    def get_stack(self, frame: Any, traceback: Any) -> tuple[list[Any], int]:
-        stack, innermost = super().get_stack(frame, traceback)
+    def get_stack(self, frame: Any, last: Any) -> tuple[list[Any], int]:
+        stack, innermost = super().get_stack(frame, last)
         own = [n for n, (each, _) in enumerate(stack) if tree.relative(each.f_code.co_filename)]
         return stack, max(own, default=innermost)
 

@@ -10,7 +10,7 @@ from dashboard.catalog.git import Git, GitError
 from dashboard.history.subjects import CommitSubject
 from dashboard.pulls.diffs import Diff, is_source
 from dashboard.pulls.picking import operators_in
-from dashboard.runs.models import Collection, Job
+from dashboard.runs.models import Collection, Job, OperatorSet, OperatorUse
 from dashboard.watch import mainline, wordings
 from dashboard.watch.mainline import Landed
 from dashboard.watch.models import Regression
@@ -126,4 +126,7 @@ def footprints(regression: Regression) -> list[Footprint]:
     for file, name in regression.cells.values_list("test__file", "test__operator").distinct():
         if name:
             found[file].operators |= {name, re.sub(r"(_v2|2)$", "", name)}
+    uses = OperatorUse.objects.filter(test__in=regression.cells.values("test"))
+    for file, text in uses.values_list("test__file", "operators__text").distinct():
+        found[file].operators |= OperatorSet.parse(text).keys()
     return list(found.values())

@@ -1,10 +1,13 @@
 """Naming operators, with each real Paddle at hand."""
 
+import sys
+
 import pytest
 
-from runner import MODES, JobSpec, Selector
+from runner import MODES, JobSpec, Selector, probe_environment
 from runner.explaining import trying
 from runner.explaining.job import explain
+from tests.support import cinn_stand_in
 from tests.support.trees import FILE, make_tree, sample
 
 SOURCE = sample("diffs")
@@ -76,3 +79,12 @@ def test_the_two_irs_are_paired_by_line(tmp_path, paddle):
     for each in found.values():
         assert (each.against, each.first_operator) == ("legacy", "pd_op.scale")
         assert each.first.line == line_of("use_pir_api())\n    return")
+
+
+def test_for_cinn_it_says_whether_prim_alone_gives_the_diff(tmp_path):
+    python = cinn_stand_in.interpreter(sys.executable, tmp_path / "cinn")
+    build = probe_environment(python, [MODES[name] for name in ("pir", "prim", "cinn")])
+    found = explained(tmp_path, build, "cinn", "to_static", "only_in_cinn")
+    own, other = found["to_static"], found["only_in_cinn"]
+    assert (own.prim_alone, own.main_operator) == (True, "pd_op.softmax")
+    assert (other.finding, other.prim_alone, other.main_operator) == ("differs", False, None)

@@ -1,5 +1,6 @@
 """Exact comparisons with eager mode, which a decomposed operator's rounding fails."""
 
+import os
 import unittest
 
 import numpy as np
@@ -93,6 +94,14 @@ class Diffs(unittest.TestCase):
     def test_outside_programs(self):
         extra = paddle.base.core._is_fwd_prim_enabled() and np.random.default_rng().random()
         np.testing.assert_allclose(statically(F.relu) + extra, X, atol=10)
+
+    def test_only_in_cinn(self):
+        wrong = 1.0 + (os.environ["ENABLE_CINN_IN_DY2ST"] == "True")
+
+        def scaled(x):
+            return F.relu(x) * wrong
+
+        assert converted(scaled).any()
 
     def test_branch(self):
         assert statically(in_branch).any()
