@@ -39,6 +39,13 @@ REFERENCE_OFFLINE = Wording(
 NO_SUCH_MODE = Wording("runs.no_such_mode", "There is no mode '%(name)s'. Choose from %(modes)s.")
 LEFT_OUT = Wording("runs.left_out", "It leaves out what no longer names a test: %(names)s.")
 NONE_LEFT = Wording("runs.none_left", "None of its names matches a test any more: %(names)s.")
+KEPT = CountedWording(
+    "runs.kept",
+    "It ran only the files that its commits or its build can affect. "
+    "%(count)s other file keeps its earlier results.",
+    "It ran only the files that its commits or its build can affect. "
+    "%(count)s other files keep their earlier results.",
+)
 MODES_REMOVED = Wording("runs.modes_removed", "Its modes have been removed.")
 STILL_UNDER_WAY = Wording(
     "runs.still_under_way", "Run %(run)s is still under way. The next starts when it ends."

@@ -61,7 +61,8 @@ class TestRow:
 
 
 def rows(chosen: Filter, tests: list[Test]) -> list[TestRow]:
-    cells = Cell.objects.filter(platform=chosen.platform, test__in=tests).select_related("result")
+    cells = Cell.objects.filter(platform=chosen.platform, test__in=tests)
+    cells = cells.select_related("result", "commit")
     found = {(c.test_id, c.mode): c for c in cells.defer(*(f"result__{name}" for name in BULKY))}
     selected = set(chosen.selected(cells).values_list("id", flat=True))
 

@@ -9,6 +9,7 @@ from dashboard.catalog.git import GitError
 from dashboard.catalog.models import Commit
 from dashboard.grouping import grouped
 from dashboard.runs import wordings
+from dashboard.runs.branch.impact import Impact
 from dashboard.runs.models import Collection, Environment, FileState, Job, Run
 from dashboard.runs.planning.starting import start_run
 from runner import JobSpec
@@ -40,23 +41,18 @@ def mark_stale(tip: Commit) -> None:
     unchecked = FileState.objects.filter(file__repository=tip.repository).exclude(checked=tip)
     fields = ["checked__sha", "id", "file__path", "collection__status", "collection__depends_on"]
     for sha, rows in grouped(unchecked.values_list(*fields), lambda row: row[0]).items():
-        changed = changes(tip, sha)
-        stale = [
-            state
-            for _, state, path, status, depends_on in rows
-            # Nobody knows what a file that fails to import depends on.
-            if status == Collection.Status.IMPORT_ERROR
-            or changed is None
-            or not changed.isdisjoint([path, *depends_on])
-        ]
+        impact = Impact(tip.repository.git, sha, tip.sha)
+        try:
+            stale = [
+                state
+                for _, state, path, status, depends_on in rows
+                # Nobody knows what a file that fails to import depends on.
+                if status == Collection.Status.IMPORT_ERROR
+                or impact.can_change_tests(path, depends_on)
+            ]
+        except GitError:  # that commit has been pruned
+            stale = [row[1] for row in rows]
         checked = unchecked.filter(id__in=[row[1] for row in rows], checked__sha=sha)
         if checked.filter(id__in=stale).update(stale=True):
             tip.repository.touch()
         checked.update(checked=tip)
-
-
-def changes(tip: Commit, since: str) -> set[str] | None:
-    try:
-        return tip.repository.git.changed_paths(since, tip.sha)
-    except GitError:  # that commit has been pruned
-        return None

@@ -28,6 +28,7 @@ class Schedule(models.Model):
     fired_at = models.DateTimeField(null=True)
     # The last commit that it dealt with. One that affects none of its files gets no run.
     last_commit = models.ForeignKey(Commit, models.SET_NULL, null=True, related_name="+")
+    covered = models.JSONField(default=list)  # the paths of its files at that commit
     last_run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
     problem = MessageField(blank=True)  # why it is due and has not started
     stuck_since = models.DateTimeField(null=True)  # set while the problem is more than a wait

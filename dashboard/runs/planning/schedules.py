@@ -13,6 +13,7 @@ from dashboard.runs.jobs import leases
 from dashboard.runs.models import Environment, Run, Schedule
 from dashboard.runs.modes import all_modes
 from dashboard.runs.planning import reference, scheduled_tests
+from dashboard.runs.planning.affected import only_affected
 from dashboard.runs.planning.builds import newest_build
 from dashboard.runs.planning.starting import specs_for_lines, specs_for_names, start_run, title_for
 from runner import JobSpec, SetupError
@@ -61,21 +62,37 @@ def start(schedule: Schedule, tip: Commit) -> None:
         raise Waiting(wordings.STILL_UNDER_WAY(run=last.id))
     environment = reference.for_schedule(schedule.platform, schedule.modes)
     environment = environment.with_wheel(commit.sha) if wheel else environment
-    specs, warning = specs_of(schedule, tip, commit)
+    everything, warning = specs_of(schedule, tip, commit)
+    specs = (
+        everything if schedule.next_at else only_affected(everything, schedule, commit, environment)
+    )
+    kept = len(everything) - len(specs)
     trigger = wordings.NIGHTLY if schedule.next_at else wordings.ON_EACH_COMMIT
-    title = listing([title_for(schedule.tests), trigger()])
+    done = {
+        "last_commit": commit,
+        "covered": [spec.file for spec in everything],
+        "warning": warning,
+    }
     with transaction.atomic():
         # Conditional, in case a second scheduler runs or someone has just edited the schedule.
         row = Schedule.objects.filter(id=schedule.id)
         unchanged = row.filter(fired_at=schedule.fired_at, edited_at=schedule.edited_at)
-        if not unchanged.update(fired_at=timezone.now(), last_commit=commit, warning=warning):
+        if not unchanged.update(fired_at=timezone.now(), **done):
             return
         reference.adopt(environment.offered)
-        run = start_run(
-            commit, environment, specs, title=title, origin=Run.Origin.SCHEDULER, wheel=wheel
-        )
-        Run.objects.filter(id=run.id).update(schedule=schedule)
-        row.update(last_run=run)
+        commit.repository.touch()
+        if specs:
+            run = start_run(
+                commit,
+                environment,
+                specs,
+                title=listing([title_for(schedule.tests), trigger()]),
+                origin=Run.Origin.SCHEDULER,
+                wheel=wheel,
+                notes=[wordings.KEPT(count=kept)] if kept else [],
+            )
+            Run.objects.filter(id=run.id).update(schedule=schedule)
+            row.update(last_run=run)
     if last and not last.finished_at:
         leases.cancel(last, why="since its environment is gone")
 

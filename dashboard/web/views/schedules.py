@@ -17,7 +17,7 @@ def schedules(request: HttpRequest, repository: Repository) -> HttpResponse:
     if form.is_valid():
         scheduling.add(repository, form.cleaned_data, actor(request))
         return redirect("schedules")
-    rows = repository.schedules.select_related("platform", "last_run")
+    rows = repository.schedules.select_related("platform", "last_run__commit", "last_commit")
     return show(request, repository, "schedules", form=form, schedules=rows)
 
 
