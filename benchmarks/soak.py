@@ -1,10 +1,13 @@
 """Runs hundreds of real jobs on two workers while faults strike, then counts every result.
 
+Meanwhile a test keeps breaking and recovering, and its bisections and messages are counted too.
+
     python -m benchmarks.soak [--jobs 500] [--faults 20] [--seed 0]
 
 It needs what the tests need: Redis, PostgreSQL and bubblewrap.
 """
 
+import os
 import random
 import sys
 import tempfile
@@ -18,10 +21,12 @@ from typing import Any
 
 import psutil
 
+from benchmarks.soak_watch import Watch
 from runner.worker import broker
 from runner.worker.protocol import WAKE, job_queue
 from tests.e2e.deployment import WORKERS, Deployment
 from tests.e2e.gated import Gated
+from tests.support.inbox import Inbox
 from tests.support.system import eventually
 
 SOURCE = """
@@ -47,9 +52,10 @@ WHERE w.name = %s AND j.status = 'running'
 
 
 class Soak:
-    def __init__(self, fleet: Deployment, dice: random.Random) -> None:
-        self.fleet, self.dice = fleet, dice
+    def __init__(self, fleet: Deployment, dice: random.Random, watch: Watch) -> None:
+        self.fleet, self.dice, self.watch = fleet, dice, watch
         self.recoveries: list[float] = []
+        self.batch = 0  # jobs that are added at a time
         self.runs: list[int] = []
         self.killers: list[Gated] = []
         self.faults: dict[str, Callable[[], None]] = {
@@ -58,6 +64,7 @@ class Soak:
             "job that kills every worker": self.run_killer,
             "disk full": self.fill_disk,
             "messages doubled": self.double_messages,
+            "chat down": watch.take_chat_down,
             **{
                 f"{name} killed": partial(self.restart, name)
                 for name in ("web", "scheduler", "postgres")
@@ -122,8 +129,8 @@ class Soak:
         self.runs.append(started.raise_for_status().json()["id"])
 
     def top_up(self) -> None:
-        if self.waiting() < 30:
-            self.add_jobs(100)
+        if self.waiting() < self.batch / 3:
+            self.add_jobs(self.batch)
 
     def waiting(self) -> int:
         return int(self.fleet.rows("SELECT count(*) FROM runs_job WHERE finished_at IS NULL")[0][0])
@@ -132,13 +139,15 @@ class Soak:
         """Every kind once, and the rest by lot. Jobs are added if they run out first."""
         plan = [*self.faults, *self.dice.choices(list(self.faults), k=faults)][:faults]
         self.dice.shuffle(plan)
+        self.batch = max(jobs // 5, 1)
         self.add_jobs(jobs)
         for name in plan:
             time.sleep(self.dice.uniform(2, 10))
+            self.watch.advance()
             self.top_up()
             print(f"{self.waiting():5} jobs left: {name}", flush=True)
             self.faults[name]()
-        while self.waiting():
+        while self.watch.advance(again=False) or self.waiting():
             time.sleep(2)
         return plan
 
@@ -154,7 +163,10 @@ class Soak:
             "jobs that ran more than once": sum(attempt > 1 for *_, attempt in jobs),
             "results": stored.total(),
             "seconds until a killed worker's job ran again": sorted(map(round, self.recoveries)),
+            "regressions": len(self.watch.culprits),
+            "messages": len(self.watch.inbox.titles),
             "errors": {
+                **self.watch.errors(),
                 "jobs not done": sum(status != "done" for _, status, _ in jobs),
                 "results lost": (wanted - stored).total(),
                 "results doubled or wrong": (stored - wanted).total(),
@@ -170,9 +182,14 @@ def main() -> None:
     parser = ArgumentParser(description=__doc__)
     for name, default in (("jobs", 500), ("faults", 20), ("seed", 0)):
         parser.add_argument(f"--{name}", type=int, default=default)
+    os.environ["no_proxy"] = "*"  # the chat's stand-in is on loopback
     options, start = parser.parse_args(), time.monotonic()
-    with tempfile.TemporaryDirectory() as folder, Deployment(Path(folder)) as fleet:
-        soak = Soak(fleet, random.Random(options.seed))
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Deployment(Path(folder)) as fleet,
+        Inbox() as inbox,
+    ):
+        soak = Soak(fleet, random.Random(options.seed), Watch(fleet, inbox))
         plan = soak.strike(options.jobs, options.faults)
         figures = {"faults": dict(Counter(plan)), **soak.count()}
         figures["tracebacks logged"] = {
