@@ -26,6 +26,7 @@ from dashboard.runs.branch import tracking
 from dashboard.runs.jobs import leases, reports, workers
 from dashboard.runs.models import Collection, Environment, Job, Result, Run, Worker
 from dashboard.runs.planning.starting import start_run
+from dashboard.watch import chores as watch
 from runner.worker.protocol import Ending, JobReport, JobRequest
 from tests.support.world import presence, probed
 
@@ -34,6 +35,7 @@ PAGES = """/ /map/ /matrix/ /matrix/?path=test/legacy_test /matrix/?mode=pir&sta
 /flaky/ /numerics/ /numerics/failing/ /numerics/grown/ /numerics/loose/ /numerics/across/
 /numerics/precision/ /history/ /history/tests/ /history/prs/ /pulls/ /runs/ /workers/ /registered/
 /operators/ /search/?q=op:op12 /search/?q=op:scale /api/v1/operators
+/regressions/ /commits/
 /tests/1/ /tests/1/tolerance/ /api/v1/overview /api/v1/tests /api/v1/tree /api/v1/files
 /api/v1/blockers /api/v1/ready /api/v1/numerics/near /api/v1/campaigns/1/files /api/v1/runs
 """.split()  # noqa: SIM905
@@ -108,6 +110,8 @@ class Site:
         assert stored == sum(file.tests for file in self.files.values()) * len(runner.MODES)
         reading.read(self.repository, "HEAD")
         disagreements.settle()  # as the scheduler does
+        watch.track_regressions()
+        watch.tally_commits()
         if connection.vendor == "postgresql":  # as it would between nightly runs
             with connection.cursor() as cursor:
                 cursor.execute("VACUUM ANALYZE")

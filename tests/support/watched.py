@@ -6,7 +6,7 @@ from dashboard.runs import chores as runs
 from dashboard.runs.models import Job, Platform
 from dashboard.watch import chores
 from tests.support.records import measured
-from tests.support.world import FILE, collection, result
+from tests.support.world import collection, result
 
 HELPER = "test/unit/helper.py"
 CASES = ("test_x", "test_y")
@@ -74,6 +74,6 @@ class Watched:
 def outcome(case, fate, job):
     fate = fate[job.id % len(fate)] if isinstance(fate, list) else fate
     if isinstance(fate, float):
-        return measured(case, fate, atol=1, operator="softmax", file=FILE)
+        return measured(case, fate, atol=1, operators={"softmax_grad": True})
     name, _, cause = fate.partition(": ")
     return result(case, name, cause=cause or None)

@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypedDict
 
+from django.db.models import Exists, OuterRef
+
 from dashboard.catalog.git import Git, GitError
 from dashboard.history.subjects import CommitSubject
 from dashboard.pulls.diffs import Diff, is_source
@@ -126,7 +128,10 @@ def footprints(regression: Regression) -> list[Footprint]:
     for file, name in regression.cells.values_list("test__file", "test__operator").distinct():
         if name:
             found[file].operators |= {name, re.sub(r"(_v2|2)$", "", name)}
-    uses = OperatorUse.objects.filter(test__in=regression.cells.values("test"))
+    uses = OperatorUse.objects.filter(
+        Exists(regression.cells.filter(test=OuterRef("test"), mode=OuterRef("mode"))),
+        test__in=regression.cells.values("test"),
+    )
     for file, text in uses.values_list("test__file", "operators__text").distinct():
-        found[file].operators |= OperatorSet.parse(text).keys()
+        found[file].operators |= {name.removesuffix("_grad") for name in OperatorSet.parse(text)}
     return list(found.values())
