@@ -1,7 +1,6 @@
 """Turns a check's results into findings and a verdict."""
 
 from dataclasses import dataclass, field
-from functools import cache
 from typing import NamedTuple
 
 from django.db import transaction
@@ -140,7 +139,7 @@ class Review:
             old, new = TestAtCommit("absent"), head.test(("", ""), "")
             for mode in self.check.modes:
                 finding = self.add_finding((pick.path, "", ""), mode, judgement, old, new)
-                finding.hunks = self.hunks.behind(pick, None)
+                finding.hunks = self.hunks.behind(pick, None, "")
         else:
             why = head.import_error or head.job_problem or base.import_error or base.job_problem
             remedy = wordings.MAKE_IT_IMPORT() if base.import_error else wordings.RUN_AGAIN()
@@ -160,7 +159,6 @@ class Review:
         )
         turned_off = how_turned_off(edit, base, head)
         source = SourceFacts(both.losses, self.loosened.get(name, ""), turned_off)
-        hunks = cache(lambda: self.hunks.behind(pick, None if head.import_error else both))
         at_head = {mode: head.test(case, mode) for mode in self.check.modes}
         for mode, new in at_head.items():
             old = base.test(old_case, mode)
@@ -169,7 +167,8 @@ class Review:
                 judgement = not_blamed(judgement)
             finding = self.add_finding(name, mode, judgement, old, new)
             if finding.verdict != Verdict.SUCCESS or finding.change not in NO_NEWS:
-                finding.hunks = hunks()
+                located = None if head.import_error else both
+                finding.hunks = self.hunks.behind(pick, located, finding.detail)
             if new.state == State.UNAVAILABLE and new.enabled and not self.changes.only_comments:
                 remedy = wordings.USE_BUILD_WITH_MODE(mode=mode)
                 self.add_gap(Gap(wordings.MODE_UNAVAILABLE(mode=mode), remedy), "::".join(name))

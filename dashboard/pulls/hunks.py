@@ -1,8 +1,10 @@
 """Finds the lines of the diff that are behind a finding."""
 
 import ast
+import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -33,14 +35,26 @@ class HunkFinder:
     used: dict[tuple[str, int, int], Hunk] = field(default_factory=dict)  # by path and lines
     _patches: dict[str, list[Line]] = field(default_factory=dict)
 
-    def behind(self, pick: Pick, edit: TestEdit | None) -> list[int]:
+    def behind(self, pick: Pick, edit: TestEdit | None, detail: str) -> list[int]:
         """The changes to the code that the test reaches, or else those that picked its file."""
-        changed = list(self.in_test(edit)) if edit else []
+        changed = []
+        with suppress(RecursionError):  # from source that is nested too deeply
+            changed = list(self.in_test(edit)) if edit else []
         if not changed:
             outside = self.outside_tests(pick, edit)
             changed = [*self.in_other_files(pick), (pick.path, outside)]
         spans = [(path, span) for path, places in changed for span in joined(places)]
-        return [self.hunk(path, *span).number for path, span in spans[:MAX_HUNKS]]
+        nearest = sorted(spans, key=lambda each: self.distance(*each, detail))[:MAX_HUNKS]
+        return [self.hunk(path, *span).number for path, span in spans if (path, span) in nearest]
+
+    def distance(self, path: str, span: tuple[int, int], detail: str) -> float:
+        """From the nearest line that the finding names, so that its hunk is never left out."""
+        named = re.findall(rf"\b{re.escape(stem(path))}\.py:(\d+)( at the base)?", detail)
+        lines = self.patch(path)[span[0] : span[1] + 1]
+        apart = (
+            abs(int(n) - (each.old if old else each.new)) for n, old in named for each in lines
+        )
+        return min(apart, default=math.inf)
 
     def in_test(self, edit: TestEdit) -> Iterator[tuple[str, list[int]]]:
         moves = {old: new for new, old in self.check.source_changes.moves.items()}

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from dashboard.progress.effects import wordings
 from dashboard.progress.effects.judging import TestAtCommit
 from dashboard.progress.effects.losses import Loss, Losses
 from dashboard.progress.effects.steps import Course, ledger_of
@@ -27,8 +28,11 @@ class TestEdit:
     head: TestVersion
 
     def losses(self, old: Result, new: Result) -> Iterator[Loss]:
-        if self.is_edited(old) or did_less(old, new):
-            yield from Losses(self.base.course(old), self.head.course(new))
+        try:
+            if self.is_edited(old) or did_less(old, new):
+                yield from Losses(self.base.course(old), self.head.course(new))
+        except RecursionError:
+            yield None, wordings.TOO_DEEP()
 
     def is_edited(self, old: Result) -> bool:
         """Most tests of a large change are not, and need not be read."""
@@ -42,7 +46,7 @@ class TestEdit:
 
 
 def did_less(old: Result, new: Result) -> bool:
-    return not work_of(old) <= work_of(new)
+    return old.ledger != new.ledger and not work_of(old) <= work_of(new)
 
 
 def work_of(result: Result) -> set[object]:

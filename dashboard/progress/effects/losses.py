@@ -1,14 +1,16 @@
 """The checks and programs that a test had in a mode at the base, and lacks at the head."""
 
 import ast
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from django.utils.text import Truncator
 
 from dashboard.progress.effects import assertions, wordings
-from dashboard.progress.effects.statements import Statement, names_in
+from dashboard.progress.effects.statements import Guard, Statement, names_in
 from dashboard.progress.effects.steps import OLD_IR_MODES, Course, Step
 from dashboard.progress.effects.verdicts import Effect
 from dashboard.progress.effects.written import WrittenTest
@@ -19,7 +21,7 @@ Loss = tuple[Effect | None, str]  # no effect if the test would have passed with
 ALIKE = 0.6  # how alike two statements must be for one to count as an edit of the other
 USUAL_TOLERANCE = 1e-5  # of a check that writes none
 CONDITIONS = ("if", "loop", "catch")
-MAX_QUOTED = 90
+MAX_QUOTED, MAX_WORDS = 90, 60
 VOID = {
     "swallowed": wordings.SWALLOWED,
     "in_thread": wordings.SWALLOWED,
@@ -88,13 +90,18 @@ class Losses:
 
     def is_as_idle_as_before(self, was: Step) -> bool:
         """It does not run, but nothing new stops it, as in a branch for a GPU."""
-        was_optional = self.base.is_whole and not self.base.result.enabled
-        if was.reached and not (was_optional or assertions.only_fails(was.statement)):
-            return False
         twin = self.idle_twin(was)
         if twin is None or twin.void and twin.statement.text != was.statement.text:
             return False
-        return not twin.new_guards(was, *CONDITIONS, self.away, "switch")
+        left_out = [Guard("left_out", self.mode) in each.guards for each in (was, twin)]
+        if twin.new_guards(was, *CONDITIONS, self.away, "switch") or left_out == [False, True]:
+            return False
+        if not was.reached or assertions.only_fails(was.statement):
+            return True
+        if self.base.is_whole:  # a passing test may be enabled in part
+            return not self.base.result.enabled
+        # It raised, in a call whose checks no ledger shows.
+        return was.is_check and not (was.count or twin.reached or left_out[1])
 
     def is_recut(self, was: Step) -> bool:
         """to_static may cut the same call into more programs, or into fewer."""
@@ -291,9 +298,14 @@ class Losses:
 
 def likeness(was: Step, now: Step) -> tuple[float, float]:
     """Of the statements themselves, and then of the ways to them."""
-    pairs = (was.texts[-1], now.texts[-1]), (" ".join(was.texts[:-1]), " ".join(now.texts[:-1]))
-    first, second = (SequenceMatcher(None, old[:400], new[:400]).ratio() for old, new in pairs)
-    return first, second
+    ways = (" ".join(step.texts[:-1]) for step in (was, now))
+    return shared_words(was.texts[-1], now.texts[-1]), shared_words(*ways)
+
+
+@lru_cache(maxsize=65_536)
+def shared_words(first: str, second: str) -> float:
+    words = (re.findall(r"[^\W_]+", text)[:MAX_WORDS] for text in (first, second))
+    return SequenceMatcher(None, next(words), next(words), autojunk=False).ratio()
 
 
 def origins(step: Step) -> set[str]:

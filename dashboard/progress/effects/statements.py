@@ -21,7 +21,8 @@ MUTATES = {"append", "extend", "insert", "remove", "pop", "clear", "update"}
 
 class Guard(NamedTuple):
     # An `if` is any condition, an earlier `return` included. A `switch` sets the IR's flag.
-    kind: Literal["if", "loop", "catch", "old_ir", "new_ir", "switch"]
+    # `left_out` is a harness's call that does not ask for the mode which is its text.
+    kind: Literal["if", "loop", "catch", "old_ir", "new_ir", "switch", "left_out"]
     text: str
     node: ast.AST | None = None  # the condition, or the loop
     needs_pir: bool | None = None  # where the condition only asks which IR is on
@@ -80,6 +81,7 @@ class SourceFile:
     def __init__(self, path: str, module: ast.Module) -> None:
         self.path, self.module = path, module
         self._read: dict[ast.AST, list[Statement]] = {}
+        self._by_line: dict[int, Statement | None] = {}
 
     @cached_property
     def definitions(self) -> list[Function | ast.ClassDef]:
@@ -105,6 +107,11 @@ class SourceFile:
         return self._read[scope]
 
     def statement_at(self, line: int) -> Statement | None:
+        if line not in self._by_line:
+            self._by_line[line] = self._statement_at(line)
+        return self._by_line[line]
+
+    def _statement_at(self, line: int) -> Statement | None:
         around = [each for each in self.definitions if each.lineno < line <= last_line(each)]
         found = self.statements(around[-1] if around else self.module)
         return next((s for s in found[::-1] if s.node.lineno <= line <= last_line(s.node)), None)

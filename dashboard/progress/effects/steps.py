@@ -56,7 +56,8 @@ class Step:
                 own = own[:-1]
             for guard in own:
                 found += [guard, *self._feeding(guard, depth)]
-        return [*found, *missing_keywords(self.statement)]
+            found += missing_keywords(statement)
+        return found
 
     def _feeding(self, guard: Guard, depth: int) -> Iterator[Guard]:
         statement = self.chain[depth]
@@ -102,9 +103,9 @@ def missing_keywords(statement: Statement) -> Iterator[Guard]:
     """A harness leaves a mode out unless a keyword asks for it."""
     if call := assertions.harness_call(statement):
         given = {k.arg for k in call.keywords if getattr(k.value, "value", True) is not False}
-        for keywords in (PIR_KEYWORDS, PRIM_KEYWORDS):
+        for mode, keywords in (("pir", PIR_KEYWORDS), ("prim", PRIM_KEYWORDS)):
             if given.isdisjoint(keywords):
-                yield Guard("if", f"without {keywords[0]}")
+                yield Guard("left_out", mode)
 
 
 @dataclass
@@ -150,7 +151,8 @@ class Course:
     def _read_own(self, ledger: Ledger) -> None:
         has_passed = self.result.outcome not in FAILING
         for check in ledger.checks:
-            if chain := self._chain(check.stack):
+            is_bookkeeping = check.kind == "raise" and is_harness(check.file)
+            if not is_bookkeeping and (chain := self._chain(check.stack)):
                 step = self._step(chain, is_check=True)
                 void = check.void or "swallowed" * (check.failed and has_passed)
                 step.reached, step.void = True, step.void or void

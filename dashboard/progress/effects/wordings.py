@@ -55,4 +55,5 @@ WIDER_BOUND = Wording(
     "loss.wider_bound", "This allows %(new)s, where %(old)s was allowed: %(code)s (%(place)s)."
 )
 FEWER_SUBTESTS = Wording("loss.fewer_subtests", "It ran %(old)s subtests, and now runs %(new)s.")
+TOO_DEEP = Wording("loss.too_deep", "Its source is nested too deeply to be read for lost checks.")
 MORE_LOSSES = Wording("loss.more", "And %(number)s more.")

@@ -113,7 +113,9 @@ class WrittenTest:
                     yield from self._visit(callee, own)
             if assertions.runs_program(statement):
                 yield own, False
-            is_helper = any(each.node.name in assertions.called(statement)[:1] for each in callees)
+            # The checks are then those of the helper, or of the callback that a harness is given.
+            names = assertions.called(statement)[:1]
+            is_helper = any(c.node.name in names or "customized" in "".join(names) for c in callees)
             yield own, (assertions.is_check(statement) and not is_helper) or None
 
     @cached_property

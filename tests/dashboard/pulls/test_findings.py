@@ -244,3 +244,9 @@ def test_an_error_that_became_a_pass_with_no_program_is_no_fix_here_or_in_compar
     sides = {"first": f"run:{check.base_run_id}", "second": f"run:{check.head_run_id}"}
     (change,) = maintainer.get("/compare/", sides).context["compared"].changes
     assert check.findings.first().change == change.kind == "opted_out"
+
+
+def test_source_too_deep_to_read_is_no_fix(world, checked):
+    world.advance({FILE: SOURCE})
+    check = checked([FAIL], [PASS], SOURCE.replace("[2]", "+".join(["1"] * 600)))
+    assert check.verdict == "needs_review" and "too deeply" in check.findings.first().detail
