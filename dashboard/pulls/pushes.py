@@ -135,16 +135,17 @@ def advance_all(repository: Repository) -> None:
 
 
 def advance(check: Check) -> None:
-    if check.status == Status.WAITING:
-        try:
+    """A check that cannot go on says why, and holds up no other."""
+    try:
+        if check.status == Status.WAITING:
             start(check)
-        except SetupError as error:
-            if check.problem != str(error):
-                Check.objects.filter(id=check.id).update(problem=str(error))
-                check.head.repository.touch()
-    has_run = check.status == Status.RUNNING and all(run.finished_at for run in check.runs)
-    if has_run and not (restart_for_wheel(check) or restart_without_overlay(check)):
-        concluding.conclude(check)
+        has_run = check.status == Status.RUNNING and all(run.finished_at for run in check.runs)
+        if has_run and not (restart_for_wheel(check) or restart_without_overlay(check)):
+            concluding.conclude(check)
+    except SetupError as error:
+        if check.problem != str(error):
+            Check.objects.filter(id=check.id).update(problem=str(error))
+            check.head.repository.touch()
 
 
 def restart_without_overlay(check: Check) -> bool:
