@@ -175,7 +175,8 @@ def pass_change(
 
 def is_fix(result: Result) -> bool:
     """A pass on the other IR mends nothing in this mode. A test with no program has no mode."""
-    return is_executed(result) and not (result.proof == "unexercised" and result.observed)
+    has_mode = result.observed or result.asked
+    return is_executed(result) and not (result.proof == "unexercised" and has_mode)
 
 
 def is_executed(result: Result) -> bool:
@@ -247,6 +248,8 @@ def left_the_mode(old: Result, new: Result) -> bool:
         return old.mode in old.observed or not is_executed(new)
     if old.observed and old.mode not in old.observed and not went_elsewhere:
         return False  # it was on the other IR all along
+    if old.outcome == "fail" and not (old.observed or new.observed):
+        return False  # the check that failed was of no program
     # It may have failed before any program could be seen.
     return bool(old.asked or old.observed or new.asked or new.observed)
 

@@ -125,7 +125,7 @@ class Course:
             self._read_own(self.ledger)
         for other in self.other_modes:
             self._read_other(ledger_of(other) or Ledger(), other.mode)
-        if self.failure and IN_PROGRAM.search(self._frames):
+        if is_worth_naming(self.failure) and IN_PROGRAM.search(self._frames):
             self._step(self.failure, is_check=False).reached = True
         for step in self.written:
             step.reached |= is_inside(step.chain, self.failure)

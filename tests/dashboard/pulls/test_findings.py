@@ -85,6 +85,8 @@ def checked(world, maintainer):
             "unchecked",
             "needs_review",
         ),
+        ([FAIL], [result(proof="unexercised", observed=[])], "unchanged", "success"),
+        ([FAIL], [result(proof="unexercised", observed=[], asked=False)], "fixed", "success"),
         ([result(assertions=9)], [PASS], "unchanged", "success"),
         ([READY], [result(enabled=False, proof="unexercised")], "unchanged", "success"),
         ([READY], [OLD_IR.model_copy(update={"enabled": False})], "opted_out", "needs_review"),
