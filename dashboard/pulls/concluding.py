@@ -97,6 +97,9 @@ class Review:
         loosened = (change for change in self.changes.tolerances if change.is_loosened)
         self.loosened = {test: str(change) for change in loosened for test in change.tests}
         self.renamed = {e.was for e in self.changes.edits if e.was and e.was != e.test}
+        self.added: dict[tuple[str, str], list[Case]] = {}  # by file and class
+        for name in (edit.test for edit in self.changes.edits if not edit.was):
+            self.added.setdefault(name[:2], []).append(name[1:])
         self.hunks = HunkFinder(self.check)
         self.old_source = SourceAtCommit(self.diff.blobs, self.diff.before)
         self.new_source = SourceAtCommit(self.diff.blobs, self.diff.after)
@@ -153,9 +156,11 @@ class Review:
             old_case = edit.was[1:]
             if edit.was[0] != pick.base_path and edit.was[0] in self.bases:
                 old_path, base = edit.was[0], FileAtCommit.of(self.bases[edit.was[0]].base_job)
+        added = self.added.get(name[:2], []) if edit and edit.was else []
         both = TestEdit(
             version_of(self.old_source, old_path, old_case, base),
             version_of(self.new_source, pick.path, case, head),
+            [version_of(self.new_source, pick.path, each, head) for each in added],
         )
         turned_off = how_turned_off(edit, base, head)
         source = SourceFacts(both.losses, self.loosened.get(name, ""), turned_off)

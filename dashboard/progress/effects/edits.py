@@ -1,7 +1,7 @@
 """One test at two commits, with the source and the results that tell what it lost."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from dashboard.progress.effects import wordings
@@ -26,13 +26,21 @@ class TestVersion:
 class TestEdit:
     base: TestVersion
     head: TestVersion
+    new_tests: Sequence[TestVersion] = ()  # that the change adds to its class
 
     def losses(self, old: Result, new: Result) -> Iterator[Loss]:
         try:
             if self.is_edited(old) or did_less(old, new):
-                yield from Losses(self.base.course(old), self.head.course(new))
+                yield from Losses(self.base.course(old), self.head.course(new), self.beside(new))
         except RecursionError:
             yield None, wordings.TOO_DEEP()
+
+    def beside(self, result: Result) -> Iterator[Course]:
+        for test in self.new_tests:
+            ran = test.by_mode.get(result.mode)
+            own = ran.variants.get(result.variant) if ran else None
+            if own and own.outcome == "pass":
+                yield test.course(own)
 
     def is_edited(self, old: Result) -> bool:
         """Most tests of a large change are not, and need not be read."""

@@ -2,10 +2,10 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from django.utils.text import Truncator
 
@@ -33,6 +33,7 @@ VOID = {
 class Losses:
     base: Course
     head: Course
+    new_tests: Iterable[Course] = ()  # of its class. They are read only if something is lost.
 
     def __post_init__(self) -> None:
         self.mode = self.head.result.mode
@@ -58,7 +59,7 @@ class Losses:
             if now := self.successor(was):
                 count = self.take(was, now)
                 yield from self.weakened(was, now, count)
-            else:
+            elif fingerprint(was) not in self.split_off:
                 effect = Effect.UNCHECKED if was.is_check else effect
                 yield self.lost(was, effect)
         yield from self.caught_error()
@@ -143,6 +144,13 @@ class Losses:
         is_alike = likeness(was, now)[0] >= ALIKE or bool(origins(was) & origins(now))
         return is_alike and not is_kept
 
+    @cached_property
+    def split_off(self) -> set[tuple[str, ...]]:
+        """A test may be cut in two, and then the new one has some of its steps."""
+        is_enabled = self.base.result.enabled
+        courses = (each for each in self.new_tests if each.result.enabled or not is_enabled)
+        return {fingerprint(step) for each in courses for step in each.steps if step.count}
+
     def take(self, was: Step, now: Step) -> int:
         """How many of the base's runs of a step the head makes. A loop may have been unrolled."""
         wanted, taken = max(self.usual_count(was), 1), 0
@@ -174,6 +182,8 @@ class Losses:
         if twin and self.is_new(twin):
             kept |= {old.text: new for old, new in zip(was.chain, twin.chain, strict=False)}
         if gone := next((each for each in was.chain if each.text not in kept), None):
+            if uncalled := next((s for s in self.head.test.uncalled if s.text == gone.text), None):
+                return effect, wordings.NO_LONGER_RUNS(**quote(uncalled))
             return effect, wordings.STEP_GONE(**quote(gone))
         for old in was.chain:
             if {g.text for g in kept[old.text].guards} - {g.text for g in old.guards}:
@@ -313,6 +323,13 @@ def origins(step: Step) -> set[str]:
     names = assertions.subjects(step.statement)
     feeding = (each for name in names for each in step.test.assignments(name, step.statement))
     return names.union(*map(assertions.subjects, feeding))
+
+
+def fingerprint(step: Step) -> tuple[str, ...]:
+    """A statement with those that feed it, since many tests end in the same words."""
+    names, near = assertions.subjects(step.statement), step.statement
+    feeding = (each.text for name in names for each in step.test.assignments(name, near))
+    return *step.texts, *sorted(feeding)
 
 
 def is_numeric(step: Step) -> bool:

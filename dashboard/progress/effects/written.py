@@ -100,6 +100,14 @@ class WrittenTest:
         return [each for own in self.functions.values() for each in own]
 
     @cached_property
+    def uncalled(self) -> list[Statement]:
+        """The statements of the functions that it defines and never uses."""
+        used = {each.node for each in self.functions}
+        defined = ((s.path, s.node) for s in self.statements if s.node not in used)
+        unused = ((path, node) for path, node in defined if isinstance(node, Function))
+        return [each for path, node in unused for each in self.source.file(path).statements(node)]
+
+    @cached_property
     def chains(self) -> list[tuple[Chain, bool]]:
         """The way to each check and program, in order, and whether it is a check."""
         visits = (found for start in self.starts for found in self._visit(start, ()))

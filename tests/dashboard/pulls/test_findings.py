@@ -252,3 +252,15 @@ def test_source_too_deep_to_read_is_no_fix(world, checked):
     world.advance({FILE: SOURCE})
     check = checked([FAIL], [PASS], SOURCE.replace("[2]", "+".join(["1"] * 600)))
     assert check.verdict == "needs_review" and "too deeply" in check.findings.first().detail
+
+
+@pytest.mark.parametrize("value, verdict", [(1, "success"), (2, "needs_review")])
+def test_a_check_may_move_to_a_new_test_with_its_input(world, checked, value, verdict):
+    world.advance({FILE: SOURCE})
+    second = f"    def test_y(self):\n        value = {value}\n        self.assertTrue"
+    ran = {"file": FILE, "line": 8, "function": "test_y", "source": "", "kind": "assertTrue"}
+    ran |= {"count": 1, "failed": False, "void": "", "after": [], "stack": [(FILE, 8)]}
+    head = [PASS, result("test_y", ledger={"checks": [ran]})]
+    assert (
+        checked([PASS], head, SOURCE.replace("        self.assertTrue", second)).verdict == verdict
+    )
