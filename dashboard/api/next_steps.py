@@ -30,7 +30,7 @@ def list_blockers(request: HttpRequest, asked: Query[Listing]) -> Fields:
     return asked.of(blockers(asked.chosen()))
 
 
-class OperatorOut(Schema):
+class RankedOperatorOut(Schema):
     name: str
     has_rule: bool | None = Field(description="Whether prim can decompose it, if that is known.")
     tests: int = Field(description="How many run it.")
@@ -38,7 +38,7 @@ class OperatorOut(Schema):
     differs: list[int] = Field(description="The ids of the other tests that it makes differ.")
 
 
-@router.get("/operators", response=Page[OperatorOut])
+@router.get("/operators", response=Page[RankedOperatorOut])
 def list_operators(request: HttpRequest, asked: Query[Listing]) -> Fields:
     return asked.of(operators.rank(asked.chosen("pir")).operators)
 

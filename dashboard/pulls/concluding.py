@@ -16,7 +16,7 @@ from dashboard.progress.effects.judging import (
     not_blamed,
 )
 from dashboard.progress.effects.verdicts import NO_NEWS, RANKS, Effect, Verdict
-from dashboard.progress.effects.written import SourceAtCommit, WrittenTest
+from dashboard.progress.effects.written import SourceAtCommit, WrittenMethod
 from dashboard.pulls import accepting, errors, wordings
 from dashboard.pulls.added_tests import selects
 from dashboard.pulls.base_and_head import Case, FileAtCommit
@@ -39,7 +39,7 @@ BY_URGENCY = [
 ]
 
 
-class Gap(NamedTuple):
+class Untested(NamedTuple):
     what: str  # was not tested
     remedy: str  # what would test it
 
@@ -88,7 +88,9 @@ class Review:
     changes: SourceChanges
     diff: Diff
     findings: list[Finding] = field(default_factory=list)
-    untested: dict[Gap, list[str]] = field(default_factory=dict)  # with the names of what it is
+    untested: dict[Untested, list[str]] = field(
+        default_factory=dict
+    )  # with the names of what it is
     remedies: list[str] = field(default_factory=list)  # for the findings that are incomplete
     executed: bool = False  # whether any test ran, at the base or at the head
 
@@ -118,13 +120,13 @@ class Review:
             if not selectors or any(selects(selector, case) for selector in selectors):
                 self.add_test(pick, case, base, head)
             elif pick.reasons != [wordings.ASKED_FOR()]:
-                self.add_gap(Gap(wordings.LEFT_OUT(), wordings.RUN_THE_REST()), pick.path)
+                self.add_gap(Untested(wordings.LEFT_OUT(), wordings.RUN_THE_REST()), pick.path)
         self.old_source.forget()
         self.new_source.forget()
         for line, name in self.named if head.status == "ok" else ():
             selector = name.selector if name.path == pick.path else None
             if selector and not any(selects(selector, case) for case in head.tests):
-                self.add_gap(Gap(wordings.NAMES_UNMATCHED(), wordings.CORRECT_NAMES()), line)
+                self.add_gap(Untested(wordings.NAMES_UNMATCHED(), wordings.CORRECT_NAMES()), line)
 
     def builds_differ(self, pick: Pick) -> bool:
         """Whether the builds may differ by more than this change."""
@@ -147,7 +149,7 @@ class Review:
             why = head.import_error or head.job_problem or base.import_error or base.job_problem
             remedy = wordings.MAKE_IT_IMPORT() if base.import_error else wordings.RUN_AGAIN()
             about = wordings.FILE_AND_CAUSE(path=pick.path, cause=why)
-            self.add_gap(Gap(wordings.FILES_UNKNOWN(), remedy), about)
+            self.add_gap(Untested(wordings.FILES_UNKNOWN(), remedy), about)
 
     def add_test(self, pick: Pick, case: Case, base: FileAtCommit, head: FileAtCommit) -> None:
         name = (pick.path, *case)
@@ -176,7 +178,9 @@ class Review:
                 finding.hunks = self.hunks.behind(pick, located, finding.detail)
             if new.state == State.UNAVAILABLE and new.enabled and not self.changes.only_comments:
                 remedy = wordings.USE_BUILD_WITH_MODE(mode=mode)
-                self.add_gap(Gap(wordings.MODE_UNAVAILABLE(mode=mode), remedy), "::".join(name))
+                self.add_gap(
+                    Untested(wordings.MODE_UNAVAILABLE(mode=mode), remedy), "::".join(name)
+                )
         states = [new.state for new in at_head.values() if new.state != State.NOT_APPLICABLE]
         is_idle = bool(states) and all(state in NOT_EXECUTED for state in states)
         is_idle |= head.status == "not_applicable"  # only another kind of build runs the file
@@ -186,7 +190,7 @@ class Review:
         )
         self.executed |= not (is_idle and was_idle)
         if is_idle and was_idle and edit and edit.is_edited:
-            gap = Gap(wordings.EDITED_DO_NOT_RUN(), wordings.USE_OTHER_PLATFORM())
+            gap = Untested(wordings.EDITED_DO_NOT_RUN(), wordings.USE_OTHER_PLATFORM())
             self.add_gap(gap, "::".join(name))
 
     def add_finding(
@@ -216,33 +220,35 @@ class Review:
         )
         return self.findings[-1]
 
-    def add_gap(self, gap: Gap, name: str) -> None:
+    def add_gap(self, gap: Untested, name: str) -> None:
         self.untested.setdefault(gap, []).append(name)
 
-    def gaps(self) -> dict[Gap, list[str]]:
+    def gaps(self) -> dict[Untested, list[str]]:
         found, source = dict(self.untested), self.changes.source
         if "head" in self.check.unbuilt:
-            found = {Gap(wordings.SOURCE_UNTESTED(), wordings.GIVE_WHEELS()): source, **found}
+            found = {Untested(wordings.SOURCE_UNTESTED(), wordings.GIVE_WHEELS()): source, **found}
         elif self.check.unbuilt:
-            found[Gap(wordings.BASE_UNBUILT(), wordings.GIVE_WHEELS())] = source
+            found[Untested(wordings.BASE_UNBUILT(), wordings.GIVE_WHEELS())] = source
         if source and not self.findings and not self.untested:
-            found[Gap(wordings.NONE_PICKED(), wordings.ADD_TESTS())] = source
+            found[Untested(wordings.NONE_PICKED(), wordings.ADD_TESTS())] = source
         if self.check.wheel_origin == Check.WheelOrigin.UNKNOWN:
-            found = {Gap(wordings.MERGE_UNKNOWN(), wordings.NAME_MERGED_BASE()): [], **found}
+            found = {Untested(wordings.MERGE_UNKNOWN(), wordings.NAME_MERGED_BASE()): [], **found}
         if self.check.left_out:
-            gap = Gap(wordings.LEFT_OUT(), wordings.RUN_THE_REST())
+            gap = Untested(wordings.LEFT_OUT(), wordings.RUN_THE_REST())
             found[gap] = [*found.get(gap, []), *self.check.left_out]
         if self.changes.native_tests:
-            found[Gap(wordings.NATIVE_TESTS(), wordings.RUN_NATIVE())] = self.changes.native_tests
+            found[Untested(wordings.NATIVE_TESTS(), wordings.RUN_NATIVE())] = (
+                self.changes.native_tests
+            )
         if any(finding.class_name for finding in self.findings) and not self.executed and not found:
             is_harmless = all(finding.verdict == Verdict.SUCCESS for finding in self.findings)
             if is_harmless and not self.changes.only_comments:
-                found[Gap(wordings.NONE_RUNS(), wordings.USE_OTHER_PLATFORM())] = []
+                found[Untested(wordings.NONE_RUNS(), wordings.USE_OTHER_PLATFORM())] = []
         return found
 
 
 def version_of(source: SourceAtCommit, path: str, case: Case, file: FileAtCommit) -> TestVersion:
-    written = WrittenTest(source, path, *case, file.bases.get(case[0], []))
+    written = WrittenMethod(source, path, *case, file.bases.get(case[0], []))
     return TestVersion(written, file.tests.get(case, {}))
 
 

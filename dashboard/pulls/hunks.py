@@ -13,7 +13,7 @@ from dashboard.history.source.reach import is_harness
 from dashboard.history.source.tree import stem
 from dashboard.progress.effects.edits import TestEdit
 from dashboard.progress.effects.statements import Function, last_line
-from dashboard.progress.effects.written import WrittenTest
+from dashboard.progress.effects.written import WrittenMethod
 from dashboard.pulls.models import Check, Hunk, Pick
 from runner.messages import Message
 
@@ -22,7 +22,7 @@ CONTEXT = 2
 MAX_HUNKS, MAX_LINES, MAX_WIDTH = 4, 40, 200
 
 
-class Line(NamedTuple):
+class HunkLine(NamedTuple):
     sign: str
     old: int  # its number at the base, or that of the next line there
     new: int
@@ -33,7 +33,7 @@ class Line(NamedTuple):
 class HunkFinder:
     check: Check
     used: dict[tuple[str, int, int], Hunk] = field(default_factory=dict)  # by path and lines
-    _patches: dict[str, list[Line]] = field(default_factory=dict)
+    _patches: dict[str, list[HunkLine]] = field(default_factory=dict)
 
     def behind(self, pick: Pick, edit: TestEdit | None, detail: str) -> list[int]:
         """The changes to the code that the test reaches, or else those that picked its file."""
@@ -90,7 +90,7 @@ class HunkFinder:
             changed = {n: line for n, line in enumerate(self.patch(path)) if line.sign != " "}
             yield path, [n for n, line in changed.items() if own.search(line.text)] or [*changed]
 
-    def patch(self, path: str) -> list[Line]:
+    def patch(self, path: str) -> list[HunkLine]:
         if path not in self._patches:
             check = self.check
             old = check.source_changes.moves.get(path, path)
@@ -112,7 +112,7 @@ class HunkFinder:
         return self.used[path, first, last]
 
 
-def whole_patch(git: Git, base: str, head: str, old_path: str, path: str) -> Iterator[Line]:
+def whole_patch(git: Git, base: str, head: str, old_path: str, path: str) -> Iterator[HunkLine]:
     """Every line of a changed file, so that a hunk can be cut to one test."""
     options = ["-p", "-U100000", "--no-ext-diff", "--no-textconv", "--no-color"]
     if old_path == path:
@@ -124,7 +124,7 @@ def whole_patch(git: Git, base: str, head: str, old_path: str, path: str) -> Ite
         if header := HEADER.match(line):
             old, new = int(header[1]), int(header[2])
         elif old >= 0 and line[:1] in (" ", "-", "+"):
-            yield Line(line[0], old, new, line[1:].rstrip("\r"))
+            yield HunkLine(line[0], old, new, line[1:].rstrip("\r"))
             old, new = old + (line[0] != "+"), new + (line[0] != "-")
 
 
@@ -137,7 +137,7 @@ def joined(places: list[int]) -> Iterator[tuple[int, int]]:
             start = index + 1
 
 
-def lines_of(test: WrittenTest) -> dict[str, set[int]]:
+def lines_of(test: WrittenMethod) -> dict[str, set[int]]:
     """By file: the functions that it reaches, and its classes without their other tests."""
     found: dict[str, set[int]] = {}
     for each in test.functions:
@@ -152,7 +152,7 @@ def lines_of(test: WrittenTest) -> dict[str, set[int]]:
     return found
 
 
-def lines_of_tests(test: WrittenTest) -> set[int]:
+def lines_of_tests(test: WrittenMethod) -> set[int]:
     classes = test.source.file(test.path).module.body
     named = (each for each in classes if isinstance(each, ast.ClassDef) and "Test" in each.name)
     return {line for node in named for line in span(node)} if test.cls else set()

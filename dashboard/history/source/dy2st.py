@@ -30,7 +30,7 @@ Flag = frozenset[str]  # members, such as IrMode.PT
 Case = tuple[Flag, ...]  # one member of each axis
 
 
-class Mark(NamedTuple):
+class ModeMark(NamedTuple):
     attribute: str
     value: Any
 
@@ -46,7 +46,7 @@ class Harness:
         definitions = (n for n in self.syntax.body if isinstance(n, ast.FunctionDef | ast.ClassDef))
         self.definitions = {node.name: node for node in definitions}
         self.axes = {name: self._members(name) for name in AXES if name in self.definitions}
-        self._modes: dict[tuple[tuple[Mark, ...], frozenset[str]], EnabledModes] = {}
+        self._modes: dict[tuple[tuple[ModeMark, ...], frozenset[str]], EnabledModes] = {}
 
     def modes_of(self, method: Method) -> EnabledModes:
         try:
@@ -59,7 +59,7 @@ class Harness:
         except (Unreadable, TypeError, ValueError, RecursionError):
             return ALL_UNKNOWN
 
-    def marks(self, decorator: ast.expr, seen_from: Module) -> list[Mark]:
+    def marks(self, decorator: ast.expr, seen_from: Module) -> list[ModeMark]:
         """What a decorator sets on a method, in order."""
         named = seen_from.get(dotted(undecorated(decorator)))
         if not isinstance(named, Method) or named.module.path != self.module.path:
@@ -72,21 +72,23 @@ class Harness:
             own := attributes & {*AXES.values(), DISABLED_CASES}
         ):
             arguments = [*decorator.args, *(keyword.value for keyword in decorator.keywords)]
-            return [Mark(own.pop(), self._value(next(iter(arguments), None), seen_from))]
+            return [ModeMark(own.pop(), self._value(next(iter(arguments), None), seen_from))]
         return list(self._composed(definition))
 
-    def _composed(self, definition: ast.FunctionDef) -> Iterator[Mark]:
+    def _composed(self, definition: ast.FunctionDef) -> Iterator[ModeMark]:
         for node in ast.walk(definition):
             match node:
                 case ast.Assign(value=ast.Call(inner)) | ast.Return(ast.Call(inner)):
                     assert isinstance(node.value, ast.Call)
                     yield from self.marks(inner, self.module) or self._unapplied(node.value)
 
-    def _unapplied(self, call: ast.Call) -> list[Mark]:
+    def _unapplied(self, call: ast.Call) -> list[ModeMark]:
         """Recognises upstream's slip `fn = set_ir_mode(mode)`, which drops the method's marks."""
-        return [Mark(DISCARD, None)] if self.marks(call, self.module) else []
+        return [ModeMark(DISCARD, None)] if self.marks(call, self.module) else []
 
-    def _cases(self, marks: tuple[Mark, ...], disabled_members: frozenset[str]) -> Iterator[Case]:
+    def _cases(
+        self, marks: tuple[ModeMark, ...], disabled_members: frozenset[str]
+    ) -> Iterator[Case]:
         chosen: dict[str, Any] = dict(self._defaults)
         disabled: list[Case] = []
         for attribute, value in marks:

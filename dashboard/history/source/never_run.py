@@ -23,7 +23,7 @@ IN_PYTESTS_STYLE = re.compile(r"^(async )?def test|^class Test\w*(\((object)?\))
 FIXTURES = {name.lower(): name for name in ("setUp", "tearDown", "setUpClass", "tearDownClass")}
 
 
-class Suspect(NamedTuple):
+class UnusedClass(NamedTuple):
     """A class that seems never to run. It is cleared if another file turns out to use it."""
 
     class_name: str  # or a test function's name
@@ -31,20 +31,20 @@ class Suspect(NamedTuple):
     detail: str = ""
 
 
-def suspects(module: Module) -> list[Suspect]:
+def suspects(module: Module) -> list[UnusedClass]:
     if not module.is_read:
         return []
     classes = () if "pytest" in module.names else DeadClassFinder(module).suspects()
     return list(dict.fromkeys([*classes, *_never_collected(module)]))
 
 
-def _never_collected(module: Module) -> Iterator[Suspect]:
+def _never_collected(module: Module) -> Iterator[UnusedClass]:
     """Tests in pytest's style, by the same rule as a run's warning."""
     text = module.outline.text
     if IN_PYTESTS_STYLE.search(text) and "pytest.main" not in text:
         for name in never_collected(ast.parse(text)):
             owner, is_method, _ = name.partition("::")
-            yield Suspect(owner, "not_a_test_case" if is_method else "test_function")
+            yield UnusedClass(owner, "not_a_test_case" if is_method else "test_function")
 
 
 def borrowed(module: Module) -> list[tuple[str, str]]:
@@ -92,14 +92,14 @@ class DeadClassFinder:
         live = (cls for cls in module.types if self._runs(cls) or self._is_used_by_name(cls))
         self.needed = {base for cls in live for base in cls.mro}
 
-    def suspects(self) -> Iterator[Suspect]:
+    def suspects(self) -> Iterator[UnusedClass]:
         for cls in self.module.types:
             if cls.factory or not cls.is_certain:
                 continue
             if cls.wrapper and cls.is_test_case:
-                yield Suspect(cls.definition.name, "wrapped", cls.wrapper)
+                yield UnusedClass(cls.definition.name, "wrapped", cls.wrapper)
             elif cls not in self.needed and (kind := self._why_dead(cls)):
-                yield Suspect(cls.definition.name, kind)
+                yield UnusedClass(cls.definition.name, kind)
             if cls.is_test_case:
                 yield from self._nested(cls)
                 yield from self._misspelt(cls) if cls in self.needed else ()
@@ -131,26 +131,26 @@ class DeadClassFinder:
         is_replaced = isinstance(self.module.names.get(cls.definition.name), Type)
         return "shadowed" if is_replaced else None
 
-    def _nested(self, outer: Type) -> Iterator[Suspect]:
+    def _nested(self, outer: Type) -> Iterator[UnusedClass]:
         definition = outer.definition
         for code in (definition.code, *(method.code for method in definition.methods.values())):
             for inner in code.classes:
                 is_named = any(name.rpartition(".")[2] == inner.name for name in code.names)
                 is_named |= code is definition.code and self._is_member(inner.name, definition)
                 if not is_named and self.module.type_of(inner).is_test_case:
-                    yield Suspect(inner.name, "nested", definition.name)
+                    yield UnusedClass(inner.name, "nested", definition.name)
 
     def _is_member(self, name: str, outer: Class) -> bool:
         bases = {base for cls in self.module.outline.classes for base in cls.bases}
         return name in self.users or f"{outer.name}.{name}" in bases
 
-    def _misspelt(self, cls: Type) -> Iterator[Suspect]:
+    def _misspelt(self, cls: Type) -> Iterator[UnusedClass]:
         for name in cls.definition.methods:
             meant = FIXTURES.get(name.lower().replace("_", ""), name)
             inherited = (m.function.code.names for m in cls.methods.values())
             is_called = name in self.users or any(f"self.{name}" in names for names in inherited)
             if meant != name and not is_called:
-                yield Suspect(cls.definition.name, "misspelt_fixture", name)
+                yield UnusedClass(cls.definition.name, "misspelt_fixture", name)
 
 
 def _may_be_copied(cls: Class) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from dashboard.history.source.values import dotted, last_name
-from dashboard.progress.effects.statements import Statement
+from dashboard.progress.effects.statements import SourceStatement
 from runner.upstream.harnesses import CHECKS
 
 HARNESS_CHECK = re.compile("|".join([*CHECKS, r"\w*grad_check\w*"]))
@@ -19,23 +19,23 @@ BOUND_AT["assert_array_less"] = 1
 TOLERANCES = ("atol", "rtol", "delta", "max_relative_error")
 
 
-def called(statement: Statement) -> list[str]:
+def called(statement: SourceStatement) -> list[str]:
     return [last_name(call.func) for call in statement.calls]
 
 
-def is_check(statement: Statement) -> bool:
+def is_check(statement: SourceStatement) -> bool:
     asserts = any(name.startswith("assert") for name in called(statement))
     is_bare = isinstance(statement.node, ast.Assert)
     return asserts or is_bare or bool(harness_call(statement)) or only_fails(statement)
 
 
-def only_fails(statement: Statement) -> bool:
+def only_fails(statement: SourceStatement) -> bool:
     """The end of `if not close: raise AssertionError`, which a passing test never reaches."""
     is_raise = isinstance(statement.node, ast.Raise) and "AssertionError" in statement.text
     return is_raise or statement.text.startswith("self.fail(")
 
 
-def runs_program(statement: Statement) -> bool:
+def runs_program(statement: SourceStatement) -> bool:
     """An executor's `run`. A call of to_static code looks like any other, so only a run tells."""
     return any(
         last_name(call.func) == "run" and any(each.arg == "fetch_list" for each in call.keywords)
@@ -43,22 +43,22 @@ def runs_program(statement: Statement) -> bool:
     )
 
 
-def harness_call(statement: Statement) -> ast.Call | None:
+def harness_call(statement: SourceStatement) -> ast.Call | None:
     return next((c for c in statement.calls if HARNESS_CHECK.fullmatch(last_name(c.func))), None)
 
 
-def compares_arrays(statement: Statement) -> bool:
+def compares_arrays(statement: SourceStatement) -> bool:
     is_named_so = any(map(OF_ARRAYS.search, called(statement))) or harness_call(statement)
     return bool(is_named_so) and compares_values(statement)
 
 
-def compares_values(statement: Statement) -> bool:
+def compares_values(statement: SourceStatement) -> bool:
     """False for a check of shapes, types, signs or errors."""
     of_values = (not any(map(is_structure, pair)) for pair in compared_pairs(statement))
     return any(of_values) or bool(harness_call(statement))
 
 
-def compared_pairs(statement: Statement) -> Iterator[list[ast.expr]]:
+def compared_pairs(statement: SourceStatement) -> Iterator[list[ast.expr]]:
     for node in statement.nodes:
         match node:
             case ast.Call(_, [_, ast.Constant(True)]):  # the comparison is inside it
@@ -78,7 +78,7 @@ def is_structure(node: ast.expr) -> bool:
     return last_name(node.func if isinstance(node, ast.Call) else node) in STRUCTURE
 
 
-def subjects(statement: Statement) -> set[str]:
+def subjects(statement: SourceStatement) -> set[str]:
     """The names of what it is about. `with self.assertRaises(...)` is about its body."""
     nodes = list(ast.walk(statement.node))
     checks = {n.func for n in nodes if isinstance(n, ast.Call) and "assert" in last_name(n.func)}
@@ -87,7 +87,7 @@ def subjects(statement: Statement) -> set[str]:
     return own - {"", "self", "np", "numpy", "paddle"}
 
 
-def bound(statement: Statement) -> float | None:
+def bound(statement: SourceStatement) -> float | None:
     """The number in a check such as `assertLess(difference, 0.1)`."""
     for node in statement.nodes:
         match node:
@@ -100,7 +100,7 @@ def bound(statement: Statement) -> float | None:
     return None
 
 
-def tolerance(statement: Statement) -> float | None:
+def tolerance(statement: SourceStatement) -> float | None:
     """The widest that it writes as a number."""
     keywords = (each for call in statement.calls for each in call.keywords)
     found = (number(each.value) for each in keywords if each.arg in TOLERANCES)
@@ -113,7 +113,7 @@ def number(node: ast.expr) -> float | None:
     return None
 
 
-def names_checked(statement: Statement) -> tuple[set[str], set[str]]:
+def names_checked(statement: SourceStatement) -> tuple[set[str], set[str]]:
     """The inputs and outputs that a harness is told to check, and those that it is told not to."""
     if not (call := harness_call(statement)):
         return set(), set()

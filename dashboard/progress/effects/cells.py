@@ -17,7 +17,7 @@ from dashboard.history.objects import GitBlobs
 from dashboard.progress.effects.edits import TestEdit, TestVersion
 from dashboard.progress.effects.judging import SourceFacts, TestAtCommit, by_mode, judge
 from dashboard.progress.effects.verdicts import Effect, Verdict
-from dashboard.progress.effects.written import SourceAtCommit, WrittenTest
+from dashboard.progress.effects.written import SourceAtCommit, WrittenMethod
 from dashboard.runs.models import Result, Run
 from runner.messages import dump, load
 
@@ -102,7 +102,7 @@ def full_effects(repository: Repository, pairs: list[Pair]) -> Iterator[Found]:
                     is_committed = own.job.run.scratch != Run.Scratch.EDITS
                     source = source_at(own.commit.sha if is_committed else "")
                     name = own.job.spec["file"], own.test.class_name, own.test.case
-                    versions.append(TestVersion(WrittenTest(source, *name), by_mode(siblings)))
+                    versions.append(TestVersion(WrittenMethod(source, *name), by_mode(siblings)))
                 old, new = (version.by_mode[own.mode] for version in versions)
                 edit = TestEdit(*versions)
                 judgement = judge(old, new, SourceFacts(edit.losses))

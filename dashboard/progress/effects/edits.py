@@ -8,13 +8,13 @@ from dashboard.progress.effects import wordings
 from dashboard.progress.effects.judging import TestAtCommit
 from dashboard.progress.effects.losses import Loss, Losses
 from dashboard.progress.effects.steps import Course, ledger_of
-from dashboard.progress.effects.written import WrittenTest
+from dashboard.progress.effects.written import WrittenMethod
 from dashboard.runs.models import Result
 
 
 @dataclass
 class TestVersion:
-    written: WrittenTest
+    written: WrittenMethod
     by_mode: Mapping[str, TestAtCommit]
 
     def course(self, result: Result) -> Course:

@@ -10,10 +10,10 @@ from functools import cached_property, lru_cache
 from django.utils.text import Truncator
 
 from dashboard.progress.effects import assertions, wordings
-from dashboard.progress.effects.statements import Guard, Statement, names_in
-from dashboard.progress.effects.steps import OLD_IR_MODES, Course, Step
+from dashboard.progress.effects.statements import Guard, SourceStatement, names_in
+from dashboard.progress.effects.steps import OLD_IR_MODES, CheckOrProgram, Course
 from dashboard.progress.effects.verdicts import Effect
-from dashboard.progress.effects.written import WrittenTest
+from dashboard.progress.effects.written import WrittenMethod
 from runner import FAILING
 
 Loss = tuple[Effect | None, str]  # no effect if the test would have passed without it
@@ -68,7 +68,7 @@ class Losses:
 
     # What the base had
 
-    def is_expected(self, step: Step) -> bool:
+    def is_expected(self, step: CheckOrProgram) -> bool:
         """Whether it ran in this mode at the base, or would have but for an earlier failure."""
         if assertions.only_fails(step.statement):
             return True
@@ -83,13 +83,13 @@ class Losses:
         depends_on_ir = any(guard.needs_pir is not None for guard in step.guards)
         return bool(step.count_elsewhere) or depends_on_ir or not is_known
 
-    def was_passed_over(self, step: Step) -> bool:
+    def was_passed_over(self, step: CheckOrProgram) -> bool:
         written = self.base.written
         later = written[written.index(step) + 1 :] if step in written and not step.loops else []
         is_before_failure = any(each.reached for each in later)
         return is_before_failure and step.chain[0] not in self.base.failure
 
-    def is_as_idle_as_before(self, was: Step) -> bool:
+    def is_as_idle_as_before(self, was: CheckOrProgram) -> bool:
         """It does not run, but nothing new stops it, as in a branch for a GPU."""
         twin = self.idle_twin(was)
         if twin is None or twin.void and twin.statement.text != was.statement.text:
@@ -104,7 +104,7 @@ class Losses:
         # It raised, in a call whose checks no ledger shows.
         return was.is_check and not (was.count or twin.reached or left_out[1])
 
-    def is_recut(self, was: Step) -> bool:
+    def is_recut(self, was: CheckOrProgram) -> bool:
         """to_static may cut the same call into more programs, or into fewer."""
         ways = (s.texts for s in self.head.steps if s.count and not (s.is_check or was.is_check))
         is_inside = any(way[: len(was.texts)] == was.texts[: len(way)] for way in ways)
@@ -112,25 +112,25 @@ class Losses:
 
     # What the head has for it
 
-    def candidates(self, was: Step) -> list[Step]:
+    def candidates(self, was: CheckOrProgram) -> list[CheckOrProgram]:
         return [s for s, room in self.room.items() if room > 0 and s.is_check == was.is_check]
 
-    def idle_twin(self, was: Step) -> Step | None:
+    def idle_twin(self, was: CheckOrProgram) -> CheckOrProgram | None:
         """The same statement, or an edit of it, where the head has it and it does no work."""
         idle = [s for s in self.head.steps if s.is_check == was.is_check and not s.count]
         best = max(idle, key=lambda step: likeness(was, step), default=None)
         return best if best and likeness(was, best)[0] >= ALIKE else None
 
-    def is_rewritten(self, was: Step) -> bool:
+    def is_rewritten(self, was: CheckOrProgram) -> bool:
         return all(each.statement.text != was.statement.text for each in self.candidates(was))
 
-    def successor(self, was: Step) -> Step | None:
+    def successor(self, was: CheckOrProgram) -> CheckOrProgram | None:
         """The head's step that does the work in other words, or in another place."""
         related = [each for each in self.candidates(was) if self.is_related(was, each)]
         as_strong = [each for each in related if not drops_values(was, each)]
         return max(as_strong or related, key=lambda step: likeness(was, step), default=None)
 
-    def is_related(self, was: Step, now: Step) -> bool:
+    def is_related(self, was: CheckOrProgram, now: CheckOrProgram) -> bool:
         if not was.is_check or now.statement.text == was.statement.text:
             return True
         old, new = (assertions.harness_call(each.statement) for each in (was, now))
@@ -151,7 +151,7 @@ class Losses:
         courses = (each for each in self.new_tests if each.result.enabled or not is_enabled)
         return {fingerprint(step) for each in courses for step in each.steps if step.count}
 
-    def take(self, was: Step, now: Step) -> int:
+    def take(self, was: CheckOrProgram, now: CheckOrProgram) -> int:
         """How many of the base's runs of a step the head makes. A loop may have been unrolled."""
         wanted, taken = max(self.usual_count(was), 1), 0
         for step in dict.fromkeys([now, *self.candidates(was)]):
@@ -161,17 +161,17 @@ class Losses:
                 taken += share
         return taken
 
-    def is_new(self, step: Step) -> bool:
+    def is_new(self, step: CheckOrProgram) -> bool:
         return all(each.texts != step.texts for each in self.base.steps)
 
-    def usual_count(self, was: Step) -> int:
+    def usual_count(self, was: CheckOrProgram) -> int:
         if self.base.is_whole or assertions.harness_call(was.statement):
             return was.count
         return max(was.count, was.count_elsewhere, was.listed_cases)
 
     # What was lost
 
-    def lost(self, was: Step, effect: Effect) -> Loss:
+    def lost(self, was: CheckOrProgram, effect: Effect) -> Loss:
         """Name the statement that the edit touched, which may be a call on the way to the step."""
         twin = self.idle_twin(was)
         if twin and twin.other_ir:
@@ -190,7 +190,7 @@ class Losses:
                 return effect, wordings.NO_LONGER_RUNS(**quote(kept[old.text]))
         return effect, wordings.NO_LONGER_RUNS(**quote(kept[own_statement(was).text]))
 
-    def weakened(self, was: Step, now: Step, count: int) -> Iterator[Loss]:
+    def weakened(self, was: CheckOrProgram, now: CheckOrProgram, count: int) -> Iterator[Loss]:
         named = quoted(now)
         if now.new_guards(was, self.away) and not was.new_guards(now, self.away):
             yield Effect.OPTED_OUT, wordings.ON_OTHER_IR(**named)
@@ -220,7 +220,7 @@ class Losses:
                 wordings.WIDER_BOUND(**named, old=old, new=new),
             )
 
-    def runs_fewer_cases(self, was: Step, now: Step, count: int) -> bool:
+    def runs_fewer_cases(self, was: CheckOrProgram, now: CheckOrProgram, count: int) -> bool:
         """A shorter `range` is no loss, unless the test failed inside it."""
         if not self.head.ledger or self.head.ledger.partial:
             return now.listed_cases < was.listed_cases
@@ -240,12 +240,12 @@ class Losses:
         cases = {name for _, loop in now.loops for name in names_in(loop.target)}
         return any(cases & names_in(guard.node) for guard in conditions)
 
-    def is_emptied(self, was: Step, now: Step) -> bool:
+    def is_emptied(self, was: CheckOrProgram, now: CheckOrProgram) -> bool:
         if now.elements != 0 or was.elements == 0:
             return False
         return bool(was.elements) or zeros_in(self.head.test) > zeros_in(self.base.test)
 
-    def wider_limit(self, was: Step, now: Step) -> tuple[float, float] | None:
+    def wider_limit(self, was: CheckOrProgram, now: CheckOrProgram) -> tuple[float, float] | None:
         """Measured tolerances are compared elsewhere. These are those that no comparison shows."""
         old, new = (s.bound or assertions.bound(s.statement) for s in (was, now))
         if was.statement.text == now.statement.text and not is_fed_otherwise(was, now):
@@ -260,7 +260,7 @@ class Losses:
             new = assertions.tolerance(now.statement)
         return (old, new) if new is not None and new > old * 1.001 else None
 
-    def measured_limit(self, was: Step) -> float:
+    def measured_limit(self, was: CheckOrProgram) -> float:
         node = was.statement.node
         limits = [
             each.atol + each.rtol * max(each.scale or 0, 1)
@@ -306,7 +306,7 @@ class Losses:
                 yield Effect.UNCHECKED, wordings.FEWER_SUBTESTS(old=old, new=new)
 
 
-def likeness(was: Step, now: Step) -> tuple[float, float]:
+def likeness(was: CheckOrProgram, now: CheckOrProgram) -> tuple[float, float]:
     """Of the statements themselves, and then of the ways to them."""
     ways = (" ".join(step.texts[:-1]) for step in (was, now))
     return shared_words(was.texts[-1], now.texts[-1]), shared_words(*ways)
@@ -318,30 +318,30 @@ def shared_words(first: str, second: str) -> float:
     return SequenceMatcher(None, next(words), next(words), autojunk=False).ratio()
 
 
-def origins(step: Step) -> set[str]:
+def origins(step: CheckOrProgram) -> set[str]:
     """What a check is about, and what that was computed from."""
     names = assertions.subjects(step.statement)
     feeding = (each for name in names for each in step.test.assignments(name, step.statement))
     return names.union(*map(assertions.subjects, feeding))
 
 
-def fingerprint(step: Step) -> tuple[str, ...]:
+def fingerprint(step: CheckOrProgram) -> tuple[str, ...]:
     """A statement with those that feed it, since many tests end in the same words."""
     names, near = assertions.subjects(step.statement), step.statement
     feeding = (each.text for name in names for each in step.test.assignments(name, near))
     return *step.texts, *sorted(feeding)
 
 
-def is_numeric(step: Step) -> bool:
+def is_numeric(step: CheckOrProgram) -> bool:
     is_measured = step.elements is not None and assertions.compares_values(step.statement)
     return is_measured or assertions.compares_arrays(step.statement)
 
 
-def drops_values(was: Step, now: Step) -> bool:
+def drops_values(was: CheckOrProgram, now: CheckOrProgram) -> bool:
     return was.is_check and is_numeric(was) and not assertions.compares_values(now.statement)
 
 
-def is_fed_otherwise(was: Step, now: Step) -> bool:
+def is_fed_otherwise(was: CheckOrProgram, now: CheckOrProgram) -> bool:
     """Whether a name in the same statement is given another constant."""
     old, new = (
         {
@@ -355,7 +355,7 @@ def is_fed_otherwise(was: Step, now: Step) -> bool:
     return old != new or was.texts != now.texts
 
 
-def names_left_out(was: Step, now: Step) -> list[str]:
+def names_left_out(was: CheckOrProgram, now: CheckOrProgram) -> list[str]:
     """The inputs and outputs that a harness checked, and no longer does."""
     (old, old_skipped), (new, new_skipped) = (
         assertions.names_checked(each.statement) for each in (was, now)
@@ -365,27 +365,27 @@ def names_left_out(was: Step, now: Step) -> list[str]:
     return sorted((old - new if 0 < len(new) < len(old) else set()) | new_skipped - old_skipped)
 
 
-def outputs_of(step: Step) -> set[str]:
+def outputs_of(step: CheckOrProgram) -> set[str]:
     assigned = step.test.assignments("self.outputs", step.statement)
     values = (getattr(each.node, "value", None) for each in assigned)
     keys = [key for each in values if isinstance(each, ast.Dict) for key in each.keys if key]
     return assertions.strings_in(keys)
 
 
-def zeros_in(test: WrittenTest) -> int:
+def zeros_in(test: WrittenMethod) -> int:
     """Zeros and empty lists, one of which an edit needs in order to empty an input."""
     nodes = (node for statement in test.statements for node in statement.nodes)
     return sum(getattr(n, "value", None) == 0 or getattr(n, "elts", None) == [] for n in nodes)
 
 
-def own_statement(step: Step) -> Statement:
+def own_statement(step: CheckOrProgram) -> SourceStatement:
     """A helper that all tests share says little, so the last statement in the test's own file."""
     return [each for each in step.chain if each.path == step.chain[0].path][-1]
 
 
-def quoted(step: Step) -> dict[str, str]:
+def quoted(step: CheckOrProgram) -> dict[str, str]:
     return quote(own_statement(step))
 
 
-def quote(statement: Statement) -> dict[str, str]:
+def quote(statement: SourceStatement) -> dict[str, str]:
     return {"code": Truncator(statement.text).chars(MAX_QUOTED), "place": statement.place}

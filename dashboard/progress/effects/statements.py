@@ -29,7 +29,7 @@ class Guard(NamedTuple):
 
 
 @dataclass(eq=False)
-class Statement:
+class SourceStatement:
     """Of a compound statement, only the header."""
 
     path: str
@@ -75,13 +75,13 @@ class Statement:
         return f"{self.path.rpartition('/')[2]}:{self.node.lineno}"
 
 
-class SourceFile:
+class ParsedFile:
     """Functions are read as they are asked for, since a test reaches few of a file's."""
 
     def __init__(self, path: str, module: ast.Module) -> None:
         self.path, self.module = path, module
-        self._read: dict[ast.AST, list[Statement]] = {}
-        self._by_line: dict[int, Statement | None] = {}
+        self._read: dict[ast.AST, list[SourceStatement]] = {}
+        self._by_line: dict[int, SourceStatement | None] = {}
 
     @cached_property
     def definitions(self) -> list[Function | ast.ClassDef]:
@@ -96,22 +96,23 @@ class SourceFile:
         found = (node for node in self.definitions if isinstance(node, ast.ClassDef))
         return grouped(found, lambda node: node.name)
 
-    def statements(self, scope: Function | ast.ClassDef | ast.Module) -> list[Statement]:
+    def statements(self, scope: Function | ast.ClassDef | ast.Module) -> list[SourceStatement]:
         """Those directly in the scope, in order, without those of the functions that it defines."""
         if scope not in self._read:
             function = scope if isinstance(scope, Function) else None
             guards = tuple(context_guards(function.decorator_list)) if function else ()
             self._read[scope] = [
-                Statement(self.path, node, function, own) for node, own in walk(scope.body, guards)
+                SourceStatement(self.path, node, function, own)
+                for node, own in walk(scope.body, guards)
             ]
         return self._read[scope]
 
-    def statement_at(self, line: int) -> Statement | None:
+    def statement_at(self, line: int) -> SourceStatement | None:
         if line not in self._by_line:
             self._by_line[line] = self._statement_at(line)
         return self._by_line[line]
 
-    def _statement_at(self, line: int) -> Statement | None:
+    def _statement_at(self, line: int) -> SourceStatement | None:
         around = [each for each in self.definitions if each.lineno < line <= last_line(each)]
         found = self.statements(around[-1] if around else self.module)
         return next((s for s in found[::-1] if s.node.lineno <= line <= last_line(s.node)), None)

@@ -11,8 +11,8 @@ from typing import TypeVar
 
 from dashboard.progress.effects import assertions
 from dashboard.progress.effects.judging import is_executed
-from dashboard.progress.effects.statements import Guard, Statement, names_in
-from dashboard.progress.effects.written import Chain, WrittenTest
+from dashboard.progress.effects.statements import Guard, SourceStatement, names_in
+from dashboard.progress.effects.written import Chain, WrittenMethod
 from dashboard.runs.models import Result
 from runner import FAILING, MODES, Ledger
 from runner.causes import FRAME, FRAMES
@@ -25,8 +25,8 @@ IN_PROGRAM = re.compile(r'File "[^"]*/paddle/(jit/|\w+/executor\.py)')
 
 
 @dataclass(eq=False)
-class Step:
-    test: WrittenTest
+class CheckOrProgram:
+    test: WrittenMethod
     chain: Chain
     is_check: bool  # or else a program
     reached: bool = False  # in this mode's run
@@ -39,7 +39,7 @@ class Step:
     count_elsewhere: int = 0  # the most in any other mode
 
     @property
-    def statement(self) -> Statement:
+    def statement(self) -> SourceStatement:
         return self.chain[-1]
 
     @cached_property
@@ -70,12 +70,12 @@ class Step:
         if depth and names & parameters - {"self"}:
             yield Guard(guard.kind, self.chain[depth - 1].text)
 
-    def new_guards(self, earlier: "Step", *kinds: str) -> list[Guard]:
+    def new_guards(self, earlier: "CheckOrProgram", *kinds: str) -> list[Guard]:
         known = {(guard.kind, guard.text) for guard in earlier.guards}
         return [g for g in self.guards if g.kind in kinds and (g.kind, g.text) not in known]
 
     @cached_property
-    def loops(self) -> list[tuple[Statement, ast.For]]:
+    def loops(self) -> list[tuple[SourceStatement, ast.For]]:
         guards = ((statement, guard.node) for statement in self.chain for guard in statement.guards)
         return [(statement, node) for statement, node in guards if isinstance(node, ast.For)]
 
@@ -84,7 +84,7 @@ class Step:
         """How often it runs, if its loops are over cases that are written out."""
         return math.prod(self._size(loop.iter, near) for near, loop in self.loops)
 
-    def _size(self, items: ast.expr, near: Statement) -> int:
+    def _size(self, items: ast.expr, near: SourceStatement) -> int:
         match items:
             case ast.List(values) | ast.Tuple(values) | ast.Set(values):
                 return len(values)
@@ -99,7 +99,7 @@ class Step:
         return self._size(value, near) if isinstance(value, ast.List | ast.Tuple | ast.Dict) else 1
 
 
-def missing_keywords(statement: Statement) -> Iterator[Guard]:
+def missing_keywords(statement: SourceStatement) -> Iterator[Guard]:
     """A harness leaves a mode out unless a keyword asks for it."""
     if call := assertions.harness_call(statement):
         given = {k.arg for k in call.keywords if getattr(k.value, "value", True) is not False}
@@ -112,14 +112,14 @@ def missing_keywords(statement: Statement) -> Iterator[Guard]:
 class Course:
     """The steps of one result."""
 
-    test: WrittenTest
+    test: WrittenMethod
     result: Result
     other_modes: list[Result]  # of the same commit and variant
-    steps: list[Step] = field(init=False)
+    steps: list[CheckOrProgram] = field(init=False)
 
     def __post_init__(self) -> None:
         self.ledger = ledger_of(self.result)
-        self.steps = [Step(self.test, *written) for written in self.test.chains]
+        self.steps = [CheckOrProgram(self.test, *written) for written in self.test.chains]
         self.written = list(self.steps)
         if self.ledger:
             self._read_own(self.ledger)
@@ -169,7 +169,7 @@ class Course:
                 step.failed |= program.raised
 
     def _read_other(self, ledger: Ledger, mode: str) -> None:
-        counts: Counter[Step] = Counter()
+        counts: Counter[CheckOrProgram] = Counter()
         for check in ledger.checks:
             if not check.void and (chain := self._chain(check.stack)):
                 counts[step := self._step(chain, is_check=True)] += check.count
@@ -191,12 +191,12 @@ class Course:
         # The code that SOT generates gives the line of its function's `def`.
         return tuple(dict.fromkeys(each for each in found if each and each.parts))
 
-    def _step(self, chain: Chain, is_check: bool) -> Step:
+    def _step(self, chain: Chain, is_check: bool) -> CheckOrProgram:
         """A run's stack also has the frames of decorators and callbacks, which the source hides."""
         alike = [s for s in self.steps if s.is_check == is_check and s.statement is chain[-1]]
         fitting = [step for step in alike if is_inside(step.chain, chain)]
         if not fitting:
-            self.steps.append(Step(self.test, chain, is_check))
+            self.steps.append(CheckOrProgram(self.test, chain, is_check))
         return max(fitting, key=lambda step: len(step.chain), default=self.steps[-1])
 
 

@@ -16,9 +16,11 @@ from dashboard.history.source.reach import is_harness
 from dashboard.history.source.tree import Blobs, Tree
 from dashboard.history.source.values import dotted
 from dashboard.progress.effects import assertions
-from dashboard.progress.effects.statements import Function, SourceFile, Statement
+from dashboard.progress.effects.statements import Function, ParsedFile, SourceStatement
 
-Chain = tuple[Statement, ...]  # from the test method, through each call, to a check or a program
+Chain = tuple[
+    SourceStatement, ...
+]  # from the test method, through each call, to a check or a program
 
 BEFORE, AFTER = ("setUpClass", "setUp"), ("tearDown",)
 MAX_DEPTH, MAX_VISITS = 6, 20_000
@@ -29,7 +31,7 @@ class SourceAtCommit:
 
     def __init__(self, blobs: Blobs, files: Mapping[str, str]) -> None:
         self.blobs, self.files = blobs, files
-        self._parsed: dict[str, SourceFile] = {}
+        self._parsed: dict[str, ParsedFile] = {}
 
     @cached_property
     def modules(self) -> Modules:
@@ -45,12 +47,12 @@ class SourceAtCommit:
         if "modules" in vars(self):
             self.modules.loaded.clear()
 
-    def file(self, path: str) -> SourceFile:
+    def file(self, path: str) -> ParsedFile:
         if path not in self._parsed:
             module = ast.Module([], [])
             with suppress(KeyError, *UNPARSABLE), warnings.catch_warnings(action="ignore"):
                 module = ast.parse(self.blobs.read(self.files[path]) or b"")
-            self._parsed[path] = SourceFile(path, module)
+            self._parsed[path] = ParsedFile(path, module)
         return self._parsed[path]
 
 
@@ -62,7 +64,7 @@ class Callee:
 
 
 @dataclass
-class WrittenTest:
+class WrittenMethod:
     source: SourceAtCommit
     path: str
     class_name: str
@@ -87,7 +89,7 @@ class WrittenTest:
         return list(filter(None, (self._callee(methods.get(name)) for name in names)))
 
     @cached_property
-    def functions(self) -> dict[Callee, list[Statement]]:
+    def functions(self) -> dict[Callee, list[SourceStatement]]:
         reached, found = list(self.starts), {}
         for each in reached:
             if each not in found:
@@ -96,11 +98,11 @@ class WrittenTest:
         return found
 
     @cached_property
-    def statements(self) -> list[Statement]:
+    def statements(self) -> list[SourceStatement]:
         return [each for own in self.functions.values() for each in own]
 
     @cached_property
-    def uncalled(self) -> list[Statement]:
+    def uncalled(self) -> list[SourceStatement]:
         """The statements of the functions that it defines and never uses."""
         used = {each.node for each in self.functions}
         defined = ((s.path, s.node) for s in self.statements if s.node not in used)
@@ -127,10 +129,10 @@ class WrittenTest:
             yield own, (assertions.is_check(statement) and not is_helper) or None
 
     @cached_property
-    def _callees(self) -> dict[Statement, list[Callee]]:
+    def _callees(self) -> dict[SourceStatement, list[Callee]]:
         return {}
 
-    def callees(self, statement: Statement, inside: Callee) -> list[Callee]:
+    def callees(self, statement: SourceStatement, inside: Callee) -> list[Callee]:
         """The test code that a statement names, since it may call whatever it passes on."""
         if statement not in self._callees:
             loads = (n for n in statement.nodes if isinstance(getattr(n, "ctx", 0), ast.Load))
@@ -183,7 +185,7 @@ class WrittenTest:
         return [(cls.module.path, node) for cls in own if (node := self.node_of(cls))]
 
     @cached_property
-    def _assignments(self) -> dict[str, list[Statement]]:
+    def _assignments(self) -> dict[str, list[SourceStatement]]:
         file = self.source.file(self.path)
         pairs = [
             (n, s) for s in [*self.statements, *file.statements(file.module)] for n in s.assigns
@@ -194,7 +196,7 @@ class WrittenTest:
         groups = grouped(pairs, lambda pair: pair[0])
         return {name: [statement for _, statement in own] for name, own in groups.items()}
 
-    def assignments(self, name: str, near: Statement) -> list[Statement]:
+    def assignments(self, name: str, near: SourceStatement) -> list[SourceStatement]:
         """The statements that give a name its value, as `near` sees it."""
         found = self._assignments.get(name, [])
         local = [each for each in found if each.function is near.function]

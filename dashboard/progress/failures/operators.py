@@ -28,7 +28,7 @@ class Operator:
 
 
 @dataclass
-class Ranking:
+class OperatorRanking:
     operators: list[Operator]
     unnamed: int  # failing tests that are put down to no operator
 
@@ -37,7 +37,7 @@ def plain_name(name: str) -> str:
     return name.lower().removeprefix("pd_op.").rstrip("_")
 
 
-def rank(chosen: Filter) -> Ranking:
+def rank(chosen: Filter) -> OperatorRanking:
     """The filter must have a mode."""
     operators = in_use(chosen)
 
@@ -59,7 +59,9 @@ def rank(chosen: Filter) -> Ranking:
     for test in explained.keys() - failing:
         named(explained[test]).differs.add(test)
     blamed = {test for operator in operators.values() for test in operator.blocks}
-    return Ranking(sorted(operators.values(), key=lambda each: each.rank), len(failing - blamed))
+    return OperatorRanking(
+        sorted(operators.values(), key=lambda each: each.rank), len(failing - blamed)
+    )
 
 
 def named_in(cause: str) -> str:

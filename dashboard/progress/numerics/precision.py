@@ -21,7 +21,7 @@ FATES = {
 
 
 @dataclass
-class Operator:
+class OperatorCoverage:
     name: str
     fates: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     files: set[str] = field(default_factory=set)
@@ -47,7 +47,7 @@ class Operator:
         ]
 
 
-def coverage(chosen: Filter) -> list[Operator]:
+def coverage(chosen: Filter) -> list[OperatorCoverage]:
     """The operators, in the filter's one mode. Those with most gaps come first."""
     cells = chosen.cells().filter(test__family="op_test", result__operator__gt="")
     fields = [
@@ -58,10 +58,10 @@ def coverage(chosen: Filter) -> list[Operator]:
         "result__tested_precision",
     ]
     paths = dict(chosen.files().values_list("id", "path"))
-    found: dict[str, Operator] = {}
+    found: dict[str, OperatorCoverage] = {}
     for name, file, state, meant, tested, count in cells.values_list(*fields).annotate(Count("id")):
         for precision, fate in fates(state, meant, tested):
-            operator = found.get(name) or found.setdefault(name, Operator(name))
+            operator = found.get(name) or found.setdefault(name, OperatorCoverage(name))
             operator.fates[precision][fate] += count
             operator.files.add(paths.get(file, ""))
     return sorted(found.values(), key=lambda each: (-each.gaps, each.name))

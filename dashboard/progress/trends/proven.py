@@ -25,7 +25,7 @@ from dashboard.runs.states import State
 NAME = ("test__file", "test__class_name", "test__case")
 
 
-class Event(NamedTuple):
+class ProofEvent(NamedTuple):
     position: int
     is_run: bool  # at one position, the commit comes before its runs
     holds: bool  # for a run: the test is migrated. For a commit: it keeps the mode
@@ -105,7 +105,7 @@ class ProvenSeries:
         )
         return grouped(rows, lambda row: row[:3])
 
-    def run_events(self, tests: list[int]) -> dict[int, list[Event]]:
+    def run_events(self, tests: list[int]) -> dict[int, list[ProofEvent]]:
         results = Result.objects.filter(
             test__in=tests,
             mode=self.mode,
@@ -114,12 +114,12 @@ class ProvenSeries:
             job__status=Job.Status.DONE,  # so that no test is judged on some of its variants
         )
         rows: Any = results.values_list("test", "commit__sha", "environment", *DECIDING, named=True)
-        found: dict[int, list[Event]] = defaultdict(list)
+        found: dict[int, list[ProofEvent]] = defaultdict(list)
         for (test, sha), own in grouped(rows, lambda row: row[:2]).items():
             latest = [row for row in own if row.environment == own[-1].environment]
             state = decide(latest)[self.mode].state
             if sha in self.positions and state != State.UNAVAILABLE:
-                found[test].append(Event(self.positions[sha], True, state == State.MIGRATED))
+                found[test].append(ProofEvent(self.positions[sha], True, state == State.MIGRATED))
         return found
 
     def event(
@@ -130,13 +130,13 @@ class ProvenSeries:
         family: str,
         kind: str,
         *modes: str,
-    ) -> Event:
+    ) -> ProofEvent:
         old, new = (EnabledModes.parse(text).has(self.mode) for text in modes)
         exists = kind != Change.Kind.REMOVED
         keeps = exists and (new is not False or old is False)
-        return Event(at, False, keeps, exists and has(file, family))
+        return ProofEvent(at, False, keeps, exists and has(file, family))
 
-    def add_events(self, events: list[Event]) -> None:
+    def add_events(self, events: list[ProofEvent]) -> None:
         """A result counts until the next, or until a commit removes its test or the mode."""
         is_migrated = is_chosen = False
         for event in events:

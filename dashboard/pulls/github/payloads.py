@@ -88,7 +88,7 @@ class Issue(BaseModel):
     pull_request: dict[str, object] | None = None
 
 
-class Delivery(BaseModel):
+class WebhookPayload(BaseModel):
     action: str = ""
     repository: Repo | None = None
     number: Number | None = None

@@ -6,7 +6,7 @@ import hmac
 from django.conf import settings
 
 from dashboard.pulls.accepting import MAX_REASON
-from dashboard.pulls.github.payloads import Comment, Delivery, Repo
+from dashboard.pulls.github.payloads import Comment, Repo, WebhookPayload
 from dashboard.pulls.models import Hint, Options
 
 EVENTS = ("pull_request", "issue_comment")
@@ -21,7 +21,7 @@ def is_signed(body: bytes, signature: str) -> bool:
 def receive(event: str, guid: str, payload: str | bytes) -> None:
     if event not in EVENTS:
         return
-    delivery = Delivery.model_validate_json(payload)
+    delivery = WebhookPayload.model_validate_json(payload)
     if not (delivery.repository and is_ours(delivery.repository)):
         return
     if event == "pull_request" and delivery.number:

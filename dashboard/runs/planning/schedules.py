@@ -27,7 +27,7 @@ ACTIONS = {
 NO_TROUBLE = {"problem": "", "stuck_since": None}
 
 
-class Waiting(SetupError):
+class ScheduleWaits(SetupError):
     """The schedule is due, and will start without anyone's help."""
 
 
@@ -38,7 +38,7 @@ def start_due(tip: Commit) -> None:
         try:
             if is_due(schedule, tip):
                 start(schedule, tip)
-        except Waiting as error:
+        except ScheduleWaits as error:
             problem = str(error)
         except SetupError as error:
             problem, stuck_since = str(error), schedule.stuck_since or timezone.now()
@@ -57,9 +57,9 @@ def start(schedule: Schedule, tip: Commit) -> None:
     last = schedule.last_run
     commit, wheel = newest_build(schedule.platform, tip) if schedule.follows_builds else (tip, "")
     if schedule.last_commit_id == commit.id and not schedule.next_at:
-        raise Waiting(wordings.NO_NEWER_WHEEL())
+        raise ScheduleWaits(wordings.NO_NEWER_WHEEL())
     if last and not last.finished_at and last.environment.offered in Environment.objects.online():
-        raise Waiting(wordings.STILL_UNDER_WAY(run=last.id))
+        raise ScheduleWaits(wordings.STILL_UNDER_WAY(run=last.id))
     environment = reference.for_schedule(schedule.platform, schedule.modes)
     environment = environment.with_wheel(commit.sha) if wheel else environment
     everything, warning = specs_of(schedule, tip, commit)

@@ -19,7 +19,7 @@ from dashboard.watch import wordings
 from dashboard.watch.bisection import concluding, judging, steps
 from dashboard.watch.bisection.builds import wheel_of
 from dashboard.watch.bisection.concluding import Conclusion
-from dashboard.watch.bisection.search import Gap, Mark, narrow
+from dashboard.watch.bisection.search import Mark, UntestableRange, narrow
 from dashboard.watch.models import Bisection, BisectionStep
 from runner import SetupError
 from runner.messages import sentences
@@ -110,7 +110,7 @@ def next_move(bisection: Bisection, tried: dict[Try, BisectionStep]) -> Try | Co
         return concluding.of_wrong_ends(bisection, good_end, bad_end, marks[0, False] == Mark.GOOD)
     in_vain = sum(marks[key] == Mark.UNTESTABLE and bool(step.run) for key, step in tried.items())
     by_position = {key[0]: mark for key, mark in marks.items() if not key[1]}
-    if not isinstance(gap := narrow(by_position, in_vain < MAX_UNTESTABLE), Gap):
+    if not isinstance(gap := narrow(by_position, in_vain < MAX_UNTESTABLE), UntestableRange):
         return gap, False
     for position in (gap.bad, gap.good):
         if (position, True) not in tried:

@@ -14,7 +14,7 @@ from runner import SetupError
 LOOK_BACK = 30  # commits
 
 
-class Wheel(NamedTuple):
+class FoundWheel(NamedTuple):
     source: str
     commit: str
 
@@ -29,12 +29,12 @@ def build_at(bisection: Bisection, sha: str) -> tuple[Environment, str]:
     return bisection.environment.with_wheel(wheel.commit), wheel.source
 
 
-def wheel_of(git: Git, template: str, sha: str) -> Wheel | None:
+def wheel_of(git: Git, template: str, sha: str) -> FoundWheel | None:
     """The commit's own wheel, or that of an earlier commit with the same source of Paddle."""
     recent = git.call("rev-list", "--first-parent", f"-{LOOK_BACK}", sha, "--").split()
     for commit in mainline.landed(git, recent):
         if source := wheel_at(template, commit.sha):
-            return Wheel(source, commit.sha)
+            return FoundWheel(source, commit.sha)
         if commit.changes_source:
             break
     return None

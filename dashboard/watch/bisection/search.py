@@ -14,14 +14,14 @@ class Mark(Enum):
     FLAKY = auto()
 
 
-class Gap(NamedTuple):
+class UntestableRange(NamedTuple):
     """A good commit and a later bad one, with only untestable commits between them."""
 
     good: int
     bad: int
 
 
-def narrow(marks: Mapping[int, Mark], may_skip_more: bool = True) -> int | Gap:
+def narrow(marks: Mapping[int, Mark], may_skip_more: bool = True) -> int | UntestableRange:
     """The position to test, or the answer. The first and the last position must have marks.
 
     Another failure may have come and gone before the one that is sought, so the search first looks
@@ -40,8 +40,8 @@ def narrow(marks: Mapping[int, Mark], may_skip_more: bool = True) -> int | Gap:
         if untested and may_skip_more:
             return middle_of_longest_stretch(untested)
         if untested:
-            return Gap(good, bad)
-    return Gap(good, first_failure)
+            return UntestableRange(good, bad)
+    return UntestableRange(good, first_failure)
 
 
 def middle_of_longest_stretch(positions: list[int]) -> int:

@@ -25,7 +25,7 @@ MAX_SOURCES = 50  # of one commit's files, searched for operators
 OWN_FILE, IMPORT, OPERATOR, LAUNCH, ANY_SOURCE = 8, 4, 4, 1, 0.1
 
 
-class Suspect(TypedDict):
+class SuspectCommit(TypedDict):
     sha: str
     pr: int | None
     title: str
@@ -90,7 +90,7 @@ def between_builds(regression: Regression) -> list[str] | None:
 
 def suspect(
     git: Git, commit: Landed, files: list[Footprint], tested: set[str], rebuilt: set[str]
-) -> Suspect:
+) -> SuspectCommit:
     """`tested` has the commits whose tests changed between the ends, `rebuilt` whose source did."""
     is_built = commit.sha in rebuilt and commit.changes_source
     wants_operators = is_built and any(file.operators for file in files)
@@ -103,7 +103,9 @@ def suspect(
     if is_built:
         score, reasons = score + ANY_SOURCE, reasons or [wordings.EDITS_SOURCE()]
     subject = CommitSubject.parse(commit.subject)
-    return Suspect(sha=commit.sha, pr=subject.pr, title=subject.title, score=score, reasons=reasons)
+    return SuspectCommit(
+        sha=commit.sha, pr=subject.pr, title=subject.title, score=score, reasons=reasons
+    )
 
 
 def operators_edited(git: Git, commit: Landed) -> dict[str, str]:

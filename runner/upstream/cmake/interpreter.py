@@ -39,7 +39,7 @@ class Jump(Exception):
     """`return`, `break` or `continue`, by its name."""
 
 
-class Call(NamedTuple):
+class DeclaringCall(NamedTuple):
     """A call that only declared tests. It does the same while the variables it read stay."""
 
     names: tuple[str, ...]
@@ -50,7 +50,7 @@ class Call(NamedTuple):
 @dataclass(eq=False)
 class CmakeFunction:
     definition: Command
-    calls: dict[tuple[object, ...], Call] = field(default_factory=dict)
+    calls: dict[tuple[object, ...], DeclaringCall] = field(default_factory=dict)
 
 
 class ProjectState(Protocol):
@@ -295,7 +295,7 @@ class CmakeInterpreter:
         is_self_contained = effects == self._side_effects and self.tests.earliest_changed >= first
         if is_self_contained and not own.for_parent and not own.for_cache:
             values = tuple(map(caller.variables.get, own.read))
-            function.calls[key] = Call(tuple(own.read), values, self.tests.all[first:])
+            function.calls[key] = DeclaringCall(tuple(own.read), values, self.tests.all[first:])
         caller.absorb(own.read, own.for_parent, own.for_cache)
 
     def _expand_macro(self, definition: Command, words: list[str]) -> None:

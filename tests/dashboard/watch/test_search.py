@@ -3,14 +3,14 @@ import math
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dashboard.watch.bisection.search import Gap, Mark, narrow
+from dashboard.watch.bisection.search import Mark, UntestableRange, narrow
 
 GOOD, BAD, OTHER, UNTESTABLE = Mark.GOOD, Mark.BAD, Mark.OTHER_FAILURE, Mark.UNTESTABLE
 
 
 def search(truth):
     marks = {0: truth[0], len(truth) - 1: truth[-1]}
-    while not isinstance(move := narrow(marks), Gap):
+    while not isinstance(move := narrow(marks), UntestableRange):
         assert move not in marks
         marks[move] = truth[move]
     return move, len(marks)
