@@ -44,7 +44,9 @@ class HunkFinder:
             outside = self.outside_tests(pick, edit)
             changed = [*self.in_other_files(pick), (pick.path, outside)]
         spans = [(path, span) for path, places in changed for span in joined(places)]
-        nearest = sorted(spans, key=lambda each: self.distance(*each, detail))[:MAX_HUNKS]
+        nearest = sorted(spans, key=lambda each: self.distance(each[0], each[1], detail))[
+            :MAX_HUNKS
+        ]
         return [self.hunk(path, *span).number for path, span in spans if (path, span) in nearest]
 
     def distance(self, path: str, span: tuple[int, int], detail: str) -> float:

@@ -104,7 +104,7 @@ def full_effects(repository: Repository, pairs: list[Pair]) -> Iterator[Found]:
                     name = own.job.spec["file"], own.test.class_name, own.test.case
                     versions.append(TestVersion(WrittenMethod(source, *name), by_mode(siblings)))
                 old, new = (version.by_mode[own.mode] for version in versions)
-                edit = TestEdit(*versions)
+                edit = TestEdit(base=versions[0], head=versions[1])
                 judgement = judge(old, new, SourceFacts(edit.losses))
                 is_good = judgement.verdict == Verdict.SUCCESS
                 yield judgement.change.value, "" if is_good else judgement.detail
