@@ -113,7 +113,6 @@ class Baseline:
     environment: Environment | None
     oldest: datetime | None
     reused: int  # files whose results were there already
-    missing: int  # files whose job gave none
 
 
 def baseline(check: Check) -> Baseline:
@@ -123,7 +122,6 @@ def baseline(check: Check) -> Baseline:
     figures = picks.aggregate(
         oldest=Min("base_job__finished_at"),
         reused=Count("id", filter=earlier),
-        missing=Count("id", filter=~Q(base_job__status="done")),
     )
     return Baseline(first.base_job.run.environment if first and first.base_job else None, **figures)
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from dashboard.progress.effects import wordings
 from dashboard.progress.effects.judging import TestAtCommit
-from dashboard.progress.effects.losses import Loss, Losses
+from dashboard.progress.effects.losses import Losses
 from dashboard.progress.effects.steps import Course, ledger_of
+from dashboard.progress.effects.weakening import Loss
 from dashboard.progress.effects.written import WrittenMethod
 from dashboard.runs.models import Result
 

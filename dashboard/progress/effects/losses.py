@@ -1,32 +1,28 @@
 """The checks and programs that a test had in a mode at the base, and lacks at the head."""
 
-import ast
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
 
-from django.utils.text import Truncator
-
 from dashboard.progress.effects import assertions, wordings
-from dashboard.progress.effects.statements import Guard, SourceStatement, names_in
+from dashboard.progress.effects.statements import Guard
 from dashboard.progress.effects.steps import OLD_IR_MODES, CheckOrProgram, Course
 from dashboard.progress.effects.verdicts import Effect
-from dashboard.progress.effects.written import WrittenMethod
-from runner import FAILING
-
-Loss = tuple[Effect | None, str]  # no effect if the test would have passed without it
+from dashboard.progress.effects.weakening import (
+    VOID,
+    Loss,
+    Weakening,
+    drops_values,
+    own_statement,
+    quote,
+    quoted,
+)
 
 ALIKE = 0.6  # how alike two statements must be for one to count as an edit of the other
-USUAL_TOLERANCE = 1e-5  # of a check that writes none
 CONDITIONS = ("if", "loop", "catch")
-MAX_QUOTED, MAX_WORDS = 90, 60
-VOID = {
-    "swallowed": wordings.SWALLOWED,
-    "in_thread": wordings.SWALLOWED,
-    "nothing": wordings.EMPTIED,
-}
+MAX_WORDS = 60
 
 
 @dataclass
@@ -37,8 +33,8 @@ class Losses:
 
     def __post_init__(self) -> None:
         self.mode = self.head.result.mode
-        self.has_failed = self.base.result.outcome in FAILING
-        self.away = "new_ir" if self.mode in OLD_IR_MODES else "old_ir"
+        self.weakening = Weakening(self.base, self.head)
+        self.away = self.weakening.away
         if not self.head.ledger or self.head.ledger.partial:  # so only its source can be read
             for step in self.head.steps:
                 step.count = step.count or step.listed_cases
@@ -49,7 +45,7 @@ class Losses:
         unmatched = []
         for was in filter(self.is_expected, self.base.steps):
             if now := next((s for s in self.candidates(was) if s.texts == was.texts), None):
-                yield from self.weakened(was, now, now.count)
+                yield from self.weakening.of(was, now, now.count)
                 self.room[now] = now.count - was.count if self.base.is_whole else 0
             else:
                 unmatched.append(was)
@@ -58,7 +54,7 @@ class Losses:
         for was in sorted(unmatched, key=lambda s: (not s.is_check, self.is_rewritten(s))):
             if now := self.successor(was):
                 count = self.take(was, now)
-                yield from self.weakened(was, now, count)
+                yield from self.weakening.of(was, now, count)
             elif fingerprint(was) not in self.split_off:
                 effect = Effect.UNCHECKED if was.is_check else effect
                 yield self.lost(was, effect)
@@ -153,7 +149,7 @@ class Losses:
 
     def take(self, was: CheckOrProgram, now: CheckOrProgram) -> int:
         """How many of the base's runs of a step the head makes. A loop may have been unrolled."""
-        wanted, taken = max(self.usual_count(was), 1), 0
+        wanted, taken = max(self.weakening.usual_count(was), 1), 0
         for step in dict.fromkeys([now, *self.candidates(was)]):
             if step is now or self.is_related(was, step) and self.is_new(step):
                 share = min(self.room[step], wanted - taken)
@@ -163,11 +159,6 @@ class Losses:
 
     def is_new(self, step: CheckOrProgram) -> bool:
         return all(each.texts != step.texts for each in self.base.steps)
-
-    def usual_count(self, was: CheckOrProgram) -> int:
-        if self.base.is_whole or assertions.harness_call(was.statement):
-            return was.count
-        return max(was.count, was.count_elsewhere, was.listed_cases)
 
     # What was lost
 
@@ -189,86 +180,6 @@ class Losses:
             if {g.text for g in kept[old.text].guards} - {g.text for g in old.guards}:
                 return effect, wordings.NO_LONGER_RUNS(**quote(kept[old.text]))
         return effect, wordings.NO_LONGER_RUNS(**quote(kept[own_statement(was).text]))
-
-    def weakened(self, was: CheckOrProgram, now: CheckOrProgram, count: int) -> Iterator[Loss]:
-        named = quoted(now)
-        if now.new_guards(was, self.away) and not was.new_guards(now, self.away):
-            yield Effect.OPTED_OUT, wordings.ON_OTHER_IR(**named)
-        if not was.is_check and now.failed and now.new_guards(was, "catch"):
-            yield Effect.OPTED_OUT, wordings.ERROR_CAUGHT(**named)
-        if self.runs_fewer_cases(was, now, count):
-            yield Effect.UNCHECKED, wordings.FEWER_CASES(**named)
-        if not was.is_check:
-            return
-        if now.void and not was.void:
-            yield Effect.UNCHECKED, VOID.get(now.void, wordings.CANNOT_FAIL)(**named)
-        if drops_values(was, now):
-            yield Effect.UNCHECKED, wordings.VALUES_DROPPED(**quoted(was))
-        elif self.is_emptied(was, now):
-            yield Effect.UNCHECKED, wordings.EMPTIED(**named)
-        elif was.failed and (now.elements or 0) in range(1, was.elements or 0):
-            yield (
-                Effect.UNCHECKED,
-                wordings.FEWER_VALUES(**named, old=was.elements, new=now.elements),
-            )
-        if left_out := names_left_out(was, now):
-            yield Effect.UNCHECKED, wordings.NAMES_LEFT_OUT(**named, names=", ".join(left_out))
-        if wider := self.wider_limit(was, now):
-            old, new = (f"{each:.3g}" for each in wider)
-            yield (
-                Effect.LOOSENED if self.has_failed else None,
-                wordings.WIDER_BOUND(**named, old=old, new=new),
-            )
-
-    def runs_fewer_cases(self, was: CheckOrProgram, now: CheckOrProgram, count: int) -> bool:
-        """A shorter `range` is no loss, unless the test failed inside it."""
-        if not self.head.ledger or self.head.ledger.partial:
-            return now.listed_cases < was.listed_cases
-        if assertions.harness_call(was.statement):  # its count is of the arrays that it compared
-            is_alike = self.base.result.enabled == self.head.result.enabled or self.mode == "pir"
-            return is_alike and count < was.count
-        conditions = now.new_guards(was, "if")
-        if count < was.count and was.failed and was.is_check:
-            return True
-        if count < self.usual_count(was):
-            is_listed = was.listed_cases > 1 or not self.base.is_whole
-            is_shorter = now.new_guards(was, "loop") or was.new_guards(now, "loop")
-            return bool(conditions or is_listed and is_shorter)
-        if self.base.is_whole or was.count_elsewhere or was.listed_cases > 1:
-            return False
-        # Nothing tells how many cases there were, but a new condition now chooses among them.
-        cases = {name for _, loop in now.loops for name in names_in(loop.target)}
-        return any(cases & names_in(guard.node) for guard in conditions)
-
-    def is_emptied(self, was: CheckOrProgram, now: CheckOrProgram) -> bool:
-        if now.elements != 0 or was.elements == 0:
-            return False
-        return bool(was.elements) or zeros_in(self.head.test) > zeros_in(self.base.test)
-
-    def wider_limit(self, was: CheckOrProgram, now: CheckOrProgram) -> tuple[float, float] | None:
-        """Measured tolerances are compared elsewhere. These are those that no comparison shows."""
-        old, new = (s.bound or assertions.bound(s.statement) for s in (was, now))
-        if was.statement.text == now.statement.text and not is_fed_otherwise(was, now):
-            return None
-        if old is None and new is None and was.reached and was.count:
-            return None
-        if old is None:
-            if not is_numeric(was):
-                return None
-            old = self.measured_limit(was)
-        if new is None:
-            new = assertions.tolerance(now.statement)
-        return (old, new) if new is not None and new > old * 1.001 else None
-
-    def measured_limit(self, was: CheckOrProgram) -> float:
-        node = was.statement.node
-        limits = [
-            each.atol + each.rtol * max(each.scale or 0, 1)
-            for each in self.base.result.by_call_site().values()
-            if each.place[0] == was.statement.path
-            and node.lineno <= each.place[1] <= (node.end_lineno or 0)
-        ]
-        return max(limits, default=assertions.tolerance(was.statement) or USUAL_TOLERANCE)
 
     def caught_error(self) -> Iterator[Loss]:
         """The statement that raised is still there, and now something catches its error."""
@@ -330,62 +241,3 @@ def fingerprint(step: CheckOrProgram) -> tuple[str, ...]:
     names, near = assertions.subjects(step.statement), step.statement
     feeding = (each.text for name in names for each in step.test.assignments(name, near))
     return *step.texts, *sorted(feeding)
-
-
-def is_numeric(step: CheckOrProgram) -> bool:
-    is_measured = step.elements is not None and assertions.compares_values(step.statement)
-    return is_measured or assertions.compares_arrays(step.statement)
-
-
-def drops_values(was: CheckOrProgram, now: CheckOrProgram) -> bool:
-    return was.is_check and is_numeric(was) and not assertions.compares_values(now.statement)
-
-
-def is_fed_otherwise(was: CheckOrProgram, now: CheckOrProgram) -> bool:
-    """Whether a name in the same statement is given another constant."""
-    old, new = (
-        {
-            each.text
-            for name in names_in(step.statement.node)
-            for each in step.test.assignments(name, step.statement)
-            if isinstance(getattr(each.node, "value", None), ast.Constant)
-        }
-        for step in (was, now)
-    )
-    return old != new or was.texts != now.texts
-
-
-def names_left_out(was: CheckOrProgram, now: CheckOrProgram) -> list[str]:
-    """The inputs and outputs that a harness checked, and no longer does."""
-    (old, old_skipped), (new, new_skipped) = (
-        assertions.names_checked(each.statement) for each in (was, now)
-    )
-    if "output" in was.texts[-1] and assertions.harness_call(was.statement):
-        old, new = outputs_of(was), outputs_of(now)
-    return sorted((old - new if 0 < len(new) < len(old) else set()) | new_skipped - old_skipped)
-
-
-def outputs_of(step: CheckOrProgram) -> set[str]:
-    assigned = step.test.assignments("self.outputs", step.statement)
-    values = (getattr(each.node, "value", None) for each in assigned)
-    keys = [key for each in values if isinstance(each, ast.Dict) for key in each.keys if key]
-    return assertions.strings_in(keys)
-
-
-def zeros_in(test: WrittenMethod) -> int:
-    """Zeros and empty lists, one of which an edit needs in order to empty an input."""
-    nodes = (node for statement in test.statements for node in statement.nodes)
-    return sum(getattr(n, "value", None) == 0 or getattr(n, "elts", None) == [] for n in nodes)
-
-
-def own_statement(step: CheckOrProgram) -> SourceStatement:
-    """A helper that all tests share says little, so the last statement in the test's own file."""
-    return [each for each in step.chain if each.path == step.chain[0].path][-1]
-
-
-def quoted(step: CheckOrProgram) -> dict[str, str]:
-    return quote(own_statement(step))
-
-
-def quote(statement: SourceStatement) -> dict[str, str]:
-    return {"code": Truncator(statement.text).chars(MAX_QUOTED), "place": statement.place}
