@@ -79,6 +79,8 @@ NOT_FIXED = Wording(
     "watch.not_fixed",
     "Migrated again: %(fixed)s of %(total)s. The rest no longer run, or no longer prove the mode.",
 )
+SEEN_IN = Wording("watch.seen_in", "Seen to break there: %(blamed)s of its %(tests)s tests.")
+FOLLOWED = Wording("watch.followed", "Bisected: %(test)s")
 CAUSE = Wording("watch.cause", "Cause: %(cause)s")
 WHERE = Wording("watch.where", "In %(modes)s on %(platform)s")
 OWNER = Wording("watch.owner", "Owner: %(owner)s")

@@ -86,6 +86,22 @@ def save(bisection: Bisection, conclusion: Conclusion) -> None:
     bisection.repository.touch()
     if is_ours and conclusion.confirmations:
         blame(bisection, *conclusion.confirmations)
+    elif is_ours and conclusion.outcome in (Outcome.FLAKY, Outcome.UNCONFIRMED):
+        give_others_a_turn(bisection)
+
+
+def give_others_a_turn(bisection: Bisection) -> None:
+    """One flaky test must not excuse those that broke with it.
+
+    It happens only once, or a sick host would have hundreds of tests bisected one by one.
+    """
+    regression, selector = bisection.regression, bisection.name.selector
+    if regression and selector and not regression.split_from_id:
+        others = regression.cells.exclude(
+            test__class_name=selector.class_name, test__case=selector.case
+        )
+        if others.count() < regression.cells.count():
+            split_off(regression, list(others.values_list("id", flat=True)))
 
 
 def blame(bisection: Bisection, before: BisectionStep, at: BisectionStep) -> None:

@@ -11,6 +11,7 @@ from dashboard.runs.results.deciding import Decision, decide
 from dashboard.runs.states import FAILED, State
 from dashboard.watch import wordings
 from dashboard.watch.bisection.search import Mark
+from dashboard.watch.causes import kind_of
 from dashboard.watch.models import Bisection, BisectionStep
 
 Outcome = BisectionStep.Outcome
@@ -105,5 +106,5 @@ def mark_of(step: BisectionStep, bad_end: BisectionStep, bisection: Bisection) -
     # A file that fails to import hides its test, unless that is the failure that is sought.
     if step.outcome not in (Outcome.FAIL, bad_end.outcome) or step.outcome == Outcome.UNTESTABLE:
         return Mark.UNTESTABLE
-    is_same = (step.outcome, step.detail) == (bad_end.outcome, bad_end.detail)
+    is_same = step.outcome == bad_end.outcome and kind_of(step.detail) == kind_of(bad_end.detail)
     return Mark.BAD if is_same else Mark.OTHER_FAILURE

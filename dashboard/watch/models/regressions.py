@@ -13,7 +13,7 @@ class Regression(models.Model):
 
     repository = models.ForeignKey(Repository, models.CASCADE, related_name="regressions")
     platform = models.ForeignKey(Platform, models.PROTECT, related_name="+")
-    cause = models.TextField(blank=True)
+    cause = models.TextField(blank=True)  # without its place, if that differs between its tests
     is_import_error = models.BooleanField(default=False)
     # The newest commit at which one of its tests was last migrated.
     good_commit = models.ForeignKey(Commit, models.PROTECT, related_name="+")
@@ -59,6 +59,7 @@ class RegressedCell(models.Model):
     good_environment = models.ForeignKey(
         Environment, models.PROTECT, related_name="+", db_index=False
     )
+    cause = models.TextField(blank=True)
     # The job that first saw it fail.
     job = models.ForeignKey(Job, models.PROTECT, related_name="+", db_index=False)
     ending = models.CharField(max_length=20, choices=Ending, blank=True)

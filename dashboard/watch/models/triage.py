@@ -42,11 +42,12 @@ class TriageQuerySet(models.QuerySet["Triage"]):
         triages = list(self.current())
         owned = {each.regression_id: each for each in triages if each.regression_id}
         cells = RegressedCell.objects.filter(regression__in=owned, ending="")
-        rows = cells.values_list("regression", "test", "platform", "mode")
+        rows = cells.values_list("regression", "cause", "test", "platform", "mode")
+        causes = grouped(sorted({row[:2] for row in rows}), lambda pair: pair[1])
         return TriageIndex(
-            {row[1:]: owned[row[0]] for row in rows},
+            {row[2:]: owned[row[0]] for row in rows},
             {each.cause: each for each in triages if not each.regression_id},
-            grouped(owned.values(), lambda each: each.cause),
+            {cause: [owned[pk] for pk, _ in pairs] for cause, pairs in causes.items()},
         )
 
     def by_result(self, results: Iterable[int | None]) -> dict[int, "Triage"]:

@@ -60,7 +60,12 @@ def bisected(bisection: Bisection) -> Text:
     if more := len(bisection.candidates[MAX_NAMES:]):
         named.append(wordings.MORE(count=more))
     title = wordings.HAS_CULPRIT if bisection.culprit else wordings.HAS_NO_CULPRIT
-    lines = [*named, with_inert_values(bisection.explanation), *about(row)]
+    lines = [*named, with_inert_values(bisection.explanation)]
+    if row.tests > 1 and bisection.culprit:
+        lines.append(wordings.SEEN_IN(blamed=bisection.blamed.count(), tests=row.tests))
+    elif row.tests > 1:
+        lines.append(wordings.FOLLOWED(test=inert(bisection.test_name[-MAX_LENGTH:])))
+    lines += about(row)
     return Text(title(number=regression.id), lines, regression.get_absolute_url())
 
 

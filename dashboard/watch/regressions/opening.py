@@ -18,6 +18,7 @@ from dashboard.runs.models import Cell, Collection, FileState, Flip, Job, Result
 from dashboard.runs.modes import all_modes
 from dashboard.runs.results.deciding import DECIDING, decide
 from dashboard.runs.states import State
+from dashboard.watch.causes import kind_of
 from dashboard.watch.models import RegressedCell, Regression, Triage
 
 SAME_CELL = {"test": OuterRef("test"), "platform": OuterRef("platform"), "mode": OuterRef("mode")}
@@ -51,7 +52,7 @@ def open_new(repository: Repository, paths: Paths[str]) -> None:
 
     def togetherness(each: Break) -> tuple[object, ...]:
         run = jobs[each.job].run
-        return run.commit_id, run.environment_id, each.cause, each.is_import_error
+        return run.commit_id, run.environment_id, kind_of(each.cause), each.is_import_error
 
     for together in grouped(ended, togetherness).values():
         add(repository, together, jobs[together[0].job].run)
@@ -121,7 +122,6 @@ def add(repository: Repository, breaks: list[Break], run: Run) -> None:
     newest = max((each.good for each in breaks), key=lambda good: good.depth)
     alike = {
         "platform_id": breaks[0].cell.platform_id,
-        "cause": breaks[0].cause,
         "is_import_error": breaks[0].is_import_error,
         "bad_commit_id": run.commit_id,
         "bad_environment_id": run.environment_id,
@@ -130,7 +130,8 @@ def add(repository: Repository, breaks: list[Break], run: Run) -> None:
     joinable = repository.regressions.filter(closed_at=None, **alike).exclude(
         bisections__finished_at__lte=timezone.now()
     )
-    regression = joinable.first() or Regression.objects.create(
+    same_kind = (each for each in joinable if kind_of(each.cause) == kind_of(breaks[0].cause))
+    regression = next(same_kind, None) or Regression.objects.create(
         repository=repository,
         good_commit_id=newest.commit,
         good_environment_id=newest.environment,
@@ -147,10 +148,18 @@ def add(repository: Repository, breaks: list[Break], run: Run) -> None:
             good_commit_id=each.good.commit,
             good_environment_id=each.good.environment,
             job_id=each.job,
+            cause=each.cause,
         )
         for each in breaks
     )
+    name_cause(regression)
     repository.touch()
+
+
+def name_cause(regression: Regression) -> None:
+    first, *others = regression.cells.values_list("cause", flat=True).distinct()[:2]
+    regression.cause = kind_of(first) if others else first
+    regression.save(update_fields=["cause"])
 
 
 def split_off(regression: Regression, cells: list[int]) -> None:
@@ -162,6 +171,8 @@ def split_off(regression: Regression, cells: list[int]) -> None:
         other.good_commit, other.good_environment = newest.good_commit, newest.good_environment
         other.save()
         moving.update(regression=other)
+        name_cause(regression)
+        name_cause(other)
         for triage in Triage.objects.filter(regression=regression):
             triage.pk, triage.regression = None, other
             triage.save()

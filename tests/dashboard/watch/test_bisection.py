@@ -71,6 +71,15 @@ def test_a_flaky_test_blames_nobody(watched, before, after):
     assert (bisection.outcome, bisection.culprit, bisection.candidates) == ("flaky", "", [])
 
 
+def test_a_test_that_does_not_fail_again_excuses_no_other(watched):
+    culprit = watched.commit(test_x=BOOM, test_y=BOOM)
+    watched.measure()
+    watched.by_build["3.3.1"] = {"test_x": 0.0}
+    watched.settle(), watched.settle()
+    outcomes = list(Bisection.objects.values_list("outcome", "culprit"))
+    assert outcomes == [("found", culprit), ("unconfirmed", "")]
+
+
 def test_a_new_build_with_no_wheels_gives_the_commits_that_changed_paddle(watched):
     shas = [watched.commit({KERNEL: "1"}), watched.commit(), watched.commit({KERNEL: "2"})]
     watched.by_build["3.4.0"] = {"test_x": BOOM}

@@ -38,6 +38,14 @@ def test_tests_that_break_together_are_one_regression_until_all_pass_again(watch
     assert watched.measure() != regression
 
 
+def test_one_error_at_each_tests_own_line_is_one_cause(watched, maintainer):
+    watched.commit(test_x=f"{BOOM} (at test_a.py:3)", test_y=f"{BOOM} (at test_a.py:9)")
+    regression = watched.measure()
+    assert (regression.cause, regression.cells.count()) == ("ValueError: boom", 2)
+    maintainer.post(f"/regressions/{regression.id}/triage/", {"status": "known", "owner": "ann"})
+    assert maintainer.get("/blockers/").text.count("known, ann") == 2
+
+
 def test_two_causes_are_two_regressions(watched, maintainer):
     watched.commit(test_x=BOOM, test_y="crash: SIGSEGV")
     watched.measure()
