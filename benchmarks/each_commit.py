@@ -12,12 +12,15 @@ import sys
 import tempfile
 import time
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import django
 import httpx
+import psutil
 
 from benchmarks.figures import Figure, report
 from dashboard.catalog.git import Git
@@ -86,47 +89,57 @@ class Replay:
         return sha
 
 
+def cpu_below(worker: psutil.Process) -> float:
+    """Seconds, of all that the worker has started. Wall time is too noisy on a shared host."""
+    seconds = sum(worker.cpu_times()[2:4])
+    for process in worker.children(recursive=True):
+        with suppress(psutil.Error):
+            seconds += sum(process.cpu_times()[:4])
+    return seconds
+
+
 def measure(
-    api: httpx.Client, replay: Replay, commits: list[str], files: list[str]
+    api: httpx.Client, worker: psutil.Process, replay: Replay, commits: list[str], files: list[str]
 ) -> list[Figure]:
     from dashboard.runs.branch.impact import Impact
     from dashboard.runs.models import Cell, Job, Schedule
 
-    def settle(is_started: Any) -> tuple[float, int]:
-        """The seconds and the number of the jobs since the last call, once all have ended."""
+    def settle(is_started: Callable[[], bool]) -> float:
+        """The tests' CPU seconds until the jobs have ended."""
+        seconds, last = 0.0, cpu_below(worker)
         while not is_started() or Job.objects.open().exists():
-            time.sleep(1)
-        jobs = Job.objects.filter(run__scratch="").exclude(id__in=counted)
-        spans = [(job.id, job.finished_at - job.started_at) for job in jobs]
-        counted.update(pk for pk, _ in spans)
-        return sum(span.total_seconds() for _, span in spans), len(spans)
+            time.sleep(0.25)
+            now = cpu_below(worker)
+            seconds, last = seconds + max(now - last, 0), now  # it drops when a process is killed
+        return seconds
 
     def states() -> set[tuple[Any, ...]]:
         return set(Cell.objects.filter(mode__in=MODES).values_list("test", "mode", "state"))
 
-    counted: set[int] = set()
     api.post("/registered", json={"patterns": files}).raise_for_status()
     asked = {"platform": "cpu", "trigger": "commit", "modes": MODES}
     api.post("/schedules", json=asked).raise_for_status()
-    full, at_first = [settle(Job.objects.exists)[0]], states()
+    full, at_first = [settle(Job.objects.exists)], states()
     running = planning = 0.0
     for sha in commits:
         before, tip = replay.parents[1], replay.apply(sha)
-        seconds, jobs = settle(Schedule.objects.filter(last_commit__sha=tip).exists)
-        start = time.monotonic()
+        seconds = settle(Schedule.objects.filter(last_commit__sha=tip).exists)
+        start = sum(os.times()[:4])
         Impact(replay.git, before, tip).can_change_results(files[0], [])
-        running, planning = running + seconds, planning + time.monotonic() - start
-        print(f"{sha[:10]}: {jobs} jobs, {seconds:.1f} s", flush=True)
-    kept = states()
+        running, planning = running + seconds, planning + sum(os.times()[:4]) - start
+        print(f"{sha[:10]}: {seconds:.1f} s", flush=True)
+    kept, jobs = states(), Job.objects.exclude(run=Job.objects.earliest("id").run).count()
     replay.commit("Nothing")  # a newer commit, so that the full run's results stand alone
     api.post("/runs", json={"modes": MODES}).raise_for_status()
-    full.append(settle(lambda: True)[0])
+    full.append(settle(lambda: True))
     print(f"{len(files)} files, {len(kept)} cells, of which {len(kept - at_first)} changed")
     print(f"Full runs: {full[0]:.0f} s and {full[1]:.0f} s")
-    print(f"{len(commits)} commits: {running:.0f} s of jobs and {planning:.0f} s of choosing them")
+    print(
+        f"{len(commits)} commits: {running:.0f} s in {jobs} jobs and {planning:.0f} s of choosing them"
+    )
     share = (running + planning) / len(commits) / fmean(full)
     return [
-        Figure("of the time of a full run on each commit", share, 0, 0.1),
+        Figure("of the CPU time of a full run on each commit", share, 0, 0.1),
         Figure(
             "states that differ from a full run's", len({row[:2] for row in states() ^ kept}), 0, 0
         ),
@@ -145,7 +158,8 @@ def run(options: Namespace, folder: Path) -> list[Figure]:
         os.environ["PIRBOARD_HOME"] = pirboard.env["PIRBOARD_HOME"]
         os.environ.update(DATABASE_URL="", DJANGO_SETTINGS_MODULE="dashboard.settings")
         django.setup()
-        return measure(api, replay, commits, files)
+        worker = next(each for each in site.descendants() if "worker" in each.cmdline())
+        return measure(api, worker, replay, commits, files)
 
 
 def main() -> None:

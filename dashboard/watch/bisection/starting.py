@@ -36,7 +36,7 @@ def of_regression(regression: Regression, user: User | None) -> Bisection:
     if running := regression.bisections.filter(finished_at=None).first():
         return hurried(running, user) if user else running
     cells = regression.cells.select_related("test__file", "good_commit", "good_environment")
-    cell = cells.order_by("ending", "-good_commit__depth", "id").first()
+    cell = cells.order_by("ending", "-good_commit__depth", "test__case", "id").first()
     if not cell:
         raise SetupError(wordings.NO_TEST())
     good, bad = (cell.good_commit, cell.good_environment), regression.bad_environment
