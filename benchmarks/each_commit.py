@@ -135,7 +135,7 @@ def measure(
     print(f"{len(files)} files, {len(kept)} cells, of which {len(kept - at_first)} changed")
     print(f"Full runs: {full[0]:.0f} s and {full[1]:.0f} s")
     print(
-        f"{len(commits)} commits: {running:.0f} s in {jobs} jobs and {planning:.0f} s of choosing them"
+        f"{len(commits)} commits: {running:.0f} s in {jobs} jobs, {planning:.0f} s to choose them"
     )
     share = (running + planning) / len(commits) / fmean(full)
     return [

@@ -5,7 +5,7 @@ It reads the latest states, not events, so a round that is lost or repeated chan
 
 from collections.abc import Collection as Paths
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Any, NamedTuple
 
 from django.db import transaction
@@ -71,18 +71,19 @@ def unwatched(repository: Repository) -> QuerySet[Cell]:
 
 
 def break_of(cell: Cell) -> Break | None:
-    """None if the test had already stopped being migrated for a reason other than failing."""
-    first_bad = None
-    for measured in newest_first(cell):
-        if measured.state == State.BROKEN:
-            first_bad = measured
-        elif measured.state == State.MIGRATED:
-            if cell.state != State.BROKEN:
-                return None if first_bad else import_break_of(cell, measured)
-            return first_bad and Break(cell, measured, first_bad.job, first_bad.cause, False)
-        elif measured.state not in (State.FLAKY, State.UNAVAILABLE):
+    """Its first bad result starts its present run of failures, however long ago it was good."""
+    since_good: list[Measured] = []
+    for good in newest_first(cell):
+        if good.state == State.MIGRATED:
             break
-    return None
+        if good.state not in (State.FLAKY, State.UNAVAILABLE):
+            since_good.append(good)
+    else:
+        return None
+    if cell.state != State.BROKEN:
+        return None if since_good else import_break_of(cell, good)
+    failures = list(takewhile(lambda each: each.state == State.BROKEN, since_good))
+    return Break(cell, good, failures[-1].job, failures[-1].cause, False) if failures else None
 
 
 def import_break_of(cell: Cell, good: Measured) -> Break | None:

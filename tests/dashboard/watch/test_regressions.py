@@ -61,6 +61,10 @@ def test_a_test_that_is_skipped_or_deleted_has_not_recovered(watched, maintainer
     regression = watched.measure()
     assert (endings(regression), bool(regression.closed_at)) == ({"test_x": ending}, True)
     assert "recovered" not in maintainer.get(regression.get_absolute_url()).text
+    back = watched.commit(test_x=BOOM)
+    again = watched.measure()
+    assert (again.closed_at, again.good_commit) == (None, regression.good_commit)
+    assert again.bad_commit.sha == (back if fate == "skip" else regression.bad_commit.sha)
 
 
 def test_a_deleted_file_and_a_force_push_close_it(watched):
