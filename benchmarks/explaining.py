@@ -20,7 +20,7 @@ from tests.support.trees import sample
 DEEP = """
 def deep(x):
     for _ in range({blocks}):
-        x = F.softmax(F.gelu(F.relu(x)) + x)
+        x = x + F.softmax(F.gelu(F.relu(x)))
     return x
 
 class Deep(unittest.TestCase):
@@ -29,6 +29,7 @@ class Deep(unittest.TestCase):
 """
 OPERATORS_IN_BLOCK = 4
 SIZES = (20, 200, 2000)
+CASE_TIMEOUT = 300
 TEST_DICT = "test/dygraph_to_static/test_dict.py::TestNetWithDict::test_ast_to_func"
 
 
@@ -48,7 +49,9 @@ def measure(folder: Path, python: str, paddle: str | None) -> list[Figure]:
 
     pirboard("mode")  # which makes the database
     times = {n: seconds(f"test/test_{n}.py::Deep", "--repo", checkout.folder) for n in SIZES}
-    figures = [Figure(f"seconds for {n:,} operators", time, most=60) for n, time in times.items()]
+    figures = [
+        Figure(f"seconds for {n:,} operators", time, most=CASE_TIMEOUT) for n, time in times.items()
+    ]
     if paddle:
         where = ["--repo", Path(paddle).absolute(), "--rev=f7cb3e3b48"]
         figures.append(

@@ -8,7 +8,7 @@ import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
@@ -69,10 +69,13 @@ class Foreground:
                     copy_dumps(space.temp / "programs", self.dump_folder)
 
     def _wait(self, file: LoadedFile, space: Workspace, config: Fields) -> Fields:
+        steps = config["foreground"]["steps"]
         box = file.settings.sandbox
         confined = sandbox.arguments(box, space) if box and not self.is_trusted else []
         assert confined or self.is_trusted
-        with tempfile.TemporaryFile() as events, interrupts_left_to_child():
+        # A child in a session of its own gets no Ctrl-C, so there it is ours to end it.
+        interrupts = interrupts_left_to_child() if self.is_trusted else nullcontext()
+        with tempfile.TemporaryFile() as events, interrupts:
             config["events"] = events.fileno()
             python = [file.settings.interpreter, LAUNCH, json.dumps(config)]
             try:
@@ -89,7 +92,7 @@ class Foreground:
             events.seek(0)
             with suppress(ValueError, IndexError):
                 last: Fields = storable(json.loads(events.read().splitlines()[-1]))
-                if last["event"] != "progress":
+                if last["event"] not in ("progress", "loaded" if steps else ""):
                     return last
         return {"event": "exit", "status": done.returncode}
 

@@ -33,7 +33,10 @@ def run(config: dict[str, Any]) -> NoReturn:
 
     def serve(suite: Suite) -> NoReturn:
         channel.send("loaded")
-        suite.run(config["steps"])
+        try:
+            suite.run(config["steps"])
+        except KeyboardInterrupt as interrupt:
+            channel.send("interrupted", **outcomes.describe_error(interrupt))
         forking.leave()
 
     loading.load(config["load"], serve)

@@ -61,6 +61,9 @@ def merge(stray: TestFile, file: TestFile) -> None:
         if same := known.get((test.class_name, test.case)):
             ids[test.id] = same.id
             test.results.update(test=same)
+            test.explanations.update(test=same)
+            known_modes = list(same.operator_uses.values_list("mode", flat=True))
+            test.operator_uses.exclude(mode__in=known_modes).update(test=same)
     for collection in Collection.objects.filter(job__file=stray):
         _renumber(collection, ids)
     stray.tests.exclude(id__in=ids).update(file=file)

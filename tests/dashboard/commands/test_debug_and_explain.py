@@ -50,6 +50,16 @@ def test_a_strangers_commit_is_debugged_in_the_sandbox_without_our_variables(pir
     assert "mine is None and GLOG_v is 0" in done.stdout and "sees False" in done.stdout
 
 
+def test_a_crash_is_a_failure_and_ctrl_c_shows_where_the_test_was(pirboard, checkout):
+    ends = "    def test_{}(self):\n        os.kill(os.getpid(), {})\n        time.sleep(9)\n"
+    checkout.commit({FILE: PROGRAM_TESTS + ends.format("crash", 9) + ends.format("stopped", 2)})
+    crash, stopped = (
+        debug(pirboard, checkout, f"{FILE}::TestScale::test_{n}") for n in ("crash", "stopped")
+    )
+    assert (crash.returncode, "no outcome (Killed)" in crash.stderr) == (1, True)
+    assert (stopped.returncode, ", in test_stopped" in stopped.stderr) == (130, True)
+
+
 def test_explain_writes_a_script_that_shows_the_diff(pirboard, checkout):
     checkout.commit({FILE: sample("diffs")})
     options = ["--repo", checkout.folder, "--mode=prim", "--json=out.json", "--scripts=scripts"]

@@ -2,11 +2,15 @@
 
 import runner
 from dashboard.accounts.models import Role
+from dashboard.pulls.explaining import explain_checks
 from dashboard.runs import chores
+from dashboard.runs.branch import moved_files
 from dashboard.runs.explaining import starting
 from dashboard.runs.models import Explanation, Job, Result, Run
 from runner.explaining import records, wordings
 from tests.runner.explaining.test_script import CALL
+from tests.support.checks import finish
+from tests.support.rounds import tick
 from tests.support.world import FILE, result
 
 TOO_FAR = {"passing_tolerance": runner.Tolerance(atol=1e-4, rtol=None)}
@@ -86,3 +90,21 @@ def test_only_a_new_enabled_failure_on_tolerance_is_explained_unasked_and_once(w
     answer(world, explanation())
     chores.explain_new_failures()
     assert not Job.objects.open().exists()
+
+
+def test_so_is_a_checks_new_failure(world, github):
+    github.push(1, {FILE: "edited = 1"})
+    check = finish(world, tick(poll=True), [result()], [result(outcome="fail", **TOO_FAR)])
+    explain_checks()
+    job = Job.objects.get(status="queued")
+    assert (job.spec["explain"], job.run.commit.sha) == (True, check.head.sha)
+
+
+def test_an_explanation_follows_its_test_when_two_files_are_merged(world, maintainer):
+    failure = world.run(result(outcome="fail")).results.get()
+    starting.explain([failure], maintainer.user)
+    answer(world, explanation())
+    moved = world.repository.files_named(["test/moved.py"])["test/moved.py"]
+    twin = moved.tests.create(class_name="TestA", case="test_x")
+    moved_files.merge(failure.test.file, moved)
+    assert Explanation.objects.get().test == twin

@@ -135,7 +135,7 @@ def report(event: Fields) -> int:
     ]
     is_fine = outcome in ("pass", "skip", "not_applicable")
     say(f"Outcome: {', '.join(filter(None, facts))}", "bold" if is_fine else "bold red")
-    return int(not is_fine)
+    return 130 if outcome == "interrupted" else int(not is_fine)
 
 
 def say(text: str, style: str = "") -> None:
