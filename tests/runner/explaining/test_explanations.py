@@ -27,7 +27,7 @@ def line_of(text):
 @pytest.fixture(scope="module")
 def prim(tmp_path_factory, paddle):
     cases = ["static", "to_static", "static_backward", "same", "eager", "outside_programs"]
-    cases.append("decomposes_itself")
+    cases += ["decomposes_itself", "broken_rule"]
     return explained(tmp_path_factory.mktemp("prim"), paddle, "prim", *cases)
 
 
@@ -45,8 +45,14 @@ def test_to_static_is_run_again_with_its_parameters(prim):
     assert found.main_operator == "pd_op.softmax" and found.output_diff == found.test_diff > 0
 
 
-def test_a_tests_own_blacklist_holds(prim):
-    assert set(prim["decomposes_itself"].shares) == {"pd_op.gelu"}
+def test_a_tests_own_blacklist_holds_unless_prim_is_forced(prim, paddle):
+    found, is_forced = prim["decomposes_itself"], paddle.default_mode == "legacy"
+    assert ("pd_op.softmax" in found.shares) == is_forced and "pd_op.gelu" in found.shares
+    assert found.output_diff == found.test_diff
+
+
+def test_a_rule_that_raises_is_named(prim):
+    assert prim["broken_rule"].note == "Decomposing pd_op.softmax raises: a broken rule"
 
 
 def test_a_gradients_rule_is_named(prim):

@@ -103,6 +103,16 @@ class Diffs(unittest.TestCase):
 
         assert converted(scaled).any()
 
+    def test_broken_rule(self):
+        def with_broken_softmax(program, *args, **kwargs):
+            had_it = '= "pd_op.softmax"' in str(program)
+            outputs = decompose(program, *args, **kwargs)
+            assert not had_it or '= "pd_op.softmax"' in str(program), "a broken rule"
+            return outputs
+
+        paddle.decomposition.decompose = with_broken_softmax
+        statically(small_then_large)
+
     def test_branch(self):
         assert statically(in_branch).any()
 
