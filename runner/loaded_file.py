@@ -32,7 +32,7 @@ class Step:
     lenient: bool = False  # let numeric checks through that only miss their tolerance
     decorated: bool = False  # as if it had `test_with_pir_api`
     wrong_answers: bool = False  # the mode's programs give wrong numbers
-    explain: str = ""  # run its programs again afterwards, by "rules" or by "lines"
+    explain: str = ""  # how to run its programs again afterwards, as probe/explaining names it
 
 
 @dataclass

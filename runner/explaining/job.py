@@ -84,6 +84,9 @@ class Explainer:
 
     def by_rule(self, found: Explanation, case: Case) -> None:
         real, held_back = self.run(case), self.run(case, "rules")
+        if held_back.attempt.outcome == "fail" and not held_back.findings.get("replayed"):
+            # It may assert that its program was decomposed, before it runs it.
+            held_back = replace(self.run(case, "own rules"), trace={})
         replay = held_back.findings
         for name in ("first", "main"):
             setattr(found, name, replay.get(name) and Suspect.model_validate(replay[name]))

@@ -21,9 +21,13 @@ def install() -> None:
 
 @contextmanager
 def watching(how: str) -> Iterator[None]:
-    """`how` is "rules" for pir against prim, or "lines" for one IR against the other."""
+    """`how` is "lines" for one IR against the other, and otherwise it is pir against prim.
+
+    "rules" holds all of prim back. "own rules" lets the test's own calls of `decompose` through.
+    """
     recorder = _recorder
-    recorder.is_on, recorder.holds_prim_back = True, how == "rules"
+    recorder.is_on, recorder.holds_prim_back = True, how != "lines"
+    recorder.lets_test_decompose = how == "own rules"
     lines = by_line.Lines()
     with lines.noted(how == "lines"):
         yield
@@ -31,7 +35,7 @@ def watching(how: str) -> Iterator[None]:
     paddle.enable_static()
     switches.core._set_prim_all_enabled(False)
     try:
-        findings = by_rule.findings(recorder) if how == "rules" else lines.findings(recorder)
+        findings = lines.findings(recorder) if how == "lines" else by_rule.findings(recorder)
         for found in findings:  # each is sent at once, since the next step may crash Paddle
             channel.send("progress", findings=found)
     except Exception:

@@ -6,7 +6,7 @@ import inspect
 import traceback
 from collections import Counter
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Iterator
 
 import numpy as np
@@ -70,6 +70,8 @@ class Recorder:
     def __init__(self) -> None:
         self.calls: list[Call] = []
         self.is_on = self.is_partial = self.holds_prim_back = False
+        self.lets_test_decompose = False  # its own calls of `decompose` are not held back
+        self._undecomposed: dict[int, Call] = {}  # as those calls found them, by a program's id
         self._vjps: list[Vjp] = []
         self._held: list[Any] = []  # so that nothing else gets their identities
         self._lists: dict[int, dict[str, Any]] = {}  # by the id of a program or a layer
@@ -105,6 +107,11 @@ class Recorder:
             self._held.append(given["program"])
             lists = {name: set(names) for name, names in given.items() if name.endswith("list")}
             self._lists[id(given["program"])] = lists
+            if self.lets_test_decompose:
+                with logged():
+                    before = self._call(given["program"], {}, {}, list(given["src_vars"]))
+                    self._undecomposed.setdefault(id(given["program"]), before)
+                return original(*args, **kwargs)
         return given["src_vars"]
 
     def _call_vjp(self, original: Function, op: Any, *args: Any) -> Any:
@@ -129,7 +136,11 @@ class Recorder:
                     feeds = {
                         name: np.array(each) for name, each in (given.get("feed") or {}).items()
                     }
-                    calls.append(self._call(program, feeds, state_of(program, scope), fetches))
+                    state = state_of(program, scope)
+                    if before := self._undecomposed.get(id(program)):
+                        calls.append(replace(before, feeds=feeds, state=state))
+                    else:
+                        calls.append(self._call(program, feeds, state, fetches))
             answer = original(*args, **kwargs)
             for call in calls or ():  # the run itself may add the learning rate
                 call.state = {**state_of(program, scope), **call.state}

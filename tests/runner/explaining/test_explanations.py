@@ -27,7 +27,7 @@ def line_of(text):
 @pytest.fixture(scope="module")
 def prim(tmp_path_factory, paddle):
     cases = ["static", "to_static", "static_backward", "same", "eager", "outside_programs"]
-    cases += ["decomposes_itself", "broken_rule"]
+    cases += ["decomposes_itself", "broken_rule", "asserts_decomposition"]
     return explained(tmp_path_factory.mktemp("prim"), paddle, "prim", *cases)
 
 
@@ -53,6 +53,10 @@ def test_a_tests_own_blacklist_holds_unless_prim_is_forced(prim, paddle):
 
 def test_a_rule_that_raises_is_named(prim):
     assert prim["broken_rule"].note == "Decomposing pd_op.softmax raises: a broken rule"
+
+
+def test_a_test_may_assert_that_its_program_was_decomposed(prim):
+    assert prim["asserts_decomposition"].main_operator == "pd_op.softmax"
 
 
 def test_a_gradients_rule_is_named(prim):

@@ -103,6 +103,16 @@ class Diffs(unittest.TestCase):
 
         assert converted(scaled).any()
 
+    def test_asserts_decomposition(self):
+        def decomposed(x):
+            paddle.base.core._set_prim_all_enabled(True)
+            outputs, program = [small_then_large(x)], paddle.static.default_main_program()
+            outputs = decompose(program, outputs)
+            self.assertNotIn('= "pd_op.softmax"', str(program))
+            return outputs[0]
+
+        assert statically(decomposed).any()
+
     def test_broken_rule(self):
         def with_broken_softmax(program, *args, **kwargs):
             had_it = '= "pd_op.softmax"' in str(program)
