@@ -55,7 +55,9 @@ def written(tmp_path):
 def test_a_full_data_folder_gives_one_line_exit_2_and_the_json(pirboard, checkout, gate, tmp_path):
     (home := Path(pirboard.env["PIRBOARD_HOME"])).mkdir()
     small = ["--dev-bind", "/", "/", "--size", str(2**28 + 2**25), "--tmpfs", str(home)]
-    pirboard.command = [need("bwrap"), *small, *pirboard.command]
+    # Migrating in the same process would leave SQLite a log with room enough for the whole run.
+    migrate_first = ["sh", "-c", '"$1" -m dashboard link >/dev/null && exec "$@"', "sh"]
+    pirboard.command = [need("bwrap"), *small, *migrate_first, *pirboard.command]
     with pirboard.started(*arguments(checkout)) as running:
         eventually(lambda: named(str(gate)))
         time.sleep(2)  # for the first result's report
