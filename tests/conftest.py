@@ -1,3 +1,4 @@
+import functools
 import os
 import sys
 
@@ -26,7 +27,12 @@ DATABASE_FIXTURES = {"db", "transactional_db", "live_server"}
 @pytest.fixture(scope="session", params=PYTHONS, ids=range(len(PYTHONS)))
 def paddle(request):
     """Each Paddle interpreter at hand, probed in every mode."""
-    return probe_environment(request.param, MODES.values())
+    return probed(request.param)
+
+
+@functools.cache  # pytest makes a session's fixture anew whenever its parameter changes
+def probed(python):
+    return probe_environment(python, MODES.values())
 
 
 @pytest.fixture(autouse=True)
@@ -115,9 +121,11 @@ def reported(tmp_path_factory, paddle):
 
 
 @pytest.hookimpl(tryfirst=True)  # before `-m` selects
+@pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         if DATABASE_FIXTURES & set(item.fixturenames) or item.get_closest_marker("django_db"):
             item.add_marker("database")
-    # The slow files go first, so that no process is left with one at the end.
+    yield
+    # After pytest's own sorting. The slow files go first, so that none is left alone at the end.
     items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in SLOW)
