@@ -128,7 +128,7 @@ def test_the_order_of_files_and_cases_changes_no_outcome_and_no_diff(paddle, tmp
     assert [name for name, endings in found.items() if len(endings) != 1] == []
     outcomes = [outcome for ((outcome, _),) in found.values()]
     assert sorted(set(outcomes)) == ["fail", "pass"] and outcomes.count("fail") == 1
-    assert all(diff > 0 for ((_, diff),) in found.values())
+    assert [name for name, ((_, diff),) in found.items() if not diff] == []
 
 
 def test_parts_share_out_a_files_tests(run):

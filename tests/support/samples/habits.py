@@ -18,8 +18,12 @@ def look():
     assert not any(place.exists() for place in PLACES) and os.get_blocking(1)
     socket.create_server(("127.0.0.1", 47113)).close()
     print("stdout is open")
-    x = paddle.rand([64]) + np.random.rand()
-    np.testing.assert_allclose(paddle.exp(x), np.exp(x.numpy().astype("float64")), rtol=1e-5)
+    x = (paddle.rand([64]) + np.random.rand()).numpy()
+    paddle.enable_static()
+    with paddle.static.program_guard(paddle.static.Program()):
+        out = paddle.exp(paddle.static.data("x", [64], x.dtype.name))
+        (found,) = paddle.static.Executor().run(feed={"x": x}, fetch_list=[out])
+    np.testing.assert_allclose(found, np.exp(x.astype("float64")), rtol=1e-5)
 
 
 def after_a_look(habit):
@@ -54,4 +58,4 @@ def habit_leaves_a_server():
 
 
 def habit_fails():
-    raise AssertionError("as it should")
+    np.testing.assert_allclose(np.random.rand(), 2)
