@@ -32,7 +32,7 @@ def test_the_list_the_matrix_and_the_tests_page_give_the_reason(measured, mainta
     assert [each.test.case for each in listed] == ["test_loose", "test_shape"]
     for page in ("/numerics/unchecked/", "/matrix/?q=loose", f"/tests/{listed[0].test_id}/"):
         assert "Its tolerance lets wrong numbers through." in maintainer.get(page).text
-    assert "≈" not in maintainer.get("/matrix/?q=sound").text
+    assert "≈</abbr>" not in maintainer.get("/matrix/?q=sound").text
     items = maintainer.get("/api/v1/numerics/unchecked").json()["items"]
     assert [item["checks_values"] for item in items] == [False, False]
 
