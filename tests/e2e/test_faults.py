@@ -144,8 +144,9 @@ def test_up_restarts_its_worker_and_its_scheduler_with_back_off(pirboard, checko
         api = api_client(up.address, up.link)
 
         def child(word):
-            children = psutil.Process(up.process.pid).children()
-            return next((each for each in children if word in each.cmdline()), None)
+            for each in psutil.process_iter(["ppid", "cmdline"], ad_value=[]):  # [] for a zombie
+                if each.info["ppid"] == up.process.pid and word in each.info["cmdline"]:
+                    return each
 
         child("worker").kill()
         for pause in (1, 2):
