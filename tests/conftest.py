@@ -121,11 +121,9 @@ def reported(tmp_path_factory, paddle):
 
 
 @pytest.hookimpl(tryfirst=True)  # before `-m` selects
-@pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         if DATABASE_FIXTURES & set(item.fixturenames) or item.get_closest_marker("django_db"):
             item.add_marker("database")
-    yield
-    # After pytest's own sorting. The slow files go first, so that none is left alone at the end.
+    # The slow files go first, so that no process is left with one at the end.
     items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in SLOW)
