@@ -147,6 +147,7 @@ def test_up_restarts_its_worker_and_its_scheduler_with_back_off(pirboard, checko
             for each in psutil.process_iter(["ppid", "cmdline"], ad_value=[]):  # [] for a zombie
                 if each.info["ppid"] == up.process.pid and word in each.info["cmdline"]:
                     return each
+            return None
 
         child("worker").kill()
         for pause in (1, 2):
