@@ -12,6 +12,7 @@ from dashboard.history.models import History
 from dashboard.history.source import never_run
 from dashboard.history.source.reader import CommitChanges, Reader
 from dashboard.history.source.tree import Tree, TreeFile, Unread, is_test_file
+from runner.batching import batches
 
 SAVE_SECONDS = 2.0
 BATCH = 250
@@ -61,8 +62,7 @@ class Walk:
     def _entries(
         self, commits: list[mainline.LoggedCommit]
     ) -> Iterator[tuple[mainline.LoggedCommit, list[TreeFile] | None]]:
-        for first in range(0, len(commits), BATCH):
-            batch = commits[first : first + BATCH]
+        for batch in batches(commits, BATCH):
             found = self._differences([commit.sha for commit in batch])
             for commit in batch:
                 entries = (found or self._differences([commit.sha])).get(commit.sha)

@@ -5,6 +5,7 @@ from collections import deque
 from threading import Event as Flag
 from threading import Thread
 
+from runner.batching import batches
 from runner.worker.protocol import Dashboard, JobReport, Lease, Reported
 
 GATHER_SECONDS = 1  # as often as a page asks; the last report does not wait
@@ -48,10 +49,9 @@ class Reporter(Thread):
     def flush(self) -> None:
         """What comes meanwhile waits. Chasing it would send one slow report for each result."""
         gathered = [self.pending.popleft() for _ in range(len(self.pending))]
-        batches = [gathered[start : start + BATCH] for start in range(0, len(gathered), BATCH)]
-        if not batches and time.monotonic() - self.renewed > RENEW_SECONDS:
-            batches = [[]]
-        for events in batches:
+        if not gathered and time.monotonic() - self.renewed <= RENEW_SECONDS:
+            return
+        for events in batches(gathered, BATCH) if gathered else [[]]:
             if self.held:
                 report = JobReport(attempt=self.lease.attempt, events=events)
                 self.held = self.dashboard.report(self.lease.job, report).held

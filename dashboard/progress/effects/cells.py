@@ -19,6 +19,7 @@ from dashboard.progress.effects.judging import SourceFacts, TestAtCommit, by_mod
 from dashboard.progress.effects.verdicts import Effect, Verdict
 from dashboard.progress.effects.written import SourceAtCommit, WrittenMethod
 from dashboard.runs.models import Result, Run
+from runner.batching import batches
 from runner.messages import dump, load
 
 BRIEF = ("mode", "variant", "enabled", "outcome", "proof", "value_check", "asked", "assertions")
@@ -61,14 +62,10 @@ def effects_of(repository: Repository, pairs: list[Pair]) -> dict[Pair, Found]:
 def brief_facts(ids: set[int]) -> dict[int, tuple[Any, ...]]:
     rows = (
         row
-        for batch in batches(sorted(ids))
+        for batch in batches(sorted(ids), BATCH)
         for row in Result.objects.filter(id__in=batch).values_list("id", *BRIEF, "observed")
     )
     return {row[0]: (*row[1:-2], bool(row[-2]), tuple(row[-1])) for row in rows}
-
-
-def batches(items: list[Any]) -> Iterator[list[Any]]:
-    return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
 
 
 @lru_cache(maxsize=4096)
@@ -94,7 +91,7 @@ def full_effects(repository: Repository, pairs: list[Pair]) -> Iterator[Found]:
                 return SourceAtCommit(blobs, repository.git.python_files(sha) if sha else {})
             return SourceAtCommit(blobs, {})
 
-        for batch in batches(pairs):
+        for batch in batches(pairs, BATCH):
             results = with_siblings(side.result for pair in batch for side in pair)
             for pair in batch:
                 versions = []

@@ -18,6 +18,7 @@ from dashboard.progress.filtering.filter import Filter
 from dashboard.runs.models import CallSite, Cell, Collection, FileState
 from dashboard.runs.states import State
 from runner import Origin
+from runner.batching import batches
 
 FILES_AT_ONCE = 100
 
@@ -54,8 +55,8 @@ def patch_for(chosen: Filter) -> bytes:
     ready = replace(chosen, state=State.READY).cells()
     files = list(chosen.files().filter(id__in=ready.values("file")).order_by("path"))
     parts = []
-    for first in range(0, len(files), FILES_AT_ONCE):
-        plans = Plans(chosen, batch := files[first : first + FILES_AT_ONCE])
+    for batch in batches(files, FILES_AT_ONCE):
+        plans = Plans(chosen, batch)
         for file in batch:
             with suppress(HeldBack):
                 plan = plans.of(file)

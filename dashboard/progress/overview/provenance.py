@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from dashboard.progress.filtering.filter import Filter
 from dashboard.runs.models import FileState, Job
 from dashboard.runs.wordings import NETWORK_ON
+from runner.batching import batches
 
 BATCH = 20_000  # SQLite takes 32,766 values in a query
 
@@ -33,6 +34,6 @@ def _jobs_behind(chosen: Filter, *fields: str) -> Iterator[tuple[Any, ...]]:
     """The jobs on which states rest. Given a subquery, PostgreSQL would scan all jobs."""
     latest = FileState.objects.filter(platform=chosen.platform, file__in=chosen.files())
     ids = list(chosen.subtotals().values_list("job").union(latest.values_list("collection__job")))
-    for first in range(0, len(ids), BATCH):
-        jobs = Job.objects.filter(id__in=[job for (job,) in ids[first : first + BATCH]])
+    for batch in batches(ids, BATCH):
+        jobs = Job.objects.filter(id__in=[job for (job,) in batch])
         yield from jobs.order_by().values_list(*fields)

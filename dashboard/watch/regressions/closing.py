@@ -13,6 +13,7 @@ from dashboard.runs.modes import all_modes
 from dashboard.runs.states import State
 from dashboard.watch.models import RegressedCell
 from dashboard.watch.regressions.opening import SAME_CELL
+from runner.batching import batches
 
 Ending = RegressedCell.Ending
 # None of these states shows that the failure is over.
@@ -36,9 +37,8 @@ def close_recovered(repository: Repository, paths: Collection[str]) -> None:
     }
     with transaction.atomic():
         for (ending, commit), ids in grouped(endings, endings.__getitem__).items():
-            for first in range(0, len(ids), BATCH) if ending else ():
-                ended = still_open.filter(id__in=ids[first : first + BATCH])
-                ended.update(ending=ending, ended_by=commit)
+            for batch in batches(ids, BATCH) if ending else ():
+                still_open.filter(id__in=batch).update(ending=ending, ended_by=commit)
         unbroken = repository.regressions.filter(closed_at=None).exclude(
             Exists(still_open.filter(regression=OuterRef("id")))
         )
