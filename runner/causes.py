@@ -103,13 +103,25 @@ def _where(text: str, message: str, frames: list[Frame], file: str, operator: st
         return str(frames[-1])
     if operator and not frames[-1].is_tests:
         return f"operator {operator}, {frames[-1]}"
-    return "" if SPECIFIC.match(text) else _in_test(frames, file)
+    return "" if SPECIFIC.match(text) else str(_in_test(frames, file))
 
 
-def _in_test(frames: list[Frame], file: str) -> str:
+def _in_test(frames: list[Frame], file: str) -> Frame:
     """A helper that many files share would lump their failures together."""
     own = [frame for frame in frames if frame.file == file]
-    return str((own or [frame for frame in frames if frame.is_tests] or frames)[-1])
+    return (own or [frame for frame in frames if frame.is_tests] or frames)[-1]
+
+
+def _frames_of_crash(log: str) -> list[Frame]:
+    stack = log.rpartition("Current thread")[2].partition("\n\n")[0]
+    return _frames(stack)[::-1] if "Current thread" in log else []
+
+
+def failing_frame(traceback: str, log: str, file: str) -> Frame | None:
+    """The last line of the test's code that a failure went through. A crash has only its log."""
+    log = re.sub(rf'File "/[^"\n]*/{re.escape(file)}"', lambda _: f'File "{file}"', log)
+    frames = _frames(traceback) if traceback else _frames_of_crash(log)
+    return _in_test(frames, file) if any(frame.is_tests for frame in frames) else None
 
 
 def of_crash(ending: str, log: str, test: str = "", file: str = "") -> str:
@@ -117,8 +129,7 @@ def of_crash(ending: str, log: str, test: str = "", file: str = "") -> str:
     native = NATIVE_FRAME.findall(log.rpartition("C++ Traceback")[2])
     if native and "C++ Traceback" in log:
         return f"{ending} in {native[-1][:MAX_MESSAGE]}"
-    stack = log.rpartition("Current thread")[2].partition("\n\n")[0]
-    frames = _frames(stack)[::-1] if "Current thread" in log else []
+    frames = _frames_of_crash(log)
     # Where a hang is caught is a matter of chance, but it is under the same line of the test.
     if frames and frames[-1].is_paddles and ending != "timeout":
         return f"{ending} ({frames[-1]})"
