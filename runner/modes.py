@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 from runner.probe.flag_values import meaning
 
 BaseMode = Literal["legacy", "pt", "pir", "prim", "cinn"]
+OLD_IR_MODES = ("legacy", "pt")
 
 
 class Mode(BaseModel):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from django.db import transaction
+from django.utils.translation import gettext, gettext_lazy
 
 from dashboard.runs import wordings
 from dashboard.runs.models import Cell, Collection, CustomMode, FileState, Run
@@ -11,6 +12,25 @@ from dashboard.runs.results import subtotals
 from dashboard.runs.results.locks import lock
 from dashboard.runs.states import State
 from runner import MODES, Mode, SetupError
+
+MEANINGS = {
+    "legacy": gettext_lazy("The old IR, on the old executor."),
+    "pt": gettext_lazy("A program in the old IR, translated for PIR's executor."),
+    "pir": gettext_lazy("The program is built and run in PIR, the new IR."),
+    "prim": gettext_lazy("PIR, with operators decomposed into primitive ones."),
+    "cinn": gettext_lazy("PIR, compiled by CINN."),
+}
+
+
+def meaning(mode: Mode) -> str:
+    if mode.name in MEANINGS:
+        return str(MEANINGS[mode.name])
+    flags = " ".join(f"{name}={value}" for name, value in mode.flags.items())
+    return (
+        gettext("%(base)s, with %(flags)s") % {"base": mode.base, "flags": flags}
+        if flags
+        else mode.base
+    )
 
 
 def all_modes() -> dict[str, Mode]:

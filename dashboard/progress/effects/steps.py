@@ -16,11 +16,11 @@ from dashboard.progress.effects.written import Chain, WrittenMethod
 from dashboard.runs.models import Result
 from runner import FAILING, MODES, Ledger
 from runner.causes import FRAME, FRAMES
+from runner.modes import OLD_IR_MODES
 from runner.upstream.harnesses import PIR_KEYWORDS, PRIM_KEYWORDS, is_harness
 
 Number = TypeVar("Number", int, float)
 
-OLD_IR_MODES = ("legacy", "pt")
 IN_PROGRAM = re.compile(r'File "[^"]*/paddle/(jit/|\w+/executor\.py)')
 
 

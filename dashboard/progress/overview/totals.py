@@ -10,9 +10,7 @@ from dashboard.catalog.models import Repository
 from dashboard.progress.filtering.filter import Filter
 from dashboard.runs.models import Platform
 from dashboard.runs.modes import all_modes
-from dashboard.runs.states import State
-
-UNMEASURED = (State.NOT_RUN, State.UNAVAILABLE, State.NOT_APPLICABLE)
+from dashboard.runs.states import UNMEASURED, State
 
 
 @dataclass

@@ -25,6 +25,9 @@ class Platform(models.Model):
     # The installed build whose results make this platform's progress.
     reference = models.ForeignKey("Environment", models.PROTECT, null=True, related_name="+")
     reference_pinned = models.BooleanField(default=False)  # so `up` and schedules leave it alone
+    target_mode = models.CharField(max_length=40, blank=True)  # empty for the furthest it can run
+    target_date = models.DateField(null=True, blank=True)
+    hidden_modes = models.JSONField(default=list, blank=True)
 
     class Meta:
         ordering = ["id"]

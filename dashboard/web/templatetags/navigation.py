@@ -1,104 +1,111 @@
-"""The main sections, and each one's tabs. All links keep the platform."""
+"""The site's sections and their tabs. A page finds its own by its URL's name."""
 
 from typing import TYPE_CHECKING, NamedTuple
-from urllib.parse import urlencode
 
 from django import template
-from django.urls import reverse
+from django.urls import ResolverMatch
 from django.utils.translation import gettext_lazy as _
 
 from dashboard.progress.numerics.rankings import RANKINGS
+from dashboard.web.links import link
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
 
 register = template.Library()
 
+FILTER = ("path", "q", "mode")
 
-class Place(NamedTuple):
+
+class Tab(NamedTuple):
     label: "StrOrPromise"
     name: str  # its URL's name
     also: tuple[str, ...] = ()  # the other pages that belong to it
     args: tuple[str, ...] = ()
+    is_filtered: bool = False  # the filter goes along between two such tabs
+
+    def holds(self, match: ResolverMatch) -> bool:
+        if match.url_name not in (self.name, *self.also):
+            return False
+        return not self.args or self.args == (match.kwargs.get("name", next(iter(RANKINGS))),)
 
 
-TABS = {
-    "next": [
-        Place(_("Blockers"), "blockers", ("blocker",)),
-        Place(_("Operators"), "operators"),
-        Place(_("Ready to enable"), "ready"),
-        Place(_("Flaky"), "flaky"),
-        Place(_("Compare"), "compare"),
+SECTIONS = {
+    _("Progress"): [
+        Tab(_("Overview"), "overview", ("target",)),
+        Tab(_("Campaigns"), "campaigns", ("campaign", "new-campaign", "edit-campaign", "claim")),
+        Tab(_("Burn-up"), "history", ("history-unread",)),
     ],
-    "watch": [
-        Place(_("Regressions"), "regressions", ("regression",)),
-        Place(_("Recent commits"), "commits"),
-        Place(_("Bisections"), "bisections", ("bisection",)),
-        Place(_("Triage"), "triages", ("triage", "triage-regression", "triage-cause")),
+    _("Tests"): [
+        Tab(_("Matrix"), "matrix", ("test", "result", "explanation", "tolerance")),
+        Tab(_("Enabled in git"), "history-tests", ("history-test",)),
+        Tab(_("Turned off"), "history-turned-off"),
+        Tab(_("Never run"), "history-never-run"),
+        Tab(_("Registered tests"), "registered"),
     ],
-    "numerics": [
-        *(Place(ranking.title, "numerics", args=(key,)) for key, ranking in RANKINGS.items()),
-        Place(_("Across modes"), "across"),
-        Place(_("Precision"), "precision"),
+    _("Next steps"): [
+        Tab(_("Blockers"), "blockers", ("blocker",), is_filtered=True),
+        Tab(_("Operators"), "operators", is_filtered=True),
+        Tab(_("Ready to enable"), "ready", is_filtered=True),
+        Tab(_("Flaky"), "flaky", is_filtered=True),
+        Tab(_("Regressions"), "regressions", ("regression", "bisections", "bisection")),
+        Tab(_("Triage"), "triages", ("triage", "triage-regression", "triage-cause")),
     ],
-    "history": [
-        Place(_("Burn-up"), "history"),
-        Place(_("Tests"), "history-tests", ("history-test",)),
-        Place(_("Merged PRs"), "history-prs", ("history-pr", "history-commit")),
-        Place(_("Tolerance changes"), "history-tolerances"),
-        Place(_("Turned off"), "history-turned-off"),
-        Place(_("Never run"), "history-never-run"),
-        Place(_("Not read"), "history-unread"),
+    _("Numerics"): [
+        *(
+            Tab(ranking.title, "numerics", args=(key,), is_filtered=True)
+            for key, ranking in RANKINGS.items()
+        ),
+        Tab(_("Across modes"), "across", is_filtered=True),
+        Tab(_("Precision"), "precision", is_filtered=True),
     ],
-    "runs": [
-        Place(_("Runs"), "runs", ("run", "job")),
-        Place(_("Reported by CI"), "ci-logs", ("ci-log", "new-ci-log")),
-        Place(_("Schedules"), "schedules", ("edit-schedule",)),
-        Place(_("Workers"), "workers"),
-        Place(_("Registered tests"), "registered"),
+    _("Changes"): [
+        Tab(_("Pull requests"), "pulls", ("pull", "check")),
+        Tab(_("Merged PRs"), "history-prs", ("history-pr", "history-commit")),
+        Tab(_("Recent commits"), "commits", ("commit",)),
+        Tab(_("Tolerance changes"), "history-tolerances"),
+        Tab(_("Compare"), "compare"),
     ],
-    "admin": [
-        Place(_("People"), "people"),
-        Place(_("Tokens"), "tokens"),
-        Place(_("Checks"), "check-options"),
-        Place(_("Messages"), "addresses"),
-        Place(_("Record"), "actions"),
+    _("Runs"): [
+        Tab(_("Runs"), "runs", ("run", "job", "new-run")),
+        Tab(_("Schedules"), "schedules", ("edit-schedule",)),
+        Tab(_("Workers"), "workers"),
+        Tab(_("Reported by CI"), "ci-logs", ("ci-log", "new-ci-log")),
     ],
 }
-FILTERED = ("next", "numerics")  # the tabs of these sections keep the filter too
-
-
-def section(label: "StrOrPromise", tabs: str) -> Place:
-    names = tuple(name for tab in TABS[tabs] for name in (tab.name, *tab.also))
-    return Place(label, names[0], names)
-
-
-SECTIONS = [
-    Place(_("Overview"), "overview"),
-    Place(_("Matrix"), "matrix", ("test", "result", "explanation", "tolerance")),
-    Place(_("Campaigns"), "campaigns", ("campaign", "new-campaign", "edit-campaign", "claim")),
-    section(_("Regressions"), "watch"),
-    section(_("Next steps"), "next"),
-    section(_("Numerics"), "numerics"),
-    section(_("History"), "history"),
-    Place(_("Pull requests"), "pulls", ("pull", "check")),
-    section(_("Runs"), "runs"),
+ADMINISTRATION = [
+    Tab(_("People"), "people"),
+    Tab(_("Tokens"), "tokens"),
+    Tab(_("Checks"), "check-options"),
+    Tab(_("Messages"), "addresses"),
+    Tab(_("Record"), "actions"),
 ]
 
 
-@register.inclusion_tag("web/parts/places.html", takes_context=True)
-def places(context: template.RequestContext, tabs: str = "") -> dict[str, object]:
-    request, match = context.request, context.request.resolver_match
-    keys = ("platform", "path", "q", "mode") if tabs in FILTERED else ("platform",)
-    query = urlencode({key: value for key in keys if (value := request.GET.get(key))})
+class Link(NamedTuple):
+    label: "StrOrPromise"
+    url: str
+    is_here: bool
 
-    def is_here(place: Place) -> bool:
-        if not match or match.url_name not in (place.name, *place.also):
-            return False
-        return not place.args or place.args == (match.kwargs.get("name", next(iter(RANKINGS))),)
 
-    links = [
-        (place.label, reverse(place.name, args=place.args), is_here(place))
-        for place in (TABS[tabs] if tabs else SECTIONS)
-    ]
-    return {"links": links, "query": query, "is_main": not tabs}
+class Navigation(NamedTuple):
+    sections: list[Link]
+    tabs: list[Link]
+
+
+@register.simple_tag(takes_context=True)
+def navigation(context: template.RequestContext) -> Navigation:
+    """Every link keeps the platform."""
+    asked, match = context.request.GET, context.request.resolver_match
+    groups = [*SECTIONS.values(), ADMINISTRATION]
+    found = ((tabs, tab) for tabs in groups for tab in tabs if match and tab.holds(match))
+    own, here = next(found, ([], None))
+
+    def url(tab: Tab) -> str:
+        kept = FILTER if here and here.is_filtered and tab.is_filtered else ()
+        return link(tab.name, *tab.args, **{key: asked.get(key) for key in ("platform", *kept)})
+
+    return Navigation(
+        [Link(label, url(tabs[0]), tabs is own) for label, tabs in SECTIONS.items()],
+        [Link(tab.label, url(tab), tab is here) for tab in own],
+    )

@@ -1,7 +1,7 @@
 import posixpath
 from datetime import datetime
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 from django import template
 from django.utils import timezone
@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 
 from dashboard.messages import translated
 from dashboard.runs.models import Result
+from dashboard.runs.modes import all_modes, meaning
 from dashboard.runs.results import reasons
 from dashboard.runs.states import State
 from dashboard.web import figures
@@ -42,11 +43,11 @@ def chip(name: str, count: int | None = None) -> str:
 @lru_cache(maxsize=4096)
 def _chip(state: State, count: int | None, language: str) -> str:
     if count is None:
-        markup = '<span class="chip {}"><i aria-hidden="true">{}</i>{}</span>'
-        return format_html(markup, state.value, state.symbol, state.label)
-    markup = '<span class="chip {0}" title="{2} {3}"><i aria-hidden="true">{1}</i>{2}'
+        markup = '<span class="chip {}" title="{}"><i aria-hidden="true">{}</i>{}</span>'
+        return format_html(markup, state.value, state.meaning, state.symbol, state.label)
+    markup = '<span class="chip {0}" title="{2} {3}. {4}"><i aria-hidden="true">{1}</i>{2}'
     markup += '<span class="unseen"> {3}</span></span>'
-    return format_html(markup, state.value, state.symbol, f"{count:,}", state.label)
+    return format_html(markup, state.value, state.symbol, f"{count:,}", state.label, state.meaning)
 
 
 @register.filter
@@ -82,6 +83,21 @@ def chart(name: str, figure: dict[str, Any], label: str) -> str:
 @register.simple_tag
 def states() -> list[State]:
     return list(State)
+
+
+@register.simple_tag(takes_context=True)
+def modes_explained(context: template.RequestContext) -> dict[str, str]:
+    """Read once for a request, however often its page names a mode."""
+    kept = vars(context.request)
+    if "mode_meanings" not in kept:
+        kept["mode_meanings"] = {name: meaning(mode) for name, mode in all_modes().items()}
+    return cast(dict[str, str], kept["mode_meanings"])
+
+
+@register.simple_tag(takes_context=True)
+def mode_name(context: template.RequestContext, mode: str) -> str:
+    explained = modes_explained(context).get(mode, "")
+    return format_html('<abbr class="mode-name" title="{}">{}</abbr>', explained, mode)
 
 
 @register.filter
