@@ -27,7 +27,7 @@ from runner.messages import dump
 
 FORMAT = "pirboard backup 1"
 BATCH = 200
-REMADE = {"auth.permission", "contenttypes.contenttype", "sessions.session"}
+REMADE = {"accounts.submission", "auth.permission", "contenttypes.contenttype", "sessions.session"}
 # SQLite used to take names here that PostgreSQL cannot index, and older backups have them.
 INDEXED_NAMES = {("catalog_test", "class_name"), ("catalog_test", "case"), ("runs_site", "name")}
 

@@ -89,6 +89,7 @@ MIDDLEWARE = [
     "dashboard.web.middleware.limit_bodies",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
+    "dashboard.web.submissions.forms_act_once",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "dashboard.web.middleware.english_for_programs",

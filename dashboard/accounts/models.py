@@ -5,6 +5,7 @@ from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 from dashboard.accounts.tokens import hashed, new_token
+from dashboard.messages import MessageField
 
 
 class Role(models.IntegerChoices):
@@ -21,6 +22,7 @@ class Membership(models.Model):
 
     user = models.OneToOneField(User, models.CASCADE, related_name="membership")
     role = models.PositiveSmallIntegerField(choices=Role)
+    link_number = models.PositiveIntegerField(default=0)  # a link with another one is void
 
     def __str__(self) -> str:
         return f"{self.user}: {self.get_role_display()}"
@@ -90,6 +92,7 @@ class Action(models.Model):
     actor = models.TextField(blank=True)  # empty for a command on the site's host
     verb = models.TextField()
     subject = models.TextField()
+    message = MessageField(blank=True)  # the verb and the subject, for a page to translate
 
     class Meta:
         ordering = ["-id"]
@@ -102,3 +105,14 @@ def record(user: User | None, verb: str, subject: object) -> None:
     """The record is in English, whatever the language of the page that caused the action."""
     with translation.override("en"):
         Action.objects.create(actor=user.username if user else "", verb=verb, subject=str(subject))
+
+
+class Submission(models.Model):
+    """A form that was sent, so that a repeat of it gets the same answer and does nothing."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    answer = models.TextField(blank=True)  # sealed, and empty while the first request is under way
+    expires_at = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return self.digest

@@ -3,8 +3,6 @@
 from django.conf import settings
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
-from django.urls import reverse
-from sesame.utils import get_query_string
 
 OWNER = "owner"
 
@@ -21,7 +19,3 @@ def site_address() -> str:
 def owner() -> User:
     rights = {"is_superuser": True, "password": make_password(None)}
     return User.objects.get_or_create(username=OWNER, defaults=rights)[0]
-
-
-def sign_in_link(user: User | None = None) -> str:
-    return f"{site_address()}{reverse('sign-in-link')}{get_query_string(user or owner())}"

@@ -7,8 +7,9 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
-from dashboard.accounts.models import Action, ApiToken, Role, grant, role_of
-from dashboard.accounts.owner import sign_in_link
+from dashboard.accounts import people
+from dashboard.accounts.links import sign_in_link
+from dashboard.accounts.models import Action, ApiToken, Role, role_of
 from dashboard.api.auth import Token
 from dashboard.api.common import Fields, Page, Paged, Text, current_repository, platform_named
 from dashboard.pulls.github import syncing
@@ -16,10 +17,9 @@ from dashboard.pulls.models import Options, Setback
 from dashboard.runs.jobs import workers
 from dashboard.runs.models import Platform
 from dashboard.web.access import actor
-from dashboard.web.forms.accounts import InviteForm, WorkerForm, is_fixed
+from dashboard.web.forms.accounts import InviteForm, WorkerForm
 from dashboard.web.forms.errors import cleaned
 from dashboard.web.forms.pulls import OptionsForm, WheelsForm
-from runner import SetupError
 
 router = Router(tags=["Administration"], auth=Token(Role.ADMINISTRATOR))
 
@@ -48,12 +48,12 @@ class PersonOut(Schema):
 
 class InvitedOut(Schema):
     person: PersonOut
-    link: str = Field(description="It signs them in once.")
+    link: str = Field(description="It signs them in once, when they open it and click.")
 
 
 @router.get("/people", response=Page[PersonOut])
 def list_people(request: HttpRequest, asked: Query[Paged]) -> Fields:
-    return asked.of(User.objects.select_related("membership").order_by("id"))
+    return asked.of(people.current().order_by("id"))
 
 
 @router.post("/people", response=InvitedOut)
@@ -65,11 +65,22 @@ def invite(request: HttpRequest, asked: PersonIn) -> Fields:
 
 @router.put("/people/{int:person}", response=PersonOut)
 def set_role(request: HttpRequest, person: int, asked: RoleIn) -> User:
-    user = get_object_or_404(User, id=person)
-    if is_fixed(user, actor(request)):
-        raise SetupError("Neither your own role nor the owner's can be changed.")
-    grant(user, asked.chosen(), actor(request))
+    user = get_object_or_404(people.current(), id=person)
+    people.set_role(user, asked.chosen(), actor(request))
     return user
+
+
+@router.post("/people/{int:person}/link", response=InvitedOut)
+def make_link(request: HttpRequest, person: int) -> Fields:
+    """For a lost invitation or a forgotten password. Earlier links stop working."""
+    user = get_object_or_404(people.current(), id=person)
+    return {"person": user, "link": people.new_link(user, actor(request))}
+
+
+@router.delete("/people/{int:person}", response={204: None})
+def remove_person(request: HttpRequest, person: int) -> None:
+    """Sessions, links and tokens end. The name stays on runs and claims, and in the record."""
+    people.remove(get_object_or_404(people.current(), id=person), actor(request))
 
 
 class WorkerIn(Schema):

@@ -12,7 +12,8 @@ from django.conf import settings
 from django.db import DatabaseError, connection
 from filelock import FileLock, Timeout
 
-from dashboard.accounts.owner import remember_address, sign_in_link, site_address
+from dashboard.accounts.links import sign_in_link
+from dashboard.accounts.owner import remember_address, site_address
 from dashboard.commands.children import Children
 from dashboard.runs.jobs.waking import broker_url
 from dashboard.runs.jobs.workers import issue_token

@@ -14,6 +14,10 @@ on("htmx:configRequest", (event) => {
   event.detail.headers["Pirboard-Stamp"] = live().dataset.stamp;
 });
 
+// A fresh copy of a form that is on its way would make a second click look like a new submission.
+let sentAt = 0;
+on("submit", () => (sentAt = Date.now()));
+
 // A swap must not swallow a click, drop a selection or typing, close what was opened or lose a scroll.
 let kept = { open: [], scrolls: [] };
 const scrollers = () => [...live().querySelectorAll("pre, .panel")];
@@ -24,7 +28,8 @@ on("htmx:beforeSwap", (event) => {
   const isTyping = [...live().querySelectorAll("input[type=text]")].some(
     (input) => input.value !== input.defaultValue || input === document.activeElement,
   );
-  if (pressing || isTyping || (!selection.isCollapsed && live().contains(selection.anchorNode))) {
+  const isSending = Date.now() - sentAt < 5000;
+  if (pressing || isTyping || isSending || (!selection.isCollapsed && live().contains(selection.anchorNode))) {
     event.detail.shouldSwap = false;
   }
   kept = {

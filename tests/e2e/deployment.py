@@ -18,6 +18,7 @@ import yaml
 
 from tests.support.checkout import Checkout
 from tests.support.processes import Pirboard, free_port, init_postgresql
+from tests.support.signing_in import form_on, use_link
 from tests.support.system import PATIENCE, eventually, need
 
 COMPOSE = Path(__file__).parents[2] / "docker-compose.yml"
@@ -170,8 +171,7 @@ class Deployment:
 def api_client(address, sign_in_link):
     """With a token made on the account's page, as a person would."""
     browser = httpx.Client(base_url=address, trust_env=False, follow_redirects=True, timeout=60)
-    browser.get(sign_in_link[sign_in_link.index("/sign-in/") :])
-    csrf = re.search(r'csrfmiddlewaretoken" value="(\w+)', browser.get("/account/").text)[1]
-    page = browser.post("/account/", data={"name": "tests", "csrfmiddlewaretoken": csrf}).text
+    use_link(browser, sign_in_link)
+    page = browser.post("/account/", data=form_on(browser, "/account/", name="tests")).text
     headers = {"Authorization": "Bearer " + re.search(r'id="secret">(\w+)', page)[1]}
     return httpx.Client(base_url=f"{address}/api/v1", headers=headers, trust_env=False, timeout=60)

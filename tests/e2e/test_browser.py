@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.processes import PROGRAM_TESTS, redis_server
+from tests.support.signing_in import sign_in
 from tests.support.system import Hanging, alive, eventually
 
 FILE = "test/test_scale.py"
@@ -77,7 +78,7 @@ def cancel_a_hanging_test(page, site, checkout):
 
 
 def test_a_maintainer_registers_runs_reruns_and_cancels(site, page, checkout):
-    page.goto(site.link)
+    sign_in(page, site.link)
     register_and_run(page)
     fix_and_rerun(page, site, checkout)
     cancel_a_hanging_test(page, site, checkout)

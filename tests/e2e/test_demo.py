@@ -8,6 +8,7 @@ from pathlib import Path
 
 import httpx
 
+from tests.support.signing_in import use_link
 from tests.support.system import alive, eventually
 
 ROOT = Path(__file__).parents[2]
@@ -32,7 +33,7 @@ def test_it_fills_in_and_ctrl_c_leaves_no_process(pirboard, tmp_path):
         assets = re.findall(r'"(/static/[^"]+)"', overview)
         assert {site.get(asset).status_code for asset in assets} == {200}
         assert "already running" in pirboard("demo").stderr
-        assert site.get(pirboard("link", "--demo").stdout.strip()).headers["Location"] == "/"
+        assert use_link(site, pirboard("link", "--demo").stdout.strip()).headers["Location"] == "/"
         children = demo.descendants()
         assert demo.interrupt() == 0
         assert "Traceback" not in demo.output

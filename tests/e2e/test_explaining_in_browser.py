@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from tests.support.signing_in import sign_in
 from tests.support.trees import sample
 
 FILE = "test/test_exact.py"
@@ -17,7 +18,7 @@ def test_one_click_names_the_operator(page, pirboard, checkout):
     checkout.commit({FILE: sample("diffs").partition("class Diffs")[0] + EXACT})
     assert pirboard("run", "--repo", checkout.folder, "--mode=prim", FILE).returncode == 0
     with pirboard.started("up", "--repo", checkout.folder, "--port=0", "--jobs=1") as site:
-        page.goto(site.link)
+        sign_in(page, site.link)
         page.goto(f"{site.address}/tests/1/")
         page.get_by_role("button", name="Name the operator").click()
         expect(page.locator(".explained")).to_contain_text("pd_op.softmax")

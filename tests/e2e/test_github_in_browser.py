@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.support.github import REPO, SECRET, TOKEN, signed
 from tests.support.processes import PROGRAM_TESTS
+from tests.support.signing_in import sign_in
 from tests.support.system import Hanging, eventually
 
 FILE = "test/test_scale.py"
@@ -29,7 +30,7 @@ def test_from_a_webhook_to_a_status_and_a_comment(pirboard, checkout, look_alike
                 f"{site.address}/github/webhook/", content=body, headers=headers, trust_env=False
             ).raise_for_status()
 
-        page.goto(site.link)
+        sign_in(page, site.link)
         page.goto(f"{site.address}/admin/checks/")
         page.get_by_label("Post a status").check()
         page.get_by_role("button", name="Save").click()

@@ -7,9 +7,10 @@ from axe_playwright_python.sync_playwright import Axe
 from django.utils import translation
 from playwright.sync_api import expect
 
+from dashboard.accounts.links import sign_in_link
 from dashboard.accounts.models import Role
-from dashboard.accounts.owner import sign_in_link
 from tests.support.community import HOSTILE
+from tests.support.signing_in import sign_in
 
 PHONE = {"width": 375, "height": 700}
 
@@ -26,7 +27,8 @@ class Visitor:
             page.set_viewport_size(PHONE)
 
     def arrive(self, client):
-        self.page.goto(self.address + "/sign-in/" + sign_in_link(client.user).split("/sign-in/")[1])
+        link = sign_in_link(client.user)
+        sign_in(self.page, self.address + link[link.index("/sign-in/") :])
 
     def word(self, english):
         with translation.override(self.language):

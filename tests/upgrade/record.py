@@ -21,6 +21,7 @@ import httpx
 
 from dashboard import example
 from tests.support.processes import Pirboard, postgresql_server
+from tests.support.signing_in import use_link
 from tests.support.system import eventually, need
 from tests.upgrade.release import REPOSITORY, Release, git_variables, submit
 
@@ -51,11 +52,11 @@ class Account:
 
     def __init__(self, address, link):
         self.browser = httpx.Client(base_url=address, trust_env=False, timeout=60)
-        self.browser.get(link)
+        use_link(self.browser, link)
         self.token = self.new_token("scripts")
 
     def new_token(self, name):
-        page = submit(self.browser, "/account/", name=name)
+        page = self.browser.send(submit(self.browser, "/account/", name=name).next_request)
         return re.search(r'id="secret">(\w+)', page.text)[1]
 
     def api(self, method, path, **body):

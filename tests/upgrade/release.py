@@ -2,12 +2,13 @@
 
 import gzip
 import json
-import re
 import tarfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import psycopg
+
+from tests.support.signing_in import form_on
 
 RELEASES = Path(__file__).parent / "releases"
 # The tracked address. Git is told where it really is, so that no row holds a temporary path.
@@ -59,5 +60,4 @@ class Release:
 
 def submit(browser, url, **fields):
     """Post the form of the page at `url`."""
-    token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', browser.get(url).text)[1]
-    return browser.post(url, data={"csrfmiddlewaretoken": token, **fields})
+    return browser.post(url, data=form_on(browser, url, **fields))

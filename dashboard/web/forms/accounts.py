@@ -3,8 +3,8 @@ from django.contrib.auth.models import User
 from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.utils.translation import gettext_lazy as _
 
-from dashboard.accounts.models import Role, grant, record
-from dashboard.accounts.owner import OWNER
+from dashboard.accounts import people
+from dashboard.accounts.models import Role
 from dashboard.runs.jobs import workers
 from dashboard.runs.models import Worker
 from runner import SetupError
@@ -27,27 +27,14 @@ class InviteForm(RoleForm):
     name = forms.CharField(label=_("Name"), max_length=150, validators=[UnicodeUsernameValidator()])
     field_order = ["name", "role"]
 
-    def clean_name(self) -> str:
-        name = User.normalize_username(str(self.cleaned_data["name"]))
-        if name.lower() == "owner" or User.objects.filter(username__iexact=name).exists():
-            raise forms.ValidationError(_("That name is taken."))
-        return name
-
     def save(self, by: User) -> User:
-        user = User.objects.create_user(self.cleaned_data["name"])
-        record(by, "invited", user)
-        grant(user, self.cleaned_data["role"], by)
-        return user
+        name = User.normalize_username(self.cleaned_data["name"])
+        return people.invite(name, self.cleaned_data["role"], by)
 
 
 class WorkerForm(TokenForm):
     def save(self, by: User) -> str:
         name = self.cleaned_data["name"]
-        if Worker.objects.filter(revoked_at=None, name=name).exists():  # a reload, most likely
+        if Worker.objects.filter(revoked_at=None, name=name).exists():
             raise SetupError(_("That worker has a token. Revoke it first."))
         return workers.issue_token(name, by)
-
-
-def is_fixed(user: User, by: User) -> bool:
-    """Nobody can change their own role or the owner's, so the site keeps an administrator."""
-    return user == by or user.username == OWNER

@@ -74,7 +74,7 @@ SECTIONS = {
     ],
 }
 ADMINISTRATION = [
-    Tab(_("People"), "people"),
+    Tab(_("People"), "people", ("person",)),
     Tab(_("Tokens"), "tokens"),
     Tab(_("Checks"), "check-options"),
     Tab(_("Messages"), "addresses"),

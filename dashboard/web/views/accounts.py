@@ -1,51 +1,69 @@
+import time
+
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
-from django.utils.decorators import method_decorator
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
-from sesame.views import LoginView
 
+from dashboard.accounts import links
 from dashboard.accounts.models import ApiToken, Role, role_of
+from dashboard.catalog.models import Repository
 from dashboard.web.access import actor, needs
 from dashboard.web.forms.accounts import TokenForm
+from dashboard.web.new_secrets import new_secret, redirect_with_secret
 from dashboard.web.views.pages import show_still, submitted
 
+CAME_BY_LINK = "came_by_link"  # in the session: when, as a timestamp
+# For this long, a link stands in for a forgotten password.
+RESET_SECONDS = 3600
 
-@method_decorator(login_not_required, name="dispatch")
-class LinkView(LoginView):  # type: ignore[misc]  # sesame has no types
-    def login_failed(self) -> HttpResponse:
-        if self.request.user.is_authenticated:
-            return redirect("overview")
-        messages.error(self.request, _("That link has been used already, or has expired."))
-        return redirect("sign-in")
+
+@login_not_required
+@never_cache
+def sign_in_link(request: HttpRequest) -> HttpResponse:
+    """Only the button uses the link up, since chats and mail scanners open links too."""
+    holder = links.holder(request)
+    if holder and request.method != "POST":
+        return render(request, "web/sign_in_link.html", {"holder": holder})
+    if holder and links.use(request, holder):
+        request.session[CAME_BY_LINK] = time.time()
+        repository = Repository.objects.current()
+        return redirect("overview" if repository and repository.is_example else "password")
+    if request.user.is_authenticated:
+        return redirect("overview")
+    messages.error(request, _("That link has been used already, or has expired."))
+    return redirect("sign-in")
 
 
 @needs(Role.NONE)
 @never_cache
 def account(request: HttpRequest) -> HttpResponse:
-    user, form, token = actor(request), TokenForm(submitted(request), label_suffix=""), ""
+    user, form = actor(request), TokenForm(submitted(request), label_suffix="")
     if form.is_valid():
         token = ApiToken.objects.issue(user, form.cleaned_data["name"])
-        form = TokenForm(label_suffix="")
+        return redirect_with_secret(request, "account", token=token)
     tokens = ApiToken.objects.live().filter(user=user)
-    return show_still(request, "account", form=form, new_token=token, tokens=tokens)
+    return show_still(request, "account", form=form, new=new_secret(request), tokens=tokens)
 
 
 @needs(Role.NONE)
 def password(request: HttpRequest) -> HttpResponse:
     user = actor(request)
-    kind = PasswordChangeForm if user.has_usable_password() else SetPasswordForm
+    came_by_link = time.time() - request.session.get(CAME_BY_LINK, 0) < RESET_SECONDS
+    needs_old = user.has_usable_password() and not came_by_link
+    kind = PasswordChangeForm if needs_old else SetPasswordForm
     form = kind(user, submitted(request), label_suffix="")
     if form.is_valid():
+        request.session.pop(CAME_BY_LINK, None)
         update_session_auth_hash(request, form.save())
         messages.success(request, _("Your password is set."))
-        return redirect("account")
-    return show_still(request, "password", form=form)
+        return redirect("overview" if came_by_link and role_of(user) else "account")
+    return show_still(request, "password", form=form, came_by_link=came_by_link)
 
 
 @needs(Role.NONE)

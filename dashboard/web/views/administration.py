@@ -1,73 +1,103 @@
-"""Roles, tokens, and the record of who did what."""
+"""People, tokens, and the record of who did what."""
+
+from collections.abc import Callable
+from functools import wraps
 
 from django.contrib import messages
 from django.contrib.auth.models import User
-from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from dashboard.accounts.models import Action, ApiToken, Role, grant, role_of
-from dashboard.accounts.owner import sign_in_link, site_address
+from dashboard.accounts import people
+from dashboard.accounts.links import sign_in_link
+from dashboard.accounts.models import Action, ApiToken, Role, role_of
+from dashboard.accounts.owner import site_address
 from dashboard.messages import translated
 from dashboard.runs.jobs import workers
 from dashboard.runs.models import Worker
 from dashboard.web.access import actor, needs
-from dashboard.web.forms.accounts import InviteForm, RoleForm, TokenForm, WorkerForm, is_fixed
+from dashboard.web.forms.accounts import InviteForm, RoleForm, TokenForm, WorkerForm
 from dashboard.web.forms.errors import blamed_on
-from dashboard.web.views.pages import paged, show_still, submitted
+from dashboard.web.new_secrets import new_secret, redirect_with_secret
+from dashboard.web.views.pages import View, paged, show_still, submitted
 from runner import SetupError
 
 
 @needs(Role.ADMINISTRATOR)
 @never_cache
-def people(request: HttpRequest) -> HttpResponse:
-    form, invited = InviteForm(submitted(request), label_suffix=""), {}
+def everyone(request: HttpRequest) -> HttpResponse:
+    form = InviteForm(submitted(request), label_suffix="")
     if form.is_valid():
-        user = form.save(actor(request))
-        form, invited = InviteForm(label_suffix=""), {"user": user, "link": sign_in_link(user)}
-    users = User.objects.select_related("membership").prefetch_related("socialaccount_set")
-    page = paged(request, users.order_by(F("date_joined").desc()))
-    rows = [(user, role_of(user), is_fixed(user, actor(request))) for user in page]
-    return show_still(
-        request, "people", form=form, invited=invited, page=page, rows=rows, roles=Role.choices
-    )
+        with blamed_on(form, "name"):
+            user = form.save(actor(request))
+            return show_link(request, user, sign_in_link(user))
+    users = people.current().prefetch_related("socialaccount_set")
+    page = paged(request, users.order_by("-date_joined"))
+    rows = [(user, role_of(user), people.is_fixed(user, actor(request))) for user in page]
+    return show_still(request, "people", form=form, new=new_secret(request), page=page, rows=rows)
 
 
-@needs(Role.ADMINISTRATOR)
+def show_link(request: HttpRequest, user: User, link: str) -> HttpResponse:
+    return redirect_with_secret(request, "people", name=user.username, link=link)
+
+
+def about_a_person(view: Callable[[HttpRequest, User], HttpResponse]) -> View:
+    """A refusal leads back to the list of people, which says why."""
+
+    @needs(Role.ADMINISTRATOR)
+    @wraps(view)
+    def wrapper(request: HttpRequest, pk: int) -> HttpResponse:
+        try:
+            return view(request, get_object_or_404(people.current(), id=pk))
+        except SetupError as error:
+            messages.error(request, translated(error))
+            return redirect("people")
+
+    return wrapper
+
+
+@about_a_person
+def person(request: HttpRequest, user: User) -> HttpResponse:
+    form = RoleForm(submitted(request), initial={"role": role_of(user)}, label_suffix="")
+    if not form.is_valid():
+        return show_still(request, "person", form=form, person=user)
+    people.set_role(user, form.cleaned_data["role"], actor(request))
+    done = _("The role of %(user)s is now: %(role)s.")
+    messages.success(request, done % {"user": user, "role": role_of(user).label})
+    return redirect("people")
+
+
 @require_POST
-def set_role(request: HttpRequest, pk: int) -> HttpResponse:
-    user, form = get_object_or_404(User, id=pk), RoleForm(request.POST)
-    if form.is_valid() and not is_fixed(user, actor(request)):
-        grant(user, form.cleaned_data["role"], actor(request))
-        messages.success(
-            request,
-            _("The role of %(user)s is now: %(role)s.")
-            % {"user": user, "role": role_of(user).label},
-        )
-    else:
-        messages.error(request, _("The role of %(user)s cannot be set to that.") % {"user": user})
+@about_a_person
+def new_link(request: HttpRequest, user: User) -> HttpResponse:
+    return show_link(request, user, people.new_link(user, actor(request)))
+
+
+@require_POST
+@about_a_person
+def remove_person(request: HttpRequest, user: User) -> HttpResponse:
+    people.remove(user, actor(request))
+    messages.success(request, _("The account of %(user)s is removed.") % {"user": user})
     return redirect("people")
 
 
 @needs(Role.ADMINISTRATOR)
 @never_cache
 def tokens(request: HttpRequest) -> HttpResponse:
-    form, token = WorkerForm(submitted(request), label_suffix=""), ""
-    live = Worker.objects.filter(revoked_at=None)
+    form = WorkerForm(submitted(request), label_suffix="")
     if form.is_valid():
         with blamed_on(form, "name"):
-            token = form.save(actor(request))
-            form = WorkerForm(label_suffix="")
+            return redirect_with_secret(request, "tokens", token=form.save(actor(request)))
     return show_still(
         request,
         "tokens",
         form=form,
-        new_token=token,
+        new=new_secret(request),
         address=site_address(),
-        workers=live,
+        workers=Worker.objects.filter(revoked_at=None),
         tokens=ApiToken.objects.live().select_related("user"),
     )
 

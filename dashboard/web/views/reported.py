@@ -13,6 +13,7 @@ from dashboard.reported.models import ReportedOutcome
 from dashboard.web.access import actor, needs
 from dashboard.web.forms.errors import blamed_on
 from dashboard.web.forms.reported import CiLogForm
+from dashboard.web.submissions import once
 from dashboard.web.views.pages import paged, show, show_still, submitted, with_repository
 
 
@@ -37,6 +38,7 @@ def log(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
 @csrf_exempt
 @needs(Role.MAINTAINER)
 @csrf_protect
+@once
 @with_repository
 def upload(request: HttpRequest, repository: Repository) -> HttpResponse:
     form = CiLogForm(repository, submitted(request), files=request.FILES or None)

@@ -1,13 +1,11 @@
 """Roles, alike in pages and the API."""
 
-import re
-
 import pytest
 from django.test import Client
 
-from dashboard.accounts.models import Action, ApiToken, Role, grant, role_of
-from dashboard.accounts.owner import owner, sign_in_link
-from dashboard.runs.models import Result, Run, Worker
+from dashboard.accounts.models import Action, ApiToken, Role, grant
+from dashboard.accounts.owner import owner
+from dashboard.runs.models import Result, Run
 from tests.support.world import result
 
 ADMIN_PAGES = ["/admin/", "/admin/tokens/", "/admin/record/"]
@@ -51,8 +49,9 @@ def test_a_role_has_the_same_rights_in_pages_and_the_api(signed_in, role, pages,
     api, run = with_token(browser), Run.objects.first()
     reading = [*map(browser.get, pages), *map(api.get, ["/api/v1/runs", "/api/v1/workers"])]
     changing = [*map(browser.post, actions), start(api), api.post(f"/api/v1/runs/{run.id}/cancel")]
+    person = [f"/admin/people/{owner().id}/{action}" for action in ("", "link/", "remove/")]
     administering = [*map(browser.get, ADMIN_PAGES), api.get("/api/v1/record")]
-    administering += map(browser.post, ["/admin/tokens/revoke/", f"/admin/people/{owner().id}/"])
+    administering += map(browser.post, ["/admin/tokens/revoke/", *person])
     assert allowed(reading) == (role >= Role.VIEWER)
     assert allowed(changing) == (role >= Role.MAINTAINER)
     assert allowed(administering) == (role >= Role.ADMINISTRATOR)
@@ -82,7 +81,7 @@ def test_a_cookie_changes_nothing_without_a_csrf_token(actions, signed_in):
 
 
 def test_an_api_token_is_hashed_follows_its_role_and_can_be_revoked(world, maintainer, signed_in):
-    token = maintainer.post("/account/", {"name": "<b>"}).context["new_token"]
+    token = maintainer.post("/account/", {"name": "<b>"}, follow=True).context["new"]["token"]
     api = Client(headers={"Authorization": f"Bearer {token}"})
     assert token not in str(ApiToken.objects.values().get())
     assert start(api).json()["jobs"] == {"queued": 1}
@@ -125,53 +124,12 @@ def test_who_started_and_cancelled_is_recorded(world, maintainer, signed_in):
     ]
 
 
-def test_an_invited_person_sets_a_password_and_is_given_a_role(world, signed_in):
-    administrator, guest = signed_in(Role.ADMINISTRATOR), Client()
-    invited = administrator.post("/admin/", {"name": "li", "role": 1}).context["invited"]
-    assert "is taken" in administrator.post("/admin/", {"name": "LI", "role": 3}).text
-    assert "is taken" in administrator.post("/admin/", {"name": "ｏｗｎｅｒ", "role": 3}).text
-    guest.get(invited["link"])
-    guest.post(
-        "/account/password/", dict.fromkeys(["new_password1", "new_password2"], "a long one")
-    )
-    guest.post("/sign-out/")
-    guest.post("/sign-in/", {"login": "li", "password": "a long one"})
-    assert (guest.get("/").status_code, guest.get("/runs/new/").status_code) == (200, 403)
-    administrator.post(f"/admin/people/{invited['user'].id}/", {"role": 2})
-    assert guest.get("/runs/new/").status_code == 200
-
-
-def test_an_administrator_cannot_demote_themselves_or_the_owner(signed_in):
-    administrator = signed_in(Role.ADMINISTRATOR)
-    for user in (administrator.user, owner()):
-        administrator.post(f"/admin/people/{user.id}/", {"role": 0})
-        user.refresh_from_db()
-        assert role_of(user) == Role.ADMINISTRATOR
-
-
-def test_a_workers_token_is_shown_once_and_a_reload_does_not_replace_it(signed_in):
-    administrator = signed_in(Role.ADMINISTRATOR)
-    shown = administrator.post("/admin/tokens/", {"name": "gpu-1"}).text
-    token = re.search(r"PIRBOARD_TOKEN=(\w+)", shown)[1]
-    assert token not in administrator.post("/admin/tokens/", {"name": "gpu-1"}).text
-    assert Worker.objects.with_token(token)
-    administrator.post("/admin/tokens/revoke/", {"name": "gpu-1"})
-    assert not Worker.objects.with_token(token)
-
-
 def test_guessing_a_password_locks_it_for_a_while(client, django_user_model, settings):
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
     django_user_model.objects.create_user("li", password="right")
     for _ in range(5):
         assert "not correct" in client.post("/sign-in/", {"login": "li", "password": "no"}).text
     assert "Too many" in client.post("/sign-in/", {"login": "Li", "password": "right"}).text
-
-
-def test_the_link_signs_in_once(world):
-    link, first, second = sign_in_link(), Client(), Client()
-    assert first.get(link, follow=True).context["user"].username == "owner"
-    assert "has been used already" in second.get(link, follow=True).text
-    assert second.get("/").status_code == 302
 
 
 def test_an_open_page_that_is_signed_out_leaves_for_the_sign_in_page(client, world):

@@ -1,9 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.contrib.auth.models import User
-
-from dashboard.accounts.owner import owner, sign_in_link
+from dashboard.accounts import people
+from dashboard.accounts.links import sign_in_link
+from dashboard.accounts.owner import owner
 from dashboard.commands.base import PirboardCommand
 from runner import SetupError
 
@@ -17,7 +17,7 @@ class Command(PirboardCommand):
         parser.add_argument("--demo", action="store_true", help="for the demo's site")
 
     def handle(self, name: str | None, **options: Any) -> None:
-        user = User.objects.filter(username__iexact=name).first() if name else owner()
+        user = people.current().filter(username__iexact=name).first() if name else owner()
         if not user:
             raise SetupError(f"There is no account '{name}'.")
         self.say(sign_in_link(user))
