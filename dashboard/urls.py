@@ -25,6 +25,7 @@ from dashboard.web.views import (
     pulls,
     reference,
     registered,
+    report,
     reported,
     runs,
     schedules,
@@ -40,7 +41,9 @@ sign_in = LoginView.as_view(template_name="web/sign_in.html")
 
 urlpatterns: list[URLPattern | URLResolver] = [
     path("", overview.overview, name="overview"),
-    path("map/", overview.suite_map, name="map"),
+    path("target/", overview.choose_target, name="target"),
+    path("report/", report.report, name="report"),
+    path("report.md", report.as_markdown, name="report-markdown"),
     path("search/", search.search, name="search"),
     path("matrix/", matrix.matrix, name="matrix"),
     path("matrix/rerun/", starting.rerun_filter, name="rerun-filter"),

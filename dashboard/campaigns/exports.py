@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
 
 from django.utils.translation import gettext as _
 
@@ -15,6 +14,7 @@ from dashboard.campaigns.numbering import file_numbers
 from dashboard.campaigns.progress import CampaignFile, CampaignProgress, WorkStatus
 from dashboard.campaigns.saving import saved_list
 from dashboard.grouping import grouped
+from dashboard.markdown import table
 from dashboard.progress.overview.totals import StateCounts
 from dashboard.runs.states import State
 from runner.text import code_span, printable
@@ -139,12 +139,6 @@ def with_column(cells: list[str], header: list[str], added: str, dialect: str) -
             return [*padded[:place], added, *padded[place + 1 :]]
     place = len(header) - 2 if dialect == Dialect.AUTO_TABLE and len(header) >= 4 else len(header)
     return [*padded[:place], added, *padded[place:]]
-
-
-def table(heads: list[str], rows: Iterable[Sequence[object]]) -> str:
-    # GitHub splits cells before it reads code spans, and a backslash can undo an escape.
-    lines = ([str(cell).replace("|", "¦") for cell in row] for row in rows)
-    return "\n".join(f"| {' | '.join(line)} |" for line in [heads, ["---"] * len(heads), *lines])
 
 
 def spreadsheet(progress: CampaignProgress, files: list[CampaignFile]) -> bytes:

@@ -158,6 +158,15 @@ class Change(TestFields):
         return EnabledModes.parse(self.old_modes).changes_to(self.enabled)
 
 
+def as_written(value: float | None) -> str:
+    if value is None:
+        return str(_("exact"))
+    if not 0 < value < 0.1:
+        return f"{value:g}"
+    mantissa, exponent = f"{value:.5e}".split("e")
+    return f"{mantissa.rstrip('0').rstrip('.')}e{int(exponent)}"
+
+
 class ToleranceChange(models.Model):
     step = models.ForeignKey(HistoryStep, models.CASCADE, related_name="tolerance_changes")
     file = models.TextField(db_index=True)  # as at that step

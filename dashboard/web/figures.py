@@ -47,6 +47,10 @@ def tolerance(applied: Applied) -> str:
 
 
 def percent(tally: StateCounts) -> str:
-    if tally.percent is None:
+    return percent_of(tally.migrated, tally)
+
+
+def percent_of(tests: int, tally: StateCounts) -> str:
+    if (whole := tally.percent_of(tests)) is None:
         return _("not measured")
-    return "<1%" if tally.migrated and not tally.percent else f"{tally.percent}%"
+    return "<1%" if tests and not whole else f"{whole}%"

@@ -1,7 +1,8 @@
 """What the totals cannot show: files whose tests are unknown."""
 
+import posixpath
 from collections import Counter
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from django.utils.translation import gettext_lazy as _
 
@@ -16,8 +17,8 @@ TROUBLES = {
 }
 
 
-@dataclass(frozen=True)
-class FileStatus:
+class FileStatus(NamedTuple):
+    id: int
     path: str
     status: str  # "ok", or a key of TROUBLES
     cause: str = ""
@@ -36,21 +37,31 @@ class FileStatus:
 def file_statuses(chosen: Filter) -> dict[str, FileStatus]:
     """The status of every registered file under the filter's path, by the file's path."""
     files = chosen.files()
-    blobs = dict(files.values_list("path", "blob"))
-    statuses = {path: FileStatus(path, "never_collected") for path in sorted(blobs)}
+    known = sorted(files.values_list("path", "id", "blob"))
     rows = FileState.objects.filter(platform=chosen.platform, file__in=files).values_list(
-        "file__path",
+        "file",
         "collection__status",
         "collection__cause",
         "collection__job",
         "collection__job__blob",
         "stale",
     )
-    for path, status, cause, job, blob, stale in rows:
-        if (stale or blob != blobs.get(path)) and status != Collection.Status.IMPORT_ERROR:
+    collected = {row[0]: row[1:] for row in rows}
+
+    def status_of(path: str, file: int, blob_at_tip: str) -> FileStatus:
+        if file not in collected:
+            return FileStatus(file, path, "never_collected")
+        status, cause, job, blob, stale = collected[file]
+        if (stale or blob != blob_at_tip) and status != Collection.Status.IMPORT_ERROR:
             status = "changed"
-        statuses[path] = FileStatus(path, status, cause, job)
-    return statuses
+        return FileStatus(file, path, status, cause, job)
+
+    return {row[0]: status_of(*row) for row in known}
+
+
+def common_directory(files: list[FileStatus]) -> str:
+    """Lists start there, rather than at a level with one entry."""
+    return posixpath.commonpath([*{file.path.rpartition("/")[0] for file in files}] or [""])
 
 
 def troubled(statuses: dict[str, FileStatus]) -> list[FileStatus]:

@@ -1,14 +1,55 @@
-"""Directories, files and tests against modes."""
+"""Directories, files and tests against modes, or against platforms."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import or_
+from typing import Any, NamedTuple
+
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Sum
 
 from dashboard.catalog.models import Test
 from dashboard.progress.filtering.filter import Filter
 from dashboard.progress.overview.files import FileStatus, count_troubles
 from dashboard.progress.overview.totals import StateCounts
-from dashboard.runs.models import Cell
+from dashboard.runs.models import Cell, Platform, Subtotal
 from dashboard.runs.models.results import BULKY
+from dashboard.runs.states import MOST_WORK_FIRST, WORKING, State
+
+
+class Column(NamedTuple):
+    label: str
+    platform: Platform | None
+    mode: str
+
+    @property
+    def key(self) -> tuple[int | None, str]:
+        return self.platform.id if self.platform else None, self.mode
+
+
+def of_modes(platform: Platform | None, modes: Iterable[str]) -> list[Column]:
+    return [Column(mode, platform, mode) for mode in modes]
+
+
+def of_platforms(platforms: Iterable[Platform], mode: str) -> list[Column]:
+    return [Column(platform.name, platform, mode) for platform in platforms]
+
+
+def under(columns: list[Column]) -> Q:
+    platforms, modes = zip(*(column.key for column in columns), strict=True)
+    return Q(platform__in=set(platforms), mode__in=set(modes))
+
+
+def on_each_platform(chosen: Filter, columns: list[Column]) -> list[Filter]:
+    platforms = dict.fromkeys(column.platform for column in columns)
+    return [chosen if p == chosen.platform else replace(chosen, platform=p) for p in platforms]
+
+
+def child_of(folder: str, path: str) -> str:
+    """The directory or file, one level below `folder`, that holds `path`."""
+    prefix = f"{folder}/" if folder else ""
+    return prefix + path.removeprefix(prefix).partition("/")[0]
 
 
 @dataclass
@@ -16,58 +57,152 @@ class PathRow:
     """A directory or a file, one level below the filter's path."""
 
     path: str
-    name: str
-    tallies: dict[str, StateCounts]
+    tallies: dict[str, StateCounts]  # by the column's label
     files: list[FileStatus] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
 
     @property
     def is_file(self) -> bool:
         return self.files[0].path == self.path
 
     @property
-    def has_tests(self) -> bool:
-        return any(tally.counts for tally in self.tallies.values())
+    def tests(self) -> int:
+        return max(tally.counts.total() for tally in self.tallies.values())
 
     @property
     def troubles(self) -> list[tuple[str, int]]:
         return count_troubles(self.files)
 
 
-def entries(chosen: Filter, files: Iterable[FileStatus]) -> list[PathRow]:
-    prefix = f"{chosen.path}/" if chosen.path else ""
+def entries(
+    chosen: Filter, files: Iterable[FileStatus], columns: list[Column] | None = None
+) -> list[PathRow]:
+    """Directories and then files, by name. The columns are all modes unless they are given."""
+    columns = columns or of_modes(chosen.platform, chosen.modes)
     found: dict[str, PathRow] = {}
     holder = {}
     for file in files:
-        name = file.path.removeprefix(prefix).partition("/")[0]
-        if name not in found:
-            found[name] = PathRow(
-                prefix + name, name, {mode: StateCounts(mode) for mode in chosen.modes}
-            )
-        found[name].files.append(file)
-        holder[file.path] = found[name]
-    by_id = {file: holder.get(path) for file, path in chosen.files().values_list("id", "path")}
-    for file_id, mode, state, tests in chosen.subtotals().values_list(
-        "file", "mode", "state", "tests"
+        if (path := child_of(chosen.path, file.path)) not in found:
+            found[path] = PathRow(path, {each.label: StateCounts(each.mode) for each in columns})
+        found[path].files.append(file)
+        holder[file.id] = found[path]
+    labels = {column.key: column.label for column in columns}
+    subtotals = Subtotal.objects.filter(under(columns), file__in=chosen.files())
+    for file_id, *key, state, tests in subtotals.values_list(
+        "file", "platform", "mode", "state", "tests"
     ):
-        if entry := by_id.get(file_id):
-            entry.tallies[mode].counts[state] += tests
+        if entry := holder.get(file_id):
+            entry.tallies[labels[tuple(key)]].counts[state] += tests
+    for entry in found.values():
+        count_unseen(entry)
     return sorted(found.values(), key=lambda entry: (entry.is_file, entry.name))
+
+
+def count_unseen(entry: PathRow) -> None:
+    """Tests that only another platform has collected are not run on this one."""
+    known = entry.tests
+    for tally in entry.tallies.values():
+        if unseen := known - tally.counts.total():
+            tally.counts[State.NOT_RUN] += unseen
+
+
+def total_of(listed: list[PathRow], columns: list[Column]) -> PathRow:
+    total = PathRow("", {column.label: StateCounts(column.mode) for column in columns})
+    for entry in listed:
+        for label, tally in entry.tallies.items():
+            total.tallies[label].counts.update(tally.counts)
+    return total
+
+
+def most_work_first(listed: list[PathRow], lead: Column) -> list[PathRow]:
+    def work(entry: PathRow) -> tuple[int, int, bool]:
+        tally = entry.tallies[lead.label]
+        return -tally.not_working, -tally.left, not entry.troubles
+
+    return sorted(listed, key=work)
+
+
+class SelectedTests(Sequence[Test]):
+    """The filter's tests, file by file. With a lead column, its most work comes first.
+
+    Only the files of the page that is asked for are read whole.
+    """
+
+    def __init__(self, chosen: Filter, columns: list[Column], lead: Column | None) -> None:
+        filters = on_each_platform(chosen, columns)
+        self.tests: QuerySet[Test] = reduce(or_, (each.tests() for each in filters))
+        self.folder, self.lead = chosen.path, lead
+        sizes = self.tests.order_by().values_list("file", "file__path").annotate(Count("id"))
+        work = work_by_file(chosen, lead) if lead else {}
+        self.files = sorted(sizes, key=lambda row: (-work.get(row[0], 0), row[1]))
+
+    def __len__(self) -> int:
+        return sum(size for *_, size in self.files)
+
+    def __getitem__(self, place: Any) -> Any:
+        if not isinstance(place, slice):
+            return self[place : place + 1][0]
+        start, stop, _ = place.indices(len(self))
+        first_rows, row = {}, 0
+        for file, _, size in self.files:
+            if row < stop and row + size > start:
+                first_rows[file] = row
+            row += size
+        skipped = min(first_rows.values(), default=0)
+        ids = self._ordered(first_rows)[start - skipped : stop - skipped]
+        found = Test.objects.select_related("file").in_bulk(ids)
+        return [found[test] for test in ids]
+
+    def _ordered(self, files: dict[int, int]) -> list[int]:
+        cell = Cell.objects.filter(
+            under([self.lead]) if self.lead else Q(pk=0), test=OuterRef("id")
+        )
+        tests = self.tests.filter(file__in=files).annotate(state=Subquery(cell.values("state")))
+        keys = (
+            (files[file], MOST_WORK_FIRST.index(state or State.NOT_RUN), *rest)
+            for file, state, *rest in tests.values_list("file", "state", "class_name", "case", "id")
+        )
+        return [key[-1] for key in sorted(keys)]
+
+    def by_child(self) -> list[tuple[str, int]]:
+        """How many of the tests each directory or file below the filter's path has."""
+        sizes: Counter[str] = Counter()
+        for _, path, size in self.files:
+            sizes[child_of(self.folder, path)] += size
+        return sizes.most_common()
+
+
+def work_by_file(chosen: Filter, lead: Column) -> dict[int, int]:
+    own = Subtotal.objects.filter(under([lead]), file__in=chosen.files())
+    left = own.exclude(state__in=[*WORKING, State.NOT_APPLICABLE])
+    return dict(left.values_list("file").annotate(Sum("tests")))
 
 
 @dataclass(frozen=True)
 class TestRow:
     test: Test
-    cells: list[tuple[Cell, bool]]  # one for each mode, and whether the filter selects it
+    columns: list[Column]
+    cells: list[tuple[Cell, bool]]  # one for each column, and whether the filter selects it
 
 
-def rows(chosen: Filter, tests: list[Test]) -> list[TestRow]:
-    cells = Cell.objects.filter(platform=chosen.platform, test__in=tests)
-    cells = cells.select_related("result", "commit")
-    found = {(c.test_id, c.mode): c for c in cells.defer(*(f"result__{name}" for name in BULKY))}
-    selected = set(chosen.selected(cells).values_list("id", flat=True))
+def rows(chosen: Filter, tests: list[Test], columns: list[Column] | None = None) -> list[TestRow]:
+    columns = columns or of_modes(chosen.platform, chosen.modes)
+    cells = Cell.objects.filter(under(columns), test__in=tests)
+    whole = cells.select_related("result", "commit").defer(*(f"result__{name}" for name in BULKY))
+    found = {(cell.test_id, cell.platform_id, cell.mode): cell for cell in whole}
+    selected = {
+        cell
+        for each in on_each_platform(chosen, columns)
+        for cell in each.selected(cells.filter(platform=each.platform)).values_list("id", flat=True)
+    }
 
-    def row(test: Test) -> TestRow:
-        own = [found.get((test.id, mode)) or Cell(test=test, mode=mode) for mode in chosen.modes]
-        return TestRow(test, [(cell, cell.id in selected) for cell in own])
+    def at(test: Test, column: Column) -> tuple[Cell, bool]:
+        cell = found.get((test.id, *column.key)) or Cell(test=test, mode=column.mode)
+        if column.platform:
+            cell.platform = column.platform  # which spares a query for each cell's link
+        return cell, cell.id in selected
 
-    return [row(test) for test in tests]
+    return [TestRow(test, columns, [at(test, column) for column in columns]) for test in tests]

@@ -29,6 +29,19 @@ class StateCounts:
         return self.counts[State.MIGRATED]
 
     @property
+    def ready(self) -> int:
+        return self.counts[State.READY]
+
+    @property
+    def works(self) -> int:
+        return self.migrated + self.ready
+
+    @property
+    def not_working(self) -> int:
+        """Those that have not run are among them."""
+        return self.applicable - self.works
+
+    @property
     def applicable(self) -> int:
         return self.counts.total() - self.counts[State.NOT_APPLICABLE]
 
@@ -38,10 +51,13 @@ class StateCounts:
 
     @property
     def percent(self) -> int | None:
+        return self.percent_of(self.migrated)
+
+    def percent_of(self, tests: int) -> int | None:
         """None where nothing ran, which is not 0%. Rounded down, so that 100 means all."""
         if all(state in UNMEASURED for state, _ in self.present):
             return None
-        return 100 * self.migrated // self.applicable
+        return 100 * tests // self.applicable
 
 
 @dataclass

@@ -79,7 +79,7 @@ class Subtotal(models.Model):
 
 
 class Flip(models.Model):
-    """A change of a cell's state. A cell's first state is recorded only if it is `migrated`."""
+    """A change of a cell's state. A cell's first state is recorded only if it works."""
 
     test = models.ForeignKey(Test, models.CASCADE, related_name="flips", db_index=False)
     file = models.ForeignKey(TestFile, models.CASCADE, related_name="flips")

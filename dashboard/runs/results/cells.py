@@ -16,7 +16,7 @@ from dashboard.runs.modes import all_modes
 from dashboard.runs.results import bulk, subtotals
 from dashboard.runs.results.deciding import DECIDING, decide
 from dashboard.runs.results.locks import lock
-from dashboard.runs.states import State
+from dashboard.runs.states import UNMEASURED, WORKING, State
 
 CellKey = tuple[int, str]  # a test's id and a mode
 Source = tuple[int | None, int | None]  # a commit's id and an environment's
@@ -139,16 +139,25 @@ def apply_results(job: Job, places: set[CellKey]) -> None:
     )
     fields = ["state", "result", "commit", "commit__depth", "result__environment"]
     cells = {row[:2]: CellState(*row[2:]) for row in own.values_list("test", "mode", *fields)}
-    changed, flips = [], []
+    changed, flips, measured = [], [], once_measured(cells, job)
     for key, (state, result) in decisions(sources_of(cells, job, places)).items():
         cell = cells[key]
         if (cell.state, cell.result) != (state, result.id):
             changed.append(row_at(job, key) | showing(result) | {"state": state})
-        if cell.state != state and (cell.commit or state == State.MIGRATED):
-            was = cell.state if cell.commit else ""
+        was = "" if cell.state in UNMEASURED and key not in measured else cell.state
+        if cell.state != state and (was or state in WORKING):
             flips.append(flip(job, key, was, state, result.created_at))
     bulk.write(Cell, changed, key=["test_id", "platform_id", "mode"])
     bulk.write(Flip, flips)
+
+
+def once_measured(cells: dict[CellKey, CellState], job: Job) -> set[CellKey]:
+    """The cells that have lost a measured state. For the other empty ones, a result is the first."""
+    emptied = {key[0] for key, cell in cells.items() if cell.commit and cell.state in UNMEASURED}
+    own = Flip.objects.filter(platform=job.run.environment.platform_id, test__in=emptied)
+    return set(
+        own.filter(file=job.file_id).exclude(was__in=["", *UNMEASURED]).values_list("test", "mode")
+    )
 
 
 def sources_of(

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from django.db.models import Count, Min, Q, QuerySet
+from django.utils.translation import gettext as _
 
 from dashboard.catalog.models import Repository, Test
 from dashboard.runs.models import Platform
@@ -29,6 +30,12 @@ class Overview:
     @property
     def is_fixed(self) -> bool:
         return set(self.endings) == {RegressedCell.Ending.FIXED}
+
+    @property
+    def status(self) -> str:
+        if not self.regression.closed_at:
+            return _("still open")
+        return _("recovered") if self.is_fixed else _("closed")
 
 
 def regressions_of(repository: Repository) -> QuerySet[Regression]:

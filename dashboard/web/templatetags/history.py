@@ -3,13 +3,14 @@ from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext as _
 
 from dashboard.catalog import models as catalog
-from dashboard.history.models import History
+from dashboard.history.models import History, as_written
 from dashboard.history.queries import find_test
 from dashboard.history.source.modes import TURNED_OFF, EnabledModes
 from dashboard.progress.trends.timeline import Timeline
 from runner import MODES
 
 register = template.Library()
+register.filter("tolerance", as_written)
 
 
 @register.simple_tag
@@ -32,13 +33,3 @@ def mode_tags(modes: EnabledModes) -> str:
         if modes.has(mode) is not False
     ]
     return format_html_join(" ", "{}", tags) or _("no mode")
-
-
-@register.filter
-def tolerance(value: float | None) -> str:
-    if value is None:
-        return _("exact")
-    if not 0 < value < 0.1:
-        return f"{value:g}"
-    mantissa, exponent = f"{value:.5e}".split("e")
-    return f"{mantissa.rstrip('0').rstrip('.')}e{int(exponent)}"

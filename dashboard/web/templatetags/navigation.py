@@ -33,6 +33,7 @@ class Tab(NamedTuple):
 SECTIONS = {
     _("Progress"): [
         Tab(_("Overview"), "overview", ("target",)),
+        Tab(_("Report"), "report"),
         Tab(_("Campaigns"), "campaigns", ("campaign", "new-campaign", "edit-campaign", "claim")),
         Tab(_("Burn-up"), "history", ("history-unread",)),
     ],

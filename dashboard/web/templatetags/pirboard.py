@@ -35,16 +35,17 @@ register.filter(translated)
 
 
 @register.simple_tag
-def chip(name: str, count: int | None = None) -> str:
+def chip(name: str, count: int | None = None, worded: bool = False) -> str:
     """A state's colour never comes without its symbol, and its word or a count."""
-    return _chip(State(name), count, get_language())
+    return _chip(State(name), count, worded, get_language())
 
 
 @lru_cache(maxsize=4096)
-def _chip(state: State, count: int | None, language: str) -> str:
-    if count is None:
+def _chip(state: State, count: int | None, worded: bool, language: str) -> str:
+    if count is None or worded:
+        words = state.label if count is None else f"{count:,} {state.label}"
         markup = '<span class="chip {}" title="{}"><i aria-hidden="true">{}</i>{}</span>'
-        return format_html(markup, state.value, state.meaning, state.symbol, state.label)
+        return format_html(markup, state.value, state.meaning, state.symbol, words)
     markup = '<span class="chip {0}" title="{2} {3}. {4}"><i aria-hidden="true">{1}</i>{2}'
     markup += '<span class="unseen"> {3}</span></span>'
     return format_html(markup, state.value, state.symbol, f"{count:,}", state.label, state.meaning)

@@ -1,4 +1,3 @@
-import posixpath
 from dataclasses import replace
 from typing import Any
 
@@ -7,12 +6,16 @@ from django.views.decorators.http import require_safe
 
 from dashboard.catalog.models import Repository
 from dashboard.progress.filtering.filter import Filter
-from dashboard.progress.overview.files import FileStatus, file_statuses
-from dashboard.progress.overview.matrix import entries, rows
+from dashboard.progress.overview import matrix as grid
+from dashboard.progress.overview.files import FileStatus, common_directory, file_statuses
+from dashboard.progress.overview.matrix import Column
 from dashboard.progress.overview.provenance import Provenance
-from dashboard.runs.modes import all_modes
+from dashboard.progress.overview.target import Target
+from dashboard.runs.models import Platform
 from dashboard.web.forms.filter import FilterForm
 from dashboard.web.views.pages import chosen_platform, paged, show, with_repository
+
+MOST_CHILDREN = 12
 
 
 @require_safe
@@ -22,35 +25,73 @@ def matrix(request: HttpRequest, repository: Repository) -> HttpResponse:
     form = FilterForm(request.GET)
     context = {"form": form, "platform": platform, "platforms": platforms}
     if form.is_valid():
-        context |= contents(request, Filter(repository, platform, **form.cleaned_data))
+        context |= contents(request, Filter(repository, platform, **form.cleaned_data), platforms)
     return show(request, repository, "matrix", **context)
 
 
-def contents(request: HttpRequest, chosen: Filter) -> dict[str, Any]:
+def contents(request: HttpRequest, chosen: Filter, platforms: list[Platform]) -> dict[str, Any]:
+    by_platform = request.GET.get("columns") == "platforms" and len(platforms) > 1
+    columns, lead = columns_for(chosen, platforms if by_platform else [])
+    order = None if request.GET.get("sort") == "name" else lead
     statuses = file_statuses(chosen)
     files = list(statuses.values())
-    listing: dict[str, Any]
     if chosen.picks_tests or chosen.path in statuses:
-        page = paged(request, chosen.tests())
-        listing = {"rows": rows(chosen, list(page)), "file": statuses.get(chosen.path)}
+        listing = of_tests(request, chosen, columns, order)
     else:
         chosen = replace(chosen, path=chosen.path or common_directory(files))
-        page = paged(request, entries(chosen, files))
-        listing = {"entries": page}
+        listing = of_paths(request, chosen, files, columns, order)
     return listing | {
         "filter": chosen,
-        "page": page,
-        "modes": list(all_modes()),
+        "columns": columns,
+        "lead": lead,
+        "by_platform": by_platform,
+        "by_name": not order,
         "crumbs": crumbs(chosen.path),
+        "file": statuses.get(chosen.path),
         "files": len(files),
         "warnings": Provenance.of(chosen).warnings,
         "has_run": chosen.picks_tests or all(file.job for file in files),
     }
 
 
-def common_directory(files: list[FileStatus]) -> str:
-    """Start there, rather than at a list with one entry."""
-    return posixpath.commonpath([posixpath.dirname(file.path) for file in files]) if files else ""
+def columns_for(chosen: Filter, platforms: list[Platform]) -> tuple[list[Column], Column]:
+    """The columns, and the one whose work left sorts the rows."""
+    target = Target(chosen.platform)
+    mode = chosen.mode or target.mode
+    if platforms:
+        columns = grid.of_platforms(platforms, mode)
+    else:
+        # A test that a search or a state finds must show the cell that it was found by.
+        modes = chosen.modes if chosen.picks_tests and not chosen.mode else target.shown_with(mode)
+        columns = grid.of_modes(chosen.platform, modes)
+    return columns, next(each for each in columns if each[1:] == (chosen.platform, mode))
+
+
+def of_tests(
+    request: HttpRequest, chosen: Filter, columns: list[Column], order: Column | None
+) -> dict[str, Any]:
+    tests = grid.SelectedTests(chosen, columns, order)
+    page = paged(request, tests)
+    children = tests.by_child()[:MOST_CHILDREN] if page.has_other_pages() else []
+    return {
+        "page": page,
+        "rows": grid.rows(chosen, list(page), columns),
+        "tests": len(tests),
+        "children": children if len(children) > 1 else [],
+    }
+
+
+def of_paths(
+    request: HttpRequest,
+    chosen: Filter,
+    files: list[FileStatus],
+    columns: list[Column],
+    order: Column | None,
+) -> dict[str, Any]:
+    entries = grid.entries(chosen, files, columns)
+    page = paged(request, grid.most_work_first(entries, order) if order else entries)
+    total = grid.total_of(entries, columns)
+    return {"page": page, "entries": page, "total": total, "tests": total.tests}
 
 
 def crumbs(path: str) -> list[tuple[str, str]]:
