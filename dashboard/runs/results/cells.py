@@ -152,7 +152,7 @@ def apply_results(job: Job, places: set[CellKey]) -> None:
 
 
 def once_measured(cells: dict[CellKey, CellState], job: Job) -> set[CellKey]:
-    """The cells that have lost a measured state. For the other empty ones, a result is the first."""
+    """The cells that have lost a measured state. Other empty ones await their first result."""
     emptied = {key[0] for key, cell in cells.items() if cell.commit and cell.state in UNMEASURED}
     own = Flip.objects.filter(platform=job.run.environment.platform_id, test__in=emptied)
     return set(
