@@ -24,6 +24,7 @@ from dashboard.api import (
     reported,
     runs,
     setup,
+    target,
     triage,
 )
 from dashboard.api.auth import Token
@@ -49,6 +50,7 @@ api = NinjaAPI(
 )
 for part in (
     progress,
+    target,
     next_steps,
     explanations,
     numerics,

@@ -37,6 +37,7 @@ class TallyOut(Schema):
     mode: str
     percent: int | None = Field(description="Null where nothing was measured.")
     migrated: int
+    works: int = Field(description="Migrated or ready.")
     applicable: int
     counts: dict[str, int] = Field(description="By state.")
 

@@ -24,6 +24,15 @@ from runner.worker.protocol import (
 from tests.support.checkout import Checkout
 
 FILE = "test/unit/test_a.py"
+AS_RESULT = {
+    "✓": {},
+    "↑": {"enabled": False},
+    "?": {"proof": "unchecked"},
+    "■": {"outcome": "fail", "enabled": False},
+    "✕": {"outcome": "fail"},
+    "∅": {"outcome": "unavailable"},
+    "○": {"outcome": "not_applicable"},
+}
 
 
 def probed(platform="cpu", paddle="3.3.1", network_off=True, sandboxed=True, unavailable=()):
@@ -89,8 +98,8 @@ class World:
         """Make this build the reference, as starting `up` with it would."""
         reference.adopt(Environment.objects.record(probed(paddle=paddle)))
 
-    def advance(self, files=None, subject="Change"):
-        sha = self.checkout.commit(files, subject)
+    def advance(self, files=None, subject="Change", **facts):
+        sha = self.checkout.commit(files, subject, **facts)
         tracking.follow(self.repository)
         return sha
 
@@ -128,6 +137,12 @@ class World:
         self.report(lease, *events)
         self.finish(lease)
         return job
+
+    def measure(self, day, states, **where):
+        """A commit of that day, at which test_0, test_1… get the states of these symbols."""
+        sha = self.advance(day=day)
+        self.run(*(result(f"test_{n}", **AS_RESULT[s]) for n, s in enumerate(states)), **where)
+        return sha
 
     def states(self, mode="pir", platform="cpu"):
         chosen = Filter(self.repository, Platform.objects.get(name=platform))

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 
 from dashboard.progress.effects import assertions, wordings
 from dashboard.progress.effects.statements import Guard
-from dashboard.progress.effects.steps import OLD_IR_MODES, CheckOrProgram, Course
+from dashboard.progress.effects.steps import CheckOrProgram, Course
 from dashboard.progress.effects.verdicts import Effect
 from dashboard.progress.effects.weakening import (
     VOID,
@@ -19,6 +19,7 @@ from dashboard.progress.effects.weakening import (
     quote,
     quoted,
 )
+from runner.modes import OLD_IR_MODES
 
 ALIKE = 0.6  # how alike two statements must be for one to count as an edit of the other
 CONDITIONS = ("if", "loop", "catch")

@@ -7,10 +7,11 @@ from django.utils.text import Truncator
 
 from dashboard.progress.effects import assertions, wordings
 from dashboard.progress.effects.statements import SourceStatement, names_in
-from dashboard.progress.effects.steps import OLD_IR_MODES, CheckOrProgram, Course
+from dashboard.progress.effects.steps import CheckOrProgram, Course
 from dashboard.progress.effects.verdicts import Effect
 from dashboard.progress.effects.written import WrittenMethod
 from runner import FAILING
+from runner.modes import OLD_IR_MODES
 
 Loss = tuple[Effect | None, str]  # no effect if the test would have passed without it
 

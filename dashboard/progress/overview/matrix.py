@@ -1,7 +1,7 @@
 """Directories, files and tests against modes, or against platforms."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import or_
@@ -89,24 +89,28 @@ def entries(
             found[path] = PathRow(path, {each.label: StateCounts(each.mode) for each in columns})
         found[path].files.append(file)
         holder[file.id] = found[path]
-    labels = {column.key: column.label for column in columns}
-    subtotals = Subtotal.objects.filter(under(columns), file__in=chosen.files())
-    for file_id, *key, state, tests in subtotals.values_list(
-        "file", "platform", "mode", "state", "tests"
-    ):
+    for file_id, label, state, tests in counts_by_file(chosen, columns):
         if entry := holder.get(file_id):
-            entry.tallies[labels[tuple(key)]].counts[state] += tests
-    for entry in found.values():
-        count_unseen(entry)
+            entry.tallies[label].counts[state] += tests
     return sorted(found.values(), key=lambda entry: (entry.is_file, entry.name))
 
 
-def count_unseen(entry: PathRow) -> None:
-    """Tests that only another platform has collected are not run on this one."""
-    known = entry.tests
-    for tally in entry.tallies.values():
-        if unseen := known - tally.counts.total():
-            tally.counts[State.NOT_RUN] += unseen
+def counts_by_file(chosen: Filter, columns: list[Column]) -> Iterator[tuple[int, str, str, int]]:
+    """File, column, state and tests. A test that only another platform knows is not run here."""
+    labels = {column.key: column.label for column in columns}
+    subtotals = Subtotal.objects.filter(under(columns), file__in=chosen.files())
+    is_one_platform = len({column.platform for column in columns}) == 1
+    known: dict[int, Counter[str]] = defaultdict(Counter)
+    for file, platform, mode, state, tests in subtotals.values_list(
+        "file", "platform", "mode", "state", "tests"
+    ):
+        yield file, labels[platform, mode], state, tests
+        if not is_one_platform:
+            known[file][labels[platform, mode]] += tests
+    for file, totals in known.items():
+        for label in labels.values():
+            if unseen := max(totals.values()) - totals[label]:
+                yield file, label, State.NOT_RUN, unseen
 
 
 def total_of(listed: list[PathRow], columns: list[Column]) -> PathRow:
@@ -161,7 +165,7 @@ class SelectedTests(Sequence[Test]):
             under([self.lead]) if self.lead else Q(pk=0), test=OuterRef("id")
         )
         tests = self.tests.filter(file__in=files).annotate(state=Subquery(cell.values("state")))
-        keys = (
+        keys: Iterator[tuple[Any, ...]] = (
             (files[file], MOST_WORK_FIRST.index(state or State.NOT_RUN), *rest)
             for file, state, *rest in tests.values_list("file", "state", "class_name", "case", "id")
         )
@@ -192,7 +196,9 @@ def rows(chosen: Filter, tests: list[Test], columns: list[Column] | None = None)
     columns = columns or of_modes(chosen.platform, chosen.modes)
     cells = Cell.objects.filter(under(columns), test__in=tests)
     whole = cells.select_related("result", "commit").defer(*(f"result__{name}" for name in BULKY))
-    found = {(cell.test_id, cell.platform_id, cell.mode): cell for cell in whole}
+    found: dict[tuple[int, int | None, str], Cell] = {
+        (cell.test_id, cell.platform_id, cell.mode): cell for cell in whole
+    }
     selected = {
         cell
         for each in on_each_platform(chosen, columns)

@@ -11,7 +11,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from dashboard.catalog.models import Commit
 from dashboard.progress.filtering.filter import Filter
 from dashboard.runs.models import Cell, Flip, Job, Run
-from dashboard.runs.states import WORKING, State
+from dashboard.runs.states import UNMEASURED, WORKING, State
 
 
 class Level(NamedTuple):
@@ -53,7 +53,9 @@ def flips_of(chosen: Filter) -> QuerySet[Flip]:
 
 
 def levels(chosen: Filter) -> list[Level]:
-    """Oldest first. The last one has today's figures."""
+    """Oldest first. The last one has today's figures. There is none where nothing has run."""
+    if not chosen.subtotals().filter(mode=chosen.mode).exclude(state__in=UNMEASURED).exists():
+        return []
     steps: dict[int, Counter[str]] = defaultdict(Counter)
     rows = flips_of(chosen).values_list("commit", "was", "now").annotate(Count("id"))
     for commit, was, now, tests in rows:
@@ -66,10 +68,14 @@ def levels(chosen: Filter) -> list[Level]:
     return list(accumulated(commits.filter(on_branch=True), steps))
 
 
+def runs_in(chosen: Filter) -> QuerySet[Run]:
+    runs = Run.objects.filter(environment__platform=chosen.platform).order_by()
+    return runs.filter(modes__icontains=f'"{chosen.mode}"')  # SQLite cannot look into a JSON list
+
+
 def was_run(chosen: Filter) -> Exists:
     done = Job.objects.filter(run=OuterRef("id"), status=Job.Status.DONE)
-    runs = Run.objects.filter(commit=OuterRef("id"), environment__platform=chosen.platform)
-    return Exists(runs.filter(Exists(done), modes__icontains=f'"{chosen.mode}"'))
+    return Exists(runs_in(chosen).filter(Exists(done), commit=OuterRef("id")))
 
 
 def accumulated(commits: QuerySet[Commit], steps: dict[int, Counter[str]]) -> Iterator[Level]:

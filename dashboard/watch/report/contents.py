@@ -12,7 +12,8 @@ from dashboard.history import queries as history_queries
 from dashboard.history.models import Change, History, HistoryStep, ToleranceChange
 from dashboard.history.source.modes import EnabledModes
 from dashboard.progress.filtering.filter import Filter
-from dashboard.progress.trends.levels import Level, flips_of, levels
+from dashboard.progress.trends.levels import Level, flips_of, levels, runs_in
+from dashboard.runs.models import Job
 from dashboard.runs.states import State
 from dashboard.watch.models import Regression
 from dashboard.watch.regressions import queries as regression_queries
@@ -85,6 +86,17 @@ class Report:
         return self.ends[1].worked_at_first - self.ends[0].worked_at_first if self.ends else 0
 
     @cached_property
+    def files_not_run(self) -> int:
+        """Registered files that no run between the two commits took in."""
+        runs = runs_in(self.chosen).filter(commit__depth__range=self._depths)
+        done = Job.objects.filter(run__in=runs, status=Job.Status.DONE)
+        return self.chosen.files().exclude(id__in=done.values("file")).count()
+
+    @property
+    def _depths(self) -> tuple[int, int]:
+        return (self.ends[0].depth + 1, self.ends[1].depth) if self.ends else (1, 0)
+
+    @cached_property
     def _movements(self) -> dict[bool, Movement]:
         moved = {True: Movement(), False: Movement()}
         paths = dict(self.chosen.files().values_list("id", "path"))
@@ -94,10 +106,8 @@ class Report:
         return moved
 
     def _first_and_last_states(self) -> list[tuple[int, str, str]]:
-        if not self.ends:
-            return []
         flips = flips_of(self.chosen).exclude(was="").order_by("id")
-        flips = flips.filter(commit__depth__range=(self.ends[0].depth + 1, self.ends[1].depth))
+        flips = flips.filter(commit__depth__range=self._depths)
         found: dict[int, tuple[int, str, str]] = {}
         for test, file, was, now in flips.values_list("test", "file", "was", "now"):
             found[test] = file, found[test][1] if test in found else was, now

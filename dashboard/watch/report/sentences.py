@@ -28,6 +28,12 @@ def of_runs(report: Report) -> Iterator[str]:
         "works": f"{first.works:,} → {last.works:,}",
         "migrated": f"{first.migrated:,} → {last.migrated:,}",
     }
+    if count := report.files_not_run:
+        yield ngettext(
+            "%(number)s registered file was not run again, and keeps its earlier states.",
+            "%(number)s registered files were not run again, and keep their earlier states.",
+            count,
+        ) % {"number": f"{count:,}"}
     if count := report.first_measured:
         yield ngettext(
             "%(number)s test worked when it was first run, which is no gain.",

@@ -29,7 +29,7 @@ def trend_chart(series: list[Level], tally: StateCounts, chosen: Filter) -> dict
             for day in (point.day for point in points)
         ],
     }
-    enabled = {"name": _("enabled"), "meta": "migrated", "y": [p.migrated for p in points]}
+    migrated = {"name": _("migrated"), "meta": "migrated", "y": [p.migrated for p in points]}
     works = {"name": _("works"), "meta": "ready", "y": [p.works for p in points]}
     goal = {
         "type": "scatter",
@@ -41,9 +41,13 @@ def trend_chart(series: list[Level], tally: StateCounts, chosen: Filter) -> dict
         "x": [shared["x"][0], shared["x"][-1]],  # type: ignore[index]
         "y": [tally.applicable] * 2,
     }
-    traces = [shared | enabled | {"fill": "tozeroy"}, shared | works | {"fill": "tonexty"}, goal]
-    frame = layout(tally.applicable) | {"height": 250}
-    frame["xaxis"] |= {"nticks": 5, "tickformat": None}
+    traces = [shared | migrated | {"fill": "tozeroy"}, shared | works | {"fill": "tonexty"}, goal]
+    frame = layout(tally.applicable)
+    frame["height"] = 250
+    frame["xaxis"] |= {
+        "nticks": 4,
+        "tickformat": "%Y-%m-%d" if points[-1].day > points[0].day else None,
+    }
     return {"data": traces, "layout": frame}
 
 

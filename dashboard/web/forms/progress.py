@@ -21,7 +21,7 @@ REPORT_DAYS = 7
 class DayField(forms.DateField):
     """The year comes first, so that an address means one day in every language."""
 
-    input_formats = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%Y年%m月%d日")  # type: ignore[assignment]
+    input_formats = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%Y年%m月%d日")
     widget = forms.DateInput(format="%Y-%m-%d", attrs={"type": "date"})
     default_error_messages = {"invalid": _("Give a date with its year first, such as 2023-12-31.")}
 

@@ -53,7 +53,7 @@ def overview(request: HttpRequest, repository: Repository) -> HttpResponse:
     lead = tallies.get(request.GET.get("mode", "")) or tallies[target.mode]
     files = file_statuses(everything)
     source = Provenance.of(everything)
-    context = {
+    context: Context = {
         "platform": platform,
         "platforms": platforms,
         "target": target,
@@ -76,7 +76,7 @@ def overview(request: HttpRequest, repository: Repository) -> HttpResponse:
 
 
 def outlook(chosen: Filter, lead: Progress, target: Target) -> Context:
-    series = levels(chosen) if lead.percent is not None else []
+    series = levels(chosen)
     projected = forecast(chosen, lead, series)
     by = target.date if lead.mode == target.mode else None
     return {

@@ -8,6 +8,7 @@ from dashboard.progress.overview.target import Target
 from dashboard.watch.report import sentences
 from dashboard.watch.report.markdown import markdown
 from dashboard.web.forms.progress import ReportForm
+from dashboard.web.views.filtered import Context
 from dashboard.web.views.pages import chosen_platform, show, with_repository
 
 SPANS = (7, 30, 90)  # days
@@ -18,7 +19,7 @@ SPANS = (7, 30, 90)  # days
 def report(request: HttpRequest, repository: Repository) -> HttpResponse:
     platform, platforms = chosen_platform(request)
     form = ReportForm(repository, platform, request.GET)
-    context = {"form": form, "platform": platform, "platforms": platforms}
+    context: Context = {"form": form, "platform": platform, "platforms": platforms}
     if form.is_valid():
         found = form.report()
         last = found.until

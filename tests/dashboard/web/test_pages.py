@@ -47,15 +47,15 @@ def test_the_overview_names_the_files_that_it_misses(maintainer, world):
     world.run(collection(status="import_error", cause="No module named gym"), file="test/test_b.py")
     world.run(collection(status="no_cases"), file="test/test_c.py")
     world.advance({FILE: "# edited"})
-    response = maintainer.get("/")
-    assert [(file.path, file.trouble) for file in response.context["troubled"]] == [
+    assert "never collected: 1" in maintainer.get("/").text
+    response = maintainer.get("/registered/")
+    assert [(file.path, file.trouble) for file in response.context["page"]] == [
         ("test/test_b.py", "fails to import"),
         ("test/test_c.py", "has no cases"),
         (FILE, "changed since it was collected"),
         ("test/test_d.py", "never collected"),
     ]
     assert "No module named gym" in response.text
-    assert "1 of the 4 files was never collected" in response.text
 
 
 def test_a_warning_shows_for_as_long_as_a_state_rests_on_it(maintainer, world):
@@ -187,7 +187,7 @@ def test_more_data_takes_no_more_queries(maintainer, world):
             counts[number] = len(captured)
         return counts
 
-    few = queries(world.run(result(), result("test_ready", enabled=False)))
+    few = queries(world.run(result(), result(mode="pt"), result("test_ready", enabled=False)))
     world.advance({f"test/unit/test_{number}.py": "" for number in range(3)})
     many = [result(f"test_{case}", mode=mode) for case in "xyz" for mode in ("pir", "pt")]
     many.append(result("test_ready", enabled=False))
