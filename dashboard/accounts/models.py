@@ -1,11 +1,12 @@
 from django.contrib.auth.models import AnonymousUser, User
 from django.db import models, transaction
 from django.utils import timezone, translation
-from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
+from dashboard.accounts import wordings as actions
 from dashboard.accounts.tokens import hashed, new_token
 from dashboard.messages import MessageField
+from runner.messages import Wording
 
 
 class Role(models.IntegerChoices):
@@ -42,7 +43,7 @@ def grant(user: User, role: Role, by: User | None) -> None:
         user.is_superuser = False
         user.save(update_fields=["is_superuser"])
         user.membership = Membership.objects.update_or_create(user=user, defaults={"role": role})[0]
-        record(by, "set the role of", format_lazy("{} to {}", user, role.label))
+        record(by, actions.SET_ROLE, actions.TO_ROLE(user=user, role=actions.ROLES[role]()))
 
 
 class ApiTokenQuerySet(models.QuerySet["ApiToken"]):
@@ -57,7 +58,7 @@ class ApiTokenQuerySet(models.QuerySet["ApiToken"]):
     def issue(self, user: User, name: str) -> str:
         token = new_token()
         self.create(user=user, name=name, token_hash=hashed(token))
-        record(user, "made the API token", name)
+        record(user, actions.MADE_API_TOKEN, name)
         return token
 
 
@@ -82,7 +83,7 @@ class ApiToken(models.Model):
     def revoke(self, by: User | None) -> None:
         self.revoked_at = timezone.now()
         self.save(update_fields=["revoked_at"])
-        record(by, "revoked the API token", f"{self.name} of {self.user}")
+        record(by, actions.REVOKED_API_TOKEN, actions.OF(part=self.name, whole=self.user))
 
 
 class Action(models.Model):
@@ -101,10 +102,13 @@ class Action(models.Model):
         return f"{self.actor or 'A command'} {self.verb} {self.subject}"
 
 
-def record(user: User | None, verb: str, subject: object) -> None:
-    """The record is in English, whatever the language of the page that caused the action."""
+def record(user: User | str | None, action: Wording, subject: object, **values: object) -> None:
+    """`user` may be a name on GitHub. The subject is stored in English, whatever the page is in."""
     with translation.override("en"):
-        Action.objects.create(actor=user.username if user else "", verb=verb, subject=str(subject))
+        text = str(subject)
+    message = action(subject=text, **values)
+    verb = message.removesuffix(text).rstrip()
+    Action.objects.create(actor=str(user or ""), verb=verb, subject=text, message=message)
 
 
 class Submission(models.Model):

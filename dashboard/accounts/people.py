@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 
+from dashboard.accounts import wordings as actions
 from dashboard.accounts.links import sign_in_link
 from dashboard.accounts.models import Membership, Role, grant, record, role_of
 from dashboard.accounts.owner import OWNER
@@ -28,7 +29,7 @@ def invite(name: str, role: Role, by: User) -> User:
     user.is_active = True
     user.set_unusable_password()
     user.save()
-    record(by, "invited", user)
+    record(by, actions.INVITED, user)
     grant(user, role, by)
     return user
 
@@ -45,7 +46,7 @@ def new_link(user: User, by: User) -> str:
     check_may_change(user, by)
     Membership.objects.get_or_create(user=user, defaults={"role": role_of(user)})
     Membership.objects.filter(user=user).update(link_number=F("link_number") + 1)
-    record(by, "made a new link for", user)
+    record(by, actions.MADE_LINK, user)
     return sign_in_link(user)
 
 
@@ -60,7 +61,7 @@ def remove(user: User, by: User) -> None:
         token.revoke(by)
     Membership.objects.filter(user=user).update(role=Role.NONE)
     SocialAccount.objects.filter(user=user).delete()
-    record(by, "removed the account", user)
+    record(by, actions.REMOVED_ACCOUNT, user)
 
 
 def is_fixed(user: User, by: User) -> bool:

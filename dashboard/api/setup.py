@@ -5,6 +5,7 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
+from dashboard.accounts import wordings as actions
 from dashboard.accounts.models import record
 from dashboard.api.common import Fields, Page, Paged, current_repository, platform_named
 from dashboard.catalog.registry import unregister
@@ -90,4 +91,4 @@ def register_tests(request: HttpRequest, asked: Patterns) -> None:
 @router.delete("/registered", response={204: None})
 def unregister_tests(request: HttpRequest, pattern: str) -> None:
     unregister(current_repository(), [pattern])
-    record(actor(request), "unregistered", pattern)
+    record(actor(request), actions.UNREGISTERED, pattern)

@@ -7,6 +7,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
+from dashboard.accounts import wordings as actions
 from dashboard.accounts.models import Role, record, role_of
 from dashboard.campaigns import wordings
 from dashboard.campaigns.models import Campaign, Claim, ReportedStatus
@@ -87,7 +88,11 @@ def claim(campaign: Campaign, file: TestFile, user: User, note: str, pr: int | N
     fields = {"user": user, "note": note, "pr": pr}
     since = current.claim.claimed_at if current else timezone.now()
     campaign.claims.update_or_create(file=file, defaults=fields | {"claimed_at": since})
-    record(user, "changed the claim on" if current else "claimed", f"{file} in {campaign}")
+    record(
+        user,
+        actions.CHANGED_CLAIM if current else actions.CLAIMED,
+        actions.IN(file=file, campaign=campaign),
+    )
     campaign.repository.touch()
 
 
@@ -97,5 +102,5 @@ def release(campaign: Campaign, file: TestFile, user: User) -> None:
     if role_of(user) < Role.MAINTAINER and claims.exclude(user=user).exists():
         raise SetupError(wordings.NOT_YOUR_CLAIM())
     if claims.delete()[0]:
-        record(user, "released", f"{file} in {campaign}")
+        record(user, actions.RELEASED, actions.IN(file=file, campaign=campaign))
         campaign.repository.touch()

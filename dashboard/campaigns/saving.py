@@ -8,6 +8,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
+from dashboard.accounts import wordings as actions
 from dashboard.accounts.models import record
 from dashboard.campaigns.lists.issues import claim_dates
 from dashboard.campaigns.lists.names import ListedName
@@ -62,7 +63,8 @@ def doubt_unknown_tests(repository: Repository, reading: ListReading, decisions:
 @transaction.atomic
 def save(campaign: Campaign, names: Collection[ListedName], user: User) -> None:
     """Its files are registered from now on, since only those are followed to new commits."""
-    repository, verb = campaign.repository, "changed" if campaign.pk else "started"
+    repository = campaign.repository
+    action = actions.CHANGED_CAMPAIGN if campaign.pk else actions.STARTED_CAMPAIGN
     blobs = registry.files_at_tip(repository)
     campaign.patterns = sorted(name.path for name in names if name.path not in blobs)
     campaign.save()
@@ -71,7 +73,7 @@ def save(campaign: Campaign, names: Collection[ListedName], user: User) -> None:
     campaign.members.all().delete()
     campaign.add_members([(files[name.path].id, *name[1:]) for name in named], by_pattern=False)
     registry.mark_registered(repository, blobs)
-    record(user, f"{verb} the campaign", campaign)
+    record(user, action, campaign)
 
 
 @transaction.atomic
@@ -138,6 +140,6 @@ def replace_rows(campaign: Campaign, reading: ListReading, ids: dict[str, int]) 
 
 @transaction.atomic
 def remove(campaign: Campaign, user: User) -> None:
-    record(user, "removed the campaign", campaign)
+    record(user, actions.REMOVED_CAMPAIGN, campaign)
     campaign.delete()
     registry.mark_registered(campaign.repository, registry.files_at_tip(campaign.repository))

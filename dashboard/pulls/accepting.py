@@ -3,7 +3,8 @@
 from django.db import transaction
 from django.utils import timezone
 
-from dashboard.accounts.models import Action
+from dashboard.accounts import wordings as actions
+from dashboard.accounts.models import record
 from dashboard.progress.effects.verdicts import ACCEPTABLE, Verdict
 from dashboard.pulls import wordings
 from dashboard.pulls.models import Check
@@ -25,8 +26,9 @@ def accept(check: Check, by: str, reason: str) -> None:
         if Check.objects.filter(id=check.id, accepted_at=None).update(
             accepted_by=by, accepted_reason=reason, accepted_at=timezone.now(), problem=""
         ):
-            subject = f"{check.verdict} for {check.head.sha} of {check.pull}: {reason}"
-            Action.objects.create(actor=by, verb="accepted", subject=subject)
+            commit = actions.OF(part=check.head.sha, whole=check.pull)
+            subject = actions.ACCEPTANCE(verdict=check.verdict, commit=commit, reason=reason)
+            record(by, actions.ACCEPTED, subject)
             check.head.repository.touch()
     check.refresh_from_db()
 
@@ -36,8 +38,8 @@ def withdraw(check: Check, by: str) -> None:
     accepted = Check.objects.filter(pull=check.pull, head=check.head).exclude(accepted_at=None)
     with transaction.atomic():
         if accepted.update(accepted_by="", accepted_reason="", accepted_at=None):
-            subject = f"{check.head.sha} of {check.pull}"
-            Action.objects.create(actor=by, verb="withdrew the acceptance of", subject=subject)
+            subject = actions.OF(part=check.head.sha, whole=check.pull)
+            record(by, actions.WITHDREW, subject)
             check.head.repository.touch()
     check.refresh_from_db()
 

@@ -9,7 +9,8 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from dashboard.accounts.models import Action, record
+from dashboard.accounts import wordings as actions
+from dashboard.accounts.models import record
 from dashboard.catalog.models import Repository
 from dashboard.pulls import checks, concluding, fetching, merges, setbacks, wordings
 from dashboard.pulls.added_tests import TestsAtCommit
@@ -107,9 +108,7 @@ def approve(check: Check, by: str) -> None:
     with transaction.atomic():
         unapproved = Check.objects.filter(id=check.id, status=Status.UNAPPROVED)
         if unapproved.update(status=Status.WAITING, approved_by=by):
-            Action.objects.create(
-                actor=by, verb="approved", subject=f"{check.head.sha} of {check.pull}"
-            )
+            record(by, actions.APPROVED, actions.OF(part=check.head.sha, whole=check.pull))
     check.refresh_from_db()
     advance(check)
 
@@ -188,7 +187,7 @@ def state_merged_base(check: Check, rev: str, user: User) -> Check:
     repository, branch = check.pull.repository, base_branch(check.pull)
     wheel = merges.stated(repository, HeadWheel.of(check), rev, check.head.sha, branch)
     restarted = again(check, [], user, wheel)
-    record(user, "said that CI merged", f"{wheel.merged_base} into {check}")
+    record(user, actions.STATED_MERGE, actions.INTO(base=wheel.merged_base, check=check))
     return restarted
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from dashboard.accounts import wordings as actions
 from dashboard.accounts.models import record
 from dashboard.catalog.git import GitError
 from dashboard.catalog.models import Repository
@@ -109,6 +110,6 @@ def store_one(job: CiJob, parsed: ParsedLog, matched: Matched, user: User | None
 
 @transaction.atomic
 def remove(log: CiLog, user: User) -> None:
-    record(user, "removed the CI log", log)
+    record(user, actions.REMOVED_LOG, log)
     log.repository.touch()
     log.delete()

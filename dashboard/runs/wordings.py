@@ -1,5 +1,6 @@
 """What runs, schedules and checks store about runs and their results."""
 
+from dashboard.runs.states import State
 from runner.messages import CountedWording, Wording
 
 # Titles of runs.
@@ -11,6 +12,8 @@ NIGHTLY = Wording("runs.nightly", "nightly")
 ON_EACH_COMMIT = Wording("runs.on_each_commit", "on each new commit")
 MATCHING = Wording("runs.matching", "matching “%(search)s”")
 TIMES = Wording("runs.times", "%(count)s times")
+# The catalog has these texts from the states' labels.
+STATES = {state: Wording(f"runs.state.{state}", state.replace("_", " ")) for state in State.values}
 
 # Why a run did not start.
 NO_REGISTERED_TEST = Wording(

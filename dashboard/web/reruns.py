@@ -60,7 +60,7 @@ def of_filter(chosen: Filter) -> Rerun:
     if not chosen.picks_tests:
         return Rerun(title, specs_for_files(chosen.files(), chosen.mode))
     search = chosen.q and wordings.MATCHING(search=chosen.q)
-    title = listing([title, search, chosen.state.replace("_", " ")])
+    title = listing([title, search, chosen.state and wordings.STATES[chosen.state]()])
     return Rerun(title, specs_for_cells(chosen.cells()))
 
 

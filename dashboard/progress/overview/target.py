@@ -7,6 +7,7 @@ from functools import cached_property
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from dashboard.accounts import wordings as actions
 from dashboard.accounts.models import record
 from dashboard.catalog.models import Repository
 from dashboard.runs.models import Platform, Subtotal
@@ -72,6 +73,6 @@ def choose(platform: Platform, mode: str, by: date | None, hidden: list[str], us
     if any(getattr(platform, name) != value for name, value in chosen.items()):
         Platform.objects.filter(id=platform.id).update(**chosen)
         platform.refresh_from_db()
-        record(user, "set the target of", platform)
+        record(user, actions.SET_TARGET, platform)
     if repository := Repository.objects.current():
         repository.touch()

@@ -6,7 +6,8 @@ from urllib.parse import quote
 from django.contrib.auth.models import User
 from django.db.models import F
 
-from dashboard.accounts.models import Action, Role, role_of
+from dashboard.accounts import wordings as actions
+from dashboard.accounts.models import Role, record, role_of
 from dashboard.catalog.models import Repository
 from dashboard.pulls import accepting, pushes, setbacks, wordings
 from dashboard.pulls.github import syncing
@@ -89,6 +90,6 @@ def rerun(pull: Pull, hint: Hint) -> None:
         return
     check, who = pushes.check_push(pull), f"{hint.login} on GitHub"
     setbacks.forget(pull.repository, hint.number)
-    Action.objects.create(actor=who, verb="asked to run", subject=f"{pull} at {pull.head_sha[:10]}")
+    record(who, actions.ASKED_TO_RUN, f"{pull} at {pull.head_sha[:10]}")
     if hint.sha and check.status == Check.Status.UNAPPROVED:
         pushes.approve(check, who)

@@ -13,6 +13,7 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
+from dashboard.accounts import wordings as actions
 from dashboard.accounts.models import record
 from dashboard.catalog.git import GitError
 from dashboard.catalog.models import Repository
@@ -107,7 +108,7 @@ def try_again(repository: Repository, by: User | None = None) -> None:
     setbacks.forget_all(repository)
     cache.delete(POLLED)
     if by:
-        record(by, "retried", "what had failed with GitHub")
+        record(by, actions.RETRIED, actions.SETBACKS())
 
 
 def poll_pulls(github: GitHub, options: Options) -> None:

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from dashboard.accounts import wordings as actions
 from dashboard.accounts.models import record
 from dashboard.runs import wordings
 from dashboard.runs.jobs import command_locks, dispatch
@@ -16,6 +17,7 @@ from dashboard.runs.jobs.specs import spec_for
 from dashboard.runs.models import Job, Run, Worker
 from dashboard.runs.planning.overlays import changed_files
 from runner import SetupError
+from runner.messages import listing
 from runner.worker.protocol import CHANGED, Assignment, JobRequest, Lease, Wheel
 
 Status = Job.Status
@@ -110,7 +112,7 @@ def cancel(run: Run, by: User | None = None, why: str = "") -> None:
     with transaction.atomic():
         if run.jobs.all().open().update(status=Status.CANCELLED, finished_at=now):
             Run.objects.filter(id=run.id).update(cancelled_at=now, cancelled_by=by)
-            record(by, "cancelled", ", ".join(filter(None, [f"run {run.id}: {run.title}", why])))
+            record(by, actions.CANCELLED, listing([actions.RUN(id=run.id, title=run.title), why]))
     settle(Run.objects.filter(id=run.id))
 
 

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from dashboard.accounts import wordings as actions
 from dashboard.accounts.models import record
 from dashboard.accounts.tokens import hashed, new_token
 from dashboard.catalog.models import Repository
@@ -36,7 +37,7 @@ def issue_token(name: str, by: User | None = None, token: str | None = None) -> 
         return token
     fields = {"token_hash": hashed(token), "revoked_at": None, "former_hashes": former}
     dismiss(Worker.objects.update_or_create(name=name, defaults=fields)[0])
-    record(by, "made a token for the worker", name)
+    record(by, actions.MADE_WORKER_TOKEN, name)
     return token
 
 
@@ -45,7 +46,7 @@ def revoke(name: str, by: User | None) -> None:
     if not Worker.objects.filter(name=name, revoked_at=None).update(revoked_at=timezone.now()):
         raise SetupError(_("No worker '%(name)s' has a token.") % {"name": name})
     dismiss(Worker.objects.get(name=name))
-    record(by, "revoked the token of the worker", name)
+    record(by, actions.REVOKED_WORKER_TOKEN, name)
 
 
 def dismiss(worker: Worker) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from dashboard.accounts import wordings as actions
 from dashboard.accounts.models import record
 from dashboard.catalog.models import Commit, Repository
 from dashboard.runs import wordings
@@ -39,10 +40,10 @@ def pin(platform: Platform, environment: Environment | None, user: User) -> None
     row = Platform.objects.filter(id=platform.id)
     if environment:
         row.update(reference=environment, reference_pinned=True)
-        record(user, "pinned the reference build", environment)
+        record(user, actions.PINNED, environment)
     else:
         row.update(reference_pinned=False)
-        record(user, "unpinned the reference build of", platform)
+        record(user, actions.UNPINNED, platform)
     if repository := Repository.objects.current():
         repository.touch()
 

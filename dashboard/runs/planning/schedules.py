@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
+from dashboard.accounts import wordings as actions
 from dashboard.accounts.models import record
 from dashboard.catalog.models import Commit, Repository
 from dashboard.runs import wordings
@@ -20,9 +21,9 @@ from runner import JobSpec, SetupError
 from runner.messages import listing
 
 ACTIONS = {
-    "pause": "paused the schedule",
-    "resume": "resumed the schedule",
-    "remove": "removed the schedule",
+    "pause": actions.PAUSED_SCHEDULE,
+    "resume": actions.RESUMED_SCHEDULE,
+    "remove": actions.REMOVED_SCHEDULE,
 }
 NO_TROUBLE = {"problem": "", "stuck_since": None}
 
@@ -121,7 +122,7 @@ def troubled(repository: Repository) -> list[Schedule]:
 def add(repository: Repository, fields: dict[str, Any], user: User) -> Schedule:
     if not (schedule := repository.schedules.filter(**fields).first()):  # as after a double click
         schedule = repository.schedules.create(**fields)
-        record(user, "added the schedule", schedule)
+        record(user, actions.ADDED_SCHEDULE, schedule)
     return schedule
 
 
@@ -132,7 +133,7 @@ def edit(schedule: Schedule, fields: dict[str, Any], user: User) -> Schedule:
         fresh = {"edited_at": timezone.now(), "last_commit": None, "warning": ""}
         Schedule.objects.filter(id=schedule.id).update(**fields, **fresh, **NO_TROUBLE)
         schedule.refresh_from_db()
-        record(user, "edited the schedule", schedule)
+        record(user, actions.EDITED_SCHEDULE, schedule)
     return schedule
 
 

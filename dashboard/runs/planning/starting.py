@@ -8,6 +8,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 
+from dashboard.accounts import wordings as actions
 from dashboard.accounts.models import record
 from dashboard.catalog.models import Commit
 from dashboard.catalog.names import TestName
@@ -146,11 +147,12 @@ def start_run(
         if created:
             add_jobs(run, specs, blobs, slots)
         hurried = Run.objects.filter(id=run.id, priority__gt=priority)
+        subject = actions.RUN(id=run.id, title=run.title)
         if hurried.update(priority=priority):
-            record(user, "moved up", f"run {run.id}: {run.title}")
+            record(user, actions.MOVED_UP, subject)
         elif created and (user or origin == Run.Origin.COMMAND):
-            verb = f"approved {commit} and started" if untrusted and approves else "started"
-            record(user, verb, f"run {run.id}: {title}")
+            action = actions.APPROVED_AND_STARTED if untrusted and approves else actions.STARTED
+            record(user, action, subject, commit=commit)
     return run
 
 

@@ -11,6 +11,7 @@ from django.db import IntegrityError
 from django.db.models import Q
 from django.utils import timezone
 
+from dashboard.accounts import wordings as actions
 from dashboard.accounts.models import record
 from dashboard.catalog.models import Repository
 from dashboard.runs.jobs import leases
@@ -46,7 +47,9 @@ def advance_all(repository: Repository) -> None:
 
 def cancel(bisection: Bisection, user: User) -> None:
     if not bisection.finished_at:
-        record(user, "cancelled", f"bisection {bisection.id}: {bisection.test_name}")
+        record(
+            user, actions.CANCELLED, actions.BISECTION(id=bisection.id, test=bisection.test_name)
+        )
         stop(bisection, wordings.CANCELLED())
 
 

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from dashboard.accounts import wordings as actions
 from dashboard.accounts.models import record
 from dashboard.catalog.models import Commit, Repository, Test
 from dashboard.catalog.moves import moves
@@ -82,7 +83,7 @@ def start(
     with transaction.atomic():
         bisection, created = repository.bisections.get_or_create(**fields, defaults=how)
         if created and user:
-            record(user, "started a bisection of", bisection.test_name)
+            record(user, actions.STARTED_BISECTION, bisection.test_name)
         repository.touch()
     return bisection
 
@@ -93,7 +94,7 @@ def hurried(bisection: Bisection, user: User) -> Bisection:
     if row.update(origin=Run.Origin.SITE, started_by=user):
         runs = Run.objects.filter(id__in=bisection.steps.values("run"), finished_at=None)
         runs.update(priority=Run.Priority.PERSON)
-        record(user, "moved up", f"bisection {bisection.id}: {bisection.test_name}")
+        record(user, actions.MOVED_UP, actions.BISECTION(id=bisection.id, test=bisection.test_name))
     return bisection
 
 

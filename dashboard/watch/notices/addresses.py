@@ -6,6 +6,7 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from dashboard.accounts import wordings as actions
 from dashboard.accounts.models import record
 from dashboard.watch import wordings
 from dashboard.watch.models import Address, Notice
@@ -26,13 +27,13 @@ def add(name: str, url: str, language: str, user: User) -> Address:
     if same := Address.objects.filter(url=url).first():
         raise SetupError(_("This address is there already, as '%(name)s'.") % {"name": same})
     address = Address.objects.create(name=name, url=url, service=service_of(url), language=language)
-    record(user, "added the address for messages", address)
+    record(user, actions.ADDED_ADDRESS, address)
     return address
 
 
 @transaction.atomic
 def remove(address: Address, user: User) -> None:
-    record(user, "removed the address for messages", address)
+    record(user, actions.REMOVED_ADDRESS, address)
     address.delete()
 
 
@@ -45,4 +46,4 @@ def send_test(address: Address, user: User) -> None:
         path=reverse("overview"),
     )
     address.deliveries.create(notice=notice)
-    record(user, "sent a test message to", address)
+    record(user, actions.SENT_TEST, address)

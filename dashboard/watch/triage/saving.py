@@ -3,6 +3,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from dashboard.accounts import wordings as actions
 from dashboard.accounts.models import record
 from dashboard.catalog.models import Repository
 from dashboard.watch.models import Regression, Triage
@@ -21,14 +22,14 @@ def save(repository: Repository, subject: Subject, fields: dict[str, Any], user:
     values = fields | {"cause": cause, "cause_key": cause_key(cause), "updated_by": user.username}
     triage, _ = repository.triages.update_or_create(**identity(subject), defaults=values)
     about = cause[:200] if isinstance(subject, str) else f"regression {subject.id}"
-    record(user, "triaged", f"{about}: {triage.status}, {triage.owner or 'no owner'}")
+    record(user, actions.TRIAGED, f"{about}: {triage.status}, {triage.owner or 'no owner'}")
     repository.touch()
     return triage
 
 
 @transaction.atomic
 def remove(triage: Triage, user: User) -> None:
-    record(user, "removed the triage of", triage.cause[:200])
+    record(user, actions.REMOVED_TRIAGE, triage.cause[:200])
     triage.repository.touch()
     triage.delete()
 

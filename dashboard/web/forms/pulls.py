@@ -5,6 +5,7 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from dashboard.accounts import wordings as actions
 from dashboard.accounts.models import record
 from dashboard.catalog.names import MAX_LENGTH
 from dashboard.pulls.accepting import MAX_REASON
@@ -75,7 +76,11 @@ class OptionsForm(forms.Form):
         data = self.cleaned_data
         if data["posting"] != bool(options.posting_since):
             options.posting_since = timezone.now() if data["posting"] else None
-            record(by, "turned", f"posting to GitHub {'on' if data['posting'] else 'off'}")
+            record(
+                by,
+                actions.TURNED,
+                actions.POSTING_ON() if data["posting"] else actions.POSTING_OFF(),
+            )
         data["recent_days"] = data["recent_days"] or options.recent_days
         for name in self.STORED:
             setattr(options, name, data[name])
@@ -118,4 +123,4 @@ class WheelsForm(forms.Form):
     def save(self, platform: Platform, by: User) -> None:
         if self.has_changed():
             Platform.objects.filter(id=platform.id).update(**self.cleaned_data)
-            record(by, "set the wheel addresses of", platform)
+            record(by, actions.SET_WHEELS, platform)

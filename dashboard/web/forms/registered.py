@@ -4,6 +4,7 @@ from django import forms
 from django.contrib.auth.models import User
 from django.utils.translation import gettext_lazy as _
 
+from dashboard.accounts import wordings as actions
 from dashboard.accounts.models import record
 from dashboard.catalog.models import Repository
 from dashboard.catalog.registry import register
@@ -21,4 +22,4 @@ class RegisterForm(forms.Form):
     def save(self, repository: Repository, user: User) -> None:
         follow(repository)
         register(repository, self.cleaned_data["patterns"])
-        record(user, "registered", title_for(self.cleaned_data["patterns"]))
+        record(user, actions.REGISTERED, title_for(self.cleaned_data["patterns"]))

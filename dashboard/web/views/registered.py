@@ -3,6 +3,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
+from dashboard.accounts import wordings as actions
 from dashboard.accounts.models import record
 from dashboard.catalog.models import Repository
 from dashboard.catalog.names import matching
@@ -46,7 +47,7 @@ def registered(request: HttpRequest, repository: Repository) -> HttpResponse:
 def remove(request: HttpRequest, repository: Repository) -> HttpResponse:
     try:
         unregister(repository, [request.POST.get("pattern", "")])
-        record(actor(request), "unregistered", request.POST["pattern"])
+        record(actor(request), actions.UNREGISTERED, request.POST["pattern"])
     except SetupError as error:
         messages.error(request, translated(error))
     return redirect("registered")

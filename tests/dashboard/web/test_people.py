@@ -11,6 +11,7 @@ from dashboard.accounts.owner import owner
 from dashboard.campaigns.models import Claim
 from runner import SetupError
 from tests.support.signing_in import use_link
+from tests.support.world import result
 
 PASSWORD = dict.fromkeys(["new_password1", "new_password2"], "a long one")
 
@@ -127,3 +128,17 @@ def test_two_administrators_cannot_remove_each_other(administrator):
     people.remove(User.objects.get(id=other.id), administrator.user)
     with pytest.raises(SetupError, match="no longer an administrator"):
         people.remove(administrator.user, other)
+
+
+def test_the_record_is_in_the_readers_language_and_english_in_the_api(world, signed_in):
+    chinese = signed_in(Role.ADMINISTRATOR, headers={"Accept-Language": "zh-hans"})
+    world.run(result(outcome="fail", enabled=False))
+    chinese.post("/admin/", {"name": "li", "role": 2})
+    chinese.post("/matrix/rerun/?state=blocked")
+    page = chinese.get("/admin/record/").text
+    assert "邀请了 li" in page and "li 为维护者" in page
+    table = page.partition("<tbody>")[2]
+    assert [word for word in ("started", "blocked", "All registered") if word in table] == []
+    newest, role, *_ = chinese.get("/api/v1/record").json()["items"]
+    assert (role["verb"], role["subject"]) == ("set the role of", "li to maintainer")
+    assert newest["verb"] == "started" and newest["subject"].endswith("tests, blocked")
