@@ -50,7 +50,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("tests/<int:pk>/", tests.test, name="test"),
     path("tests/<int:pk>/rerun/", starting.rerun_test, name="rerun-test"),
     path("tests/<int:pk>/repeat/", starting.repeat_test, name="repeat-test"),
-    path("tests/<int:pk>/tolerance/", numerics.tolerance, name="tolerance"),
+    path("tests/<int:pk>/tolerance/", RedirectView.as_view(pattern_name="test", query_string=True)),
     path("results/<int:pk>/", tests.result, name="result"),
     path("results/<int:pk>/explain/", explanations.explain, name="explain"),
     path("explanations/<int:pk>/", explanations.explanation, name="explanation"),

@@ -99,7 +99,7 @@ def list_tolerance_history(
     def of_site(site: str) -> Fields:
         readings = [
             {"commit": column.commit.sha, "build": column.build, "mode": mode}
-            | {"result": point.result.id, "comparison": point.comparison}
+            | {"result": point.reading.result, "comparison": point.comparison}
             for column in history.columns
             for mode, point in column.points(site).items()
         ]

@@ -20,7 +20,7 @@ on("submit", () => (sentAt = Date.now()));
 
 // A swap must not swallow a click, drop a selection or typing, close what was opened or lose a scroll.
 let kept = { open: [], scrolls: [] };
-const scrollers = () => [...live().querySelectorAll("pre, .panel")];
+const scrollers = () => [...live().querySelectorAll("pre, .panel, .from-the-end")];
 
 on("htmx:beforeSwap", (event) => {
   if (!isPoll(event)) return;
@@ -59,9 +59,14 @@ on("htmx:afterRequest", (event) => {
   hurry = setInterval(() => (left-- ? htmx.trigger(document.body, "refresh") : clearInterval(hurry)), 250);
 });
 
-// Whoever clicked a cell of the matrix wants to know why it is so.
-const linked = location.hash && document.getElementById(location.hash.slice(1));
-if (linked) linked.querySelector("[data-deciding]")?.setAttribute("open", "");
+// A test's page shows one mode at a time, so a link to another mode's anchor opens that mode.
+const anchored = document.querySelector(`.modes [data-mode="${CSS.escape(location.hash.slice(1))}"]:not([aria-current])`);
+if (anchored) location.replace(anchored.href);
+
+// A menu closes on any click but the one that opens it, and on Escape.
+const closeMenus = (except) => document.querySelectorAll(".menu[open]").forEach((menu) => (menu.open = menu === except));
+on("click", (event) => closeMenus(event.target.closest("summary")?.parentElement));
+on("keydown", (event) => event.key === "Escape" && closeMenus());
 
 on("change", (event) => {
   if (event.target.matches("[data-submit-on-change] select")) event.target.form.requestSubmit();

@@ -57,7 +57,7 @@ def fix_and_rerun(page, site, checkout):
     expect(cell).to_contain_text("migrated")
     assert page.evaluate("window.neverReloaded")
     cell.get_by_role("link").click()
-    expect(page.locator("#pir .command")).to_be_visible()
+    expect(page.locator("#pir .variant")).to_contain_text("proven pass")
     page.get_by_role("link", name="Runs", exact=True).click()
     expect(page.get_by_role("row", name="::test_wrong")).to_have_count(1)
 

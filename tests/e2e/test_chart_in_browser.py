@@ -15,8 +15,9 @@ def test_every_point_is_drawn_and_leads_to_its_result(
     for each in (measured(atol=0), result(), measured(diff=math.nan), measured(diff=2e-6)):
         world.advance(subject="<a href='/runs/'>link</a>")
         world.run(each)
-    page.goto(live_server.url + address("test_x", "tolerance/"))
-    points, plot = page.locator("#chart .scatterlayer .point"), page.locator("#chart .nsewdrag")
+    page.goto(live_server.url + address("test_x"))
+    diffs = page.locator("#chart .scatterlayer .trace").nth(1)  # after the limit's line
+    points, plot = diffs.locator(".point"), page.locator("#chart .nsewdrag")
     expect(points).to_have_count(4)
     area, heights = plot.bounding_box(), {point.bounding_box()["y"] for point in points.all()}
     assert len(heights) == 4

@@ -29,7 +29,9 @@ def source(check_pir, atol):
 
 
 def failing(case, **fields):
-    return result(case, "error", cause=CAUSE, log=HOSTILE, traceback=HOSTILE, **fields)
+    line = source(True, 0).partition("self.check_output")[0].count("\n") + 1
+    traceback = f'  File "{FILE}", line {line}, in {case}\n{HOSTILE}'
+    return result(case, "error", cause=CAUSE, log=HOSTILE, traceback=traceback, **fields)
 
 
 class Community:

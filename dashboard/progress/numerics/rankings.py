@@ -10,10 +10,10 @@ from django.utils.translation import gettext_lazy as _
 from dashboard.progress.filtering.current_results import current_call_sites, results_behind
 from dashboard.progress.filtering.filter import Filter
 from dashboard.progress.filtering.paging import RowsById
+from dashboard.progress.numerics.near_misses import only_on_tolerance
 from dashboard.runs.models import CallSite, Result
 from dashboard.runs.models.results import BULKY
 from dashboard.runs.states import FAILED
-from runner import FAILING
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -64,8 +64,7 @@ def _in_order(call_sites: QuerySet[CallSite], *first: str) -> QuerySet[CallSite]
 
 
 def tolerance_failures(chosen: Filter) -> QuerySet[Result]:
-    results = results_behind(chosen, FAILED)
-    near_misses = results.filter(outcome__in=FAILING, passing_tolerance__isnull=False)
+    near_misses = only_on_tolerance(results_behind(chosen, FAILED))
     return _brief(near_misses).order_by("max_rel_diff", "test", "id")
 
 
@@ -99,7 +98,7 @@ class Ranking:
     rows: Callable[[Filter], QuerySet[Any] | RowsById[Any]]
 
 
-RANKINGS = {
+DIFFS = {
     "near": Ranking(
         _("Near the limit"),
         _("Checks that pass on half or more of their tolerance. They are the next to fail."),
@@ -121,6 +120,8 @@ RANKINGS = {
         ),
         grown,
     ),
+}
+WEAK_CHECKS = {
     "loosened": Ranking(
         _("Loosened to pass"),
         _("Checks that pass, and would fail the tolerance that was applied before."),
@@ -148,3 +149,4 @@ RANKINGS = {
         values_unchecked,
     ),
 }
+RANKINGS = DIFFS | WEAK_CHECKS

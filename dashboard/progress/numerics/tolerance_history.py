@@ -2,40 +2,57 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, NamedTuple
 
 from django.db.models import Max
 
 from dashboard.catalog.models import Commit, Test
 from dashboard.grouping import grouped
-from dashboard.runs.models import Platform, Result
-from dashboard.runs.results.tolerances import badness
+from dashboard.runs.models import Platform
+from dashboard.runs.results.tolerances import badness, stored_by_call_site
 from runner import Comparison
 
 MAX_COMMITS = 100
 MAX_RESULTS = 3000  # the newest results of those commits are read
 
 
-@dataclass(frozen=True)
-class WorstDiff:
+class Reading(NamedTuple):
+    """What a chart needs of a result. Whole results would take several times as long to load."""
+
+    result: int
+    mode: str
+    variant: str
+    outcome: str
+    call_sites: dict[str, Comparison]
+
+    @classmethod
+    def of(cls, pk: int, mode: str, variant: str, outcome: str, made: list[object]) -> "Reading":
+        return cls(pk, mode, variant, outcome, stored_by_call_site(made, outcome))
+
+
+class WorstDiff(NamedTuple):
     """The worst of a mode's variants, seeds and runs at one commit with one build."""
 
-    result: Result
+    reading: Reading
     comparison: Comparison | None  # None where the test ran, and this site measured nothing
+
+
+Series = dict[str, dict[int, WorstDiff]]  # by mode, then by the index of the column
 
 
 @dataclass(frozen=True)
 class Column:
     commit: Commit
     build: str
-    readings: list[tuple[Result, dict[str, Comparison]]]
+    readings: list[Reading]
 
     def points(self, site: str) -> dict[str, WorstDiff]:
         """The worst diff at a call site, by mode."""
         points = {}
-        for mode, own in grouped(self.readings, lambda reading: reading[0].mode).items():
-            made = [(result, call_sites[site]) for result, call_sites in own if site in call_sites]
+        for mode, own in grouped(self.readings, lambda reading: reading.mode).items():
+            made = [(each, each.call_sites[site]) for each in own if site in each.call_sites]
             worst = max(made, key=lambda pair: badness(pair[1]), default=None)
-            points[mode] = WorstDiff(*worst) if worst else WorstDiff(own[-1][0], None)
+            points[mode] = WorstDiff(*worst) if worst else WorstDiff(own[-1], None)
         return points
 
 
@@ -45,26 +62,40 @@ class ToleranceHistory:
     is_cut: bool
 
     @classmethod
-    def of(cls, test: Test, platform: Platform | None) -> "ToleranceHistory":
+    def of(
+        cls, test: Test, platform: Platform | None, modes: list[str] | None = None
+    ) -> "ToleranceHistory":
         results = test.results.filter(environment__platform=platform, commit__on_branch=True)
-        results = results.exclude(outcome="unavailable").exclude(outcome="not_applicable")
+        results = results.exclude(outcome__in=["unavailable", "not_applicable"])
+        if modes is not None:
+            results = results.filter(mode__in=modes)
         depths = results.values_list("commit").annotate(depth=Max("commit__depth"))
-        commits = [commit for commit, _ in depths.order_by("-depth")[: MAX_COMMITS + 1]]
-        recent = results.filter(commit__in=commits[:MAX_COMMITS]).order_by("-commit__depth", "-id")
-        brief = recent.defer("other_attempts", "traceback", "log")
-        rows = list(brief.select_related("commit", "environment")[:MAX_RESULTS])[::-1]
+        ids = [commit for commit, _ in depths.order_by("-depth")[: MAX_COMMITS + 1]]
+        commits = Commit.objects.in_bulk(ids[:MAX_COMMITS])
+        recent = results.filter(commit__in=commits).order_by("-commit__depth", "-id")
+        place = ("commit", "environment", "environment__paddle")
+        fields = ("id", "mode", "variant", "outcome", "comparisons")
+        rows: list[Any] = list(recent.values_list(*place, *fields)[:MAX_RESULTS])[::-1]
         columns = [
-            Column(own[0].commit, own[0].environment.paddle, [(r, r.by_call_site()) for r in own])
-            for own in grouped(rows, lambda r: (r.commit_id, r.environment_id)).values()
+            Column(commits[commit], build, [Reading.of(*row[len(place) :]) for row in own])
+            for (commit, _, build), own in grouped(rows, lambda row: row[: len(place)]).items()
         ]
-        return cls(columns, len(commits) > MAX_COMMITS or len(rows) == MAX_RESULTS)
+        return cls(columns, len(ids) > MAX_COMMITS or len(rows) == MAX_RESULTS)
 
     @cached_property
     def call_sites(self) -> dict[str, Comparison]:
         """Each call site's worst comparison where it was last seen. Today's worst is first."""
         found: dict[str, Comparison] = {}
         for column in reversed(self.columns):
-            made = [pair for _, call_sites in column.readings for pair in call_sites.items()]
-            for name, comparison in sorted(made, key=lambda p: badness(p[1]), reverse=True):
+            made = [pair for each in column.readings for pair in each.call_sites.items()]
+            unseen = [pair for pair in made if pair[0] not in found]
+            for name, comparison in sorted(unseen, key=lambda p: badness(p[1]), reverse=True):
                 found.setdefault(name, comparison)
         return found
+
+    def series(self, site: str) -> Series:
+        series: Series = {}
+        for index, column in enumerate(self.columns):
+            for mode, point in column.points(site).items():
+                series.setdefault(mode, {})[index] = point
+        return series

@@ -13,6 +13,7 @@ from dashboard.progress.failures.flakiness import (
 )
 from dashboard.runs.explaining.queries import Explained, explained
 from dashboard.runs.models import Cell, Platform, Result
+from dashboard.runs.models.results import BULKY
 from dashboard.runs.modes import all_modes
 
 
@@ -24,36 +25,43 @@ class ModeResults:
     differences: list[EnvironmentDifference]
     explained: Explained | None
 
-    @property
-    def variants_differ(self) -> bool:
-        outcomes = {(result.outcome, result.proof) for result in self.results}
-        return len(outcomes) > 1 and any(result.variant for result in self.results)
-
 
 def results_with_origin() -> QuerySet[Result]:
     related = ["test", "job__collection", "job__run", "commit__repository", "environment__platform"]
-    return Result.objects.select_related(*related)
+    unused = [f"job__collection__{name}" for name in ("variants", "enabled", "origins", "log")]
+    return Result.objects.select_related(*related).defer(*unused)
+
+
+def cells_by_mode(test: Test, platform: Platform | None) -> dict[str, Cell]:
+    cells = test.cells.filter(platform=platform).select_related("result")
+    return {cell.mode: cell for cell in cells.defer(*(f"result__{name}" for name in BULKY))}
 
 
 def results_by_mode(test: Test, platform: Platform | None) -> list[ModeResults]:
-    cells = {c.mode: c for c in test.cells.filter(platform=platform).select_related("result")}
-    deciding = [cell.result for cell in cells.values() if cell.result]
+    cells = cells_by_mode(test, platform)
+    return results_of(test, platform, [cells[mode] for mode in all_modes() if mode in cells])
+
+
+def results_of(test: Test, platform: Platform | None, cells: list[Cell]) -> list[ModeResults]:
+    """Each cell's own result is replaced by the whole one."""
+    deciding = [cell.result for cell in cells if cell.result]
     sources = {(result.mode, result.commit_id, result.environment_id) for result in deciding}
     candidates = test.results.filter(commit__in={result.commit_id for result in deciding})
     rows = candidates.values_list("id", "variant", "mode", "commit", "environment")
     latest = {row[1:3]: row[0] for row in rows if row[2:] in sources}
     ids = {*latest.values(), *(result.id for result in deciding)}
-    results = list(results_with_origin().filter(id__in=ids).order_by("variant", "-id"))
-    repeats, elsewhere = repeats_behind(list(cells.values())), list(differences(test, platform))
-    about = explained([each for each in results if each in deciding])
+    results = results_with_origin().order_by("variant", "-id").in_bulk(ids)
+    for cell in cells:
+        cell.result = results.get(cell.result_id)
+    repeats, elsewhere = repeats_behind(cells), list(differences(test, platform))
+    about = explained([results[result.id] for result in deciding])
     return [
         ModeResults(
-            cells[mode],
-            [result for result in results if result.mode == mode],
-            repeats.get(cells[mode].id, []),
-            [difference for difference in elsewhere if difference.mode == mode],
-            about.get(cells[mode].result_id or 0),
+            cell,
+            [result for result in results.values() if result.mode == cell.mode],
+            repeats.get(cell.id, []),
+            [difference for difference in elsewhere if difference.mode == cell.mode],
+            about.get(cell.result_id or 0),
         )
-        for mode in all_modes()
-        if mode in cells
+        for cell in cells
     ]

@@ -10,7 +10,7 @@ from dashboard.messages import MessageField, MessagesField
 from dashboard.runs.models.environments import Environment
 from dashboard.runs.models.fields import FigureField
 from dashboard.runs.models.jobs import Job, Run
-from dashboard.runs.results.tolerances import by_call_site
+from dashboard.runs.results.tolerances import stored_by_call_site
 
 BULKY = ["ledger", "comparisons", "other_attempts", "traceback", "log"]
 
@@ -149,12 +149,15 @@ class Result(models.Model):
         return cls.Finding.DIFF if across.differs else ""
 
     @property
+    def has_failed(self) -> bool:
+        return self.outcome in runner.FAILING
+
+    @property
     def checks_values(self) -> bool | None:
         return runner.checks_values(self.value_check)
 
     def by_call_site(self) -> dict[str, runner.Comparison]:
-        comparisons = map(runner.Comparison.model_validate, self.comparisons)
-        return by_call_site(comparisons, test_passed=self.outcome not in runner.FAILING)
+        return stored_by_call_site(self.comparisons, self.outcome)
 
     def across_record(self) -> runner.Across | None:
         return runner.Across.model_validate(self.across) if self.across else None

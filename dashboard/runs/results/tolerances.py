@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from dashboard.grouping import grouped
 from dashboard.runs import wordings
-from runner import Comparison
+from runner import FAILING, Comparison
 
 EPSILON = {"float64": 2**-52, "float32": 2**-23, "float16": 2**-10, "bfloat16": 2**-7}
 EPSILON |= {"complex128": EPSILON["float64"], "complex64": EPSILON["float32"]}
@@ -18,8 +18,38 @@ def severity(figure: float | None) -> tuple[int, float]:
     return (2, 0) if math.isnan(figure) else (1, figure)
 
 
-def badness(comparison: Comparison) -> tuple[tuple[int, float], tuple[int, float]]:
-    return severity(comparison.tolerance_used), severity(comparison.max_abs_diff)
+def badness(comparison: Comparison) -> tuple[bool, tuple[int, float], tuple[int, float]]:
+    used, diff = comparison.tolerance_used, comparison.max_abs_diff
+    return not comparison.passed, severity(used), severity(diff)
+
+
+def fails_otherwise(comparison: Comparison) -> bool:
+    """Whether it failed on something other than its diff, such as a shape or a dtype."""
+    diff, used = comparison.max_abs_diff, comparison.tolerance_used or 0
+    return not comparison.passed and not (diff and (used >= 1 or not math.isfinite(diff)))
+
+
+def limit_of(comparison: Comparison) -> float | None:
+    """The max abs diff at which the check would begin to fail, or None where that is not known.
+
+    Each element has its own limit, atol + rtol × |expected|, and the one that uses most of it
+    decides. So this is the diff divided by that share, as if all errors grew alike. With no diff to
+    go by, it is the limit of the largest value.
+    """
+    diff, used = comparison.max_abs_diff, comparison.tolerance_used
+    if diff is None or used is None or fails_otherwise(comparison):
+        return None
+    if comparison.passed and not (math.isfinite(diff) and used <= 1):
+        return None  # such as a NaN that the check let through
+    if 0 < diff < math.inf and used:
+        return diff / used
+    atol, rtol, scale = comparison.atol, comparison.rtol, comparison.scale
+    if not (atol or rtol):
+        return 0
+    if scale is None:  # bfloat16 that was compared as bits has none
+        return None
+    limit = atol + (rtol and rtol * scale)
+    return limit if math.isfinite(limit) else None
 
 
 def by_call_site(comparisons: Iterable[Comparison], test_passed: bool) -> dict[str, Comparison]:
@@ -27,6 +57,10 @@ def by_call_site(comparisons: Iterable[Comparison], test_passed: bool) -> dict[s
     counted = [each for each in comparisons if each.passed or not test_passed]
     groups = grouped(counted, lambda each: each.site or each.function)
     return {name: same[0] if len(same) == 1 else _worst(same) for name, same in groups.items()}
+
+
+def stored_by_call_site(comparisons: list[object], outcome: str) -> dict[str, Comparison]:
+    return by_call_site(map(Comparison.model_validate, comparisons), outcome not in FAILING)
 
 
 def _worst(same: list[Comparison]) -> Comparison:

@@ -8,7 +8,7 @@ from django.db.models import Count, Min, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from dashboard.catalog.models import Repository, Test
-from dashboard.runs.models import Platform
+from dashboard.runs.models import Cell, Platform
 from dashboard.watch.models import Bisection, RegressedCell, Regression, Triage
 from dashboard.watch.models.triage import cause_key
 
@@ -100,7 +100,6 @@ def blaming(repository: Repository, shas: Iterable[str]) -> list[Bisection]:
     return list({(each.test_name, each.mode, each.call_site): each for each in latest}.values())
 
 
-def open_regressions(test: Test, platform: Platform | None) -> list[tuple[str, RegressedCell]]:
-    """By mode."""
-    cells = test.regressed_cells.filter(platform=platform, ending="")
-    return [(cell.mode, cell) for cell in cells.select_related("regression", "good_commit")]
+def open_regression(cell: Cell) -> RegressedCell | None:
+    own = RegressedCell.objects.filter(test=cell.test_id, platform=cell.platform_id, mode=cell.mode)
+    return own.filter(ending="").select_related("regression", "good_commit").first()

@@ -6,7 +6,7 @@ from django import template
 from django.urls import ResolverMatch
 from django.utils.translation import gettext_lazy as _
 
-from dashboard.progress.numerics.rankings import RANKINGS
+from dashboard.progress.numerics.rankings import DIFFS, WEAK_CHECKS
 from dashboard.web.links import link
 
 if TYPE_CHECKING:
@@ -21,13 +21,13 @@ class Tab(NamedTuple):
     label: "StrOrPromise"
     name: str  # its URL's name
     also: tuple[str, ...] = ()  # the other pages that belong to it
-    args: tuple[str, ...] = ()
+    lists: tuple[str, ...] = ()  # those under its URL's name that it offers, and opens on the first
     is_filtered: bool = False  # the filter goes along between two such tabs
 
     def holds(self, match: ResolverMatch) -> bool:
         if match.url_name not in (self.name, *self.also):
             return False
-        return not self.args or self.args == (match.kwargs.get("name", next(iter(RANKINGS))),)
+        return not self.lists or match.kwargs.get("name", next(iter(DIFFS))) in self.lists
 
 
 SECTIONS = {
@@ -38,7 +38,7 @@ SECTIONS = {
         Tab(_("Burn-up"), "history", ("history-unread",)),
     ],
     _("Tests"): [
-        Tab(_("Matrix"), "matrix", ("test", "result", "explanation", "tolerance")),
+        Tab(_("Matrix"), "matrix", ("test", "result", "explanation")),
         Tab(_("Enabled in git"), "history-tests", ("history-test",)),
         Tab(_("Turned off"), "history-turned-off"),
         Tab(_("Never run"), "history-never-run"),
@@ -53,10 +53,8 @@ SECTIONS = {
         Tab(_("Triage"), "triages", ("triage", "triage-regression", "triage-cause")),
     ],
     _("Numerics"): [
-        *(
-            Tab(ranking.title, "numerics", args=(key,), is_filtered=True)
-            for key, ranking in RANKINGS.items()
-        ),
+        Tab(_("Diffs"), "numerics", lists=tuple(DIFFS), is_filtered=True),
+        Tab(_("Weak checks"), "numerics", lists=tuple(WEAK_CHECKS), is_filtered=True),
         Tab(_("Across modes"), "across", is_filtered=True),
         Tab(_("Precision"), "precision", is_filtered=True),
     ],
@@ -104,7 +102,9 @@ def navigation(context: template.RequestContext) -> Navigation:
 
     def url(tab: Tab) -> str:
         kept = FILTER if here and here.is_filtered and tab.is_filtered else ()
-        return link(tab.name, *tab.args, **{key: asked.get(key) for key in ("platform", *kept)})
+        return link(
+            tab.name, *tab.lists[:1], **{key: asked.get(key) for key in ("platform", *kept)}
+        )
 
     return Navigation(
         [Link(label, url(tabs[0]), tabs is own) for label, tabs in SECTIONS.items()],

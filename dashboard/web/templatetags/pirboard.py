@@ -105,7 +105,7 @@ def mode_name(context: template.RequestContext, mode: str) -> str:
 def needs(passing: figures.Applied | dict[str, float]) -> str:
     """The tolerances that would let a test pass. A stored result holds them as a dictionary."""
     values = passing if isinstance(passing, dict) else vars(passing)
-    each = [(name, figures.at_least(values[name])) for name in ("atol", "rtol") if values[name]]
+    each = [(name, figures.at_least(values[name])) for name in ("atol", "rtol") if values.get(name)]
     return format_html_join(_(" or "), "{} <b>{}</b>", each)
 
 

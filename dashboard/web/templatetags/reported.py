@@ -20,7 +20,7 @@ def reported_for_test(
     context: template.Context, path: str, test: Test | SourceTest
 ) -> dict[str, Any]:
     results = queries.of_test(context["repository"], path, test.class_name, test.case)
-    return {"results": results[:MAX_ROWS], "most": MAX_ROWS}
+    return {"results": list(results[:MAX_ROWS]), "most": MAX_ROWS}
 
 
 @register.inclusion_tag("web/reported/of_change.html", takes_context=True)

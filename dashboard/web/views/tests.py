@@ -1,14 +1,28 @@
+"""A test's page, which shows one mode at a time, and the page of one result."""
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
-from dashboard.catalog.models import Repository
-from dashboard.progress.overview.mode_results import results_by_mode, results_with_origin
+from dashboard.catalog.models import Repository, Test
+from dashboard.progress.failures.source import source_of
+from dashboard.progress.numerics.near_misses import tolerance_to_pass
+from dashboard.progress.overview.mode_results import (
+    cells_by_mode,
+    results_of,
+    results_with_origin,
+)
+from dashboard.progress.overview.mode_row import ModeRow
+from dashboard.progress.overview.target import Target
 from dashboard.runs.explaining.queries import explained
-from dashboard.runs.states import FAILED
-from dashboard.watch.regressions.queries import open_regressions
+from dashboard.runs.models import Cell
+from dashboard.runs.modes import meaning
+from dashboard.runs.states import FAILED, State
+from dashboard.watch.regressions.queries import open_regression
 from dashboard.watch.strip import queries as strip
+from dashboard.web.views.filtered import Context
 from dashboard.web.views.pages import chosen_platform, paged, show, test_of, with_repository
+from dashboard.web.views.tolerance import tolerance_panel
 
 
 @require_safe
@@ -16,8 +30,9 @@ from dashboard.web.views.pages import chosen_platform, paged, show, test_of, wit
 def test(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
     test = test_of(repository, pk)
     platform, platforms = chosen_platform(request)
-    history = test.results.filter(environment__platform=platform).brief().order_by("-id")
-    modes = results_by_mode(test, platform)
+    target = Target(platform)
+    row = ModeRow(cells_by_mode(test, platform), target, request.GET.get("mode", ""))
+    results = test.results.filter(environment__platform=platform).brief().order_by("-id")
     return show(
         request,
         repository,
@@ -25,14 +40,29 @@ def test(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
         test=test,
         platform=platform,
         platforms=platforms,
-        sections=modes,
-        first_failing=next((s.cell.mode for s in modes if s.cell.state in FAILED), None),
-        strip=strip.of_test(test, platform),
-        regressions=open_regressions(test, platform),
-        has_figures=test.call_sites.filter(platform=platform).exists(),
+        target=target,
+        cells=row.cells,
         file_state=test.file.states.filter(platform=platform).select_related("collection").first(),
-        page=paged(request, history.select_related("commit", "environment")),
+        strip={m: own for m, own in strip.of_test(test, platform).items() if m in row.modes},
+        page=paged(request, results.prefetch_related("commit", "environment")),
+        **(mode_panel(test, row, row.opened) if row.opened else {}),
+        **tolerance_panel(test, row, request.GET.get("site", "")),
     )
+
+
+def mode_panel(test: Test, row: ModeRow, cell: Cell) -> Context:
+    (section,) = results_of(test, row.target.platform, [cell])
+    failure = cell.result if cell.state in FAILED else None
+    return {
+        "section": section,
+        "mode_meaning": meaning(row.target.known[cell.mode]),
+        "state": State(cell.state),
+        "has_failed": bool(failure),
+        "fails_earlier": row.failure_before(cell),
+        "would_pass": failure and tolerance_to_pass(failure),
+        "regressed": open_regression(cell),
+        "source": cell.result and source_of(cell.result),
+    }
 
 
 @require_safe
@@ -40,4 +70,4 @@ def test(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
 def result(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
     result = get_object_or_404(results_with_origin(), id=pk, commit__repository=repository)
     context = {"platform": result.environment.platform, "explained": explained([result])[pk]}
-    return show(request, repository, "result", result=result, **context)
+    return show(request, repository, "result", result=result, source=source_of(result), **context)

@@ -137,7 +137,9 @@ def operators(tmp_path_factory, paddle):
 def test_a_waived_check_stands_apart_from_verified_passes(world, maintainer, operators):
     store(world, operators)
     assert (world.states("pt")["test_output"], world.progress("pt").migrated) == ("unproven", 0)
-    assert "Upstream waives the comparison" in maintainer.get(address("test_output")).text
+    assert (
+        "Upstream waives the comparison" in maintainer.get(address("test_output", "?mode=pt")).text
+    )
 
 
 @pytest.mark.parametrize("case", ["test_nan_first", "test_nan_last"])
@@ -147,9 +149,11 @@ def test_nan_fails_in_either_order_and_is_marked(world, maintainer, reported, ca
     assert (strict["outcome"], strict["max_abs_diff"]) == ("fail", "NaN")
     assert measured.passing_tolerance is None
     store(world, reported, case)
-    chart = maintainer.get(address(case, "tolerance/")).context["chart"]
+    chart = maintainer.get(address(case)).context["chart"]
     (trace,) = [trace for trace in chart["data"] if trace["name"] == "pir"]
-    assert trace["marker"]["symbol"] == ["star"]
+    assert trace["marker"]["symbol"] == ["x"]
+    axis = chart["layout"]["yaxis"]
+    assert axis["ticktext"][axis["tickvals"].index(trace["y"][0])].strip() == "NaN"
     json.dumps(chart, allow_nan=False)
 
 
@@ -159,16 +163,16 @@ def test_a_pass_that_a_wider_tolerance_bought_says_so(world, maintainer, reporte
     second = store_as(world, reported["test_loosened pir"], "test_x")
     sides = {"first": f"run:{first.run_id}", "second": f"run:{second.run_id}"}
     assert "only because atol grew 100 times" in maintainer.get("/compare/", sides).text
-    page = maintainer.get(address("test_x", "tolerance/"))
+    page = maintainer.get(address("test_x"))
     assert "passes only because atol grew 100 times" in page.text
     assert listed(maintainer.get("/numerics/loosened/")) == ["test_x"]
 
 
 def test_history_shows_the_tolerance_that_a_helper_applied(world, maintainer, reported):
     store(world, reported, "test_lifted_by_a_helper")
-    chart = maintainer.get(address("test_lifted_by_a_helper", "tolerance/")).context["chart"]
-    (line,) = [trace for trace in chart["data"] if trace["name"] == "atol"]
-    assert set(line["y"]) == {1e-2, None}
+    chart = maintainer.get(address("test_lifted_by_a_helper")).context["chart"]
+    limits = [y for trace in chart["data"] if trace["mode"] == "lines" for y in trace["y"] if y]
+    assert (min(limits), max(limits)) == pytest.approx((1e-2, 1e-2), rel=0.01)
 
 
 def test_an_absolute_diff_misleads_neither_way(world, maintainer, reported):
@@ -251,7 +255,7 @@ def test_a_failure_on_one_card_is_hardware_specific(world, maintainer):
     states = dict(Cell.objects.filter(mode="pir").values_list("platform__name", "state"))
     assert states == {"V100": "migrated", "H100": "broken", "cpu": "skipped"}
     page = maintainer.get(address("test_x"))
-    (difference,) = [d for section in page.context["sections"] for d in section.differences]
+    (difference,) = page.context["section"].differences
     assert (difference.name, len(difference.states)) == ("hardware-specific", 3)
     for first, change in (("V100", "broke"), ("cpu", "changed")):
         sides = {"first": f"platform:{first}", "second": "platform:H100"}

@@ -162,8 +162,8 @@ def test_a_flaky_test_shows_both_sides(maintainer, world):
     world.run(result(outcome="fail", cause="Off by one"))
     world.run(result())
     text = page_of_test(maintainer)
-    assert "<b>fail</b>" in text
-    assert "<b>proven pass</b>" in text
+    assert ">fail</a>" in text
+    assert ">proven pass</a>" in text
 
 
 def test_what_users_wrote_stays_text(maintainer, world):

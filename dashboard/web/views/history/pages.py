@@ -15,10 +15,10 @@ from dashboard.web.views.pages import View, show, with_repository
 Context = dict[str, Any]
 
 
-def history_page(template: str) -> Callable[[Callable[..., Context]], View]:
+def history_page(template: str) -> Callable[[Callable[..., Context | HttpResponse]], View]:
     """Make a page of a function that gives its context. With no history, it is not called."""
 
-    def decorate(view: Callable[..., Context]) -> View:
+    def decorate(view: Callable[..., Context | HttpResponse]) -> View:
         @require_safe
         @with_repository
         @wraps(view)
@@ -28,6 +28,8 @@ def history_page(template: str) -> Callable[[Callable[..., Context]], View]:
             if not history or not history.read:
                 return show(request, repository, "history/base", **shared)
             context = view(request, history, form, **kwargs)
+            if isinstance(context, HttpResponse):
+                return context
             return show(request, repository, f"history/{template}", **shared, **context)
 
         return page

@@ -44,4 +44,4 @@ def bisect_diff(request: HttpRequest, repository: Repository, pk: int) -> HttpRe
         return redirect(starting.of_diff(call_site, actor(request)))
     except SetupError as error:
         messages.error(request, translated(error))
-        return redirect(link("tolerance", call_site.test_id, platform=call_site.platform))
+        return redirect(link("test", call_site.test_id, platform=call_site.platform))

@@ -5,7 +5,7 @@ from django.views.decorators.http import require_safe
 from dashboard.catalog.git import GitError
 from dashboard.catalog.models import Repository
 from dashboard.history.models import History
-from dashboard.runs.modes import all_modes
+from dashboard.progress.overview.target import Target
 from dashboard.watch.regressions import queries
 from dashboard.watch.strip.queries import of_site
 from dashboard.web.views.pages import chosen_platform, show, with_repository
@@ -15,7 +15,7 @@ from dashboard.web.views.pages import chosen_platform, show, with_repository
 @with_repository
 def commits(request: HttpRequest, repository: Repository) -> HttpResponse:
     platform, platforms = chosen_platform(request)
-    context = {"rows": of_site(repository, platform), "modes": list(all_modes())}
+    context = {"rows": of_site(repository, platform), "modes": Target(platform).shown}
     return show(
         request, repository, "watch/commits", platform=platform, platforms=platforms, **context
     )

@@ -31,7 +31,7 @@ def ranked(maintainer):
 
 
 def traces(client):
-    chart = client.get(address("test_x", "tolerance/")).context["chart"]
+    chart = client.get(address("test_x")).context["chart"]
     axis = chart["layout"]["yaxis"]
     rows = dict(zip(axis["tickvals"], map(str.strip, axis["ticktext"]), strict=True))
     assert axis["type"] == "log"
@@ -116,9 +116,9 @@ def test_zero_nan_exact_and_unmeasured_each_have_their_own_look(world, maintaine
         world.run(each)
     drawn, rows = traces(maintainer)
     assert [rows.get(y) for y in drawn["pir"]["y"][:5]] == ["0", "NaN", "not measured", "∞", None]
-    assert len(set(drawn["pir"]["marker"]["symbol"])) == 6
-    assert [rows.get(y) for y in drawn["exact equality"]["y"]] == ["0", "0", None]
-    assert set(drawn["atol"]["y"]) == {1e-6, None}
+    assert drawn["pir"]["marker"]["symbol"] == ["circle", "x", "square-open", "x", "circle", "x"]
+    limits = [rows.get(y, y) for y in drawn["limit in pir"]["y"]]
+    assert limits[:2] + limits[4:5] == ["0", "0", None]
 
 
 def test_a_chart_has_one_platform_and_each_commits_worst(world, maintainer):
@@ -141,7 +141,7 @@ def awkward(world):
 
 def test_users_text_stays_text(world, maintainer):
     failure = awkward(world).results.get(test__case=MARKUP)
-    pages = [*LISTS, f"/blockers/{failure.id}/", address(MARKUP), address(MARKUP, "tolerance/")]
+    pages = [*LISTS, f"/blockers/{failure.id}/", address(MARKUP)]
     responses = [maintainer.get(page) for page in pages]
     assert {(each.status_code, MARKUP in each.text) for each in responses} == {(200, False)}
     assert "&lt;a href=" in traces(maintainer)[0]["pir"]["hovertext"][0]
@@ -161,9 +161,7 @@ def test_history_adds_no_query(world, maintainer, page):
 def test_empty_and_mistaken_requests_get_an_answer(world, maintainer):
     assert {maintainer.get(page).status_code for page in LISTS} == {200}
     world.run(collection("test_x"), result())
-    assert (
-        "No numeric check has been measured" in maintainer.get(address("test_x", "tolerance/")).text
-    )
+    assert "chart" not in maintainer.get(address("test_x")).context
     assert "not a path" in maintainer.get("/blockers/?path=../x").text
     assert "no run or platform" in maintainer.get("/compare/?first=run:9&second=x").text
     assert maintainer.get("/ready/patch/?mode=new").status_code == 400
@@ -184,9 +182,9 @@ class TestA(unittest.TestCase):
         world.advance({FILE: source.format(atol, other)}, f"{MARKUP} (#{pr})")
         if pr != 2:
             world.run(measured(atol=atol, check=site))
-    assert "has not been read" in maintainer.get(address("test_x", "tolerance/")).text
+    assert "has not been read" in maintainer.get(address("test_x")).text
     reading.read(world.repository, "main", "")
     marks = traces(maintainer)[0][None]
-    assert (marks["x"], marks["text"]) == ([0.5], ["#3 +1"])
+    assert (marks["x"], marks["text"]) == ([0.5], ["#3 +1<br>atol ×100"])
     assert "<a " not in marks["hovertext"][0]
     assert maintainer.get(marks["customdata"][0]).context["step"].pr == 3

@@ -1,0 +1,39 @@
+"""The tolerance chart on a test's page."""
+
+from dashboard.catalog.models import Test
+from dashboard.progress.numerics.tolerance_edits import edits_by_column, tolerance_edits_of
+from dashboard.progress.numerics.tolerance_history import ToleranceHistory
+from dashboard.progress.overview.mode_row import ModeRow
+from dashboard.runs.results.tolerances import badness
+from dashboard.web.charts.tolerance import ToleranceChart
+from dashboard.web.charts.tolerance_markers import markers
+from dashboard.web.views.filtered import Context
+
+
+def tolerance_panel(test: Test, row: ModeRow, asked: str) -> Context:
+    history = ToleranceHistory.of(test, row.target.platform, row.modes)
+    if not history.call_sites:
+        return {}
+    site = asked if asked in history.call_sites else site_to_show(row, history)
+    changes, series = tolerance_edits_of(test, history, site), history.series(site)
+    marked = markers(series, edits_by_column(changes or [], history.columns))
+    rescued = test.call_sites.filter(platform=row.target.platform, name=site).exclude(rescued_by="")
+    current = {(cell.mode, cell.commit_id) for cell in row.cells if cell.result}
+    return {
+        "history": history,
+        "site": site,
+        "is_missing": asked not in ("", site),
+        "latest": history.call_sites[site],
+        "changes": changes,
+        "rescued": sorted(
+            {(s.mode, s.rescued_by) for s in rescued if (s.mode, s.commit_id) in current}
+        ),
+        "chart": ToleranceChart(history.columns, series, marked).figure(),
+    }
+
+
+def site_to_show(row: ModeRow, history: ToleranceHistory) -> str:
+    """The worst check of the result that is open, or else of the latest results."""
+    own = row.opened.result.by_call_site() if row.opened and row.opened.result else {}
+    charted = [name for name in own if name in history.call_sites]
+    return max(charted, key=lambda name: badness(own[name]), default=next(iter(history.call_sites)))
