@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Callable, NamedTuple, NoReturn
 
-from . import channel, confine
+from . import channel, confine, written_pages
 from .hooks import do_nothing
 
 
@@ -27,6 +27,8 @@ class Forker:
 
     def __init__(self, run: Callable[[Any], None], prepare: Callable[[], None] = do_nothing):
         self._run, self._prepare = run, prepare
+        self._written: written_pages.Spans = []
+        self._served = 0
         confine.adopt_orphans()
         faulthandler.unregister(signal.SIGUSR1)  # on a hang, only the child's stack is of interest
         signal.signal(signal.SIGUSR1, signal.SIG_IGN)
@@ -44,7 +46,10 @@ class Forker:
         self._waiting = self._fork()
         status = os.waitpid(child.pid, os.WUNTRACED)[1]
         spared = {self._waiting.pid}
+        self._served += 1
         if os.WIFSTOPPED(status):
+            if not self._served & (self._served - 1):  # the first, second, fourth, eighth…
+                self._written = written_pages.of_fork(child.pid)
             if not children(child.pid):  # it is reaped after the next case
                 spared.add(child.pid)
             os.kill(child.pid, signal.SIGKILL)
@@ -72,6 +77,7 @@ class Forker:
             confine.die_with_parent()
             descriptors = _descriptors() - {f"/proc/self/fd/{commands}"}
             self._prepare()
+            written_pages.copy(self._written, until_readable=commands)
             with open(commands) as pipe:
                 command = pipe.read()
             if command:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import ctypes
 import functools
 import importlib
 import inspect
@@ -10,6 +11,7 @@ import linecache
 import os
 import sys
 import sysconfig
+import threading
 import traceback
 from contextlib import suppress
 from typing import Any
@@ -17,7 +19,7 @@ from typing import Any
 import paddle
 
 from . import loading
-from .hooks import Function, wrap
+from .hooks import Function, overridden, wrap
 
 # Paddle and numpy import these only when they first need them.
 LATE_IMPORTS = (
@@ -44,8 +46,12 @@ def prepare() -> None:
         with suppress(ImportError):
             importlib.import_module(name)
     loading.install_common()
-    with suppress(Exception):  # its first call lists every function of numpy and some more
-        paddle.jit.dy2static.convert_call_func.is_unsupported(len)
+    with suppress(OSError):  # Paddle loads it for its first product of matrices
+        ctypes.CDLL(os.path.join(paddle.__path__[0], "libs", "libmklml_intel.so"))
+    with suppress(Exception):
+        _index_whitelist(paddle.jit.dy2static.convert_call_func)
+    with suppress(Exception):
+        _list_kernels_ahead(paddle.base.core)
     if hasattr(paddle.pir, "register_paddle_dialect"):  # 2.6 does this on each switch to PIR
         paddle.pir.register_paddle_dialect()
     for name, module in list(sys.modules.items()):
@@ -55,6 +61,50 @@ def prepare() -> None:
     wrap(inspect, "getmembers", _getmembers)
     wrap(inspect, "getblock", _getblock)
     wrap(traceback, "extract_stack", _extract_stack)
+
+
+def _index_whitelist(converter: Any) -> None:
+    """For each call that it converts, to_static lists every function of numpy and some more."""
+    functions_of, asked = converter.get_module_functions, threading.local()
+
+    @functools.lru_cache(maxsize=None)
+    def by_id(module: Any) -> dict[int, Any]:
+        return {id(function): function for function in functions_of(module)}
+
+    def is_unsupported(original: Function, function: Any) -> Any:
+        with overridden(asked, id=id(function)):
+            return original(function)
+
+    def only_the_asked(original: Function, module: Any) -> Any:
+        if not hasattr(asked, "id"):
+            return original(module)
+        return [by_id(module)[asked.id]] if asked.id in by_id(module) else []
+
+    wrap(converter, "is_unsupported", is_unsupported)
+    wrap(converter, "get_module_functions", only_the_asked)
+    converter.is_unsupported(len)
+
+
+def _list_kernels_ahead(core: Any) -> None:
+    """Each OpTest's teardown lists all kernels, which takes longer than most cases.
+
+    A process gets the list that was made ahead only once, and not after it has added operators.
+    """
+    kernels, is_unused = core._get_all_register_op_kernels(), [True]
+
+    def listed(original: Function, *args: Any, **kwargs: Any) -> Any:
+        return (
+            kernels
+            if not (args or kwargs) and is_unused and is_unused.pop()
+            else original(*args, **kwargs)
+        )
+
+    def registered(original: Function, *args: Any, **kwargs: Any) -> Any:
+        is_unused.clear()
+        return original(*args, **kwargs)
+
+    wrap(core, "_get_all_register_op_kernels", listed)
+    wrap(core, "load_op_meta_info_and_register_op", registered)
 
 
 def _getmembers(original: Function, *args: Any, **kwargs: Any) -> Any:

@@ -45,6 +45,23 @@ class Cached(unittest.TestCase):
     def test_source(self):
         inspect.getsourcelines(listed)[0].clear()
         self.assertEqual(inspect.getsource(listed).splitlines()[0], "def listed(stack):")
+    def test_whitelist(self):
+        import numpy, paddle, types
+        converter = paddle.jit.dy2static.convert_call_func
+        own, module = lambda: 0, types.ModuleType("ignored")
+        module.own = own
+        self.assertEqual([converter.is_unsupported(f) for f in (numpy.exp, own)], [True, False])
+        paddle.jit.ignore_module([module])
+        self.assertTrue(converter.is_unsupported(own))
+        self.assertIn(numpy.exp, converter.get_module_functions(numpy))
+    def test_kernels(self):
+        from paddle.base import core
+        ours = core._get_all_register_op_kernels
+        first = ours()
+        self.assertEqual(first, ours.__wrapped__())
+        first.clear()
+        self.assertIn("softmax", ours())
+    test_kernels_again = test_kernels
 """,
     "test/legacy_test/helper.py": "SHARED = []",
     VANDAL: "from test_sample import *\nleak()",
@@ -104,7 +121,7 @@ def test_a_file_whose_forks_would_share_something_is_imported_for_each_case(run,
 
 
 def test_what_is_cached_for_speed_gives_pythons_own_answers(run):
-    assert [result.outcome for result in run(CACHED).values()] == ["pass"] * 2
+    assert [result.outcome for result in run(CACHED).values()] == ["pass"] * 5
 
 
 def test_the_order_of_files_and_cases_changes_no_outcome_and_no_diff(paddle, tmp_path):
