@@ -1,23 +1,14 @@
-"""A site that holds the made-up suite. Results go in through the workers' own endpoint."""
+"""A site that holds the made-up suite, its history, and full runs of it."""
 
-import time
 import uuid
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from statistics import mean
 
 from django.db import connection, transaction
-from django.test import Client
 
 import runner
-from benchmarks import suite
-from benchmarks.web import Web
-from dashboard.accounts.owner import owner
-from dashboard.campaigns import saving
-from dashboard.campaigns.lists.names import ListedName
-from dashboard.campaigns.models import Campaign
+from benchmarks import suite, suite_history
+from dashboard.catalog.models import Repository
 from dashboard.catalog.registry import register
 from dashboard.catalog.sources import open_repository
 from dashboard.history import reading
@@ -30,97 +21,78 @@ from dashboard.watch import chores as watch
 from runner.worker.protocol import Ending, JobReport, JobRequest
 from tests.support.world import presence, probed
 
-PAGES = """/ /map/ /matrix/ /matrix/?path=test/legacy_test /matrix/?mode=pir&state=blocked
-/search/?q=op12 /search/?q=pir:blocked+legacy:migrated /campaigns/ /campaigns/1/ /blockers/ /ready/
-/flaky/ /numerics/ /numerics/failing/ /numerics/grown/ /numerics/loose/ /numerics/across/
-/numerics/precision/ /history/ /history/tests/ /history/prs/ /pulls/ /runs/ /workers/ /registered/
-/operators/ /search/?q=op:op12 /search/?q=op:scale /api/v1/operators
-/regressions/ /commits/
-/tests/1/ /tests/1/tolerance/ /api/v1/overview /api/v1/tests /api/v1/tree /api/v1/files
-/api/v1/blockers /api/v1/ready /api/v1/numerics/near /api/v1/campaigns/1/files /api/v1/runs
-""".split()  # noqa: SIM905
-
-
-CAMPAIGNS = [("dygraph_to_static", "pir"), ("legacy_test", "pir"), ("prim", "prim"), ("ir", "cinn")]
-
-Sent = tuple[int, bytes]  # a job, and a report on it
-Meanwhile = Callable[[], AbstractContextManager[object]]
+TITLE = "all"  # of a full run
 
 
 class Site:
-    def __init__(self, folder: Path, tests: int, web: Web) -> None:
-        self.web = web
+    def __init__(self, folder: Path, tests: int) -> None:
         self.files = {file.path: file for file in suite.files(tests)}
-        self.checkout, self.runs = folder / "checkout", 0
-        suite.write_repository(self.checkout, list(self.files.values()))
-        self.repository = open_repository(str(self.checkout), "HEAD")
-        tracking.serve(self.repository, "HEAD")
-        register(self.repository, ["test"])
-        for name, mode in CAMPAIGNS:
-            campaign = Campaign(repository=self.repository, name=name, mode=mode)
-            saving.save(campaign, [ListedName(f"test/{name}")], owner())
-        self.token = workers.issue_token("worker")
-        self.client = Client(headers={"Host": "localhost"})
-        self.client.force_login(owner())
-        web.client.cookies.update({name: kept.value for name, kept in self.client.cookies.items()})
+        self.results = tests * len(runner.MODES)  # of a full run
+        self.checkout = folder / "checkout"
 
-    def pages(self) -> dict[str, str]:
-        return {url[:33]: url for url in PAGES} | {"a run": f"/runs/{self.runs}/"}
+    @property
+    def repository(self) -> Repository:
+        return Repository.objects.current()
+
+    @property
+    def runs(self) -> int:
+        return Run.objects.filter(title=TITLE).count()
+
+    def create(self) -> None:
+        suite_history.write_repository(self.checkout, list(self.files.values()))
+        repository = open_repository(str(self.checkout), "main")
+        tracking.serve(repository, "main")
+        register(repository, ["test"])
+        workers.issue_token("worker")
+
+    def bring_online(self) -> None:
+        workers.hear(Worker.objects.get(), presence(probed()))
 
     def start(self) -> Run:
-        self.runs += 1
-        suite.commit(self.checkout, self.runs)
+        suite_history.commit(self.checkout, f"[Series0] A change (#{50_000 + self.runs})")
         tip = tracking.follow(self.repository)
-        workers.hear(Worker.objects.get(), presence(probed()))
+        self.bring_online()
         specs = [
             runner.JobSpec(file=path, modes=list(runner.MODES.values())) for path in self.files
         ]
         environment = Environment.objects.record(probed())
-        return start_run(tip, environment, specs, title="all", origin=Run.Origin.SCHEDULER)
+        return start_run(tip, environment, specs, title=TITLE, origin=Run.Origin.SCHEDULER)
 
-    def reports(self, jobs: Iterable[Job], size: int | None = None) -> Iterator[Sent]:
-        """With no `size`, a file is one report."""
+    def events(self, job: Job, number: int) -> list[runner.Event]:
+        """What the job's file gives in the run with this number."""
+        file = self.files[job.path]
+        return [file.collection(), *file.results(number)]
+
+    def take(self, jobs: Iterable[Job]) -> Iterator[Job]:
         worker = Worker.objects.get()
         for job in jobs:
-            claim, file = JobRequest(ticket=uuid.uuid4().hex, slot=0), self.files[job.path]
+            claim = JobRequest(ticket=uuid.uuid4().hex, slot=0)
             leases.take(Job.objects.filter(id=job.id), claim, worker)
-            events = [file.collection(), *file.results(self.runs)]
-            for first in range(0, len(events), size or len(events)):
-                report = JobReport(attempt=1, events=events[first:][:size])
-                yield job.id, report.model_dump_json().encode()
+            yield job
 
-    def send(self, report: Sent) -> float:
-        return self.web.seconds("POST", f"/worker/jobs/{report[0]}/report", report[1], self.token)
-
-    def small_report_seconds(self, size: int) -> float:
-        return mean(map(self.send, self.reports(self.start().jobs.all()[:100], size)))
-
-    def store_run(self, senders: int, meanwhile: Meanwhile = nullcontext) -> float:
-        """Results a second. The reports are made first, then sent as fast as they are taken."""
-        run = self.start()
-        batches = list(self.reports(run.jobs.all()))
-        with meanwhile(), ThreadPoolExecutor(senders) as pool:
-            start = time.perf_counter()
-            list(pool.map(self.send, batches))
-            seconds = time.perf_counter() - start
+    def finish(self, job: Job, events: list[runner.Event]) -> None:
         worker = Worker.objects.get()
-        for job, _ in batches:
-            reports.finish(job, Ending(attempt=1, status="done"), worker)
-        stored = Result.objects.filter(job__run=run).count()
-        assert stored == sum(file.tests for file in self.files.values()) * len(runner.MODES)
-        reading.read(self.repository, "HEAD")
-        disagreements.settle()  # as the scheduler does
+        reports.report(job.id, JobReport(attempt=1, events=events), worker)
+        reports.finish(job.id, Ending(attempt=1, status="done"), worker)
+
+    def run(self) -> None:
+        run, number = self.start(), self.runs
+        for job in self.take(run.jobs.all()):
+            self.finish(job, self.events(job, number))
+        self.settle(run)
+
+    def settle(self, run: Run) -> None:
+        """What the scheduler and the database would do between nightly runs."""
+        assert Result.objects.filter(job__run=run).count() == self.results
+        reading.read(self.repository, "main")
+        disagreements.settle()
         watch.track_regressions()
         watch.tally_commits()
-        if connection.vendor == "postgresql":  # as it would between nightly runs
-            with connection.cursor() as cursor:
-                cursor.execute("VACUUM ANALYZE")
-                cursor.execute("CHECKPOINT")
-        return stored / seconds
+        vacuum()
 
     def copy_last_run(self, times: int) -> None:
         """In SQL, which is quicker. The next real run sets every cell anew."""
-        last = Run.objects.latest("id")
+        last = Run.objects.filter(title=TITLE).latest("id")
         for _ in range(times):
             run = self.start()
             with transaction.atomic():
@@ -128,6 +100,13 @@ class Site:
                 Run.objects.filter(id=run.id).update(finished_at=run.created_at)
                 copy(Collection, last, run, {})
                 copy(Result, last, run, {"commit_id": run.commit_id})
+
+
+def vacuum() -> None:
+    if connection.vendor == "postgresql" and not connection.in_atomic_block:
+        with connection.cursor() as cursor:
+            cursor.execute("VACUUM ANALYZE")
+            cursor.execute("CHECKPOINT")
 
 
 def copy(

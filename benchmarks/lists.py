@@ -5,43 +5,33 @@ python -m benchmarks.lists [--postgresql]
 
 import argparse
 import json
-import os
 import re
-import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 
-import django
-import psutil
-from django.core.management import call_command
-
-from benchmarks import suite
-from benchmarks.web import Web, serving
-from tests.support.processes import postgresql_server
+from benchmarks import suite_history
+from benchmarks.web import Web, database, serving
 
 NAMES, GLOBS, ENTRIES, LOG_MEGABYTES = 20_000, 100, 2000, 200
 REQUESTS = 5
 OUTPUT = b"I0102 03:04:05.678 program_interpreter.cc:257] New Executor is Running, x - y.\n"
 
 
-def site_cpu() -> float:
-    site = (p for p in psutil.Process().children(recursive=True) if "gunicorn" in p.cmdline())
-    return sum(sum(process.cpu_times()[:4]) for process in site)
-
-
 @contextmanager
-def timing(what: str, times: int = 1) -> Iterator[None]:
-    start, cpu = time.perf_counter(), site_cpu()
+def timing(web: Web, what: str, times: int = 1) -> Iterator[None]:
+    start, cpu = time.perf_counter(), web.cpu_seconds()
     yield
-    wall, cpu = (1000 * each / times for each in (time.perf_counter() - start, site_cpu() - cpu))
+    wall, cpu = (
+        1000 * each / times for each in (time.perf_counter() - start, web.cpu_seconds() - cpu)
+    )
     print(f"{what:<40}{wall:>8,.0f} ms{cpu:>8,.0f} ms of the site's CPU", flush=True)
 
 
 def page(web: Web, what: str, url: str) -> None:
     web.seconds("GET", url)
-    with timing(what, REQUESTS):
+    with timing(web, what, REQUESTS):
         for _ in range(REQUESTS):
             web.seconds("GET", url)
 
@@ -52,7 +42,7 @@ def save(web: Web, name: str, text: str) -> str:
     fields = {"name": name, "mode": "pir", "tests": text}
     for step in ("Showing", "Saving"):
         fields |= dict(re.findall(r'name="(csrfmiddlewaretoken|save)" value="(\w+)"', form))
-        with timing(f"{step} {name}"):
+        with timing(web, f"{step} {name}"):
             answer = web.client.post("/campaigns/new/", data=fields, files={"unused": b""})
         form = answer.text
     return answer.headers["Location"]
@@ -73,14 +63,17 @@ def log(stems: list[str], is_xml: bool) -> Iterator[bytes]:
 
 def measure(folder: Path, web: Web) -> None:
     from benchmarks.big_site import Site
+    from benchmarks.big_site_users import add_campaigns
     from dashboard.accounts.models import ApiToken
     from dashboard.accounts.owner import owner
     from dashboard.runs.branch.tracking import follow
 
-    site = Site(folder, 23_000, web)
-    site.store_run(senders=1)
+    site = Site(folder, 23_000)
+    site.create()
+    site.run()
+    add_campaigns(site)
     stems = [Path(path).stem for path in site.files]
-    page(web, "The list of 4 campaigns", "/campaigns/")
+    page(web, "The list of campaigns", "/campaigns/")
     save(web, f"{GLOBS} globs", "\n".join(f"test_*{n:02}_op.py" for n in range(GLOBS)))
     page(web, "The list, with that campaign", "/campaigns/")
     rows = [f"| ✅{n} | {stem} | @login | #{n} |" for n, stem in enumerate(stems[:664], 1)]
@@ -91,7 +84,7 @@ def measure(folder: Path, web: Web) -> None:
     token, before = ApiToken.objects.issue(owner(), "benchmark"), web.peak_megabytes()
     for kind in ("ctest", "JUnit"):
         body = b"".join(log(stems[:ENTRIES], is_xml=kind == "JUnit"))
-        with timing(f"Importing {LOG_MEGABYTES} MB of {kind}"):
+        with timing(web, f"Importing {LOG_MEGABYTES} MB of {kind}"):
             web.seconds("POST", "/api/v1/reported?platform=ci&rev=HEAD", body, token)
     print(f"The site's peak memory: {before:.0f} MB before, {web.peak_megabytes():.0f} MB after")
     page(web, "A log's page", "/reported/1/")
@@ -101,15 +94,15 @@ def measure(folder: Path, web: Web) -> None:
     for n in range(NAMES):
         (site.checkout / f"test/many/test_many{n}.py").touch()
     site.repository.registrations.all().delete()  # so that saving has to register them
-    suite.git(site.checkout, "add", ".")
-    suite.commit(site.checkout, 99)
+    suite_history.git(site.checkout, "add", ".")
+    suite_history.commit(site.checkout, "Add files")
     follow(site.repository)
     names = "\n".join(f"test_many{n}" for n in range(NAMES))
     many = save(web, f"{NAMES:,} names", names)
     asked = {"name": "again", "mode": "pir", "tests": names}
-    with timing("Saving them through the API"):
+    with timing(web, "Saving them through the API"):
         web.seconds("POST", "/api/v1/campaigns", json.dumps(asked).encode(), token)
-    web.seconds("DELETE", "/api/v1/campaigns/8", token=token)
+    site.repository.campaigns.get(name="again").delete()
     page(web, "Its page", many)
     page(web, "The list, with that campaign too", "/campaigns/")
 
@@ -117,15 +110,8 @@ def measure(folder: Path, web: Web) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--postgresql", action="store_true")
-    server = postgresql_server() if parser.parse_args().postgresql else nullcontext("")
-    with tempfile.TemporaryDirectory() as folder, server as url:
-        os.environ.update(PIRBOARD_HOME=folder, DATABASE_URL=url, BROKER_URL="")
-        os.environ.update(DJANGO_SETTINGS_MODULE="dashboard.settings")
-        os.environ.update(PIRBOARD_SECRET_KEY="only for a benchmark")
-        django.setup()
-        call_command("migrate", verbosity=0)
-        with serving(1) as web:
-            measure(Path(folder), web)
+    with database(parser.parse_args().postgresql) as folder, serving() as web:
+        measure(folder, web)
 
 
 if __name__ == "__main__":

@@ -1,111 +1,82 @@
-"""Pages, API lists and storing at Paddle's size, after 3 full runs and after 30.
+"""Every page and every answer of the API, at Paddle's size.
 
-python -m benchmarks.pages [--postgresql] [--tests N]
+python -m benchmarks.pages [--postgresql] [--keep FOLDER] [--runs N] [PATTERN...]
 """
 
 import argparse
-import os
+import re
 import statistics
-import tempfile
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
-from functools import partial
+import sys
 from pathlib import Path
-from threading import Event
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-import django
-from django.core.management import call_command
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
+from benchmarks.web import Web, database, p95, serving
 
-from benchmarks.web import Web, serving
-from tests.support.processes import postgresql_server
-
-if TYPE_CHECKING:
-    from benchmarks.big_site import Site
-
-REQUESTS, WARM_UP = 20, 4
-SMALL = 6  # about what a slot has to report each second
-SENDERS = 4
+LIMIT = 100  # ms
+WARM_UP = 2
 
 
 class Timing(NamedTuple):
+    first: float  # before anything is cached
     median: float
     p95: float
-    queries: int
+    cpu: float
 
 
-def p95(times: list[float]) -> float:
-    return statistics.quantiles(times, n=20, method="inclusive")[-1]
+def timed(web: Web, url: str, requests: int) -> Timing:
+    first, *_ = (1000 * web.seconds("GET", url) for _ in range(WARM_UP))
+    cpu = web.cpu_seconds()
+    times = [1000 * web.seconds("GET", url) for _ in range(requests)]
+    cpu = 1000 * (web.cpu_seconds() - cpu) / requests
+    return Timing(first, statistics.median(times), p95(times), cpu)
 
 
-def timed(site: "Site", url: str) -> Timing:
-    site.client.get(url)
-    with CaptureQueriesContext(connection) as captured:
-        site.client.get(url)
-    times = [1000 * site.web.seconds("GET", url) for _ in range(WARM_UP + REQUESTS)][WARM_UP:]
-    return Timing(statistics.median(times), p95(times), len(captured))
-
-
-@contextmanager
-def reading_the_overview(web: Web) -> Iterator[None]:
-    done = Event()
-
-    def keep_reading() -> list[float]:
-        return [1000 * web.seconds("GET", "/") for _ in iter(partial(done.wait, 0.5), True)]
-
-    with ThreadPoolExecutor(1) as pool:
-        reader = pool.submit(keep_reading)
-        try:
-            yield
-        finally:
-            done.set()
-    print(f"While it is stored, the overview's p95 is {p95(reader.result()):.0f} ms")
-
-
-def store(site: "Site", senders: int, read: bool = False) -> None:
-    rate = site.store_run(senders, partial(reading_the_overview, site.web) if read else nullcontext)
-    stored = (
-        f"Run {site.runs} is stored at {rate:,.0f} results a second, {senders} report(s) at a time"
-    )
-    print(f"{stored}. The site has peaked at {site.web.peak_megabytes():.0f} MB", flush=True)
-
-
-def measure(folder: Path, tests: int, web: Web) -> None:
+def build(folder: Path, tests: int, runs: int) -> None:
+    """A site that was kept only gets the runs that it lacks."""
+    from benchmarks import big_site_users
     from benchmarks.big_site import Site
 
-    site = Site(folder, tests, web)
-    store(site, SENDERS)
-    store(site, 1)
-    store(site, SENDERS, read=True)
-    few = {name: timed(site, url) for name, url in site.pages().items()}
-    site.copy_last_run(26)
-    store(site, SENDERS)
-    print(f"\n{'':34}p95 at 3   at 30  ratio of medians  queries")
-    for name, url in site.pages().items():
-        a, b = few[name], timed(site, url)
-        times = f"{a.p95:5.0f} ms{b.p95:5.0f} ms{b.median / a.median:18.2f}"
-        print(f"{name:34}{times}  {a.queries:3} {b.queries:3}")
-    print(f"\nThe site has peaked at {web.peak_megabytes():.0f} MB")
-    print(f"A report of {SMALL} results takes {1000 * site.small_report_seconds(SMALL):.1f} ms")
+    site = Site(folder, tests)
+    if not site.checkout.exists():
+        site.create()
+        site.run()
+        site.run()
+        big_site_users.add_all(site)
+    if site.runs < runs:
+        site.copy_last_run(runs - site.runs - 1)
+        site.run()
+
+
+def measure(web: Web, patterns: list[str], requests: int) -> list[str]:
+    """Returns the pages that are over the limit."""
+    from benchmarks.addresses import addresses, queries_of, signed_in
+
+    client, over = signed_in(), []
+    print(f"{'first':>7}{'median':>7}{'p95':>7}{'CPU':>7}{'queries':>8}")
+    for url in addresses():
+        is_asked = not patterns or any(re.search(pattern, url) for pattern in patterns)
+        if is_asked and (queries := queries_of(client, url)) is not None:
+            timing = timed(web, url, requests)
+            over += [url] * (timing.p95 >= LIMIT)
+            figures = "".join(f"{figure:7,.0f}" for figure in timing)
+            print(f"{figures}{len(queries):8}  {url[:70]}{' OVER' * (url in over)}", flush=True)
+    print(f"\n{len(over)} over {LIMIT} ms. The site has peaked at {web.peak_megabytes():.0f} MB")
+    return over
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("patterns", nargs="*", help="time only addresses that match one of these")
     parser.add_argument("--postgresql", action="store_true")
+    parser.add_argument("--keep", type=Path, help="keep the site here, or use the one that is")
     parser.add_argument("--tests", type=int, default=23_000)
+    parser.add_argument("--runs", type=int, default=2, help="full runs that the site holds")
+    parser.add_argument("--requests", type=int, default=20, help="for each page")
     options = parser.parse_args()
-    server = postgresql_server() if options.postgresql else nullcontext("")
-    with tempfile.TemporaryDirectory() as folder, server as url:
-        os.environ.update(PIRBOARD_HOME=folder, DATABASE_URL=url, BROKER_URL="")
-        os.environ.update(DJANGO_SETTINGS_MODULE="dashboard.settings")
-        os.environ.update(PIRBOARD_SECRET_KEY="only for a benchmark")
-        django.setup()
-        call_command("migrate", verbosity=0)
-        with serving(2 if options.postgresql else 1) as web:  # as Compose does, and `up`
-            measure(Path(folder), options.tests, web)
+    with database(options.postgresql, options.keep) as folder:
+        build(folder, options.tests, options.runs)
+        with serving() as web:
+            sys.exit(bool(measure(web, options.patterns, options.requests)))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import socket
 import subprocess
 import sys
 import tempfile
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import psutil
@@ -131,21 +131,22 @@ def redis_server():
 
 
 def init_postgresql(folder):
-    """Return the command that serves it, and how to run that."""
+    """Return the command that serves it, and how to run that. Data that is there is kept."""
     programs = Path(need("initdb", *Path("/usr/lib/postgresql").glob("*/bin"))).resolve().parent
     user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
     if user:
         shutil.chown(folder, user)
     options = {"user": user, "cwd": folder}
     init = [programs / "initdb", "--no-sync", "-Atrust", "-Upirboard", "-EUTF8", "-Ddata"]
-    subprocess.run(init, check=True, capture_output=True, **options)
+    if not Path(folder, "data").exists():
+        subprocess.run(init, check=True, capture_output=True, **options)
     return [programs / "postgres", "-Ddata", "-F", "-k", folder, "-h", "127.0.0.1"], options
 
 
 @contextmanager
-def postgresql_server():
+def postgresql_server(kept_in=None):
     port = str(free_port())
-    with tempfile.TemporaryDirectory() as folder:
+    with nullcontext(kept_in) if kept_in else tempfile.TemporaryDirectory() as folder:
         command, options = init_postgresql(folder)
         ask = [command[0].with_name("pg_isready"), "-h", "127.0.0.1", "-p", port]
         with server([*command, "-p", port], lambda: succeeds(*ask), **options):
