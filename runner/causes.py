@@ -23,6 +23,10 @@ SPECIFIC = re.compile(
     r"^(?!Assertion)\w+: .*(\bpaddle\b|^Import|No module named"
     r"|'(?!NoneType')[A-Z]\w+' object has no attribute)"
 )
+# How a cause ends when it says where it was raised.
+PLACE = re.compile(
+    r" \((?:operator [\w.]+|(?:operator [\w.]+, )?(?:in [^\s/]+|at [^\s/]+\.py:\d+))\)$"
+)
 OPERATOR = re.compile(r"\[operator < ([\w.]+) > error\]|\bpd_op\.(?!tensor)(\w+)")
 NATIVE_FILE = re.compile(r"\(at \S*?([\w.]+):\d+\)")
 FRAME = re.compile(r'^\s*File "([^"<]+)", line (\d+),? in (\S+)', re.M)
@@ -76,10 +80,13 @@ def point_of(message: str) -> str:
 
 
 def _point(message: str) -> str:
-    text = point_of(message)
+    return without_particulars(point_of(message)[: MAX_MESSAGE * 5])[:MAX_MESSAGE]
+
+
+def without_particulars(text: str) -> str:
     for pattern, replacement in PARTICULARS:
-        text = pattern.sub(replacement, text[: MAX_MESSAGE * 5])
-    return text.strip()[:MAX_MESSAGE]
+        text = pattern.sub(replacement, text)
+    return text.strip()
 
 
 def _opening(message: str) -> str:

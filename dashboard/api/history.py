@@ -10,7 +10,6 @@ from dashboard.api.common import (
     OnPlatform,
     Page,
     Paged,
-    PagedOnPlatform,
     current_repository,
 )
 from dashboard.api.schemas import BurnUpOut, StepOut, ToleranceChangeOut
@@ -36,24 +35,22 @@ def read() -> History:
     raise HttpError(404, "No history has been read yet.")
 
 
-class InGit(Schema):
+class InGit(OnPlatform):
     path: str = ""
-    q: str = Field("", description="Words.")
+    q: str = Field("", description="As in the search box.")
     mode: str = ""
     family: str = ""
     series: str = ""
     show: str = Field("", description="With `mode`: `off` or `unknown`; of a PR, a count's word.")
 
     def form(self) -> HistoryFilter:
-        cleaned(form := HistoryFilter(self.model_dump()))
+        cleaned(
+            form := HistoryFilter(self.model_dump(), current_repository(), self.chosen_platform())
+        )
         return form
 
 
 class InGitPaged(InGit, Paged):
-    pass
-
-
-class InGitOnPlatform(InGit, OnPlatform):
     pass
 
 
@@ -71,7 +68,7 @@ def get_history(request: HttpRequest) -> History:
 
 
 @router.get("/history/burnup", response=BurnUpOut)
-def get_burnup(request: HttpRequest, asked: Query[InGitOnPlatform]) -> Fields:
+def get_burnup(request: HttpRequest, asked: Query[InGit]) -> Fields:
     history, form, platform = read(), asked.form(), asked.chosen_platform()
     mode = form.value("mode") or "pir"
     series = BurnUp.of(history, mode, form.selection, findings(history, mode=mode))
@@ -193,16 +190,11 @@ class TurnedOffOut(Schema):
     measured_at: datetime | None
 
 
-class TurnedOffQuery(PagedOnPlatform):
-    path: str = ""
-    q: str = Field("", description="Words of the file's path.")
-
-
 @router.get("/history/turned-off", response=Page[TurnedOffOut])
-def list_turned_off(request: HttpRequest, asked: Query[TurnedOffQuery]) -> Fields:
+def list_turned_off(request: HttpRequest, asked: Query[InGitPaged]) -> Fields:
     """The files that CMake registers for no kind of build, the most recently turned off first."""
     history, platform = read(), asked.chosen_platform()
-    files = InGit(path=asked.path, q=asked.q, show="").form().turned_off(history)
+    files = asked.form().turned_off(history)
     return asked.of(files, lambda own: with_results(own, history, platform))
 
 

@@ -186,6 +186,7 @@ class FoundOut(Schema):
     merged: list[StepOut]
     pulls: list[int | None] = Field(description="Their numbers.")
     causes: dict[str, int] = Field(description="With the number of tests that each explains.")
+    import_errors: dict[str, str] = Field(description="The cause of each file, by its path.")
     tests_in_git: int
 
 
@@ -197,5 +198,6 @@ def search(request: HttpRequest, asked: Query[Listing]) -> Fields:
         "merged": found.steps(),
         "pulls": [pull.number for pull in pulls_found(found)],
         "causes": dict(found.causes()),
+        "import_errors": {path: cause for path, cause, _job in found.import_errors()},
         "tests_in_git": found.tests_in_git(),
     }

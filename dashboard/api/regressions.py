@@ -4,13 +4,22 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
-from dashboard.api.common import Fields, Page, Paged, PagedOnPlatform, Text, current_repository
+from dashboard.api.common import (
+    Fields,
+    Page,
+    Paged,
+    PagedOnPlatform,
+    Text,
+    current_repository,
+)
 from dashboard.api.schemas import TestOut
 from dashboard.api.triage import TriageOut
 from dashboard.watch.bisection import advancing, starting
 from dashboard.watch.models import Bisection, Regression
 from dashboard.watch.regressions import queries
 from dashboard.web.access import actor
+from dashboard.web.forms.errors import cleaned
+from dashboard.web.forms.filter import SearchForm
 
 router = Router(tags=["Regressions"])
 
@@ -93,12 +102,13 @@ def bisection_of(pk: int) -> Bisection:
 
 class RegressionFilter(PagedOnPlatform):
     closed: bool = False
-    words: Text = ""
+    q: str = Field("", description="As in the search box.")
 
 
 @router.get("/regressions", response=Page[RegressionOut])
 def list_regressions(request: HttpRequest, asked: Query[RegressionFilter]) -> Fields:
-    found = queries.found(current_repository(), asked.chosen_platform(), asked.closed, asked.words)
+    q = cleaned(SearchForm(asked.model_dump()))["q"]
+    found = queries.found(current_repository(), asked.chosen_platform(), asked.closed, q)
     return asked.of(found, described)
 
 

@@ -16,6 +16,8 @@ from runner.messages import sentences
 from runner.upstream.registry import is_test_file
 
 MAX_LENGTH = 2000
+# pytest's parameters, and the mode that the Dy2St harness adds to a method's name.
+SUFFIXES = re.compile(r"\[.*|__(?:ast|sot|legacy_ast|fallback)\w*", re.S)
 FAMILIES = {
     "dy2st": gettext_lazy("Dy2St"),
     "op_test": "OpTest",

@@ -1,18 +1,16 @@
 """Finds the file, and any class and method, that an entry of a log is about."""
 
-import re
 from contextlib import closing
 from functools import cached_property
 from typing import NamedTuple
 
 from dashboard.catalog.git import Git
+from dashboard.catalog.names import SUFFIXES
 from dashboard.history.objects import GitBlobs, entries_at
 from dashboard.reported.tries import EntryName
 from runner.upstream.builds import BUILDS
 from runner.upstream.registry import Registry, is_test_file
 
-# pytest's parameters, and the mode that the Dy2St harness adds to a method's name.
-SUFFIXES = re.compile(r"\[.*|__(?:ast|sot|legacy_ast|fallback)\w*", re.S)
 WHOLE_FILE = "(file)"  # in pirboard's own JUnit XML
 
 

@@ -17,7 +17,7 @@ def site(live_server, settings, monkeypatch):
 def test_the_burn_up_refreshes_and_a_click_opens_the_pr(site, story, page):
     story.commit({FILE: method("pass")}, "Add (#1)")
     story.read()
-    page.goto(f"{site}/history/")
+    page.goto(f"{site}/history/?mode=pir")
     expect(page.locator("#enabled strong")).to_have_text("0")
     story.commit({FILE: MARKED}, "Enable <a href='/x'>it</a> (#2)")
     story.read()

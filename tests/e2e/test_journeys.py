@@ -106,6 +106,7 @@ def test_a_contributor_claims_a_file_and_finds_what_to_do(visitor, signed_in, co
     visitor.sees("#pir details[open] pre.traceback", HOSTILE)
     visitor.click("link", "Next steps")
     visitor.click("link", "Ready to enable")
+    page.locator('.choices [href*="mode=pir"]').click()
     visitor.sees(".findings", "test_r")
 
 

@@ -36,7 +36,9 @@ class Advice:
 
 
 class Plan:
-    def __init__(self, task: FileToEdit, tests: list[MeasuredTest]) -> None:
+    def __init__(self, task: FileToEdit, tests: list[MeasuredTest], wanted: set[int]) -> None:
+        """Of the file's tests, only those whose ids are `wanted` may be enabled."""
+        self._wanted = wanted
         self.task, self.source, self.tests = task, task.source, tests
         self.advice: dict[int, Advice] = {}
         self._recipes: dict[int, Recipe] = {}
@@ -44,6 +46,7 @@ class Plan:
         self._used: list[Recipe] = []
         self._borrowed = task.tree.borrowed_from(task.path)
         ready = [test for test in tests if test.states.get(task.mode) == State.READY]
+        ready = [test for test in ready if test.id in wanted]
         for step in (self._find_recipe, self._place):
             # Bases first, so that one copy serves their subclasses too.
             for test in sorted(ready, key=lambda test: (len(test.origin.classes), test.case)):
@@ -103,7 +106,8 @@ class Plan:
     def _check(self, users: list[MeasuredTest], holder: str) -> None:
         if others := [test for test in users if test.id not in self._recipes]:
             state = State(others[0].states.get(self.task.mode, State.NOT_RUN))
-            label = _("held back") if state == State.READY else state.label
+            left_out = _("held back") if others[0].id in self._wanted else _("outside this filter")
+            label = left_out if state == State.READY else state.label
             if len(others) > 1:
                 why = _(
                     "The edit would also enable %(test)s, which is %(state)s, and %(count)s more."

@@ -51,7 +51,7 @@ def advise(chosen: Filter, tests: Iterable[Test]) -> Iterator[ReadyTest]:
 
 
 def patch_for(chosen: Filter) -> bytes:
-    """A patch against the tip, for all ready tests of each file in which the filter finds one."""
+    """A patch against the tip that enables the filter's ready tests, and no others."""
     ready = replace(chosen, state=State.READY).cells()
     files = list(chosen.files().filter(id__in=ready.values("file")).order_by("path"))
     parts = []
@@ -76,6 +76,8 @@ class Plans:
             "test", "mode", "state", "job__blob", "commit", "result__takes_decorator", named=True
         )
         self._cells = grouped(cells, lambda cell: cell.test)
+        selected = chosen.cells().filter(file__in=files)
+        self._selected = set(selected.values_list("test", flat=True))
         call_sites = CallSite.objects.filter(
             test__file__in=files, platform=platform, mode=chosen.mode
         )
@@ -86,11 +88,11 @@ class Plans:
         repository, state = self._chosen.repository, self._states[file.id]
         assert repository.tip  # or no file would be registered
         tree = CommitFiles(repository.git, repository.tip.sha)
-        source = tree.find(file.path)
-        if source is None or state.stale or state.collection.job.blob != file.blob:
+        is_current = not state.stale and state.collection.job.blob == file.blob
+        if not (source := tree.find(file.path) if is_current else None):
             raise HeldBack(_("Its file, or one that it imports, has changed since. Run it again."))
         task = FileToEdit(tree, file.path, source, self._chosen.mode)
-        return Plan(task, list(self._members(file, state.collection)))
+        return Plan(task, list(self._members(file, state.collection)), self._selected)
 
     def _members(self, file: TestFile, collection: Collection) -> Iterator[MeasuredTest]:
         for test in self._tests[file.id]:

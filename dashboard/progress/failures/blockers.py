@@ -4,13 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
-from django.db.models.lookups import Exact
+from django.db.models import Count, Min, QuerySet
 
 from dashboard.progress.filtering.filter import Filter
-from dashboard.runs.models import Result
-from dashboard.runs.states import FAILED, State
-from runner import FAILING
+from dashboard.runs.models import Failure
 
 
 @dataclass
@@ -31,19 +28,14 @@ class Blocker:
         return Counter(self.first_modes.values()).most_common()
 
 
-def failures(chosen: Filter) -> QuerySet[Result]:
-    own = chosen.cells().filter(test=OuterRef("test"), mode=OuterRef("mode"), job=OuterRef("job"))
-    # Under a broken cell, a forced variant's failure is not what broke it.
-    counted = Q(state=State.BLOCKED) | Q(Exact(OuterRef("enabled"), True), state=State.BROKEN)
-    jobs = chosen.subtotals().filter(state__in=FAILED).values("job")
-    failing = Result.objects.filter(job__in=jobs, outcome__in=FAILING)
-    return failing.filter(Exists(own.filter(counted))).order_by()
+def failures(chosen: Filter) -> QuerySet[Failure]:
+    return chosen.failures().filter(blocks=True)
 
 
 def ranked(chosen: Filter) -> QuerySet[Any]:
     """Each `cause`, with its number of `tests` and an `example`. Enough for the overview."""
     causes = failures(chosen).values("cause")
-    counted = causes.annotate(tests=Count("test", distinct=True), example=Min("id"))
+    counted = causes.annotate(tests=Count("test", distinct=True), example=Min("result"))
     return counted.order_by("-tests", "cause")
 
 
@@ -51,7 +43,7 @@ def blockers(chosen: Filter, cause: str | None = None) -> list[Blocker]:
     order = {mode: place for place, mode in enumerate(chosen.modes)}
     first = first_failing_modes(chosen, order)
     results = failures(chosen) if cause is None else failures(chosen).filter(cause=cause)
-    rows = results.values_list("mode", "id", "cause", "test", "job__file", "enabled")
+    rows = results.values_list("mode", "result", "cause", "test", "file", "enabled")
     found: dict[str, Blocker] = {}
     for _, result, text, test, file, enabled in sorted(rows, key=lambda r: (order[r[0]], r[1])):
         blocker = found.get(text) or found.setdefault(text, Blocker(text, result))
@@ -64,5 +56,5 @@ def blockers(chosen: Filter, cause: str | None = None) -> list[Blocker]:
 
 
 def first_failing_modes(chosen: Filter, order: dict[str, int]) -> dict[int, str]:
-    failing = replace(chosen, mode="").cells().filter(state__in=FAILED).values_list("test", "mode")
+    failing = failures(replace(chosen, mode="", state="", q="")).values_list("test", "mode")
     return dict(sorted(failing, key=lambda row: -order[row[1]]))

@@ -1,18 +1,24 @@
-from dataclasses import dataclass
-from functools import cached_property, reduce
-from operator import or_
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
 from django.db.models.functions import Left
 
 from dashboard.catalog.models import Repository, Test, TestFile
-from dashboard.catalog.names import named_with
 from dashboard.history import models as history
-from dashboard.progress.filtering import query
+from dashboard.progress.filtering import errors, names, query
 from dashboard.progress.overview import week
-from dashboard.runs.models import Cell, OperatorSet, OperatorUse, Platform, Result, Subtotal
-from dashboard.runs.modes import all_modes
+from dashboard.progress.overview.target import Target
+from dashboard.runs.models import (
+    Cell,
+    Failure,
+    OperatorSet,
+    OperatorUse,
+    Platform,
+    Result,
+    Subtotal,
+)
 from dashboard.runs.states import FAILED, State
 
 OF_CELLS = ("triage", "owner", "error", "is", "values")  # the other filters choose tests
@@ -28,18 +34,40 @@ class Filter:
     mode: str = ""
     state: str = ""
     q: str = ""
+    hiding: bool = False  # leaves out the platform's hidden modes, unless it names them
 
     @property
     def picks_tests(self) -> bool:
         return bool(self.state or self.q)
 
     @cached_property
+    def target(self) -> Target:
+        return Target(self.platform)
+
+    @cached_property
     def modes(self) -> list[str]:
-        return list(all_modes())
+        known = list(self.target.known)
+        if not (self.hiding and self.platform and self.platform.hidden_modes):
+            return known
+        shown = {*self.target.shown, self.mode, *(term.key for term in self.terms)}
+        return [mode for mode in known if mode in shown]
 
     @cached_property
     def terms(self) -> list[query.Term]:
-        return query.parse(self.q, self.modes)
+        return query.parse(self.q, self.target.known)
+
+    @cached_property
+    def words(self) -> list[str]:
+        return [term.values[0] for term in self.terms if term.is_word]
+
+    @property
+    def hint(self) -> str:
+        return query.misspelt_filter(self.terms, self.target.known)
+
+    def with_terms(self, *terms: query.Term) -> "Filter":
+        other = replace(self)
+        vars(other).update(terms=list(terms), target=self.target)
+        return other
 
     def files(self) -> QuerySet[TestFile]:
         files = self.repository.files.filter(registered=True)
@@ -62,7 +90,7 @@ class Filter:
 
     def counts(self, *fields: str) -> QuerySet[Any]:
         """Count the selected cells, grouped by some of file, mode and state."""
-        if self.q:
+        if self.terms:
             return self.cells().values_list(*fields).annotate(Count("id"))
         return self.subtotals().filter(self._of_cells).values_list(*fields).annotate(Sum("tests"))
 
@@ -82,25 +110,92 @@ class Filter:
         tests = Test.objects.filter(self._of_tests, id__in=cells.values("test"))
         return tests.select_related("file").order_by("file__path", "class_name", "case")
 
+    def failures(self) -> QuerySet[Failure]:
+        """The failures of the selected cells, in every variant."""
+        modes = [self.mode] if self.mode else self.modes
+        own = Failure.objects.filter(platform=self.platform, mode__in=modes, file__in=self.files())
+        return own.filter(cell__in=self.cells()) if self.picks_tests else own
+
+    def failing_with(self, text: str) -> QuerySet[Failure]:
+        """Where no cause has the text, it is looked for in tracebacks and logs, as it is."""
+        if text not in self._failing:
+            own, meant = self._all_failures, errors.causes_meant(text, self._causes)
+            if not meant and not errors.is_a_cause(text):
+                shown = Q(result__traceback__icontains=text) | Q(result__log__icontains=text)
+                self._failing[text] = own.filter(
+                    id__in=list(own.filter(shown).values_list("id", flat=True))
+                )
+            else:
+                self._failing[text] = own.filter(cause__in=meant)
+        return self._failing[text]
+
+    def finds_beyond_names(self) -> bool:
+        """Whether a word also finds a test by its error or its operator."""
+        operators = [word.lower().removeprefix("pd_op.") for word in self.words]
+        return self.has_words_of_errors or self._all_tests.filter(operator__in=operators).exists()
+
+    @cached_property
+    def _failing(self) -> dict[str, QuerySet[Failure]]:
+        return {}
+
+    @property
+    def _all_tests(self) -> QuerySet[Test]:
+        return Test.objects.filter(file__repository=self.repository)
+
+    @property
+    def _all_failures(self) -> QuerySet[Failure]:
+        return Failure.objects.filter(platform=self.platform, file__repository=self.repository)
+
+    @cached_property
+    def _causes(self) -> list[str]:
+        return list(self._all_failures.values_list("cause", flat=True).distinct())
+
+    @cached_property
+    def causes_of_sentence(self) -> list[str]:
+        """Several words may be an error's message, whose numbers and paths no cause has."""
+        return errors.causes_meant(" ".join(self.words), self._causes) if self.words[1:] else []
+
+    @cached_property
+    def has_words_of_errors(self) -> bool:
+        words = [term.values[0].lower() for term in self.terms if not term.key]
+        text = "\n".join(self._causes).lower() if words else ""
+        return any(word in text for word in words) or bool(self.causes_of_sentence)
+
+    def _is_of_cells(self, term: query.Term) -> bool:
+        return term.key in OF_CELLS if term.key else self.has_words_of_errors
+
     @cached_property
     def _of_cells(self) -> Q:
         fields = {name: value for name in ("mode", "state") if (value := getattr(self, name))}
-        return Q(*(self._holds(term) for term in self.terms if term.key in OF_CELLS), **fields)
+        terms = list(filter(self._is_of_cells, self.terms))
+        words = Q(*(term.holds(self._of_cell) for term in terms if term.is_word))
+        if self.causes_of_sentence:
+            words |= self._failed(cause__in=self.causes_of_sentence)
+        others = Q(*(term.holds(self._of_cell) for term in terms if not term.is_word), **fields)
+        return words & others
 
     @cached_property
     def _of_tests(self) -> Q:
-        return Q(*(self._holds(term) for term in self.terms if term.key not in OF_CELLS))
+        return Q(*(t.holds(self._condition) for t in self.terms if not self._is_of_cells(t)))
 
-    def _holds(self, term: query.Term) -> Q:
-        either = reduce(or_, (self._condition(term.key, value) for value in term.values))
-        return ~either if term.negated else either
+    def _of_cell(self, key: str, value: str) -> Q:
+        if key:
+            return self._condition(key, value)
+        by_name = Test.objects.filter(self._condition(key, value))
+        return Q(test__in=by_name) | self._failed(cause__icontains=value)
+
+    def _failed(self, **lookups: Any) -> Q:
+        return Q(id__in=Failure.objects.filter(**lookups).values("cell"))
 
     def _condition(self, key: str, value: str) -> Q:
         match key:
             case "":
-                return named_with(value) | Q(operator__iexact=value)
+                operator = value.lower().removeprefix("pd_op.")
+                return names.named(value, self._all_tests, "file__path") | Q(
+                    operator__iexact=operator
+                )
             case "dir":
-                return in_folder(value)
+                return Q(file__in=TestFile.objects.filter(names.in_folder(value, "path")))
             case "op":
                 return running(value)
             case "family":
@@ -111,7 +206,7 @@ class Filter:
                 campaign = self.repository.campaigns.filter(id=int(value)).first()
                 return campaign.holds() if campaign else Q(pk__in=[])
             case "error":
-                return Q(state__in=[*FAILED, State.FLAKY], result__cause__icontains=value)
+                return Q(id__in=self.failing_with(value).values("cell"))
             case "triage" if value == "new":  # which a failure is until someone says otherwise
                 decided = self.repository.triages.all().cells_where(~Q(status=value))
                 return Q(state__in=[*FAILED, State.FLAKY]) & ~decided
@@ -139,13 +234,6 @@ def running(typed: str) -> Q:
     uses = OperatorUse.objects.filter(operators__in=OperatorSet.holding(name))
     written_for = Q(operator__iexact=name) | Q(file__path__iendswith=f"/test_{name}_op.py")
     return written_for | Q(id__in=uses.values("test"))
-
-
-def in_folder(typed: str) -> Q:
-    """Tests in a folder that is named by its whole path, or by the end of its path."""
-    folder = typed.replace("\\", "/").removeprefix("./").strip("/")
-    inside = Q(path__istartswith=f"{folder}/") | Q(path__icontains=f"/{folder}/")
-    return Q(file__in=TestFile.objects.filter(inside))
 
 
 def changed_by(repository: Repository, pr: int) -> Q:

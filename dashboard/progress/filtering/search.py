@@ -5,11 +5,13 @@ from functools import cached_property
 
 from django.db.models import Count, Q
 
-from dashboard.catalog.names import named_with
 from dashboard.history.models import History, HistoryStep
 from dashboard.history.subjects import pull_number
+from dashboard.progress.filtering import names
+from dashboard.progress.filtering.errors import causes_meant
 from dashboard.progress.filtering.filter import Filter
-from dashboard.runs.states import FAILED, State
+from dashboard.progress.filtering.pasted import parts_of
+from dashboard.runs.models import Collection, FileState
 
 MOST = 5
 
@@ -21,9 +23,13 @@ class Search:
     @cached_property
     def words(self) -> list[str]:
         """The plain words of the search. Empty if it has a filter, which asks only for tests."""
-        terms = self.chosen.terms
-        is_plain = all(not term.key and not term.negated for term in terms)
-        return [term.values[0] for term in terms] if is_plain else []
+        return self.chosen.words if all(term.is_word for term in self.chosen.terms) else []
+
+    @cached_property
+    def error(self) -> str:
+        """The text of the search, if it could be all of an error or part of one."""
+        texts = [t.values[0] for t in self.chosen.terms if t.key in ("", "error") and not t.negated]
+        return "" if self.pr else " ".join(texts)
 
     @cached_property
     def pr(self) -> int | None:
@@ -48,16 +54,38 @@ class Search:
         return list(steps.reverse()[:MOST])
 
     def causes(self) -> list[tuple[str, int]]:
-        """The causes that have the words, each with the number of tests that it explains."""
-        if not self.words or self.pr:
+        """The causes by which tests were found, each with the number that it explains."""
+        chosen = self.chosen
+        pasted = [t.values[0] for t in chosen.terms if t.key == "error" and not t.negated]
+        if not self.error or not (pasted or chosen.has_words_of_errors):
             return []
-        cells = self.chosen.all_cells().filter(state__in=[*FAILED, State.FLAKY])
-        cells = cells.filter(*(Q(result__cause__icontains=word) for word in self.words))
-        counts = cells.values_list("result__cause").annotate(tests=Count("test", distinct=True))
-        return list(counts.order_by("-tests", "result__cause")[:MOST])
+        said = Q(*(Q(cause__icontains=word) for word in chosen.words))
+        said = said and said | Q(cause__in=chosen.causes_of_sentence)
+        found = chosen.failures().filter(said, *(Q(id__in=chosen.failing_with(t)) for t in pasted))
+        counts = found.values_list("cause").annotate(tests=Count("test", distinct=True))
+        return list(counts.order_by("-tests", "cause")[:MOST])
+
+    def import_errors(self) -> list[tuple[str, str, int]]:
+        """The files that fail to import with such an error, or have such a name.
+
+        Their tests are unknown. Each is given with its cause and its job.
+        """
+        if not self.error or any(term.key not in ("", "error") for term in self.chosen.terms):
+            return []
+        states = FileState.objects.filter(
+            platform=self.chosen.platform,
+            file__in=self.chosen.files(),
+            collection__status=Collection.Status.IMPORT_ERROR,
+        )
+        rows = sorted(states.values_list("file__path", "collection__cause", "collection__job"))
+        meant = set(causes_meant(self.error, {cause for _, cause, _ in rows}))
+        named = (
+            [part.lower() for part in parts_of(self.words[0])[:1]] if len(self.words) == 1 else []
+        )
+        return [row for row in rows if row[1] in meant or any(n in row[0].lower() for n in named)]
 
     def tests_in_git(self) -> int:
         if not self.history or not self.words or self.pr:
             return 0
-        named = (named_with(word, "file") for word in self.words)
-        return self.history.tests.filter(*named, exists=True).count()
+        tests = self.history.tests.filter(exists=True)
+        return tests.filter(*(names.named(word, tests, "file") for word in self.words)).count()

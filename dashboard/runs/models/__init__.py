@@ -2,7 +2,7 @@ from dashboard.runs.models.call_sites import CallSite
 from dashboard.runs.models.environments import CustomMode, Environment, Platform
 from dashboard.runs.models.explanations import Explanation, ExplanationRequest
 from dashboard.runs.models.jobs import Job, Run
-from dashboard.runs.models.latest import Cell, FileState, Flip, Subtotal
+from dashboard.runs.models.latest import Cell, Failure, FileState, Flip, Subtotal
 from dashboard.runs.models.operators import OperatorSet, OperatorUse
 from dashboard.runs.models.results import Collection, Result
 from dashboard.runs.models.schedules import Schedule
@@ -15,6 +15,7 @@ __all__ = [
     "Environment",
     "Explanation",
     "ExplanationRequest",
+    "Failure",
     "FileState",
     "Flip",
     "Job",

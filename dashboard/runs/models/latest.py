@@ -1,5 +1,7 @@
 """The latest state on the tracked branch. All of it can be rebuilt from results."""
 
+from typing import Any
+
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
@@ -8,6 +10,8 @@ from dashboard.runs.models.environments import Platform
 from dashboard.runs.models.jobs import Job
 from dashboard.runs.models.results import Collection, Result
 from dashboard.runs.states import State
+
+COPIED: dict[str, Any] = {"related_name": "+", "db_index": False, "db_constraint": False}
 
 
 class FileState(models.Model):
@@ -76,6 +80,26 @@ class Subtotal(models.Model):
 
     def __str__(self) -> str:
         return f"{self.mode}: {self.tests} {self.state}"
+
+
+class Failure(models.Model):
+    """A result that has a cause, in any variant of a cell. Results are far more, and far wider."""
+
+    # The rows of a file are written anew with its subtotals, so nothing has to cascade to them.
+    cell = models.ForeignKey(Cell, models.DO_NOTHING, **COPIED)
+    result = models.ForeignKey(Result, models.DO_NOTHING, **COPIED)
+    test = models.ForeignKey(Test, models.DO_NOTHING, **COPIED)
+    platform = models.ForeignKey(Platform, models.DO_NOTHING, **COPIED)
+    file = models.ForeignKey(TestFile, models.CASCADE, related_name="+")
+    mode = models.CharField(max_length=40)
+    cause = models.TextField()
+    operator = models.TextField(blank=True)
+    enabled = models.BooleanField()
+    # Whether it makes its cell blocked or broken. A forced variant does not break a cell.
+    blocks = models.BooleanField()
+
+    def __str__(self) -> str:
+        return self.cause
 
 
 class Flip(models.Model):

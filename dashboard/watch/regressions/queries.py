@@ -8,6 +8,10 @@ from django.db.models import Count, Min, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from dashboard.catalog.models import Repository, Test
+from dashboard.progress.filtering import names
+from dashboard.progress.filtering.errors import causes_meant
+from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.filtering.query import Term
 from dashboard.runs.models import Cell, Platform
 from dashboard.watch.models import Bisection, RegressedCell, Regression, Triage
 from dashboard.watch.models.triage import cause_key
@@ -43,20 +47,34 @@ def regressions_of(repository: Repository) -> QuerySet[Regression]:
 
 
 def found(
-    repository: Repository, platform: Platform | None, closed: bool, words: str = ""
+    repository: Repository, platform: Platform | None, closed: bool, q: str = ""
 ) -> QuerySet[Regression]:
     rows = regressions_of(repository).filter(platform=platform, closed_at__isnull=not closed)
-    return rows.filter(*map(mentioning, words.split()[:40])).defer("suspects")
+    return (matching(rows, Filter(repository, platform, q=q)) if q else rows).defer("suspects")
 
 
-def mentioning(word: str) -> Q:
-    cells = RegressedCell.objects.filter(
-        Q(test__file__path__icontains=word)
-        | Q(test__class_name__icontains=word)
-        | Q(test__case__icontains=word)
-    )
-    triaged = Q(triage__in=Triage.objects.mentioning(word))
-    return Q(cause__icontains=word) | Q(id__in=cells.values("regression")) | triaged
+def matching(rows: QuerySet[Regression], chosen: Filter) -> QuerySet[Regression]:
+
+    def with_test_in(tests: QuerySet[Test]) -> Q:
+        return Q(id__in=RegressedCell.objects.filter(test__in=tests).values("regression"))
+
+    def meant_by(text: str) -> Q:
+        return Q(cause__in=causes_meant(text, set(rows.values_list("cause", flat=True))))
+
+    def condition(key: str, value: str) -> Q:
+        """A regression keeps its cause after its tests have been mended."""
+        if key == "error":
+            return meant_by(value) | with_test_in(chosen.with_terms(Term(key, (value,))).tests())
+        if key:
+            return with_test_in(chosen.with_terms(Term(key, (value,))).tests())
+        tests = Test.objects.filter(id__in=RegressedCell.objects.values("test"))
+        named = with_test_in(tests.filter(names.named(value, tests, "file__path")))
+        return named | Q(cause__icontains=value) | Q(triage__in=Triage.objects.mentioning(value))
+
+    words = Q(*(term.holds(condition) for term in chosen.terms if term.is_word))
+    words = words | meant_by(" ".join(chosen.words)) if chosen.words[1:] else words
+    others = (term.holds(condition) for term in chosen.terms if not term.is_word)
+    return rows.filter(words, *others)
 
 
 def overviews(regressions: Iterable[Regression]) -> list[Overview]:

@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Any
 
 from django import forms
@@ -31,7 +32,8 @@ class CompareForm(forms.Form):
                 [(f"platform:{p}", p.name) for p in Platform.objects.all()],
             ),
         ]
-        self.initial = dict(zip(("second", "first"), (f"run:{r.id}" for r in runs), strict=False))
+        sides = (f"run:{run.id}" for run in latest_pair(list(runs)))
+        self.initial = dict(zip(("first", "second"), sides, strict=False))
         for name in ("first", "second"):
             self.fields[name].widget.choices = choices
 
@@ -49,6 +51,16 @@ class CompareForm(forms.Form):
             self.cleaned_data[name] = self.find(typed)
             if self.cleaned_data[name] is None:
                 self.add_error(name, _("There is no run or platform '%(name)s'.") % {"name": typed})
+
+
+def latest_pair(runs: list[Run]) -> list[Run]:
+    """The last two runs that tested anything, with the one of the older commit first."""
+    testing = [run for run in runs if run.modes and run.scratch != Run.Scratch.EXPLANATION]
+    return sorted(testing[:2], key=age)
+
+
+def age(run: Run) -> tuple[datetime, int, int]:
+    return run.commit.committed_at, run.commit.depth, run.id
 
 
 def label_of(run: Run) -> str:

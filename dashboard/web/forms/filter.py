@@ -11,19 +11,14 @@ from dashboard.web.forms.errors import blamed_on
 from dashboard.web.forms.fields import PathField, WordField, mode_choices
 
 
-class FilterForm(forms.Form):
-    path = PathField(widget=forms.HiddenInput)
+class SearchForm(forms.Form):
+    """Every search box has this field, so that all take the same text."""
+
     q = forms.CharField(
         label=_("Search"),
         required=False,
         max_length=MAX_LENGTH,
-        widget=forms.SearchInput(attrs={"placeholder": _("name, or a filter such as pir:blocked")}),
-    )
-    state = WordField(
-        label=_("State"), required=False, choices=[("", _("any state")), *State.choices]
-    )
-    mode = WordField(
-        label=_("Mode"), required=False, choices=lambda: [("", _("any mode")), *mode_choices()]
+        widget=forms.SearchInput(attrs={"placeholder": _("A name, an error, or pir:blocked")}),
     )
 
     def clean_q(self) -> str:
@@ -31,3 +26,13 @@ class FilterForm(forms.Form):
         with blamed_on(self, "q"):
             query.parse(typed, all_modes())
         return typed
+
+
+class FilterForm(SearchForm):
+    path = PathField(widget=forms.HiddenInput)
+    state = WordField(
+        label=_("State"), required=False, choices=[("", _("any state")), *State.choices]
+    )
+    mode = WordField(
+        label=_("Mode"), required=False, choices=lambda: [("", _("any mode")), *mode_choices()]
+    )

@@ -1,18 +1,19 @@
 """What the pages that list findings share: a platform, and a filter by path, name and mode."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
-from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_safe
 
 from dashboard.catalog.models import Repository
 from dashboard.progress.filtering.filter import Filter
 from dashboard.progress.overview.provenance import Provenance
-from dashboard.web.forms.fields import PathField
+from dashboard.runs.models import Platform
+from dashboard.runs.states import State
 from dashboard.web.forms.filter import FilterForm
 from dashboard.web.views.pages import View, chosen_platform, show, with_repository
 
@@ -20,19 +21,22 @@ Context = dict[str, Any]
 
 
 class ListForm(FilterForm):
-    path = PathField(widget=forms.SearchInput(attrs={"placeholder": _("directory or file")}))
     state = None  # type: ignore[assignment]
+
+    def chosen(self, repository: Repository, platform: Platform | None) -> Filter:
+        return Filter(repository, platform, hiding=True, **self.cleaned_data)
 
 
 class OneModeForm(ListForm):
-    """For a page that shows one mode at a time, and offers the choice itself."""
+    """For a page that shows one mode at a time, by default the target, and offers the choice."""
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
         self.fields["mode"].widget = forms.HiddenInput()
 
-    def clean_mode(self) -> str:
-        return str(self.cleaned_data["mode"] or "pir")
+    def chosen(self, repository: Repository, platform: Platform | None) -> Filter:
+        asked = super().chosen(repository, platform)
+        return asked if asked.mode else replace(asked, mode=asked.target.mode)
 
 
 def filtered_page(
@@ -49,11 +53,23 @@ def filtered_page(
             form = form_class(request.GET)
             context: Context = {"form": form, "platform": platform, "platforms": platforms}
             if form.is_valid():
-                chosen = Filter(repository, platform, **form.cleaned_data)
+                chosen = form.chosen(repository, platform)
                 context |= {"filter": chosen, "warnings": Provenance.of(chosen).warnings}
                 context |= contents(request, chosen, **kwargs)
+                if not context.get("page", True):
+                    in_any_mode = issubclass(form_class, OneModeForm)
+                    context |= why_empty(replace(chosen, mode="") if in_any_mode else chosen)
             return show(request, repository, template, **context)
 
         return view
 
     return decorate
+
+
+def why_empty(chosen: Filter) -> Context:
+    """An empty list is good news only if it is about some tests, and they have been run."""
+    cells = chosen.cells()
+    if cells.exclude(state=State.NOT_RUN).exists():
+        return {}
+    is_narrowed = bool(chosen.q or chosen.path)
+    return {"no_match": True} if is_narrowed and not cells.exists() else {"not_run": True}

@@ -25,7 +25,9 @@ def matrix(request: HttpRequest, repository: Repository) -> HttpResponse:
     form = FilterForm(request.GET)
     context = {"form": form, "platform": platform, "platforms": platforms}
     if form.is_valid():
-        context |= contents(request, Filter(repository, platform, **form.cleaned_data), platforms)
+        context |= contents(
+            request, Filter(repository, platform, hiding=True, **form.cleaned_data), platforms
+        )
     return show(request, repository, "matrix", **context)
 
 

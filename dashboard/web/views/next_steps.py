@@ -14,7 +14,6 @@ from dashboard.progress.failures.flakiness import flaky_cells, repeats_behind
 from dashboard.progress.filtering.filter import Filter
 from dashboard.progress.overview.matrix import rows
 from dashboard.runs.models import Result
-from dashboard.runs.modes import all_modes
 from dashboard.web.links import link
 from dashboard.web.views.filtered import Context, OneModeForm, filtered_page
 from dashboard.web.views.pages import chosen_platform, paged, with_repository
@@ -41,7 +40,7 @@ def blocker(request: HttpRequest, chosen: Filter, pk: int) -> Context:
         "example": example,
         "blocker": found,
         "page": page,
-        "modes": list(all_modes()),
+        "modes": chosen.modes,
         "rows": [(r, found.failures[r.test.id], found.first_modes[r.test.id]) for r in test_rows],
     }
 
@@ -50,10 +49,12 @@ def blocker(request: HttpRequest, chosen: Filter, pk: int) -> Context:
 def ready(request: HttpRequest, chosen: Filter) -> Context:
     counts = readiness.counts(chosen)
     page = paged(request, readiness.ready_tests(chosen))
+    advised = list(readiness.advise(chosen, page))
     return {
         "page": page,
-        "rows": list(readiness.advise(chosen, page)),
-        "modes": [(mode, counts.get(mode, 0)) for mode in all_modes()],
+        "rows": advised,
+        "has_patch": any(not row.advice.held_back for row in advised),
+        "modes": [(mode, counts.get(mode, 0)) for mode in chosen.modes],
     }
 
 
@@ -63,12 +64,12 @@ def patch(request: HttpRequest, repository: Repository) -> HttpResponse:
     form = OneModeForm(request.GET)
     if not form.is_valid():
         return HttpResponseBadRequest(form.errors.as_text(), content_type="text/plain")
-    chosen = Filter(repository, chosen_platform(request)[0], **form.cleaned_data)
+    chosen = form.chosen(repository, chosen_platform(request)[0])
     if not (text := readiness.patch_for(chosen)):
         messages.info(
             request, _("There is no patch: none of these tests can be enabled by an edit.")
         )
-        return redirect(link("ready", platform=chosen.platform, path=chosen.path, mode=chosen.mode))
+        return redirect(link("ready", platform=chosen.platform, **form.cleaned_data))
     disposition = content_disposition_header(True, f"enable-{chosen.mode}-{repository.tip}.patch")
     return HttpResponse(text, "text/x-diff", headers={"Content-Disposition": disposition})
 

@@ -2,7 +2,6 @@ from django.http import HttpRequest
 
 from dashboard.progress.failures.operators import rank
 from dashboard.progress.filtering.filter import Filter
-from dashboard.runs.modes import all_modes
 from dashboard.web.views.filtered import Context, OneModeForm, filtered_page
 from dashboard.web.views.pages import paged
 
@@ -13,5 +12,5 @@ def operators(request: HttpRequest, chosen: Filter) -> Context:
     return {
         "page": paged(request, ranking.operators),
         "unnamed": ranking.unnamed,
-        "modes": [(mode, None) for mode in all_modes()],
+        "modes": [(mode, None) for mode in chosen.modes],
     }

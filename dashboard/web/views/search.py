@@ -26,5 +26,6 @@ def search(request: HttpRequest, chosen: Filter) -> Context:
         "pulls": pulls_found(found),
         "causes": [(cause, tests, about_error(cause)) for cause, tests in found.causes()],
         "triage_rows": [(triage, about_error(triage.cause)) for triage in triages[:MOST]],
+        "import_errors": found.import_errors(),
         "in_git": found.tests_in_git(),
     }

@@ -76,7 +76,9 @@ def repeat_test(
 
 @rerun_button
 def rerun_filter(request: HttpRequest, repository: Repository, platform: Platform | None) -> Run:
-    rerun = reruns.of_filter(Filter(repository, platform, **cleaned(FilterForm(request.GET))))
+    rerun = reruns.of_filter(
+        Filter(repository, platform, hiding=True, **cleaned(FilterForm(request.GET)))
+    )
     return reruns.start(repository, platform, rerun, actor(request))
 
 

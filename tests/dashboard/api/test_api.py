@@ -134,5 +134,5 @@ def test_it_sets_the_site_up(world, call):
 
 def test_it_answers_in_english_whatever_the_browser_prefers(world, signed_in):
     viewer = signed_in(Role.VIEWER, headers={"Accept-Language": "zh-CN"})
-    assert "There is no filter" in viewer.get("/api/v1/tests?q=nosuch:x").json()["detail"]
+    assert "cannot be" in viewer.get("/api/v1/tests?q=pir:x").json()["detail"]
     assert "There is no filter" not in viewer.get("/matrix/?q=nosuch:x").text

@@ -9,7 +9,7 @@ from dashboard.commands.output.history_json import document
 from dashboard.history import reading
 from dashboard.history.models import History
 from dashboard.progress.trends import disagreements
-from dashboard.runs.models import Subtotal
+from dashboard.runs.models import Platform, Subtotal
 from tests.support.story import BASICS, FILE, method
 from tests.support.world import result
 
@@ -25,6 +25,7 @@ def text(check_pir, atol):
 @pytest.fixture
 def site(world, client, settings):
     settings.PUBLIC = True
+    Platform.objects.update(target_mode="pir")
     world.added = world.advance(BASICS | {FILE: text(False, 0.1)}, "Add (#1)")
     world.enabled = world.advance({FILE: text(True, 0.2)}, f"{TITLE} (#2)")
     world.read = lambda: reading.read(world.repository, "main")[0]

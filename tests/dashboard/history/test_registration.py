@@ -84,9 +84,9 @@ def site(world, client, settings):
 
 def test_another_builds_file_leaves_the_denominator_and_a_turned_off_one_stays(site):
     site.advance({LIST: ADD_A}, "Turn off (#2)")
-    assert "Enabled 1 of 2 tests" in site.words("/history/")
+    assert "Enabled 1 of 2 tests" in site.words("/history/?mode=pir")
     site.advance({LIST: ADD_A + only_with("WITH_XPU", ADD_B)}, "For XPU (#3)")
-    assert "Enabled 1 of 1 test," in site.words("/history/")
+    assert "Enabled 1 of 1 test," in site.words("/history/?mode=pir")
     assert [point["tests"] for point in site.api("burnup")["total"]] == [2, 1]
     assert "other builds only by CMake's lists" in site.words("/history/prs/3/")
     assert site.api("tests?mode=pir&show=off")["count"] == 0

@@ -49,7 +49,7 @@ def test_one_error_at_each_tests_own_line_is_one_cause(watched, maintainer):
 def test_two_causes_are_two_regressions(watched, maintainer):
     watched.commit(test_x=BOOM, test_y="crash: SIGSEGV")
     watched.measure()
-    found = maintainer.get("/regressions/?words=sigsegv+TEST_Y").context["rows"]
+    found = maintainer.get("/regressions/?q=sigsegv+TEST_Y").context["rows"]
     assert (Regression.objects.count(), [row.regression.cause for row in found]) == (2, ["SIGSEGV"])
 
 

@@ -28,7 +28,7 @@ def test_a_regressions_triage_outlasts_runs_and_ends_with_it(watched, maintainer
     assert (
         found(maintainer, "triage:new") == found(maintainer, "is:broken -owner:ann") == ["test_y"]
     )
-    assert len(maintainer.get("/regressions/?words=drift").context["rows"]) == 1
+    assert len(maintainer.get("/regressions/?q=drift").context["rows"]) == 1
 
     watched.commit(test_x=0.0), watched.measure()
     watched.commit(test_x=BOOM), watched.measure()

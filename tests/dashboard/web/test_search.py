@@ -26,12 +26,15 @@ def test_words_and_filters_find_their_tests(community, maintainer):
         "%": set(),
     }
     assert {q: found(maintainer, q) for q in expected} == expected
-    maintainer.post("/language/", {"language": "zh-hans"})
-    assert found(maintainer, "pir：损坏") == {"test_y"}
+    for language in ("en", "zh-hans"):
+        maintainer.post("/language/", {"language": language})
+        assert found(maintainer, "pir：损坏") == found(maintainer, "pir:broken") == {"test_y"}
 
 
 def test_words_also_find_errors_and_pull_requests(community, maintainer):
-    ((cause, tests, query),) = maintainer.get("/search/?q=ValueError: grad_name").context["causes"]
+    ((cause, tests, query),) = maintainer.get("/search/?q=ValueError: no grad_name").context[
+        "causes"
+    ]
     assert (cause, tests, len(found(maintainer, query))) == (CAUSE, 3, 3)
     assert [step.pr for step in maintainer.get("/search/?q=enable").context["steps"]] == [2]
     assert [pull.number for pull in maintainer.get("/search/?q=9").context["pulls"]] == [9]
@@ -41,7 +44,7 @@ def test_words_also_find_errors_and_pull_requests(community, maintainer):
     ("q", "words"),
     [
         ("pir:blokced", "Did you mean “blocked”?"),
-        ("pri:blocked", "Did you mean “prim”?"),
+        ("pri:blocked", "taken as text. Did you mean “prim”?"),
         ("author:me", "Choose from legacy, pt, pir"),
         ("dir:", "needs a value"),
         ("pr:99999999999999999999", "needs a number"),

@@ -19,7 +19,9 @@ LARGEST = 8
 @history_page("burnup")
 def burnup(request: HttpRequest, history: History, form: HistoryFilter) -> Context:
     platform, platforms = chosen_platform(request)
-    mode, chosen, disagreeing = form.value("mode") or "pir", form.selection, findings(history)
+    target = form.search.target
+    mode = form.value("mode") or target.known[target.mode].base  # git knows only built-in modes
+    chosen, disagreeing = form.selection, findings(history)
     series = BurnUp.of(history, mode, chosen, disagreeing)
     measured = proven(history, mode, chosen, platform) if platform else []
     top, *inside = folders(history, chosen, disagreeing)
@@ -32,6 +34,7 @@ def burnup(request: HttpRequest, history: History, form: HistoryFilter) -> Conte
         "platforms": platforms,
         "mode": mode,
         "modes": list(MODES),
+        "offered": [each for each in target.shown_with(mode) if each in MODES],
         "chosen": chosen,
         "crumbs": crumbs(chosen.path),
         "chart": burnup_chart(history, series, measured) if series.total else None,

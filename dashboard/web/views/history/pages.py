@@ -10,7 +10,7 @@ from django.views.decorators.http import require_safe
 from dashboard.catalog.models import Repository
 from dashboard.history.models import History
 from dashboard.web.forms.history import HistoryFilter
-from dashboard.web.views.pages import View, show, with_repository
+from dashboard.web.views.pages import View, chosen_platform, show, with_repository
 
 Context = dict[str, Any]
 
@@ -23,7 +23,8 @@ def history_page(template: str) -> Callable[[Callable[..., Context | HttpRespons
         @with_repository
         @wraps(view)
         def page(request: HttpRequest, repository: Repository, **kwargs: Any) -> HttpResponse:
-            history, form = History.objects.shown(repository), HistoryFilter.of(request)
+            history = History.objects.shown(repository)
+            form = HistoryFilter(request.GET, repository, chosen_platform(request)[0])
             shared = {"history": history, "form": form}
             if not history or not history.read:
                 return show(request, repository, "history/base", **shared)

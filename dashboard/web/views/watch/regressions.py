@@ -8,6 +8,7 @@ from dashboard.messages import translated
 from dashboard.watch.bisection import starting
 from dashboard.watch.regressions import queries
 from dashboard.web.access import actor
+from dashboard.web.forms.filter import SearchForm
 from dashboard.web.views.pages import chosen_platform, paged, show, with_repository
 from runner import SetupError
 
@@ -18,8 +19,9 @@ MAX_SUSPECTS = 10  # shown unfolded
 @with_repository
 def regressions(request: HttpRequest, repository: Repository) -> HttpResponse:
     platform, platforms = chosen_platform(request)
-    closed, words = "closed" in request.GET, request.GET.get("words", "").replace("\0", "")
-    page = paged(request, queries.found(repository, platform, closed, words))
+    closed, form = "closed" in request.GET, SearchForm(request.GET)
+    q = form.cleaned_data["q"] if form.is_valid() else ""
+    page = paged(request, [] if form.errors else queries.found(repository, platform, closed, q))
     return show(
         request,
         repository,
@@ -27,7 +29,7 @@ def regressions(request: HttpRequest, repository: Repository) -> HttpResponse:
         platform=platform,
         platforms=platforms,
         closed=closed,
-        words=words,
+        form=form,
         page=page,
         rows=queries.overviews(page),
     )

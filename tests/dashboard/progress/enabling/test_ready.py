@@ -1,7 +1,9 @@
 """The edits that enable ready tests. Each patch goes through `git apply`."""
 
 import ast
+import re
 import subprocess
+from html import unescape
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -48,7 +50,7 @@ class Offer:
     """Stores the given state of each class's test_x, and asks the site for its advice and patch."""
 
     def __init__(self, world, client):
-        self.world, self.client = world, client
+        self.world, self.client, self.q = world, client, ""
 
     def __call__(self, source, states, family="dy2st", enabled=("legacy", "pt"), others=(), **era):
         harness = HARNESS.format(**{"pt": "PT", "pir": "PIR", "listed": ""} | era)
@@ -76,11 +78,13 @@ class Offer:
         return runner.CollectedTest(class_name=name, case="test_x", **fields)
 
     def applied(self):
-        rows = self.client.get("/ready/").context["rows"]
-        self.advice = {row.test.class_name: row.advice for row in rows}
-        response = self.client.get("/ready/patch/")
-        if response.status_code == 302:
+        asked = {"mode": "pir", "q": self.q}
+        page = self.client.get("/ready/", asked)
+        self.advice = {row.test.class_name: row.advice for row in page.context["rows"]}
+        if not (button := re.search(r'id="patch" href="([^"]*)"', page.text)):
+            assert self.client.get("/ready/patch/", asked).status_code == 302
             return None
+        response = self.client.get(unescape(button[1]))
         git_apply(self.world.checkout.folder, response.content)
         return (self.world.checkout.folder / FILE).read_bytes().decode()
 
@@ -104,6 +108,15 @@ def test_it_uses_the_decorator_that_this_harness_has(offer, era, newline):
     patched = offer((IMPORT + BASE).replace("\n", newline), {"Base": "pass"}, **era)
     expected = IMPORT.replace("\n", ", test_all_three\n") + decorated("test_all_three")
     assert patched == expected.replace("\n", newline)
+
+
+def test_the_patch_enables_only_what_the_filter_shows(offer):
+    source, offer.q = IMPORT + BASE + BASE.replace("class Base", "class Other"), "Other.test_x"
+    patched = offer(source, {"Base": "pass", "Other": "pass"})
+    assert patched.endswith(BASE + decorated("test_all_three").replace("class Base", "class Other"))
+    offer.q = "Base.test_x"
+    assert offer(IMPORT + BASE + heirs(Heir="Base"), {"Base": "pass", "Heir": "pass"}) is None
+    assert "Heir::test_x, which is outside this filter" in offer.advice["Base"].held_back
 
 
 def test_it_replaces_a_decorator_and_drops_its_import(offer):

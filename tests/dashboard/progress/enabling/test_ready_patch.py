@@ -108,7 +108,7 @@ def files(world, paddle, tmp_path):
 
 def test_the_patch_migrates_ready_tests_and_enables_no_other(world, maintainer, paddle, files):
     before = measure(world, paddle, files)
-    patch = maintainer.get("/ready/patch/").content
+    patch = maintainer.get("/ready/patch/?mode=pir").content
     (world.checkout.folder.parent / "ready.patch").write_bytes(patch)
     world.checkout.git("apply", "--whitespace=error", "../ready.patch")
     assert set(world.checkout.git("diff", "--name-only").split()) == set(files)

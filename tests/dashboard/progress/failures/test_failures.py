@@ -119,3 +119,10 @@ def test_hardware_is_blamed_only_when_nothing_else_differs(world, maintainer, bu
     world.run(result(outcome="fail"), platform="H100", paddle=build)
     name = "hardware-specific" if build == "3.3.1" else "differs by platform or build"
     assert name in maintainer.get(address("test_x")).text
+
+
+def test_compare_starts_from_the_older_commit_whichever_ran_last(world, maintainer):
+    world.advance()
+    newer, older = world.run(result()), world.run(result(), rev=world.first)
+    sides = maintainer.get("/compare/").context["form"].initial
+    assert sides == {"first": f"run:{older.run_id}", "second": f"run:{newer.run_id}"}

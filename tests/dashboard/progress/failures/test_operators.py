@@ -38,7 +38,7 @@ def test_operators_are_ranked_by_the_tests_that_are_put_down_to_them(world, main
         ("scale", 0, 0, 5, False),
     ]
     assert (ranking.unnamed, OperatorSet.objects.count()) == (1, 2)
-    assert "1 failing test names none" in maintainer.get("/operators/").text
+    assert "1 failing test names none" in maintainer.get("/operators/?mode=pir").text
     assert maintainer.get("/api/v1/operators").json()["items"][0]["name"] == "softmax"
 
 
