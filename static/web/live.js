@@ -1,7 +1,7 @@
 // Keeps #live fresh. #poller asks every second, and the server answers 204 while the stamp holds.
 
 const live = () => document.getElementById("live");
-const isPoll = (event) => event.detail.requestConfig?.elt.id === "poller";
+const isPoll = (event) => event.detail.requestConfig?.elt.matches("#poller, [data-refreshes]");
 const on = (name, handler) => document.addEventListener(name, handler);
 
 let pressing = false;

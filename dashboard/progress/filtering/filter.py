@@ -49,6 +49,8 @@ class Filter:
         known = list(self.target.known)
         if not (self.hiding and self.platform and self.platform.hidden_modes):
             return known
+        if self.state == State.BROKEN or any(State.BROKEN in term.values for term in self.terms):
+            return known  # what turns CI red is never hidden from whoever asks for it
         shown = {*self.target.shown, self.mode, *(term.key for term in self.terms)}
         return [mode for mode in known if mode in shown]
 

@@ -3,11 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import reduce
-from operator import or_
 from typing import Any, NamedTuple
 
-from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models import Q, Sum
 
 from dashboard.catalog.models import Test
 from dashboard.progress.filtering.filter import Filter
@@ -115,9 +113,10 @@ def counts_by_file(chosen: Filter, columns: list[Column]) -> Iterator[tuple[int,
 
 def total_of(listed: list[PathRow], columns: list[Column]) -> PathRow:
     total = PathRow("", {column.label: StateCounts(column.mode) for column in columns})
-    for entry in listed:
-        for label, tally in entry.tallies.items():
-            total.tallies[label].counts.update(tally.counts)
+    for label, whole in total.tallies.items():
+        for entry in listed:
+            for state, tests in entry.tallies[label].counts.items():
+                whole.counts[state] += tests
     return total
 
 
@@ -132,50 +131,58 @@ def most_work_first(listed: list[PathRow], lead: Column) -> list[PathRow]:
 class SelectedTests(Sequence[Test]):
     """The filter's tests, file by file. With a lead column, its most work comes first.
 
-    Only the files of the page that is asked for are read whole.
+    The filter is run once, for ids. Names are read only for the files of the page.
     """
 
     def __init__(self, chosen: Filter, columns: list[Column], lead: Column | None) -> None:
-        filters = on_each_platform(chosen, columns)
-        self.tests: QuerySet[Test] = reduce(or_, (each.tests() for each in filters))
         self.folder, self.lead = chosen.path, lead
-        sizes = self.tests.order_by().values_list("file", "file__path").annotate(Count("id"))
+        self.by_file: dict[int, set[int]] = defaultdict(set)
+        for each in on_each_platform(chosen, columns):
+            for file, test in each.tests().order_by().values_list("file", "id"):
+                self.by_file[file].add(test)
         work = work_by_file(chosen, lead) if lead else {}
-        self.files = sorted(sizes, key=lambda row: (-work.get(row[0], 0), row[1]))
+        files = (row for row in chosen.files().values_list("id", "path") if row[0] in self.by_file)
+        self.files = sorted(files, key=lambda row: (-work.get(row[0], 0), row[1]))
 
     def __len__(self) -> int:
-        return sum(size for *_, size in self.files)
+        return sum(len(self.by_file[file]) for file, _ in self.files)
 
     def __getitem__(self, place: Any) -> Any:
         if not isinstance(place, slice):
             return self[place : place + 1][0]
         start, stop, _ = place.indices(len(self))
         first_rows, row = {}, 0
-        for file, _, size in self.files:
-            if row < stop and row + size > start:
+        for file, _ in self.files:
+            if row < stop and row + len(self.by_file[file]) > start:
                 first_rows[file] = row
-            row += size
+            row += len(self.by_file[file])
         skipped = min(first_rows.values(), default=0)
         ids = self._ordered(first_rows)[start - skipped : stop - skipped]
         found = Test.objects.select_related("file").in_bulk(ids)
         return [found[test] for test in ids]
 
-    def _ordered(self, files: dict[int, int]) -> list[int]:
-        cell = Cell.objects.filter(
-            under([self.lead]) if self.lead else Q(pk=0), test=OuterRef("id")
-        )
-        tests = self.tests.filter(file__in=files).annotate(state=Subquery(cell.values("state")))
-        keys: Iterator[tuple[Any, ...]] = (
-            (files[file], MOST_WORK_FIRST.index(state or State.NOT_RUN), *rest)
-            for file, state, *rest in tests.values_list("file", "state", "class_name", "case", "id")
+    def _ordered(self, first_rows: dict[int, int]) -> list[int]:
+        cells = Cell.objects.filter(under([self.lead])) if self.lead else Cell.objects.none()
+        states = dict(cells.filter(file__in=first_rows).values_list("test", "state"))
+        tests = Test.objects.filter(file__in=first_rows)
+        keys = (
+            (
+                first_rows[file],
+                MOST_WORK_FIRST.index(State(states.get(test, State.NOT_RUN))),
+                name,
+                case,
+                test,
+            )
+            for file, name, case, test in tests.values_list("file", "class_name", "case", "id")
+            if test in self.by_file[file]
         )
         return [key[-1] for key in sorted(keys)]
 
     def by_child(self) -> list[tuple[str, int]]:
         """How many of the tests each directory or file below the filter's path has."""
         sizes: Counter[str] = Counter()
-        for _, path, size in self.files:
-            sizes[child_of(self.folder, path)] += size
+        for file, path in self.files:
+            sizes[child_of(self.folder, path)] += len(self.by_file[file])
         return sizes.most_common()
 
 
@@ -195,9 +202,10 @@ class TestRow:
 def rows(chosen: Filter, tests: list[Test], columns: list[Column] | None = None) -> list[TestRow]:
     columns = columns or of_modes(chosen.platform, chosen.modes)
     cells = Cell.objects.filter(under(columns), test__in=tests)
-    whole = cells.select_related("result", "commit").defer(*(f"result__{name}" for name in BULKY))
+    whole = cells.select_related("result").defer(*(f"result__{name}" for name in BULKY))
     found: dict[tuple[int, int | None, str], Cell] = {
-        (cell.test_id, cell.platform_id, cell.mode): cell for cell in whole
+        (cell.test_id, cell.platform_id, cell.mode): cell
+        for cell in whole.prefetch_related("commit")
     }
     selected = {
         cell

@@ -117,6 +117,11 @@ class Flip(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["platform", "mode", "test"], name="flip_by_cell"),
+            # It holds all that the trend reads.
+            models.Index(
+                fields=["platform", "mode", "commit", "was", "now", "file", "test"],
+                name="flip_by_commit",
+            ),
             models.Index(
                 fields=["platform", "at"], condition=~models.Q(was=""), name="flip_by_age"
             ),

@@ -1,9 +1,12 @@
 """Shares of tests as bars, and rates as text."""
 
+from collections import Counter
+from functools import lru_cache
 from itertools import accumulate
 
 from django import template
 from django.utils.html import format_html
+from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from dashboard.progress.overview.totals import StateCounts
@@ -18,6 +21,12 @@ BAR = '<span class="share-bar" style="--a:{}%;--b:{}%;--c:{}%;--d:{}%" title="{}
 @register.simple_tag
 def bar(tally: StateCounts) -> str:
     """Shaded from the left: enabled, ready, not working, broken. What has not run stays blank."""
+    return _bar(frozenset(tally.counts.items()), get_language())
+
+
+@lru_cache(maxsize=4096)
+def _bar(counts: frozenset[tuple[str, int]], language: str) -> str:
+    tally = StateCounts("", Counter(dict(counts)))
     breakdown = ", ".join(f"{count:,} {state.label}" for state, count in tally.present)
     if tally.percent is None:
         only = tally.present[0][0].label if len(tally.present) == 1 else _("not measured")

@@ -10,7 +10,6 @@ from dashboard.progress.overview import matrix as grid
 from dashboard.progress.overview.files import FileStatus, common_directory, file_statuses
 from dashboard.progress.overview.matrix import Column
 from dashboard.progress.overview.provenance import Provenance
-from dashboard.progress.overview.target import Target
 from dashboard.runs.models import Platform
 from dashboard.web.forms.filter import FilterForm
 from dashboard.web.views.pages import chosen_platform, paged, show, with_repository
@@ -35,7 +34,8 @@ def contents(request: HttpRequest, chosen: Filter, platforms: list[Platform]) ->
     by_platform = request.GET.get("columns") == "platforms" and len(platforms) > 1
     columns, lead = columns_for(chosen, platforms if by_platform else [])
     order = None if request.GET.get("sort") == "name" else lead
-    statuses = file_statuses(chosen)
+    is_search = chosen.picks_tests and not chosen.path.endswith(".py")
+    statuses = {} if is_search else file_statuses(chosen)
     files = list(statuses.values())
     if chosen.picks_tests or chosen.path in statuses:
         listing = of_tests(request, chosen, columns, order)
@@ -50,7 +50,7 @@ def contents(request: HttpRequest, chosen: Filter, platforms: list[Platform]) ->
         "by_name": not order,
         "crumbs": crumbs(chosen.path),
         "file": statuses.get(chosen.path),
-        "files": len(files),
+        "files": chosen.files().count(),
         "warnings": Provenance.of(chosen).warnings,
         "has_run": chosen.picks_tests or all(file.job for file in files),
     }
@@ -58,14 +58,11 @@ def contents(request: HttpRequest, chosen: Filter, platforms: list[Platform]) ->
 
 def columns_for(chosen: Filter, platforms: list[Platform]) -> tuple[list[Column], Column]:
     """The columns, and the one whose work left sorts the rows."""
-    target = Target(chosen.platform)
-    mode = chosen.mode or target.mode
+    mode = chosen.mode or chosen.target.mode
     if platforms:
         columns = grid.of_platforms(platforms, mode)
     else:
-        # A test that a search or a state finds must show the cell that it was found by.
-        modes = chosen.modes if chosen.picks_tests and not chosen.mode else target.shown_with(mode)
-        columns = grid.of_modes(chosen.platform, modes)
+        columns = grid.of_modes(chosen.platform, chosen.modes)
     return columns, next(each for each in columns if each[1:] == (chosen.platform, mode))
 
 

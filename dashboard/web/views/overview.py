@@ -2,7 +2,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
 from dashboard.accounts.models import Role
@@ -10,8 +10,7 @@ from dashboard.catalog.models import Repository
 from dashboard.progress.failures import operators
 from dashboard.progress.failures.blockers import ranked
 from dashboard.progress.filtering.filter import Filter
-from dashboard.progress.overview import matrix
-from dashboard.progress.overview.baseline import still_needing
+from dashboard.progress.overview import baseline, matrix
 from dashboard.progress.overview.files import (
     FileStatus,
     common_directory,
@@ -21,7 +20,7 @@ from dashboard.progress.overview.files import (
 )
 from dashboard.progress.overview.provenance import Provenance
 from dashboard.progress.overview.target import Target
-from dashboard.progress.overview.totals import Progress, progress
+from dashboard.progress.overview.totals import Progress, StateCounts, progress
 from dashboard.progress.trends.forecast import forecast
 from dashboard.progress.trends.levels import levels
 from dashboard.runs.planning import schedules
@@ -40,23 +39,26 @@ MOST_ITEMS = 4  # of each list
 class ModeRow(NamedTuple):
     tally: Progress
     is_baseline: bool
-    needing: Filter | None = None  # the tests that still need it, if that was measured
-    needed_by: int = 0
+    needed_by: int | None  # the tests that still need a baseline mode, if that was measured
+
+    @property
+    def search(self) -> str:
+        return baseline.search_for(self.tally.mode)
 
 
 @require_safe
 @with_repository
 def overview(request: HttpRequest, repository: Repository) -> HttpResponse:
     platform, platforms = chosen_platform(request)
-    everything, target = Filter(repository, platform), Target(platform)
+    everything = Filter(repository, platform)
     tallies = {tally.mode: tally for tally in progress(repository, platform)}
-    lead = tallies.get(request.GET.get("mode", "")) or tallies[target.mode]
+    lead = tallies[lead_mode(request, everything)]
     files = file_statuses(everything)
     source = Provenance.of(everything)
     context: Context = {
         "platform": platform,
         "platforms": platforms,
-        "target": target,
+        "target": everything.target,
         "lead": lead,
         "tests": lead.counts.total(),
         "files": len(files),
@@ -67,12 +69,15 @@ def overview(request: HttpRequest, repository: Repository) -> HttpResponse:
     }
     if lead.counts:
         chosen = replace(everything, mode=lead.mode)
-        context |= outlook(chosen, lead, target) | news(everything)
-        context |= next_steps(chosen, list(files.values()))
-        context["modes"] = [
-            mode_row(everything, target, tallies, mode) for mode in target.shown_with(lead.mode)
-        ]
+        context |= outlook(chosen, lead, everything.target) | news(everything)
+        context["places"] = places(chosen, list(files.values()))
+        context["modes"] = mode_rows(everything, tallies, lead.mode)
     return show(request, repository, "overview/page", **context)
+
+
+def lead_mode(request: HttpRequest, everything: Filter) -> str:
+    asked = request.GET.get("mode", "")
+    return asked if asked in everything.modes else everything.target.mode
 
 
 def outlook(chosen: Filter, lead: Progress, target: Target) -> Context:
@@ -99,26 +104,41 @@ def news(everything: Filter) -> Context:
     }
 
 
-def next_steps(chosen: Filter, files: list[FileStatus]) -> Context:
+def places(chosen: Filter, files: list[FileStatus]) -> list[tuple[matrix.PathRow, StateCounts]]:
     (column,) = columns = matrix.of_modes(chosen.platform, [chosen.mode])
     entries = matrix.entries(replace(chosen, path=common_directory(files)), files, columns)
-    places = [(each, each.tallies[chosen.mode]) for each in matrix.most_work_first(entries, column)]
+    largest = matrix.most_work_first(entries, column)[:MOST_ITEMS]
+    return [(entry, tally) for entry in largest if (tally := entry.tallies[chosen.mode]).left]
+
+
+def mode_rows(everything: Filter, tallies: dict[str, Progress], lead: str) -> list[ModeRow]:
+    target = everything.target
+    shown = target.shown_with(lead)
+    needing = baseline.counts(everything, list(filter(target.is_baseline, shown)))
+
+    def row(mode: str) -> ModeRow:
+        is_compared = None not in (tallies[mode].percent, tallies["pir"].percent)
+        return ModeRow(
+            tallies[mode], target.is_baseline(mode), needing.get(mode, 0) if is_compared else None
+        )
+
+    return list(map(row, shown))
+
+
+@require_safe
+@with_repository
+def most_blocking(request: HttpRequest, repository: Repository) -> HttpResponse:
+    """The one part of the overview that reads failures. The rest does not wait for it."""
+    everything = Filter(repository, chosen_platform(request)[0])
+    chosen = replace(everything, mode=lead_mode(request, everything))
     blocking = [each for each in operators.rank(chosen).operators if each.blocks]
-    return {
+    context = {
+        "platform": chosen.platform,
+        "mode": chosen.mode,
         "blockers": ranked(chosen)[:MOST_ITEMS],
         "operators": sorted(blocking, key=lambda each: -len(each.blocks))[:MOST_ITEMS],
-        "places": [place for place in places[:MOST_ITEMS] if place[1].left],
     }
-
-
-def mode_row(
-    everything: Filter, target: Target, tallies: dict[str, Progress], mode: str
-) -> ModeRow:
-    tally, is_baseline = tallies[mode], target.is_baseline(mode)
-    if not is_baseline or tally.percent is None or tallies["pir"].percent is None:
-        return ModeRow(tally, is_baseline)
-    needing = still_needing(everything, mode)
-    return ModeRow(tally, is_baseline, needing, needing.tests().count())
+    return render(request, "web/overview/blockers.html", context)
 
 
 @needs(Role.MAINTAINER)

@@ -111,7 +111,9 @@ def test_a_new_site_claims_no_trend(world, maintainer):
 def test_only_a_test_that_was_seen_not_to_work_in_pir_needs_the_old_ir(world, maintainer):
     def needing():
         row = maintainer.get("/").context["modes"][0]
-        return row.needing and row.needed_by
+        found = maintainer.get("/matrix/", {"q": row.search}).context["tests"]
+        assert found == (row.needed_by or 0)
+        return row.needed_by
 
     in_legacy = [result(f"test_{n}", mode="legacy", observed=["legacy"]) for n in range(4)]
     world.run(*in_legacy)
