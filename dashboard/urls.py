@@ -7,6 +7,7 @@ from django.urls import URLPattern, URLResolver, include, path, re_path
 from django.views.generic import RedirectView
 from django.views.i18n import set_language
 
+from dashboard.accounts import links
 from dashboard.api import api, workers
 from dashboard.web.views import (
     accounts,
@@ -15,6 +16,7 @@ from dashboard.web.views import (
     campaigns,
     compare,
     explanations,
+    first_run,
     fleet,
     github,
     matrix,
@@ -76,6 +78,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("schedules/<int:pk>/", schedules.change, name="schedule"),
     path("schedules/<int:pk>/edit/", schedules.edit, name="edit-schedule"),
     path("registered/", registered.registered, name="registered"),
+    path("registered/first-run/", first_run.first_run, name="first-run"),
     path("registered/remove/", registered.remove, name="unregister"),
     path("reported/", reported.logs, name="ci-logs"),
     path("reported/new/", reported.upload, name="new-ci-log"),
@@ -144,7 +147,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("admin/record/", administration.actions, name="actions"),
     path("sign-in/", sign_in, name="sign-in"),
     path("sign-in/", sign_in, name="account_login"),  # allauth's name for it
-    path("sign-in/link/", accounts.sign_in_link, name="sign-in-link"),
+    path(links.PATH, accounts.sign_in_link, name="sign-in-link"),
     path("sign-out/", login_not_required(LogoutView.as_view()), name="sign-out"),
     path("health/", fleet.health, name="health"),
     path("health/<slug:part>/", fleet.health, name="health"),

@@ -6,18 +6,20 @@ from django.contrib.auth import authenticate, login
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.http import HttpRequest
-from django.urls import reverse
 from sesame.utils import get_parameters
 
 from dashboard.accounts.models import Membership
 from dashboard.accounts.owner import owner, site_address
+
+# Not by `reverse`, which would make a command import every view and so take twice as long.
+PATH = "sign-in/link/"
 
 
 def sign_in_link(user: User | None = None) -> str:
     user = user or owner()
     number = link_number(user)
     query = get_parameters(user, scope=number) | ({"n": number} if number else {})
-    return f"{site_address()}{reverse('sign-in-link')}?{urlencode(query)}"
+    return f"{site_address()}/{PATH}?{urlencode(query)}"
 
 
 def link_number(user: User) -> str:

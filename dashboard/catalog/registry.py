@@ -20,10 +20,14 @@ def register(repository: Repository, typed: list[str]) -> None:
         if name.selector:
             raise SetupError(_("Register a directory, a glob or a file, not a class or a method."))
         name.files(blobs)
-    with transaction.atomic():
-        for name in names:
-            Registration.objects.get_or_create(repository=repository, pattern=name.path)
-        mark_registered(repository, blobs)
+    add(repository, [name.path for name in names], blobs)
+
+
+@transaction.atomic
+def add(repository: Repository, patterns: list[str], blobs: dict[str, str]) -> None:
+    for pattern in patterns:
+        Registration.objects.get_or_create(repository=repository, pattern=pattern)
+    mark_registered(repository, blobs)
 
 
 def unregister(repository: Repository, typed: list[str]) -> None:

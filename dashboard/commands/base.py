@@ -1,4 +1,3 @@
-from argparse import ArgumentParser
 from typing import Any
 
 from django.core.management import BaseCommand, call_command
@@ -42,8 +41,3 @@ def migrate() -> None:
             raise SetupError(f"Cannot open the database: {str(error).splitlines()[0]}") from None
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0)
-
-
-def add_repository_options(parser: ArgumentParser, rev_help: str) -> None:
-    parser.add_argument("--repo", required=True, help="a checkout, a bare repository or a URL")
-    parser.add_argument("--rev", default="HEAD", help=f"{rev_help} (default: HEAD)")

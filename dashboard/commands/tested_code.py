@@ -12,6 +12,7 @@ from dashboard.catalog.names import TestName
 from dashboard.catalog.paddle_source import fork_point
 from dashboard.catalog.sources import open_repository
 from dashboard.catalog.working_tree import Snapshot, snapshot
+from dashboard.commands.options import add_repo_option, add_seed_option, add_timeout_option
 from dashboard.commands.wheel_options import verify_wheel, wheel_source
 from dashboard.pulls.diffs import is_source
 from dashboard.runs import wordings
@@ -21,6 +22,7 @@ from dashboard.runs.planning import overlays
 from dashboard.runs.planning.starting import is_trusted, start_run
 from runner import Placement, paths
 from runner.messages import sentences
+from runner.worker.options import add_executor_options
 from runner.worker.overlays import NeedsBuild, OverlayCache
 from runner.worker.protocol import Wheel
 from runner.worker.slots import Slot
@@ -29,11 +31,21 @@ from runner.worker.wheels import WheelCache
 
 def add_tested_code_options(parser: ArgumentParser) -> None:
     option = parser.add_argument
-    option("--repo", required=True, help="a checkout, a bare repository or a URL")
+    add_repo_option(parser)
     option("--rev", help="the commit to test (default: a checkout as it is, or else HEAD)")
     option("--base", metavar="REV", help="where the change to Paddle's Python starts")
     option("--wheel", default="", metavar="W", help="a path or URL: the commit's own build")
     option("--wheel-commit", metavar="SHA", help="what CI built the wheel from, if not --rev")
+
+
+def add_test_run_options(parser: ArgumentParser) -> None:
+    """What `run` and `explain` both take."""
+    option = parser.add_argument
+    option("tests", nargs="+", metavar="TEST", help="DIRECTORY, GLOB or FILE[::Class[::method]]")
+    add_tested_code_options(parser)
+    add_executor_options(parser)
+    add_timeout_option(parser)
+    add_seed_option(parser)
 
 
 @dataclass

@@ -61,7 +61,7 @@ class Pirboard:
         )
 
     @contextmanager
-    def started(self, *args):
+    def started(self, *args, echo=True):
         with tempfile.NamedTemporaryFile(dir=self.folder) as log:
             command = [*self.command, *map(str, args)]
             options = {"env": self.env, "cwd": self.folder, "start_new_session": True}
@@ -72,7 +72,8 @@ class Pirboard:
                 yield running
             finally:
                 running.interrupt()
-                print(running.output)
+                if echo:
+                    print(running.output)
 
 
 class Running:

@@ -14,6 +14,7 @@ from dashboard.progress.activity.run_summary import FileSummary, RunSummary
 from dashboard.progress.activity.runs import files_done
 from dashboard.progress.overview.totals import StateCounts
 from dashboard.runs.models import Run
+from dashboard.runs.planning.starting import title_for
 from dashboard.runs.results.reasons import explain
 from dashboard.runs.states import State
 from runner.text import printable
@@ -74,6 +75,18 @@ def show(summary: RunSummary) -> None:
         console.print("No test ran.")
     for line in remarks(summary):
         console.print(line, soft_wrap=True)
+
+
+def show_registration(run: Run, registered: list[str]) -> None:
+    """Say whether the site will show these results."""
+    files = run.jobs.filter(file__registered=False).values("file").distinct()
+    if registered:
+        line = f"Registered {title_for(registered)}, since nothing was. The site shows it."
+    elif run.commit.on_branch and (count := files.count()):
+        line = f"Files that are not registered: {count}. `pirboard register` adds them to progress."
+    else:
+        return
+    Console().print(plain(line), soft_wrap=True)
 
 
 def table(heading: str, modes: list[str]) -> Table:

@@ -36,7 +36,7 @@ def read(file):
     return json.loads(file.read_text(), parse_constant=pytest.fail)
 
 
-def test_it_runs_a_directory_and_reports_every_file(run, checkout, tmp_path):
+def test_it_runs_a_directory_and_reports_every_file(run, pirboard, checkout, tmp_path):
     checkout.commit({"test/test_empty.py": "", "test/test_name.py": AWKWARD_NAME})
     done = run("--mode", "PIR", "--mode", "cinn", "--json=out.json", "--junit=out.xml", ".\\test\\")
     assert done.returncode == 1, done.stderr
@@ -55,6 +55,13 @@ def test_it_runs_a_directory_and_reports_every_file(run, checkout, tmp_path):
     assert "[red]A, b\\x1b::test_nan" in done.stdout
     assert "test/test_empty.py has no cases" in done.stdout
     assert checkout.git("status", "--porcelain", "--ignored") == ""
+    # The first run chooses what the site shows, and a later one changes nothing by itself.
+    assert "Registered test, since nothing was" in done.stdout
+    assert pirboard("register").stdout == "test  (3 files)\n"
+    pirboard("register", FILE)
+    pirboard("register", "--remove", "test")
+    assert "not registered: 1." in run("--mode=cinn", "test/test_empty.py").stdout
+    assert pirboard("register").stdout == f"{FILE}  (1 file)\n"
 
 
 def test_one_passing_method_in_a_user_defined_mode_exits_0(run, pirboard, checkout):

@@ -6,6 +6,10 @@ from typing import Any
 from dashboard.catalog.names import TestName, selector_name
 from dashboard.catalog.sources import open_repository
 from dashboard.commands.host_command import HostCommand
+from dashboard.commands.options import (
+    add_json_option,
+    add_repo_option,
+)
 from dashboard.commands.output import bisection_report
 from dashboard.commands.output.files import check_writable, write_json
 from dashboard.commands.tested_code import verify_overlay
@@ -28,7 +32,7 @@ class Command(HostCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         option = parser.add_argument
         option("test", metavar="TEST", help="FILE[::Class[::method]], as it is at the bad commit")
-        option("--repo", required=True, help="a checkout, a bare repository or a URL")
+        add_repo_option(parser)
         option("--good", required=True, metavar="REV", help="a commit at which it was good")
         option("--bad", required=True, metavar="REV", help="a later one at which it is bad")
         option("--mode", required=True, action="append")
@@ -38,7 +42,7 @@ class Command(HostCommand):
             metavar="ADDRESS",
             help="each commit's wheel, with {sha} (default: the platform's address on the site)",
         )
-        option("--json", type=Path, metavar="FILE", help="write the answer there")
+        add_json_option(parser, "the answer")
 
     def handle(self, json: Path | None, **options: Any) -> None:
         if json:

@@ -7,6 +7,12 @@ from typing import Any
 from dashboard.catalog.names import TestName
 from dashboard.catalog.sources import open_repository
 from dashboard.commands.host_command import CheckedHost, HostCommand
+from dashboard.commands.options import (
+    add_json_option,
+    add_modes_option,
+    add_repo_option,
+    add_timeout_option,
+)
 from dashboard.commands.output import check_report, terminal
 from dashboard.commands.output.files import check_writable, write_json
 from dashboard.commands.tested_code import verify_overlay
@@ -18,7 +24,7 @@ from dashboard.runs.jobs import leases
 from dashboard.runs.jobs.local import check_names, run_here
 from dashboard.runs.models import Environment, Run
 from dashboard.runs.modes import modes_named
-from runner.worker.options import add_executor_options, seconds
+from runner.worker.options import add_executor_options
 from runner.worker.slots import Slot
 from runner.worker.wheels import BadWheel
 
@@ -30,16 +36,16 @@ class Command(HostCommand):
         option = parser.add_argument
         option("tests", nargs="*", metavar="TEST", help="to run beside those that are picked")
         option("--only", action="store_true", help="run those and no others")
-        option("--repo", required=True, help="a checkout, a bare repository or a URL")
+        add_repo_option(parser)
         option("--base", required=True, metavar="REV", help="the branch that it would merge into")
         option("--head", required=True, metavar="REV", help="the change")
         add_executor_options(parser)
         option("--base-wheel", default="", metavar="W", help="a path or URL: the baseline's build")
         option("--head-wheel", default="", metavar="W", help="a path or URL: the head's build")
         option("--merged-base", metavar="REV", help="the commit that CI merged into --head-wheel")
-        option("--mode", action="append", default=[], help="repeatable (default: all modes)")
-        option("--timeout", type=seconds, metavar="S", help="seconds for each case")
-        option("--json", type=Path, metavar="FILE", help="write the findings there")
+        add_modes_option(parser)
+        add_timeout_option(parser)
+        add_json_option(parser, "the findings")
 
     def handle(self, json: Path | None, **options: Any) -> None:
         if json:

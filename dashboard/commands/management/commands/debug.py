@@ -10,6 +10,7 @@ from rich.console import Console
 
 from dashboard.catalog.names import TestName
 from dashboard.commands.host_command import HostCommand
+from dashboard.commands.options import add_seed_option
 from dashboard.commands.output.files import made_folder
 from dashboard.commands.output.terminal import plain
 from dashboard.commands.tested_code import ChosenTree, add_tested_code_options, build_of
@@ -17,13 +18,13 @@ from dashboard.runs import wordings
 from dashboard.runs.jobs.local import tree_of
 from dashboard.runs.modes import modes_named
 from dashboard.runs.planning.starting import specs_for_names
-from runner import MAX_SEED, ProcessPool, SetupError
+from runner import ProcessPool, SetupError
 from runner.cases import Case
 from runner.debugging import Foreground, WithoutBreakpoints
 from runner.executor import FileJob
 from runner.probe_process import Fields
 from runner.single_cases import NotImported, SingleCases
-from runner.worker.options import add_python_option, whole_number
+from runner.worker.options import add_python_option
 
 MAX_LISTED = 10
 
@@ -38,7 +39,7 @@ class Command(HostCommand):
         add_python_option(parser)
         option("--mode", action="append", required=True, metavar="M")
         option("--variant", help="of a Dy2St test, such as ast or sot (default: its first)")
-        option("--seed", type=whole_number(0, MAX_SEED), default=0)
+        add_seed_option(parser)
         option("--pdb", action="store_true", help="stop in pdb where it fails")
         option("--dump-ir", type=Path, metavar="DIR", help="write its programs there")
         under = parser.add_mutually_exclusive_group().add_argument

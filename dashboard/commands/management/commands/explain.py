@@ -6,17 +6,19 @@ from typing import Any
 
 from dashboard.catalog.names import TestName
 from dashboard.commands.host_command import HostCommand
+from dashboard.commands.options import (
+    add_json_option,
+)
 from dashboard.commands.output import explanations, terminal
 from dashboard.commands.output.files import check_writable, made_folder, write_json
-from dashboard.commands.tested_code import ChosenTree, add_tested_code_options
+from dashboard.commands.tested_code import ChosenTree, add_test_run_options
 from dashboard.runs import wordings
 from dashboard.runs.jobs.local import run_here
 from dashboard.runs.models import Explanation, Job, Run
 from dashboard.runs.modes import built_in_among, modes_named
 from dashboard.runs.planning.starting import specs_for_names, title_for
-from runner import MAX_SEED, Mode, SetupError
+from runner import Mode, SetupError
 from runner.explaining.job import modes_needed
-from runner.worker.options import add_executor_options, seconds, whole_number
 
 
 class Command(HostCommand):
@@ -24,15 +26,9 @@ class Command(HostCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         option = parser.add_argument
-        option(
-            "tests", nargs="+", metavar="TEST", help="DIRECTORY, GLOB or FILE[::Class[::method]]"
-        )
-        add_tested_code_options(parser)
-        add_executor_options(parser)
+        add_test_run_options(parser)
         option("--mode", action="append", required=True, metavar="M", help="repeatable")
-        option("--timeout", type=seconds, metavar="S", help="seconds for each case")
-        option("--seed", type=whole_number(0, MAX_SEED), default=0)
-        option("--json", type=Path, metavar="FILE", help="write the explanations there")
+        add_json_option(parser, "the explanations")
         option(
             "--scripts", type=Path, metavar="DIR", help="write scripts that show the diffs there"
         )

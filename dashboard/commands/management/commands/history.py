@@ -10,8 +10,12 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from dashboard.catalog.sources import open_repository
-from dashboard.commands.base import PirboardCommand, add_repository_options
+from dashboard.commands.base import PirboardCommand
 from dashboard.commands.children import interrupt_on_stop_signals
+from dashboard.commands.options import (
+    add_json_option,
+    add_repository_options,
+)
 from dashboard.commands.output.files import check_writable
 from dashboard.commands.output.history_json import document
 from dashboard.history import queries, reading
@@ -35,7 +39,7 @@ class Command(PirboardCommand):
         since = f"YYYY-MM-DD, or the commit to start after (default: {MIGRATION_BEGAN})"
         option("--since", default="", metavar="DATE_OR_REV", help=since)
         option("--afresh", action="store_true", help="read again what was read before")
-        option("--json", type=Path, metavar="FILE", help="write tests and changes there")
+        add_json_option(parser, "tests and changes")
 
     def handle(self, rev: str, since: str, json: Path | None, **options: Any) -> None:
         interrupt_on_stop_signals()

@@ -4,6 +4,10 @@ from typing import Any
 
 from dashboard.catalog.sources import open_repository
 from dashboard.commands.base import PirboardCommand
+from dashboard.commands.options import (
+    add_json_option,
+    add_repo_option,
+)
 from dashboard.commands.output.files import check_writable, write_json
 from dashboard.reported import importing, logs
 from dashboard.reported.models import CiLog
@@ -23,12 +27,12 @@ class Command(PirboardCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         option = parser.add_argument
         option("files", nargs="+", type=Path, metavar="LOG", help="ctest's output, or JUnit XML")
-        option("--repo", required=True, help="a checkout, a bare repository or a URL")
+        add_repo_option(parser)
         option("--rev", default="", help="the commit that CI tested")
         option("--pr", default="", metavar="N", help="its pull request; give this, --rev or both")
         option("--platform", required=True, metavar="NAME", help="any name, such as the CI job's")
         option("--url", default="", help="where CI shows the job, for pages to link to")
-        option("--json", type=Path, metavar="FILE", help="write the results there")
+        add_json_option(parser, "the results")
 
     def handle(self, files: list[Path], json: Path | None, **options: Any) -> None:
         if json:

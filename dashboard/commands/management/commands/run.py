@@ -1,24 +1,30 @@
 import sys
-from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Callable
+from argparse import ArgumentParser
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import runner
+from dashboard.accounts import wordings as actions
+from dashboard.accounts.models import record
+from dashboard.catalog import registry
 from dashboard.catalog.names import TestName
 from dashboard.commands.host_command import CheckedHost, HostCommand
+from dashboard.commands.options import (
+    add_json_option,
+    add_modes_option,
+)
 from dashboard.commands.output import junit, run_json, terminal
 from dashboard.commands.output.files import check_writable, write_json, write_text
-from dashboard.commands.tested_code import ChosenTree, add_tested_code_options
+from dashboard.commands.tested_code import ChosenTree, add_test_run_options
 from dashboard.progress.activity.run_summary import RunSummary
 from dashboard.runs.jobs.local import check_names, run_here
 from dashboard.runs.models import Run
 from dashboard.runs.modes import modes_named
 from dashboard.runs.planning.starting import specs_for_names, title_for, with_seeds
 from dashboard.storage_errors import StorageError
-from runner import MAX_SEED, SetupError
-from runner.worker.options import add_executor_options, seconds
+from runner import SetupError
+from runner.worker.options import whole_number
 from runner.worker.slots import Slot
 
 MAX_RETRIES = 10
@@ -30,26 +36,24 @@ class Command(HostCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         option = parser.add_argument
-        option(
-            "tests", nargs="+", metavar="TEST", help="DIRECTORY, GLOB or FILE[::Class[::method]]"
-        )
-        add_tested_code_options(parser)
-        add_executor_options(parser)
-        option("--mode", action="append", default=[], help="repeatable (default: all modes)")
+        add_test_run_options(parser)
+        add_modes_option(parser)
         option("--enabled-only", action="store_true", help="force no mode")
-        option("--timeout", type=seconds, metavar="S", help="seconds for each case")
         option("--no-fork", action="store_true", help="never fork a process that has loaded Paddle")
         option(
             "--retries",
-            type=within(0, MAX_RETRIES),
+            type=whole_number(0, MAX_RETRIES),
             metavar="N",
             help="for a new failure (default: 1, or 0 with --repeat)",
         )
         option(
-            "--repeat", type=within(1, MAX_REPEATS), default=1, metavar="N", help="run with N seeds"
+            "--repeat",
+            type=whole_number(1, MAX_REPEATS),
+            default=1,
+            metavar="N",
+            help="run with N seeds",
         )
-        option("--seed", type=within(0, MAX_SEED), default=0, help="the first seed (default: 0)")
-        option("--json", type=Path, metavar="FILE", help="write the results there")
+        add_json_option(parser, "the results")
         option("--junit", type=Path, metavar="FILE", help="write them there as JUnit XML")
 
     def execute(self, *args: Any, **options: Any) -> None:
@@ -67,6 +71,7 @@ class Command(HostCommand):
             check_writable(file)
         run, probed, slots = prepare(options, self.checked_host)
         self.started = run, probed
+        registered = register_first(run, options["tests"])
         with suppress(KeyboardInterrupt), terminal.progress_bar(run) as tick:
             run_here(run, slots, tick)
         outcome = RunSummary.of(run)
@@ -75,6 +80,7 @@ class Command(HostCommand):
         if options["junit"]:
             write_text(options["junit"], junit.document(outcome))
         terminal.show(outcome)
+        terminal.show_registration(run, registered)
         sys.exit(exit_status(outcome))
 
 
@@ -102,18 +108,21 @@ def prepare(
     return code.start(specs, title_for(options["tests"]), len(slots)), code.probed, slots
 
 
+def register_first(run: Run, typed: list[str]) -> list[str]:
+    """Where nothing is registered yet, register what is run, so that the site shows it."""
+    commit, repository = run.commit, run.commit.repository
+    is_empty = not (repository.registrations.exists() or repository.campaigns.exists())
+    if not is_empty or run.scratch or (repository.tip and not commit.on_branch):
+        return []
+    paths = list(dict.fromkeys(TestName.parse(name).path for name in typed))
+    registry.add(repository, paths, registry.files_at_tip(repository))
+    record(None, actions.REGISTERED, title_for(paths))
+    return paths
+
+
 def exit_status(outcome: RunSummary) -> int:
     if outcome.run.cancelled_at:
         return 130
     if lost := [file for file in outcome.files if file.status == "lost"]:
         raise SetupError(f"{lost[0].file} could not be run: {lost[0].cause}")
     return int(outcome.is_broken)
-
-
-def within(least: int, most: int) -> Callable[[str], int]:
-    def number(text: str) -> int:
-        if not least <= int(text) <= most:
-            raise ArgumentTypeError(f"must be from {least} to {most}")
-        return int(text)
-
-    return number

@@ -2,7 +2,10 @@ from argparse import ArgumentParser
 from typing import Any
 
 from dashboard.catalog.sources import open_repository
-from dashboard.commands.base import PirboardCommand, add_repository_options
+from dashboard.commands.base import PirboardCommand
+from dashboard.commands.options import (
+    add_repository_options,
+)
 from dashboard.runs.branch import tracking
 from runner.text import printable
 

@@ -4,8 +4,11 @@ from typing import Any
 from django.conf import settings
 
 from dashboard.catalog.sources import open_repository
-from dashboard.commands.base import PirboardCommand, add_repository_options
+from dashboard.commands.base import PirboardCommand
 from dashboard.commands.launcher import Launcher, add_launch_options, sole_site
+from dashboard.commands.options import (
+    add_repository_options,
+)
 from dashboard.runs.branch import tracking
 from runner import SetupError
 
