@@ -5,6 +5,7 @@ from dataclasses import dataclass
 CONTROL_FLOW = "test/dygraph_to_static/test_control_flow.py"
 SOFTMAX = "test/legacy_test/test_softmax_op.py"
 LAYERS = "test/dygraph_to_static/test_layers.py"
+ACTIVATIONS = "test/dygraph_to_static/test_activations.py"
 # As in Paddle, a file waits here until it passes under PIR.
 DEPRECATED_SOFTMAX = "test/deprecated/legacy_test/test_softmax_op.py"
 
@@ -19,16 +20,17 @@ class Replacement:
 @dataclass(frozen=True)
 class ExampleCommit:
     subject: str
-    date: str
+    days: int  # after the first commit
     adds: tuple[str, ...] = ()  # glob patterns
     moves: tuple[tuple[str, str], ...] = ()
     edits: tuple[Replacement, ...] = ()
+    is_run: bool = False  # by the demo, which leaves the others to a bisection
 
 
 COMMITS = (
     ExampleCommit(
         "Add the test harness and the first tests (#101)",
-        "2025-01-06T10:00:00Z",
+        0,
         adds=(
             "tools/*",
             "paddle/common/*",
@@ -44,7 +46,7 @@ COMMITS = (
     ),
     ExampleCommit(
         "[Dy2St] Enable PIR for branches and loops (#102)",
-        "2025-01-13T10:00:00Z",
+        7,
         adds=(LAYERS,),
         edits=(
             *(
@@ -62,7 +64,7 @@ COMMITS = (
     ),
     ExampleCommit(
         "[PIR OpTest Fix No.1] Check softmax under PIR and prim (#103)",
-        "2025-01-20T10:00:00Z",
+        14,
         adds=("test/ir/translator/*.py",),
         moves=((DEPRECATED_SOFTMAX, SOFTMAX),),
         edits=(
@@ -74,11 +76,47 @@ COMMITS = (
                 SOFTMAX, 'check_grad(["X"], "Out")', 'check_grad(["X"], "Out", check_pir=True)'
             ),
         ),
+        is_run=True,
     ),
     ExampleCommit(
         "[PIR] Move the static API tests to PIR (#104)",
-        "2025-01-27T10:00:00Z",
+        21,
         adds=("test/legacy_test/test_*_api.py", "test/legacy_test/test_fused_op.py"),
         edits=(Replacement(LAYERS, "atol=1e-7", "atol=1e-5"),),
     ),
+)
+
+
+def under_prim(*tests: str) -> tuple[Replacement, ...]:
+    heads = (f"    def test_{name}(self):\n" for name in tests)
+    return tuple(
+        Replacement(ACTIVATIONS, head, f"{head}        self.turn_prim_on()\n") for head in heads
+    )
+
+
+# The demo goes on from there: prim gains tests week by week, and #109 breaks one.
+LATER_COMMITS = (
+    ExampleCommit("[Dy2St] Test the activations (#105)", 28, adds=(ACTIVATIONS,), is_run=True),
+    ExampleCommit(
+        "[Prim] Check relu and silu (#106)", 35, edits=under_prim("relu", "silu"), is_run=True
+    ),
+    ExampleCommit(
+        "[Prim] Check gelu and mean (#107)", 42, edits=under_prim("gelu", "mean"), is_run=True
+    ),
+    ExampleCommit("[Prim] Check softmax's shape (#108)", 45, edits=under_prim("softmax_shape")),
+    ExampleCommit(
+        "[Dy2St] Tighten softmax's tolerance (#109)",
+        47,
+        edits=(Replacement(ACTIVATIONS, "rtol=1e-5", "rtol=1e-9"),),
+    ),
+    ExampleCommit(
+        "[Prim] Check leaky_relu (#110)", 49, edits=under_prim("leaky_relu"), is_run=True
+    ),
+)
+# It gains a test, and hides the regression under a tolerance that a reviewer should see.
+PULL_NUMBER = 111
+PULL = ExampleCommit(
+    "[Prim] Check hardswish, and get softmax to pass",
+    49,
+    edits=(*under_prim("hardswish"), Replacement(ACTIVATIONS, "rtol=1e-9", "rtol=1e-2")),
 )

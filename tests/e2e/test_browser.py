@@ -36,10 +36,9 @@ def start_run(page, tests=""):
 
 
 def register_and_run(page):
-    page.get_by_role("link", name="Register tests").click()
-    page.get_by_label("Directories, globs or files").fill("./test/")
-    page.get_by_role("button", name="Register").click()
-    start_run(page)
+    page.get_by_role("button", name="Register and run").dblclick()
+    expect(page.locator(".first-run")).to_be_hidden()
+    page.goto(f"{page.url}runs/1/")
     expect(page.locator("#status")).to_have_text("finished")
     page.get_by_role("link", name="Overview").click()
     expect(page.locator("#card-pir")).to_contain_text("1 of 2 migrated")

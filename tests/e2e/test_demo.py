@@ -27,7 +27,7 @@ def test_it_fills_in_and_ctrl_c_leaves_no_process(pirboard, tmp_path):
     pirboard.env |= {"PYTHONPATH": str(installed), "DATABASE_URL": "ignored by the demo"}
     with pirboard.started("demo", "--port=0") as demo:
         site = httpx.Client(base_url=demo.address, trust_env=False, timeout=60)
-        eventually(lambda: re.search(r"[1-9]\d* of \d+ migrated", site.get("/").text))
+        eventually(lambda: re.search(r"[1-9]\d* of those enabled", site.get("/").text))
         overview = site.get("/").text
         assert "This is an example repository" in overview
         assets = re.findall(r'"(/static/[^"]+)"', overview)

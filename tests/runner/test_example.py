@@ -1,6 +1,7 @@
 import subprocess
 
 from dashboard import example
+from dashboard.example.history import COMMITS, LATER_COMMITS
 
 
 def test_it_has_the_same_commits_every_time(tmp_path):
@@ -11,17 +12,15 @@ def test_it_has_the_same_commits_every_time(tmp_path):
 
 def test_every_file_and_edit_is_in_its_history(tmp_path):
     tree = tmp_path / "example"
-    example.build(tree)
+    example.build(tree, commits := [*COMMITS, *LATER_COMMITS])
     tracked = subprocess.check_output(["git", "-C", tree, "ls-files"], text=True).split()
     files = example.repository.FILES
     shipped = [path for path in files.rglob("*") if path.is_file() and path.suffix != ".pyc"]
     assert sorted(tracked) == sorted(str(path.relative_to(files)) for path in shipped)
-    edits = [edit for commit in example.history.COMMITS for edit in commit.edits]
+    edits = [edit for commit in commits for edit in commit.edits]
     assert all(edit.new in (tree / edit.file).read_text() for edit in edits)
 
 
-def test_an_earlier_example_is_brought_up_to_date(tmp_path, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(example.repository, "COMMITS", example.history.COMMITS[:1])
-        assert len(example.build(tmp_path)) == 1
+def test_an_earlier_example_is_brought_up_to_date(tmp_path):
+    assert len(example.build(tmp_path, COMMITS[:1])) == 1
     assert len(example.build(tmp_path)) == 4
