@@ -19,9 +19,51 @@ HORIZON = 3650  # days; a later date says nothing
 
 
 @dataclass(frozen=True)
+class Pace:
+    """One count on its way to all tests. Each answer is in days, and infinite for never."""
+
+    gains: list[tuple[int, int]]  # each step's net gain, and its days
+    left: int
+
+    @property
+    def days(self) -> int:
+        return sum(days for _, days in self.gains)
+
+    @property
+    def rate(self) -> float:
+        return sum(gain for gain, _ in self.gains) / self.days
+
+    @property
+    def variance(self) -> float:
+        """Of a day's gain. Even a few equal gains vary at least as much as a count does."""
+        squares = sum((gain - self.rate * days) ** 2 / days for gain, days in self.gains)
+        return max(squares / (len(self.gains) - 1), self.rate)
+
+    def takes(self, side: int) -> float:
+        """The expected time for a `side` of 0, and the ends of its 80% interval for -1 and 1.
+
+        The gains are taken as a random walk with an estimated drift. After T days the error is
+        t·σ·√(T + T²/days). Equated with |left - rate·T|, it has a root at each end.
+        """
+        if not self.left:
+            return 0
+        if self.rate <= 0:
+            return math.inf
+        if not side:
+            return self.left / self.rate
+        student = 1.2816 + 1.2 / (len(self.gains) - 1)  # within 3% of its 0.9 quantile
+        spread = student**2 * self.variance
+        a, b = self.rate**2 - spread / self.days, 2 * self.left * self.rate + spread
+        divisor = b - side * math.sqrt(b**2 - 4 * a * self.left**2)
+        return 2 * self.left**2 / divisor if divisor > 0 else math.inf
+
+
+@dataclass(frozen=True)
 class Forecast:
-    points: list[Level]  # that the rate is taken from
-    left: int  # tests that are not migrated
+    """The slower of two paces decides. Enabling is quick only while some tests are ready."""
+
+    points: list[Level]  # that the rates are taken from
+    tally: StateCounts
     start: date  # of the newest commit that was run
 
     @property
@@ -34,28 +76,31 @@ class Forecast:
 
     @property
     def migrated_a_week(self) -> float:
-        return 7 * self._rate
+        return 7 * self._migrating.rate
 
     @property
     def works_a_week(self) -> float:
-        return 7 * (self.points[-1].works_gained - self.points[0].works_gained) / self._days
+        return 7 * self._fixing.rate
 
     @property
     def finish(self) -> date | None:
-        """None if the rate leads nowhere within the horizon."""
-        return self._after(self.left / self._rate) if self._rate > 0 else None
+        """None if the rates lead nowhere within the horizon."""
+        return self._end(0)
 
     @property
     def earliest(self) -> date | None:
-        return self._bound(+1)
+        return self._end(-1)
 
     @property
     def latest(self) -> date | None:
         """None if the gains are so uneven that the true rate may be none."""
-        return self._bound(-1)
+        return self._end(1)
 
-    def needed_a_week(self, by: date) -> float | None:
-        return 7 * self.left / (by - self.start).days if by > self.start else None
+    def needed_a_week(self, by: date) -> tuple[float, float] | None:
+        """The rates of migrated and of working tests that would meet a date."""
+        if (weeks := (by - self.start).days / 7) <= 0:
+            return None
+        return self.tally.left / weeks, self.tally.not_working / weeks
 
     def outlook(self, by: date) -> str:
         if self.latest and self.latest <= by:
@@ -63,38 +108,19 @@ class Forecast:
         return "uncertain" if self.earliest and self.earliest <= by else "behind"
 
     @property
-    def _days(self) -> int:
-        return (self.until - self.since).days
+    def _migrating(self) -> Pace:
+        return self._pace([point.migrated_gained for point in self.points], self.tally.left)
 
     @property
-    def _rate(self) -> float:
-        return (self.points[-1].migrated_gained - self.points[0].migrated_gained) / self._days
+    def _fixing(self) -> Pace:
+        return self._pace([point.works_gained for point in self.points], self.tally.not_working)
 
-    @property
-    def _variance(self) -> float:
-        """Of a day's gain. Even a few equal gains vary at least as much as a count does."""
-        steps = [
-            (after.migrated_gained - before.migrated_gained, (after.day - before.day).days)
-            for before, after in pairwise(self.points)
-        ]
-        squares = sum((gain - self._rate * days) ** 2 / days for gain, days in steps)
-        return max(squares / (len(steps) - 1), self._rate)
+    def _pace(self, totals: list[int], left: int) -> Pace:
+        steps = zip(pairwise(totals), pairwise(self.points), strict=True)
+        return Pace([(now - was, (b.day - a.day).days) for (was, now), (a, b) in steps], left)
 
-    def _bound(self, side: int) -> date | None:
-        """An end of the 80% interval, for gains that are a random walk with an estimated drift.
-
-        After T days the error is t·σ·√(T + T²/days). Setting it equal to |left - rate·T| gives a
-        quadratic in T, whose roots are the two ends.
-        """
-        if not self.finish:
-            return None
-        student = 1.2816 + 1.2 / (len(self.points) - 2)  # within 3% of its 0.9 quantile
-        spread = student**2 * self._variance
-        a, b = self._rate**2 - spread / self._days, 2 * self.left * self._rate + spread
-        divisor = b + side * math.sqrt(b**2 - 4 * a * self.left**2)
-        return self._after(2 * self.left**2 / divisor) if divisor > 0 else None
-
-    def _after(self, days: float) -> date | None:
+    def _end(self, side: int) -> date | None:
+        days = max(self._migrating.takes(side), self._fixing.takes(side))
         return self.start + timedelta(math.ceil(days)) if days <= HORIZON else None
 
 
@@ -115,7 +141,7 @@ def forecast(chosen: Filter, tally: StateCounts, series: list[Level]) -> Forecas
     points = max(recent, days[-FEWEST_DAYS:], key=len)
     if len(points) < FEWEST_DAYS or points[-1].day - points[0].day < SHORTEST:
         return None
-    return Forecast(points, tally.left, series[-1].day)
+    return Forecast(points, tally, series[-1].day)
 
 
 def mostly_run_at(chosen: Filter, tally: StateCounts) -> int:

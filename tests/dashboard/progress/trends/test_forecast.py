@@ -1,12 +1,11 @@
 import random
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 from importlib import import_module
 
 import pytest
 from django.apps import apps
 
-from dashboard.progress.trends.forecast import Forecast
-from dashboard.progress.trends.levels import Level
+from dashboard.progress.trends.forecast import Pace
 from dashboard.runs.models import Flip, Platform
 from tests.support.world import AS_RESULT, collection, result
 
@@ -42,6 +41,13 @@ def test_a_steady_rate_is_projected_with_a_range(world, target, maintainer):
 
     world.advance(day=week(13))
     assert target()["forecast"] is None  # the runs stopped long ago
+
+
+def test_enabling_what_is_ready_promises_no_end_while_nothing_is_fixed(world, target):
+    for number in range(4):
+        world.measure(week(number), ("✓" * 5 * number).ljust(20, "↑") + "■")
+    forecast = target()["forecast"]
+    assert (forecast["migrated_a_week"], forecast["finish"]) == (pytest.approx(5), None)
 
 
 def test_measuring_more_tests_is_no_progress(world, target):
@@ -102,14 +108,8 @@ def test_the_migration_gives_older_data_the_same_trend(world, target):
 def test_the_range_holds_the_real_end_about_four_times_in_five(weekly):
     draw, held = random.Random(1), 0
     for _ in range(500):
-        points, gained = [], 0
-        for number in range(9):
-            at = datetime.combine(week(number), datetime.min.time(), UTC)
-            points.append(Level(number, "", at, gained, gained, 0, 0))
-            gained += draw.randint(*weekly)
-        forecast, left, days = Forecast(points, 900, week(8)), 900, 0
+        pace, left, days = Pace([(draw.randint(*weekly), 7) for _ in range(8)], 900), 900, 0
         while (gain := draw.randint(*weekly)) < left:
             left, days = left - gain, days + 7
-        end = week(8) + timedelta(days + 7 * left / gain)
-        held += forecast.earliest <= end <= (forecast.latest or date.max)
+        held += pace.takes(-1) <= days + 7 * left / gain <= pace.takes(1)
     assert 0.75 < held / 500 < 0.9
