@@ -105,6 +105,7 @@ def with_queries() -> list[str]:
         "/history/prs/?q=migrate",
         "/history/tolerances/?q=op1",
         "/regressions/?q=op1",
+        f"/checks/{Check.objects.earliest('id').id}/",
         f"/{sides}",
         f"/api/v1/{sides.replace('/', '')}",
         f"/compare/?first=run:{older.id}&second=platform:cpu",

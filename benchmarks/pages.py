@@ -35,6 +35,7 @@ def build(folder: Path, tests: int, runs: int) -> None:
     """A site that was kept only gets the runs that it lacks."""
     from benchmarks import big_site_users
     from benchmarks.big_site import Site
+    from dashboard.progress.trends import disagreements
 
     site = Site(folder, tests)
     if not site.checkout.exists():
@@ -45,6 +46,7 @@ def build(folder: Path, tests: int, runs: int) -> None:
     if site.runs < runs:
         site.copy_last_run(runs - site.runs - 1)
         site.run()
+    disagreements.settle()  # as the scheduler does
 
 
 def measure(web: Web, patterns: list[str], requests: int) -> list[str]:

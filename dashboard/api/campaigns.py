@@ -167,7 +167,7 @@ def remove_campaign(request: HttpRequest, campaign: int) -> None:
 def get_burnup_of_campaign(request: HttpRequest, campaign: int, asked: Query[OnPlatform]) -> Fields:
     history = read()
     return dated(
-        history, *CampaignProgress(campaign_of(campaign), asked.chosen_platform()).burnup(history)
+        history, *CampaignProgress(campaign_of(campaign), asked.chosen_platform()).past.burnup
     )
 
 
@@ -179,7 +179,7 @@ class ContributorOut(Schema):
 
 @router.get("/campaigns/{int:campaign}/contributors", response=Page[ContributorOut])
 def list_contributors(request: HttpRequest, campaign: int, asked: Query[Paged]) -> Fields:
-    return asked.of(CampaignProgress(campaign_of(campaign), None).contributors())
+    return asked.of(CampaignProgress(campaign_of(campaign), None).past.contributors)
 
 
 class AtStage(OnPlatform):

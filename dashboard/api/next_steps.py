@@ -8,7 +8,7 @@ from dashboard.api.schemas import CellOut, TestOut
 from dashboard.catalog.models import Test
 from dashboard.progress.enabling import ready
 from dashboard.progress.failures import compare, operators
-from dashboard.progress.failures.blockers import blockers
+from dashboard.progress.failures.blockers import blockers, ranked
 from dashboard.progress.failures.flakiness import flaky_cells, repeats_behind
 from dashboard.runs.models import Cell, Environment
 from dashboard.web.forms.compare import CompareForm
@@ -27,7 +27,8 @@ class BlockerOut(Schema):
 
 @router.get("/blockers", response=Page[BlockerOut])
 def list_blockers(request: HttpRequest, asked: Query[Listing]) -> Fields:
-    return asked.of(blockers(asked.chosen()))
+    chosen = asked.chosen()
+    return asked.of([row["cause"] for row in ranked(chosen)], partial(blockers, chosen))
 
 
 class RankedOperatorOut(Schema):

@@ -84,7 +84,7 @@ class Audit:
     @cached_property
     def rows(self) -> list[AuditedRow]:
         campaign, rows = self.progress.campaign, list(self.progress.campaign.rows.all())
-        files = {file.id: file for file in self.progress.files} if rows else {}
+        files = {file.id: file for file in self.progress.files_with(row.file_id for row in rows)}
         narrowed = {row.file_id for row in rows if row.cases}
         cells = self.progress.chosen.cells().filter(file__in=narrowed) if narrowed else None
         fields = ("file", "test__class_name", "test__case", "state")

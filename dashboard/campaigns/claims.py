@@ -1,5 +1,6 @@
 """Who works on which file. A claim lapses after two weeks with no pull request."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -10,7 +11,7 @@ from django.utils import timezone
 from dashboard.accounts import wordings as actions
 from dashboard.accounts.models import Role, record, role_of
 from dashboard.campaigns import wordings
-from dashboard.campaigns.models import Campaign, Claim, ReportedStatus
+from dashboard.campaigns.models import Campaign, Claim, ListRow, ReportedStatus
 from dashboard.catalog.models import Repository, TestFile
 from dashboard.history.models import HistoryStep
 from runner import SetupError
@@ -27,16 +28,21 @@ class LiveClaim:
 
 def live_claims(campaign: Campaign) -> dict[int, LiveClaim]:
     """The claims that have not lapsed, by the id of their file."""
-    claims = list(campaign.claims.select_related("user", "file"))
-    ended = ended_at(campaign.repository, {claim.pr for claim in claims if claim.pr})
-    opened = open_pulls(campaign.repository, {claim.file.path for claim in claims})
-    found = {}
+    return live_claims_of_each([campaign])[campaign.id]
+
+
+def live_claims_of_each(campaigns: Sequence[Campaign]) -> dict[int, dict[int, LiveClaim]]:
+    claims = list(Claim.objects.filter(campaign__in=campaigns).select_related("user", "file"))
+    ended = ended_at(campaigns[0].repository, {claim.pr for claim in claims if claim.pr})
+    opened = open_pulls(campaigns[0].repository, {claim.file.path for claim in claims})
+    found: dict[int, dict[int, LiveClaim]] = {campaign.id: {} for campaign in campaigns}
     for claim in claims:
         pr = opened.get((claim.user.username.lower(), claim.file.path))
         pr = claim.pr if claim.pr and claim.pr not in ended else pr
         since = max(claim.claimed_at, ended.get(claim.pr, claim.claimed_at))
         if pr or since + CLAIM_LASTS > timezone.now():
-            found[claim.file_id] = LiveClaim(claim, pr, None if pr else since + CLAIM_LASTS)
+            lapses_at = None if pr else since + CLAIM_LASTS
+            found[claim.campaign_id][claim.file_id] = LiveClaim(claim, pr, lapses_at)
     return found
 
 
@@ -49,18 +55,19 @@ class ListedClaim:
     is_in_review: bool
 
 
-def listed_claims(campaign: Campaign) -> dict[int, ListedClaim]:
-    """Those that have not lapsed, by the id of their file."""
+def listed_claims_of_each(campaigns: Sequence[Campaign]) -> dict[int, dict[int, ListedClaim]]:
+    """Those that have not lapsed, by the id of their campaign and of their file."""
     under_way = (ReportedStatus.CLAIMED, ReportedStatus.IN_REVIEW)
-    rows = list(campaign.rows.filter(status__in=under_way).defer("cells", "cases"))
-    ended = ended_at(campaign.repository, {pr for row in rows for pr in row.prs})
-    found = {}
+    own = ListRow.objects.filter(campaign__in=campaigns, status__in=under_way)
+    rows = list(own.defer("cells", "cases"))
+    ended = ended_at(campaigns[0].repository, {pr for row in rows for pr in row.prs})
+    found: dict[int, dict[int, ListedClaim]] = {campaign.id: {} for campaign in campaigns}
     for row in rows:
         prs = [pr for pr in row.prs if pr not in ended]
         is_in_review = bool(prs) if row.prs else row.status == ReportedStatus.IN_REVIEW
         since = max(ended[pr] for pr in row.prs) if row.prs and not prs else row.claimed_since
         if row.file_id and (is_in_review or since + CLAIM_LASTS > timezone.now()):
-            found[row.file_id] = ListedClaim(row.claimants, prs, is_in_review)
+            found[row.campaign_id][row.file_id] = ListedClaim(row.claimants, prs, is_in_review)
     return found
 
 

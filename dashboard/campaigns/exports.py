@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Sequence
 
 from django.utils.translation import gettext as _
 
@@ -11,8 +12,9 @@ from dashboard.campaigns.lists.columns import MEASURED
 from dashboard.campaigns.lists.layout import Shape, lay_out
 from dashboard.campaigns.models import CampaignList, Dialect, ReportedStatus
 from dashboard.campaigns.numbering import file_numbers
-from dashboard.campaigns.progress import CampaignFile, CampaignProgress, WorkStatus
+from dashboard.campaigns.progress import CampaignFile, CampaignProgress
 from dashboard.campaigns.saving import saved_list
+from dashboard.campaigns.standings import WorkStatus
 from dashboard.grouping import grouped
 from dashboard.markdown import table
 from dashboard.progress.overview.totals import StateCounts
@@ -31,9 +33,9 @@ def markdown(progress: CampaignProgress, stage: str) -> str:
     return own_table(progress, progress.files_at(stage))
 
 
-def own_table(progress: CampaignProgress, files: list[CampaignFile]) -> str:
+def own_table(progress: CampaignProgress, files: Sequence[CampaignFile]) -> str:
     """The totals are the whole campaign's, whichever files are listed."""
-    merged, tally = progress.merged_prs(), progress.tally
+    merged, tally = progress.past.merged_prs, progress.tally
     facts = {
         "name": code_span(progress.campaign),
         "mode": code_span(tally.mode),
@@ -141,9 +143,9 @@ def with_column(cells: list[str], header: list[str], added: str, dialect: str) -
     return [*padded[:place], added, *padded[place:]]
 
 
-def spreadsheet(progress: CampaignProgress, files: list[CampaignFile]) -> bytes:
+def spreadsheet(progress: CampaignProgress, files: Sequence[CampaignFile]) -> bytes:
     """CSV with a byte order mark, without which Excel garbles Chinese."""
-    text, merged, numbers = io.StringIO(), progress.merged_prs(), numbers_of(progress)
+    text, merged, numbers = io.StringIO(), progress.past.merged_prs, numbers_of(progress)
     listed = {row.file_id: row for row in progress.campaign.rows.reverse()}
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(COLUMNS + LIST_COLUMNS)

@@ -1,4 +1,5 @@
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -56,13 +57,17 @@ class Campaign(models.Model):
             class_name=OuterRef("class_name"),
         )
         inside = Q(**{f"{path}__in": self.members.filter(class_name="").values("file__path")})
-        if parts.exists():
+        if self.names_classes:
             inside |= Q(Exists(named), **{f"{path}__in": parts.values("file__path")})
         family = Q(family=self.family) if self.family else Q()
         return Q(inside, family, *(named_with(word, path) for word in self.words.split()))
 
+    @cached_property
+    def names_classes(self) -> bool:
+        return self.members.exclude(class_name="").exists()
+
     def has_only_whole_files(self) -> bool:
-        return not (self.words or self.family or self.members.exclude(class_name="").exists())
+        return not (self.words or self.family or self.names_classes)
 
     def files(self) -> QuerySet[TestFile]:
         """Its files at the tip. With `words` or a family, some may hold none of its tests."""
@@ -77,6 +82,7 @@ class Campaign(models.Model):
         self.add_members([(file, "", "") for file in wanted - {*known.values()}], by_pattern=True)
 
     def add_members(self, names: Iterable[tuple[int, str, str]], by_pattern: bool) -> None:
+        vars(self).pop("names_classes", None)
         shared = {"campaign_id": self.id, "by_pattern": by_pattern}
         columns = ("file_id", "class_name", "case")
         bulk.write(Member, [shared | dict(zip(columns, name, strict=True)) for name in names])

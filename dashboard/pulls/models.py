@@ -90,8 +90,10 @@ class Pull(models.Model):
     @property
     def is_checked(self) -> bool:
         """Whether the latest check is of the latest push."""
-        latest = self.latest
-        return bool(latest and (latest.head.sha, latest.base_ref) == (self.head_sha, self.base_ref))
+        return bool(self.latest and self.is_checked_by(self.latest))
+
+    def is_checked_by(self, check: "Check") -> bool:
+        return (check.head.sha, check.base_ref) == (self.head_sha, self.base_ref)
 
 
 class Check(models.Model):
@@ -184,7 +186,7 @@ class Check(models.Model):
     @property
     def is_current(self) -> bool:
         """Whether it is the latest check of its pull request's latest push."""
-        return bool(self.pull and self.pull.latest_id == self.id and self.pull.is_checked)
+        return bool(self.pull and self.pull.latest_id == self.id and self.pull.is_checked_by(self))
 
     @property
     def awaits_acceptance(self) -> bool:

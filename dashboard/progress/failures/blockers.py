@@ -1,10 +1,11 @@
 """Failures grouped by cause, and ranked by the tests that they block."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import Count, Min, QuerySet
+from django.db.models import Case, Count, Min, QuerySet, When
 
 from dashboard.progress.filtering.filter import Filter
 from dashboard.runs.models import Failure
@@ -39,11 +40,16 @@ def ranked(chosen: Filter) -> QuerySet[Any]:
     return counted.order_by("-tests", "cause")
 
 
-def blockers(chosen: Filter, cause: str | None = None) -> list[Blocker]:
+def blocked_tests(chosen: Filter) -> int:
+    return failures(chosen).values("test").distinct().count()
+
+
+def blockers(chosen: Filter, wanted: Collection[str]) -> list[Blocker]:
+    """Of these causes, those that block a test, in the same order."""
     order = {mode: place for place, mode in enumerate(chosen.modes)}
-    first = first_failing_modes(chosen, order)
-    results = failures(chosen) if cause is None else failures(chosen).filter(cause=cause)
+    results = failures(chosen).filter(cause__in=wanted)
     rows = results.values_list("mode", "result", "cause", "test", "file", "enabled")
+    first = first_failing_modes(chosen)
     found: dict[str, Blocker] = {}
     for _, result, text, test, file, enabled in sorted(rows, key=lambda r: (order[r[0]], r[1])):
         blocker = found.get(text) or found.setdefault(text, Blocker(text, result))
@@ -52,9 +58,10 @@ def blockers(chosen: Filter, cause: str | None = None) -> list[Blocker]:
         blocker.first_modes[test] = first.get(test, "")
         if enabled:
             blocker.broken.add(test)
-    return sorted(found.values(), key=lambda blocker: (-blocker.tests, blocker.cause))
+    return [found[cause] for cause in wanted if cause in found]
 
 
-def first_failing_modes(chosen: Filter, order: dict[str, int]) -> dict[int, str]:
-    failing = failures(replace(chosen, mode="", state="", q="")).values_list("test", "mode")
-    return dict(sorted(failing, key=lambda row: -order[row[1]]))
+def first_failing_modes(chosen: Filter) -> dict[int, str]:
+    own = Failure.objects.filter(platform=chosen.platform, mode__in=chosen.modes, blocks=True)
+    place = Case(*(When(mode=mode, then=place) for place, mode in enumerate(chosen.modes)))
+    return {test: chosen.modes[at] for test, at in own.values_list("test").annotate(at=Min(place))}

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from dashboard.catalog.models import Repository
 from dashboard.grouping import grouped
-from dashboard.progress.effects.cells import Standing, effects_of
+from dashboard.progress.effects.cells import Pair, Standing, effects_of
 from dashboard.progress.effects.verdicts import Effect
 from dashboard.progress.failures.flakiness import PASSED, name_of, what_differs
 from dashboard.progress.filtering.filter import Filter
@@ -56,7 +56,7 @@ class ComparedCell(NamedTuple):
     source: tuple[str, int]  # the code that ran, and the environment
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # known by its identity, in the cache of `overlap`
 class ComparedSide:
     cells_by_key: dict[tuple[int, str], ComparedCell]  # by test and mode
     tests: dict[int, set[int]]  # the tests' ids, by the id of each file that imported
@@ -86,6 +86,11 @@ class Compared:
 
 
 def side_of_platform(chosen: Filter) -> ComparedSide:
+    return _latest(chosen, chosen.version())
+
+
+@lru_cache(maxsize=2)
+def _latest(chosen: Filter, version: object) -> ComparedSide:
     cells = chosen.all_cells().exclude(state__in=NOT_RUN)
     fields = ["test", "mode", "state", "result", "commit__sha", "result__environment"]
     cells_by_key = {
@@ -150,31 +155,43 @@ def _tests(**where: Any) -> tuple[dict[int, set[int]], set[int]]:
     return {file: set(map(int, tests)) for file, _, tests in rows if file not in failed}, failed
 
 
-def compare(repository: Repository, first: ComparedSide, second: ComparedSide) -> Compared:
+class Overlap(NamedTuple):
+    """All of a comparison that follows from the states alone."""
+
+    shared: int
+    one_sided: int
+    differing: dict[Pair, tuple[tuple[int, str], ComparedCell, ComparedCell]]
+    of_whole_tests: list[StateChange]  # those that only one side has
+
+
+@lru_cache(maxsize=2)
+def overlap(first: ComparedSide, second: ComparedSide) -> Overlap:
     shared = first.cells_by_key.keys() & second.cells_by_key.keys()
-    found = Compared(shared=len(shared))
     cells = ((place, first.cells_by_key[place], second.cells_by_key[place]) for place in shared)
     differing = {
         (Standing(*before[:2]), Standing(*after[:2])): (place, before, after)
         for place, before, after in cells
         if before.state != after.state
     }
+    changes = list(_cut_off(first, second))
+    for file in first.tests.keys() & second.tests.keys():
+        changes += (StateChange("went", t) for t in first.tests[file] - second.tests[file])
+        changes += (StateChange("appeared", t) for t in second.tests[file] - first.tests[file])
+    reported = {change.test for change in changes}
+    alone = first.cells_by_key.keys() ^ second.cells_by_key.keys()
+    return Overlap(len(shared), sum(test not in reported for test, _ in alone), differing, changes)
+
+
+def compare(repository: Repository, first: ComparedSide, second: ComparedSide) -> Compared:
+    shared, one_sided, differing, of_whole_tests = overlap(first, second)
+    changes = list(of_whole_tests)
     for pair, (effect, detail) in effects_of(repository, list(differing)).items():
         place, before, after = differing[pair]
-        kind = kind_of(effect, before, after)
-        found.changes.append(StateChange(kind, *place, before, after, detail))
-    for file in first.tests.keys() & second.tests.keys():
-        found.changes += (StateChange("went", t) for t in first.tests[file] - second.tests[file])
-        found.changes += (
-            StateChange("appeared", t) for t in second.tests[file] - first.tests[file]
-        )
-    found.changes += _cut_off(first, second)
-    reported = {change.test for change in found.changes if not (change.before and change.after)}
-    alone = first.cells_by_key.keys() ^ second.cells_by_key.keys()
-    found.one_sided = sum(test not in reported for test, _ in alone)
+        changes.append(StateChange(kind_of(effect, before, after), *place, before, after, detail))
     rank = {kind: place for place, kind in enumerate(CHANGES)}
-    found.changes.sort(key=lambda c: (rank[c.kind], c.test, c.mode))
-    return found
+    return Compared(
+        sorted(changes, key=lambda c: (rank[c.kind], c.test, c.mode)), shared, one_sided
+    )
 
 
 def _cut_off(first: ComparedSide, second: ComparedSide) -> Iterator[StateChange]:

@@ -1,14 +1,15 @@
 """Operators, ranked for one mode by the tests that they block or make differ."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 
 from django.db.models import Count, F, Q
 
 from dashboard.progress.failures.blockers import failures
+from dashboard.progress.filtering.current_results import results_behind
 from dashboard.progress.filtering.filter import Filter
 from dashboard.runs.models import Explanation, OperatorSet, OperatorUse
-from dashboard.runs.states import FAILED
 
 # How a cause names an operator: as Paddle's errors do, or as the OpTest's own.
 IN_CAUSE = re.compile(r"\boperator (?:pd_op\.)?(\w+)|\bpd_op\.(\w+)|\) (\w+)\(\): argument")
@@ -39,29 +40,45 @@ def plain_name(name: str) -> str:
 
 def rank(chosen: Filter) -> OperatorRanking:
     """The filter must have a mode."""
-    operators = in_use(chosen)
+    operators, explained = in_use(chosen), explained_operators(chosen)
 
     def named(name: str) -> Operator:
         return operators.setdefault(plain_name(name), Operator(plain_name(name)))
 
-    explained = explained_operators(chosen)
-    rows = failures(chosen).values_list("test", "cause", "operator")
-    causes = {cause: named_in(cause) for cause in {row[1] for row in rows}}
-    for test, cause, own in rows:
-        said = causes[cause] if causes[cause] in operators else ""
-        if name := explained.get(test) or said or own:
-            named(name).blocks.add(test)
-    failing = {row[0] for row in rows}
-    differing = chosen.cells().exclude(state__in=FAILED).filter(result__across_finding="diff")
-    for test, own in differing.values_list("test", "result__operator"):
-        if test not in explained and own:
+    failing = blame(chosen, explained)
+    for name, tests in failing.items():
+        if name:
+            named(name).blocks = tests
+    all_failing = set[int]().union(*failing.values())
+    differing = results_behind(chosen).filter(mode=chosen.mode, across_finding="diff")
+    for test, own in differing.values_list("test", "operator"):
+        if own and test not in explained and test not in all_failing:
             named(own).differs.add(test)
-    for test in explained.keys() - failing:
+    for test in explained.keys() - all_failing:
         named(explained[test]).differs.add(test)
     blamed = {test for operator in operators.values() for test in operator.blocks}
     return OperatorRanking(
-        sorted(operators.values(), key=lambda each: each.rank), len(failing - blamed)
+        sorted(operators.values(), key=lambda each: each.rank), len(all_failing - blamed)
     )
+
+
+def blocking(chosen: Filter) -> list[Operator]:
+    """The operators that block most, first. It is quick, and leaves out their other figures."""
+    failing = blame(chosen, explained_operators(chosen))
+    found = (Operator(name, blocks=tests) for name, tests in failing.items() if name)
+    return sorted(found, key=lambda each: each.rank)
+
+
+def blame(chosen: Filter, explained: dict[int, str]) -> dict[str, set[int]]:
+    """The failing tests, by the operator that they are put down to, or under "" if none."""
+    rows = failures(chosen).values_list("test", "cause", "operator")
+    said = {cause: named_in(cause) for cause in {row[1] for row in rows}}
+    seen = OperatorSet.seen_among(set(said.values()) - {""})
+    found: dict[str, set[int]] = {}
+    for test, cause, own in rows:
+        name = explained.get(test) or (said[cause] if said[cause] in seen else own)
+        found.setdefault(plain_name(name), set()).add(test)
+    return found
 
 
 def named_in(cause: str) -> str:
@@ -72,11 +89,13 @@ def named_in(cause: str) -> str:
 def in_use(chosen: Filter) -> dict[str, Operator]:
     uses = OperatorUse.objects.filter(mode=chosen.mode, test__in=chosen.cells().values("test"))
     counts = dict(uses.values_list("operators").annotate(Count("id")).order_by())
-    words: dict[str, int] = {}
+    alike: dict[int, list[str]] = {}  # the sets that so many tests have, to be counted at once
     for number, text in OperatorSet.objects.values_list("id", "text") if counts else ():
         if count := counts.get(number):
-            for word in text.split():
-                words[word] = words.get(word, 0) + count
+            alike.setdefault(count, []).append(text)
+    words: Counter[str] = Counter()
+    for count, texts in alike.items():
+        words.update({word: n * count for word, n in Counter("".join(texts).split()).items()})
     operators: dict[str, Operator] = {}
     for word, count in words.items():
         ((name, has_rule),) = OperatorSet.parse(word).items()
@@ -101,4 +120,5 @@ def explained_operators(chosen: Filter) -> dict[int, str]:
     # A test that now raises or crashes has another trouble than the one that was explained.
     still = Q(result__outcome="fail") | Q(result__across_finding="diff")
     cells = chosen.cells().filter(still, test__in=explanations.values("test"))
+    cells = cells.filter(file__in=explanations.values("job__file"))  # which has an index
     return {test: named[test] for test in cells.values_list("test", flat=True) if test in named}

@@ -2,7 +2,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
+from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet, Sum
 from django.db.models.functions import Left
 
 from dashboard.catalog.models import Repository, Test, TestFile
@@ -13,6 +13,7 @@ from dashboard.progress.overview.target import Target
 from dashboard.runs.models import (
     Cell,
     Failure,
+    FileState,
     OperatorSet,
     OperatorUse,
     Platform,
@@ -109,14 +110,31 @@ class Filter:
     def tests(self) -> QuerySet[Test]:
         # A test has a cell in every mode, so with nothing to select one mode will do.
         cells = self.selected(self.all_cells(self.mode if self._of_cells else self.modes[0]))
-        tests = Test.objects.filter(self._of_tests, id__in=cells.values("test"))
+        if self._of_tests and not self._of_cells:  # few are left, so each is looked up
+            own = Cell.objects.filter(platform=self.platform, test=OuterRef("id"))
+            tests = Test.objects.filter(self._of_tests, Exists(own), file__in=self.files())
+        else:
+            tests = Test.objects.filter(self._of_tests, id__in=cells.values("test"))
         return tests.select_related("file").order_by("file__path", "class_name", "case")
 
     def failures(self) -> QuerySet[Failure]:
         """The failures of the selected cells, in every variant."""
         modes = [self.mode] if self.mode else self.modes
         own = Failure.objects.filter(platform=self.platform, mode__in=modes, file__in=self.files())
-        return own.filter(cell__in=self.cells()) if self.picks_tests else own
+        if self._of_tests:
+            own = own.filter(test__in=Test.objects.filter(self._of_tests))
+        if self.state or any(map(self._is_of_cells, self.terms)):
+            return own.filter(Exists(self.selected(Cell.objects.filter(id=OuterRef("cell")))))
+        return own
+
+    def version(self) -> tuple[Any, ...]:
+        """A key that changes whenever `all_cells` or their files' collections do.
+
+        Subtotals get new ids each time. The date tells a restored database's from these.
+        """
+        states = FileState.objects.filter(platform=self.platform, file__in=self.files())
+        of_cells = self.subtotals().aggregate(Sum("id"), Count("id"), Max("newest"))
+        return *of_cells.values(), *states.aggregate(Sum("collection")).values()
 
     def failing_with(self, text: str) -> QuerySet[Failure]:
         """Where no cause has the text, it is looked for in tracebacks and logs, as it is."""
@@ -184,7 +202,8 @@ class Filter:
         if key:
             return self._condition(key, value)
         by_name = Test.objects.filter(self._condition(key, value))
-        return Q(test__in=by_name) | self._failed(cause__icontains=value)
+        by_error = self._failed(cause__icontains=value)
+        return Q(test__in=by_name) | by_error if by_name.exists() else by_error
 
     def _failed(self, **lookups: Any) -> Q:
         return Q(id__in=Failure.objects.filter(**lookups).values("cell"))
@@ -234,8 +253,8 @@ def running(typed: str) -> Q:
     """Tests whose programs held an operator, and those that are written for it."""
     name = typed.lower().removeprefix("pd_op.").rstrip("_")
     uses = OperatorUse.objects.filter(operators__in=OperatorSet.holding(name))
-    written_for = Q(operator__iexact=name) | Q(file__path__iendswith=f"/test_{name}_op.py")
-    return written_for | Q(id__in=uses.values("test"))
+    own_files = TestFile.objects.filter(path__iendswith=f"/test_{name}_op.py")
+    return Q(id__in=uses.values("test")) | Q(operator__iexact=name) | Q(file__in=own_files)
 
 
 def changed_by(repository: Repository, pr: int) -> Q:

@@ -4,10 +4,12 @@ import posixpath
 from collections import Counter
 from typing import NamedTuple
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
+from dashboard.catalog.models import TestFile
 from dashboard.progress.filtering.filter import Filter
-from dashboard.runs.models import Collection, FileState
+from dashboard.runs.models import Collection, FileState, Platform
 
 TROUBLES = {
     "import_error": Collection.Status.IMPORT_ERROR.label,
@@ -36,9 +38,12 @@ class FileStatus(NamedTuple):
 
 def file_statuses(chosen: Filter) -> dict[str, FileStatus]:
     """The status of every registered file under the filter's path, by the file's path."""
-    files = chosen.files()
+    return statuses_of(chosen.files(), chosen.platform)
+
+
+def statuses_of(files: QuerySet[TestFile], platform: Platform | None) -> dict[str, FileStatus]:
     known = sorted(files.values_list("path", "id", "blob"))
-    rows = FileState.objects.filter(platform=chosen.platform, file__in=files).values_list(
+    rows = FileState.objects.filter(platform=platform, file__in=files).values_list(
         "file",
         "collection__status",
         "collection__cause",

@@ -27,6 +27,12 @@ class OperatorSet(models.Model):
         return {word[:-1]: meanings[word[-1]] for word in text.split()}
 
     @classmethod
+    def seen_among(cls, names: set[str]) -> set[str]:
+        """Those of the names that some program has held."""
+        words = "".join(cls.objects.values_list("text", flat=True)).split() if names else []
+        return names & {word[:-1] for word in set(words)}
+
+    @classmethod
     def holding(cls, name: str) -> "models.QuerySet[OperatorSet]":
         """The sets that have the operator or its gradient."""
         words = (f" {name}{end}{mark}" for end in ("", "_grad") for mark in cls.MARKS.values())
@@ -40,12 +46,13 @@ class OperatorUse(models.Model):
 
     test = models.ForeignKey(Test, models.CASCADE, related_name="operator_uses", db_index=False)
     mode = models.CharField(max_length=40)
-    operators = models.ForeignKey(OperatorSet, models.PROTECT, related_name="uses")
+    operators = models.ForeignKey(OperatorSet, models.PROTECT, related_name="uses", db_index=False)
     depth = models.PositiveIntegerField()  # of the commit
     job_number = models.PositiveBigIntegerField()  # so that one job's variants add up
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["test", "mode"], name="one_operator_use")]
+        indexes = [models.Index(fields=["operators", "mode", "test"], name="use_by_operators")]
 
     def __str__(self) -> str:
         return f"{self.mode}:{self.operators}"

@@ -1,15 +1,18 @@
+from functools import lru_cache
 from typing import Any
 
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.http import content_disposition_header
+from django.utils.translation import get_language
 from django.views.decorators.http import require_POST, require_safe
 
 from dashboard.accounts.models import Role
 from dashboard.campaigns import claims, exports, saving
 from dashboard.campaigns.audit import Audit
 from dashboard.campaigns.models import Campaign
+from dashboard.campaigns.past import Past
 from dashboard.campaigns.progress import CampaignProgress
 from dashboard.catalog.models import Repository
 from dashboard.web.access import actor, needs
@@ -45,10 +48,8 @@ def campaigns(request: HttpRequest, repository: Repository) -> HttpResponse:
 def campaign(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
     platform, platforms = chosen_platform(request)
     progress = CampaignProgress(get_object_or_404(repository.campaigns, id=pk), platform)
-    stage, merged = request.GET.get("stage") or "left", progress.merged_prs()
+    stage, merged = request.GET.get("stage") or "left", progress.past.merged_prs
     page = paged(request, progress.files_at(stage))
-    history = progress.history
-    lines, proven = progress.burnup(history) if history else (None, [])
     return show(
         request,
         repository,
@@ -62,10 +63,17 @@ def campaign(request: HttpRequest, repository: Repository, pk: int) -> HttpRespo
         left=len(progress.files_at("left")),
         page=page,
         rows=[(file, merged.get(file.status.path, [])) for file in page],
-        chart=burnup_chart(history, lines, proven) if history and lines and lines.total else None,
-        contributors=progress.contributors(),
+        chart=chart_of(progress.past, get_language()),
+        contributors=progress.past.contributors,
         **audit_context(request, Audit(progress)),
     )
+
+
+@lru_cache(maxsize=16)
+def chart_of(past: Past, language: str) -> dict[str, Any] | None:
+    if past.history and past.burnup[0].total:
+        return burnup_chart(past.history, *past.burnup)
+    return None
 
 
 def audit_context(request: HttpRequest, audit: Audit) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
+from django.utils.functional import SimpleLazyObject
 from django.views.decorators.http import require_safe
 
 from dashboard.catalog.models import Repository
@@ -54,7 +55,8 @@ def filtered_page(
             context: Context = {"form": form, "platform": platform, "platforms": platforms}
             if form.is_valid():
                 chosen = form.chosen(repository, platform)
-                context |= {"filter": chosen, "warnings": Provenance.of(chosen).warnings}
+                warnings = SimpleLazyObject(lambda: Provenance.of(chosen).warnings)
+                context |= {"filter": chosen, "warnings": warnings}
                 context |= contents(request, chosen, **kwargs)
                 if not context.get("page", True):
                     in_any_mode = issubclass(form_class, OneModeForm)

@@ -21,10 +21,11 @@ from dashboard.web.views.pages import chosen_platform, paged, with_repository
 
 @filtered_page("blockers")
 def blockers(request: HttpRequest, chosen: Filter) -> Context:
-    found = causes.blockers(chosen)
-    tests = {test for blocker in found for test in blocker.failures}
-    most = len(found[0].failures) if found else 0
-    return {"page": paged(request, found), "tests": len(tests), "most": most}
+    ranked = list(causes.ranked(chosen))
+    page = paged(request, [row["cause"] for row in ranked])
+    page.object_list = causes.blockers(chosen, list(page))
+    most = ranked[0]["tests"] if ranked else 0
+    return {"page": page, "tests": causes.blocked_tests(chosen), "most": most}
 
 
 @filtered_page("blocker")
@@ -32,7 +33,7 @@ def blocker(request: HttpRequest, chosen: Filter, pk: int) -> Context:
     """The URL names a blocker by one of its results, since a cause is too long for that."""
     results = Result.objects.exclude(cause="").select_related("test", "job")
     example = get_object_or_404(results, id=pk, commit__repository=chosen.repository)
-    found = next(iter(causes.blockers(chosen, example.cause)), causes.Blocker(example.cause, pk))
+    found = next(iter(causes.blockers(chosen, [example.cause])), causes.Blocker(example.cause, pk))
     page = paged(request, sorted(found.failures))
     tests = Test.objects.filter(id__in=list(page)).select_related("file")
     test_rows = rows(chosen, list(tests.order_by("file__path", "class_name", "case")))

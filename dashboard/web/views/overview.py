@@ -131,12 +131,11 @@ def most_blocking(request: HttpRequest, repository: Repository) -> HttpResponse:
     """The one part of the overview that reads failures. The rest does not wait for it."""
     everything = Filter(repository, chosen_platform(request)[0])
     chosen = replace(everything, mode=lead_mode(request, everything))
-    blocking = [each for each in operators.rank(chosen).operators if each.blocks]
     context = {
         "platform": chosen.platform,
         "mode": chosen.mode,
         "blockers": ranked(chosen)[:MOST_ITEMS],
-        "operators": sorted(blocking, key=lambda each: -len(each.blocks))[:MOST_ITEMS],
+        "operators": operators.blocking(chosen)[:MOST_ITEMS],
     }
     return render(request, "web/overview/blockers.html", context)
 

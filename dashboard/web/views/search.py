@@ -1,6 +1,7 @@
 from django.http import HttpRequest
 
 from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.filtering.paging import RowsById
 from dashboard.progress.filtering.query import about_error
 from dashboard.progress.filtering.search import MOST, Search
 from dashboard.progress.overview.matrix import rows
@@ -14,7 +15,7 @@ def search(request: HttpRequest, chosen: Filter) -> Context:
     if not chosen.terms:
         return {}
     found = Search(chosen)
-    page = paged(request, found.tests.tests())
+    page = paged(request, RowsById(found.tests.tests(), "file"))
     triages = chosen.repository.triages.all().current().mentioning(*found.words)
     triages = triages if found.words else triages.none()
     return {
