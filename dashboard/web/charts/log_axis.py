@@ -62,7 +62,7 @@ class LogAxis:
         room = 1.6 if CHANGED in self.rows else 0.5  # its labels stand above it
         return {
             "type": "log",
-            "title": {"text": title, "font": {"size": 13}},
+            "title": {"text": title, "font": {"size": 13}, "standoff": 12},
             "range": [math.log10(self.bottom), self.high + (len(self.above) + room) * self.gap],
             "tickvals": list(ticks.values()),
             "ticktext": [f"{_(label)}  " for label in ticks],

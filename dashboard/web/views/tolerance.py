@@ -1,12 +1,14 @@
 """The tolerance chart on a test's page."""
 
 from dashboard.catalog.models import Test
+from dashboard.grouping import grouped
 from dashboard.progress.numerics.tolerance_edits import edits_by_column, tolerance_edits_of
-from dashboard.progress.numerics.tolerance_history import ToleranceHistory
+from dashboard.progress.numerics.tolerance_history import Series, ToleranceHistory
 from dashboard.progress.overview.mode_row import ModeRow
 from dashboard.runs.results.tolerances import badness
 from dashboard.web.charts.tolerance import ToleranceChart
 from dashboard.web.charts.tolerance_markers import markers
+from dashboard.web.figures import tolerance
 from dashboard.web.views.filtered import Context
 
 
@@ -24,12 +26,24 @@ def tolerance_panel(test: Test, row: ModeRow, asked: str) -> Context:
         "site": site,
         "is_missing": asked not in ("", site),
         "latest": history.call_sites[site],
+        "applied": latest_tolerances(series),
         "changes": changes,
         "rescued": sorted(
             {(s.mode, s.rescued_by) for s in rescued if (s.mode, s.commit_id) in current}
         ),
         "chart": ToleranceChart(history.columns, series, marked).figure(),
     }
+
+
+def latest_tolerances(series: Series) -> dict[str, list[str]]:
+    """The modes in which each tolerance was last applied."""
+    latest = {
+        mode: tolerance(point.comparison)
+        for mode, points in series.items()
+        for point in points.values()
+        if point.comparison
+    }
+    return grouped(latest, latest.__getitem__)
 
 
 def site_to_show(row: ModeRow, history: ToleranceHistory) -> str:
