@@ -17,11 +17,19 @@ function paint(trace) {
   trace.line = { ...trace.line, color };
 }
 
+// Labels that may not turn are thinned to those that fit. The last one always stays.
+function thin(axis, width) {
+  const step = Math.ceil((axis.tickvals.length * 100) / Math.max(width - 110, 100));
+  const fits = (_, index, all) => (all.length - 1 - index) % step === 0;
+  Object.assign(axis, { tickvals: axis.tickvals.filter(fits), ticktext: axis.ticktext.filter(fits) });
+}
+
 function draw(chart) {
   const source = document.getElementById(`${chart.id}-figure`)?.textContent;
   if (!source || chart.drawn === source + dark.matches) return;
   const { data, layout } = JSON.parse(source);
   data.forEach(paint);
+  if (layout.xaxis?.ticktext && layout.xaxis.tickangle === 0) thin(layout.xaxis, chart.clientWidth);
   layout.font = { family: getComputedStyle(chart).fontFamily, color: colour("ink"), size: 13 };
   layout.paper_bgcolor = layout.plot_bgcolor = colour("paper");
   layout.showlegend ??= chart.clientWidth > 600; // the table below explains the symbols too

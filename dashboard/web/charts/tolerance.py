@@ -4,7 +4,6 @@ A column is one commit and build. Each mode has a lane in it, and a limit is dra
 lanes of the modes that had it, so that no point is read against another mode's limit.
 """
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -30,8 +29,6 @@ from runner import MODES
 
 Trace = dict[str, Any]
 
-MAX_LABELS = 8
-
 
 class ToleranceChart:
     def __init__(self, columns: list[Column], series: Series, markers: list[Marker]) -> None:
@@ -51,14 +48,13 @@ class ToleranceChart:
         return {
             "data": [*self.limit_lines(), *map(self.diffs, self.lanes), *changes],
             "layout": {
-                "height": (260 if self.axis.has_scale else 150) + 30 * len(self.axis.rows),
-                "margin": {"l": 10, "r": 10, "t": 0, "b": 10},
+                "height": (230 if self.axis.has_scale else 110) + 30 * len(self.axis.rows),
+                "margin": {"l": 10, "r": 10, "t": 4, "b": 10},
                 "xaxis": self.commits(),
                 "yaxis": self.axis.layout(_("max abs diff")),
                 "shapes": [*self.axis.bands(), *map(self.rule, self.markers)],
                 "hovermode": "closest",
-                "showlegend": True,
-                "legend": {"orientation": "h", "y": 1, "yanchor": "bottom"},
+                "showlegend": False,  # the page has its own, which wraps on a phone
             },
         }
 
@@ -68,15 +64,15 @@ class ToleranceChart:
 
     def commits(self) -> dict[str, Any]:
         several_builds = len({column.build for column in self.columns}) > 1
-        shown = range(len(self.columns))[:: -math.ceil(len(self.columns) / MAX_LABELS)][::-1]
         labels = [
             f"{column.commit.sha[:7]}<br>{column.commit.committed_at:%Y-%m-%d}"
             + (f"<br>{text(column.build)}" if several_builds else "")
-            for column in map(self.columns.__getitem__, shown)
+            for column in self.columns
         ]
         return {
-            "tickvals": list(shown),
+            "tickvals": list(range(len(self.columns))),
             "ticktext": labels,
+            "tickangle": 0,
             "range": [-0.55, len(self.columns) - 0.45],
             "showgrid": False,
             "zeroline": False,
@@ -127,7 +123,6 @@ class ToleranceChart:
                 "line": {"width": 2},
                 "hovertext": name,
                 "hoverinfo": "text",
-                "legendrank": 2000,  # after the modes
             }
 
     def corners(self, modes: list[str]) -> Iterator[tuple[float | None, float | None]]:
@@ -147,7 +142,6 @@ class ToleranceChart:
         return {
             "mode": "markers+text",
             "meta": "ink",
-            "showlegend": False,
             "cliponaxis": False,
             "x": [marker.x for marker in self.markers],
             "y": [self.axis.place(CHANGED)] * len(self.markers),
