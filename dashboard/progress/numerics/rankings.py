@@ -96,6 +96,7 @@ class Ranking:
     title: "StrOrPromise"
     meaning: "StrOrPromise"
     rows: Callable[[Filter], QuerySet[Any] | RowsById[Any]]
+    column: "StrOrPromise" = ""  # heads the figure by which call sites are ranked
 
 
 DIFFS = {
@@ -103,6 +104,7 @@ DIFFS = {
         _("Near the limit"),
         _("Checks that pass on half or more of their tolerance. They are the next to fail."),
         near_limit,
+        _("Used"),
     ),
     "failing": Ranking(
         _("Fail only on tolerance"),
@@ -119,6 +121,7 @@ DIFFS = {
             "with the same seed."
         ),
         grown,
+        _("Growth"),
     ),
 }
 WEAK_CHECKS = {
@@ -126,6 +129,7 @@ WEAK_CHECKS = {
         _("Loosened to pass"),
         _("Checks that pass, and would fail the tolerance that was applied before."),
         rescued,
+        _("Passes only because"),
     ),
     "loose": Ranking(
         _("Too loose"),
@@ -134,11 +138,13 @@ WEAK_CHECKS = {
             "rounding error of the dtype."
         ),
         loose,
+        _("Wider than needed"),
     ),
     "zeros": Ranking(
         _("Zeros would pass"),
         _("The values are smaller than the tolerance, so an all-zero output would pass too."),
         zeros_pass,
+        _("Largest value"),
     ),
     "unchecked": Ranking(
         _("Values unchecked"),

@@ -12,7 +12,7 @@ MAX_TICKS = 6
 
 NOT_MEASURED = gettext_noop("not measured")
 OTHER_FAILURE = gettext_noop("other failure")
-CHANGED = gettext_noop("changed")
+CHANGED = gettext_noop("new tolerance")
 BELOW, ABOVE = ("0", NOT_MEASURED), ("∞", "NaN", OTHER_FAILURE, CHANGED)  # from the scale outwards
 
 Height = float | str  # a figure on the scale, or the name of a row

@@ -49,7 +49,7 @@ class ToleranceChart:
             "data": [*self.limit_lines(), *map(self.diffs, self.lanes), *changes],
             "layout": {
                 "height": (230 if self.axis.has_scale else 110) + 30 * len(self.axis.rows),
-                "margin": {"l": 10, "r": 10, "t": 4, "b": 10},
+                "margin": {"l": 10, "r": 24, "t": 4, "b": 10},
                 "xaxis": self.commits(),
                 "yaxis": self.axis.layout(_("max abs diff")),
                 "shapes": [*self.axis.bands(), *map(self.rule, self.markers)],
@@ -73,6 +73,7 @@ class ToleranceChart:
             "tickvals": list(range(len(self.columns))),
             "ticktext": labels,
             "tickangle": 0,
+            "ticklabeloverflow": "allow",
             "range": [-0.55, len(self.columns) - 0.45],
             "showgrid": False,
             "zeroline": False,

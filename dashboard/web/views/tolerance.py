@@ -2,6 +2,7 @@
 
 from dashboard.catalog.models import Test
 from dashboard.grouping import grouped
+from dashboard.messages import translated
 from dashboard.progress.numerics.tolerance_edits import edits_by_column, tolerance_edits_of
 from dashboard.progress.numerics.tolerance_history import Series, ToleranceHistory
 from dashboard.progress.overview.mode_row import ModeRow
@@ -19,8 +20,6 @@ def tolerance_panel(test: Test, row: ModeRow, asked: str) -> Context:
     site = asked if asked in history.call_sites else site_to_show(row, history)
     changes, series = tolerance_edits_of(test, history, site), history.series(site)
     marked = markers(series, edits_by_column(changes or [], history.columns))
-    rescued = test.call_sites.filter(platform=row.target.platform, name=site).exclude(rescued_by="")
-    current = {(cell.mode, cell.commit_id) for cell in row.cells if cell.result}
     return {
         "history": history,
         "site": site,
@@ -28,9 +27,7 @@ def tolerance_panel(test: Test, row: ModeRow, asked: str) -> Context:
         "latest": history.call_sites[site],
         "applied": latest_tolerances(series),
         "changes": changes,
-        "rescued": sorted(
-            {(s.mode, s.rescued_by) for s in rescued if (s.mode, s.commit_id) in current}
-        ),
+        "rescued": rescues(test, row, site),
         "chart": ToleranceChart(history.columns, series, marked).figure(),
     }
 
@@ -44,6 +41,14 @@ def latest_tolerances(series: Series) -> dict[str, list[str]]:
         if point.comparison
     }
     return grouped(latest, latest.__getitem__)
+
+
+def rescues(test: Test, row: ModeRow, site: str) -> dict[str, list[str]]:
+    """The modes that pass only because their tolerance grew, by how it did."""
+    known = test.call_sites.filter(platform=row.target.platform, name=site).exclude(rescued_by="")
+    current = {(cell.mode, cell.commit_id) for cell in row.cells if cell.result}
+    grown = {s.mode: translated(s.rescued_by) for s in known if (s.mode, s.commit_id) in current}
+    return grouped(filter(grown.get, row.modes), grown.__getitem__)
 
 
 def site_to_show(row: ModeRow, history: ToleranceHistory) -> str:
