@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Count, F, Min, Q, QuerySet
+from django.db.models import Count, Exists, F, Min, OuterRef, Q, QuerySet
 
 from dashboard.catalog.models import Repository, Test
 from dashboard.grouping import grouped
 from dashboard.progress.effects.verdicts import NO_NEWS, Effect, Verdict
 from dashboard.progress.filtering.search import MOST, Search
-from dashboard.pulls.models import Check, Finding, Hint, Hunk, Options, Pull
+from dashboard.pulls.models import Check, Finding, Hint, Hunk, Options, Pick, Pull
 from dashboard.runs.models import Environment
 
 NAME = ("file", "class_name", "case")
@@ -131,13 +131,16 @@ def open_pulls_touching(test: Test) -> list[tuple[Pull, list[Finding]]]:
     path = test.file.path
     picked = Q(latest__picks__path=path) | Q(latest__picks__base_path=path)
     pulls = list(pulls_of(test.file.repository, is_open=True).filter(picked).distinct()[:20])
+    moved = Pick.objects.filter(
+        of_check=OuterRef("of_check"), base_path=path, path=OuterRef("file")
+    )
     findings = Finding.objects.filter(
-        Q(file=path) | Q(of_check__picks__base_path=path, of_check__picks__path=F("file")),
+        Q(file=path) | Exists(moved),
         of_check__in=[pull.latest_id for pull in pulls],
         class_name=test.class_name,
         case=test.case,
     )
-    changed = grouped(findings.exclude(change=Effect.UNCHANGED).distinct(), lambda f: f.of_check_id)
+    changed = grouped(findings.exclude(change=Effect.UNCHANGED), lambda f: f.of_check_id)
     return [(pull, changed.get(pull.latest_id or 0, [])) for pull in pulls]
 
 

@@ -14,7 +14,6 @@ from dashboard.messages import translated
 from dashboard.progress.filtering.filter import Filter
 from dashboard.runs.models import Cell, Environment, Platform, Result
 from dashboard.runs.models.results import BULKY
-from dashboard.runs.modes import all_modes
 from dashboard.runs.results.deciding import decide
 from dashboard.runs.states import FAILED, State
 from runner import FAILING
@@ -147,8 +146,9 @@ class EnvironmentDifference:
         return name_of(self.differing)
 
 
-def differences(test: Test, platform: Platform | None) -> Iterator[EnvironmentDifference]:
-    modes = all_modes()
+def differences(
+    test: Test, platform: Platform | None, modes: list[str]
+) -> Iterator[EnvironmentDifference]:
     cells = test.cells.exclude(result=None).filter(mode__in=modes).order_by("platform")
     by_mode = grouped(_with_origin(cells), lambda cell: cell.mode)
     here = {c.mode: c for own in by_mode.values() for c in own if c.platform == platform}
@@ -166,7 +166,8 @@ def differences(test: Test, platform: Platform | None) -> Iterator[EnvironmentDi
 
 
 def _with_origin(cells: QuerySet[Cell]) -> QuerySet[Cell]:
-    return cells.select_related("platform", "result__commit", "result__environment__platform")
+    related = cells.select_related("platform", "result__commit", "result__environment__platform")
+    return related.defer(*(f"result__{name}" for name in BULKY))
 
 
 def _builds(mode: str, results: list[Result]) -> list[StateWithResult]:

@@ -9,9 +9,10 @@ M = TypeVar("M", bound=Model)
 class RowsById(Sequence[M]):
     """The rows of a query that is too slow to run twice, for a count and for a page."""
 
-    def __init__(self, rows: QuerySet[M], *related: str) -> None:
+    def __init__(self, rows: QuerySet[M], whole: QuerySet[M]) -> None:
+        """`whole` loads the rows of a page, with whatever they are shown with."""
         self._ids = list(rows.values_list("id", flat=True))
-        self._all = rows.model._default_manager.prefetch_related(*related)
+        self._all = whole
 
     def __len__(self) -> int:
         return len(self._ids)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When
+from django.db.models import Case, Exists, Expression, F, OuterRef, Q, QuerySet, When
 from django.utils.translation import gettext_lazy as _
 
 from dashboard.progress.filtering.current_results import current_call_sites, results_behind
@@ -12,7 +12,6 @@ from dashboard.progress.filtering.filter import Filter
 from dashboard.progress.filtering.paging import RowsById
 from dashboard.progress.numerics.near_misses import only_on_tolerance
 from dashboard.runs.models import CallSite, Result
-from dashboard.runs.models.results import BULKY
 from dashboard.runs.states import FAILED
 
 if TYPE_CHECKING:
@@ -23,17 +22,18 @@ GROWN = 2  # times
 LOOSE = 1000  # times
 
 
-def near_limit(chosen: Filter) -> QuerySet[CallSite]:
+def near_limit(chosen: Filter) -> RowsById[CallSite]:
     call_sites = current_call_sites(chosen).filter(passed=True, tolerance_used__gte=NEAR)
     return _in_order(call_sites, "-tolerance_used")
 
 
-def grown(chosen: Filter) -> QuerySet[CallSite]:
+def grown(chosen: Filter) -> RowsById[CallSite]:
     call_sites = current_call_sites(chosen).filter(growth__gte=GROWN)
-    call_sites = call_sites.annotate(
-        lowest_sha=F("lowest_commit__sha"), lowest_build=F("lowest_environment__paddle")
-    )
-    return _in_order(call_sites, "-growth", "-usual_diff")
+    lowest = {
+        "lowest_sha": F("lowest_commit__sha"),
+        "lowest_build": F("lowest_environment__paddle"),
+    }
+    return _in_order(call_sites, "-growth", "-usual_diff", **lowest)
 
 
 def loose(chosen: Filter) -> RowsById[CallSite]:
@@ -47,55 +47,55 @@ def loose(chosen: Filter) -> RowsById[CallSite]:
         tighter |= ahead & Q(commit=OuterRef("commit"), slack__gt=0)
     call_sites = CallSite.objects.filter(passed=True, slack__gte=LOOSE)
     loosest = call_sites.exclude(Exists(others.filter(tighter)))  # first, since it leaves few
-    return RowsById(_in_order(loosest & current_call_sites(chosen), "-slack"), "test__file")
+    return _in_order(loosest & current_call_sites(chosen), "-slack")
 
 
-def zeros_pass(chosen: Filter) -> QuerySet[CallSite]:
+def zeros_pass(chosen: Filter) -> RowsById[CallSite]:
     call_sites = current_call_sites(chosen).filter(zeros_pass=True)
     return _in_order(call_sites.alias(blindness=F("scale") / (F("atol") + F("rtol"))), "blindness")
 
 
-def rescued(chosen: Filter) -> QuerySet[CallSite]:
+def rescued(chosen: Filter) -> RowsById[CallSite]:
     return _in_order(current_call_sites(chosen).exclude(rescued_by=""), "-commit__depth")
 
 
-def _in_order(call_sites: QuerySet[CallSite], *first: str) -> QuerySet[CallSite]:
-    return call_sites.order_by(*first, "test", "id").prefetch_related("test__file")
+def _in_order(call_sites: QuerySet[CallSite], *first: str, **shown: F) -> RowsById[CallSite]:
+    whole = CallSite.objects.select_related("test__file").annotate(**shown)
+    return RowsById(call_sites.order_by(*first, "test", "id"), whole)
 
 
-def tolerance_failures(chosen: Filter) -> QuerySet[Result]:
+def tolerance_failures(chosen: Filter) -> RowsById[Result]:
     near_misses = only_on_tolerance(results_behind(chosen, FAILED))
-    return _brief(near_misses).order_by("max_rel_diff", "test", "id")
+    return _results_in_order(near_misses, "max_rel_diff")
 
 
-def values_unchecked(chosen: Filter) -> QuerySet[Result]:
+def values_unchecked(chosen: Filter) -> RowsById[Result]:
     """The reasons that are most often a mistake come first."""
     reasons = Result.ValueCheck.meaning(False)[::-1]
     found = results_behind(chosen).filter(proof="proven", value_check__in=reasons)
     rank = Case(*(When(value_check=reason, then=n) for n, reason in enumerate(reasons)))
-    return _brief(found).order_by(rank, "test", "id")
+    return _results_in_order(found, rank)
 
 
-def across_modes(chosen: Filter) -> QuerySet[Result]:
+def across_modes(chosen: Filter) -> RowsById[Result]:
     found = results_behind(chosen).filter(across_finding__in=Result.Finding.values)
     rank = Case(
         *(When(across_finding=kind, then=n) for n, kind in enumerate(Result.Finding.values))
     )
     is_nan = Case(When(across_diff__lt=0, then=0), default=1)  # NaN is stored as -1
-    return _brief(found).order_by(
-        rank, is_nan, F("across_diff").desc(nulls_last=True), "test", "id"
-    )
+    return _results_in_order(found, rank, is_nan, F("across_diff").desc(nulls_last=True))
 
 
-def _brief(results: QuerySet[Result]) -> QuerySet[Result]:
-    return results.defer(*BULKY).prefetch_related("test__file")
+def _results_in_order(results: QuerySet[Result], *first: str | Expression) -> RowsById[Result]:
+    whole = Result.objects.brief().select_related("test__file")
+    return RowsById(results.order_by(*first, "test", "id"), whole)
 
 
 @dataclass(frozen=True)
 class Ranking:
     title: "StrOrPromise"
     meaning: "StrOrPromise"
-    rows: Callable[[Filter], QuerySet[Any] | RowsById[Any]]
+    rows: Callable[[Filter], RowsById[Any]]
     column: "StrOrPromise" = ""  # heads the figure by which call sites are ranked
 
 

@@ -63,15 +63,19 @@ class ToleranceHistory:
 
     @classmethod
     def of(
-        cls, test: Test, platform: Platform | None, modes: list[str] | None = None
+        cls,
+        test: Test,
+        platform: Platform | None,
+        modes: list[str] | None = None,
+        most: int = MAX_COMMITS,
     ) -> "ToleranceHistory":
         results = test.results.filter(environment__platform=platform, commit__on_branch=True)
         results = results.exclude(outcome__in=["unavailable", "not_applicable"])
         if modes is not None:
             results = results.filter(mode__in=modes)
         depths = results.values_list("commit").annotate(depth=Max("commit__depth"))
-        ids = [commit for commit, _ in depths.order_by("-depth")[: MAX_COMMITS + 1]]
-        commits = Commit.objects.in_bulk(ids[:MAX_COMMITS])
+        ids = [commit for commit, _ in depths.order_by("-depth")[: most + 1]]
+        commits = Commit.objects.in_bulk(ids[:most])
         recent = results.filter(commit__in=commits).order_by("-commit__depth", "-id")
         place = ("commit", "environment", "environment__paddle")
         fields = ("id", "mode", "variant", "outcome", "comparisons")
@@ -80,7 +84,7 @@ class ToleranceHistory:
             Column(commits[commit], build, [Reading.of(*row[len(place) :]) for row in own])
             for (commit, _, build), own in grouped(rows, lambda row: row[: len(place)]).items()
         ]
-        return cls(columns, len(ids) > MAX_COMMITS or len(rows) == MAX_RESULTS)
+        return cls(columns, len(ids) > most or len(rows) == MAX_RESULTS)
 
     @cached_property
     def call_sites(self) -> dict[str, Comparison]:

@@ -53,7 +53,8 @@ def results_of(test: Test, platform: Platform | None, cells: list[Cell]) -> list
     results = results_with_origin().order_by("variant", "-id").in_bulk(ids)
     for cell in cells:
         cell.result = results.get(cell.result_id)
-    repeats, elsewhere = repeats_behind(cells), list(differences(test, platform))
+    repeats = repeats_behind(cells)
+    elsewhere = list(differences(test, platform, [cell.mode for cell in cells]))
     about = explained([results[result.id] for result in deciding])
     return [
         ModeResults(

@@ -2,6 +2,8 @@ from collections.abc import Iterable
 from typing import cast
 
 from django import template
+from django.utils.html import format_html, format_html_join
+from django.utils.translation import gettext as _
 
 from dashboard.catalog.models import Repository
 from dashboard.history.models import HistoryStep
@@ -10,6 +12,8 @@ from dashboard.runs.states import FAILED, State
 from dashboard.watch.models import Bisection, Triage
 from dashboard.watch.models.triage import TriageIndex
 from dashboard.watch.regressions import queries
+from dashboard.watch.strip.queries import Square
+from dashboard.web.links import link
 from runner import FAILING
 
 register = template.Library()
@@ -56,3 +60,24 @@ def triages_behind(context: template.RequestContext, cause: str) -> list[Triage]
 @register.filter
 def of_result(triages: dict[int, Triage], result: int | None) -> Triage | None:
     return triages.get(result or 0)
+
+
+@register.filter
+def as_squares(squares: list[Square]) -> str:
+    """In Python, since a template would take much of the page's time for so many."""
+    return format_html_join("", "{}", ([as_square(each)] for each in squares))
+
+
+def as_square(square: Square) -> str:
+    commit, state = square.commit, square.state
+    name = f"{f'#{commit.pr}' if commit.pr else commit.sha[:10]} {commit.title[:100]}"
+    if state and square.result:
+        markup, url = (
+            '<a class="chip {}" href="{}" title="{}: {}">{}</a>',
+            link("result", square.result),
+        )
+        return format_html(markup, state.value, url, name, state.label, state.symbol)
+    if square.fails_to_import:
+        markup = '<span class="chip unimportable" title="{}: {}">!</span>'
+        return format_html(markup, name, _("fails to import"))
+    return format_html('<span class="chip blank" title="{}"></span>', name)

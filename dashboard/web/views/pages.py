@@ -66,7 +66,7 @@ def runs_of(repository: Repository) -> QuerySet[Run]:
 
 def test_of(repository: Repository, pk: int) -> Test:
     return get_object_or_404(
-        Test.objects.select_related("file"), id=pk, file__repository=repository
+        Test.objects.select_related("file__repository__tip"), id=pk, file__repository=repository
     )
 
 
@@ -86,5 +86,7 @@ def default_platform(platforms: list[Platform]) -> Platform | None:
     return min(platforms, key=lambda platform: platform not in online, default=None)
 
 
-def paged(request: HttpRequest, items: Sequence[Any] | QuerySet[Any]) -> "Page[Any]":
-    return Paginator(items, PAGE_SIZE).get_page(request.GET.get("page"))
+def paged(
+    request: HttpRequest, items: Sequence[Any] | QuerySet[Any], size: int = PAGE_SIZE
+) -> "Page[Any]":
+    return Paginator(items, size).get_page(request.GET.get("page"))

@@ -15,7 +15,7 @@ from dashboard.progress.overview.mode_results import (
 from dashboard.progress.overview.mode_row import ModeRow
 from dashboard.progress.overview.target import Target
 from dashboard.runs.explaining.queries import explained
-from dashboard.runs.models import Cell
+from dashboard.runs.models import Cell, Collection
 from dashboard.runs.modes import meaning
 from dashboard.runs.states import FAILED, State
 from dashboard.watch.regressions.queries import open_regression
@@ -23,6 +23,8 @@ from dashboard.watch.strip import queries as strip
 from dashboard.web.views.filtered import Context
 from dashboard.web.views.pages import chosen_platform, paged, show, test_of, with_repository
 from dashboard.web.views.tolerance import tolerance_panel
+
+RESULTS_SHOWN = 15
 
 
 @require_safe
@@ -33,6 +35,10 @@ def test(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
     target = Target(platform)
     row = ModeRow(cells_by_mode(test, platform), target, request.GET.get("mode", ""))
     results = test.results.filter(environment__platform=platform).brief().order_by("-id")
+    unimportable = Collection.objects.filter(
+        id__in=test.file.states.filter(platform=platform).values("collection"),
+        status=Collection.Status.IMPORT_ERROR,
+    )
     return show(
         request,
         repository,
@@ -42,11 +48,11 @@ def test(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
         platforms=platforms,
         target=target,
         cells=row.cells,
-        file_state=test.file.states.filter(platform=platform).select_related("collection").first(),
+        import_error=unimportable.first(),
         strip={m: own for m, own in strip.of_test(test, platform).items() if m in row.modes},
-        page=paged(request, results.prefetch_related("commit", "environment")),
+        page=paged(request, results.select_related("commit", "environment"), RESULTS_SHOWN),
         **(mode_panel(test, row, row.opened) if row.opened else {}),
-        **tolerance_panel(test, row, request.GET.get("site", "")),
+        **tolerance_panel(test, row, request.GET),
     )
 
 

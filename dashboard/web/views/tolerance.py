@@ -1,10 +1,12 @@
 """The tolerance chart on a test's page."""
 
+from django.http import QueryDict
+
 from dashboard.catalog.models import Test
 from dashboard.grouping import grouped
 from dashboard.messages import translated
 from dashboard.progress.numerics.tolerance_edits import edits_by_column, tolerance_edits_of
-from dashboard.progress.numerics.tolerance_history import Series, ToleranceHistory
+from dashboard.progress.numerics.tolerance_history import MAX_COMMITS, Series, ToleranceHistory
 from dashboard.progress.overview.mode_row import ModeRow
 from dashboard.runs.results.tolerances import badness
 from dashboard.web.charts.tolerance import ToleranceChart
@@ -12,9 +14,12 @@ from dashboard.web.charts.tolerance_markers import markers
 from dashboard.web.figures import tolerance
 from dashboard.web.views.filtered import Context
 
+USUAL_COMMITS = 20  # more would crowd the lanes
 
-def tolerance_panel(test: Test, row: ModeRow, asked: str) -> Context:
-    history = ToleranceHistory.of(test, row.target.platform, row.modes)
+
+def tolerance_panel(test: Test, row: ModeRow, query: QueryDict) -> Context:
+    asked, most = query.get("site", ""), MAX_COMMITS if "further" in query else USUAL_COMMITS
+    history = ToleranceHistory.of(test, row.target.platform, row.modes, most)
     if not history.call_sites:
         return {}
     site = asked if asked in history.call_sites else site_to_show(row, history)
