@@ -244,6 +244,7 @@ class Finding(models.Model):
 
     class Meta:
         ordering = ["rank", "id"]
+        indexes = [models.Index(fields=["of_check", "file"], name="finding_by_file")]
 
     def __str__(self) -> str:
         return "::".join(filter(None, [self.file, self.class_name, self.case]))

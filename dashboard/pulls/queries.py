@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Count, Exists, F, Min, OuterRef, Q, QuerySet
+from django.db.models import Count, F, Min, Q, QuerySet
 
 from dashboard.catalog.models import Repository, Test
 from dashboard.grouping import grouped
@@ -131,16 +131,17 @@ def open_pulls_touching(test: Test) -> list[tuple[Pull, list[Finding]]]:
     path = test.file.path
     picked = Q(latest__picks__path=path) | Q(latest__picks__base_path=path)
     pulls = list(pulls_of(test.file.repository, is_open=True).filter(picked).distinct()[:20])
-    moved = Pick.objects.filter(
-        of_check=OuterRef("of_check"), base_path=path, path=OuterRef("file")
-    )
+    checks = [pull.latest_id or 0 for pull in pulls]
+    moved = Pick.objects.filter(of_check__in=checks, base_path=path).values_list("of_check", "path")
+    places = {*moved, *((check, path) for check in checks)}
     findings = Finding.objects.filter(
-        Q(file=path) | Exists(moved),
-        of_check__in=[pull.latest_id for pull in pulls],
+        of_check__in=checks,
+        file__in={file for _, file in places},
         class_name=test.class_name,
         case=test.case,
-    )
-    changed = grouped(findings.exclude(change=Effect.UNCHANGED), lambda f: f.of_check_id)
+    ).exclude(change=Effect.UNCHANGED)
+    own = (each for each in findings if (each.of_check_id, each.file) in places)
+    changed = grouped(own, lambda each: each.of_check_id)
     return [(pull, changed.get(pull.latest_id or 0, [])) for pull in pulls]
 
 

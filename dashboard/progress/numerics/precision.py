@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from django.db.models import Count
 from django.utils.translation import gettext, gettext_noop
@@ -30,10 +31,10 @@ class OperatorCoverage:
     def paths(self) -> list[str]:
         return sorted(self.files)
 
-    @property
+    @cached_property
     def gaps(self) -> int:
         """Precisions that have tests, none of which passed on a comparison."""
-        return sum(not self.fates[name]["compared"] for name in PRECISIONS if self.fates[name])
+        return sum(not own["compared"] for name in PRECISIONS if (own := self.fates.get(name)))
 
     @property
     def columns(self) -> list[list[tuple[str, State, int]]]:
