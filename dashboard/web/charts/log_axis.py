@@ -37,7 +37,7 @@ class LogAxis:
         self.high: int = max(min(math.ceil(max(decades, default=0)), MAX_DECADE), self.low + 1)
         self.gap = (self.high - self.low) / (5 if decades else 0.5)
         self.below, self.above = ([row for row in rows if row in used] for rows in (BELOW, ABOVE))
-        self.rows = {
+        self.rows: dict[str, float] = {
             row: 10.0 ** (edge + sign * step * self.gap)
             for edge, sign, rows in self.ends()
             for step, row in enumerate(rows, 1)
