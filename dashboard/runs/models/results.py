@@ -128,6 +128,7 @@ class Result(models.Model):
             models.Index(fields=["test", "commit"], name="result_by_test"),
             models.Index(fields=["job", "across_finding"], name="result_by_finding"),
             models.Index(fields=["job", "outcome"], name="result_by_outcome"),
+            models.Index(fields=["job", "value_check"], name="result_by_value_check"),
         ]
         constraints = [
             # A report may arrive twice, and a job may be attempted again.
