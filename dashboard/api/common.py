@@ -59,7 +59,7 @@ class Paged(Schema):
         """`fill` adds what is worth fetching only for one page."""
         count = items.count() if isinstance(items, QuerySet) else len(items)
         own = items[(self.page - 1) * self.page_size : self.page * self.page_size]
-        return {"count": count, "items": list(fill(list(own)))}
+        return {"count": count, "items": list(fill(list(own) if count else []))}
 
 
 class OnPlatform(Schema):

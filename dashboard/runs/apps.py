@@ -9,11 +9,14 @@ class Runs(AppConfig):
     name = "dashboard.runs"
 
     def ready(self) -> None:
-        connection_created.connect(prefer_indexes)
+        connection_created.connect(tune_planner)
 
 
-def prefer_indexes(connection: BaseDatabaseWrapper, **_: Any) -> None:
-    """PostgreSQL's default cost suits spinning disks, and makes it scan all past jobs."""
+def tune_planner(connection: BaseDatabaseWrapper, **_: Any) -> None:
+    """PostgreSQL's default cost suits spinning disks, and makes it scan all past jobs.
+
+    Compiling a query takes it longer than running any of ours.
+    """
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
-            cursor.execute("SET random_page_cost = 1.1")
+            cursor.execute("SET random_page_cost = 1.1; SET jit = off")

@@ -15,6 +15,7 @@ from dashboard.progress.enabling.recipes import FileToEdit, MeasuredTest
 from dashboard.progress.enabling.source import HeldBack
 from dashboard.progress.enabling.tree import CommitFiles
 from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.filtering.paging import RowsById
 from dashboard.runs.models import CallSite, Cell, Collection, FileState
 from dashboard.runs.states import State
 from runner import Origin
@@ -34,8 +35,9 @@ def counts(chosen: Filter) -> dict[str, int]:
     return dict(replace(chosen, mode="", state=State.READY).counts("mode"))
 
 
-def ready_tests(chosen: Filter) -> QuerySet[Test]:
-    return replace(chosen, state=State.READY).tests()
+def ready_tests(chosen: Filter) -> QuerySet[Test] | RowsById[Test]:
+    tests = replace(chosen, state=State.READY).tests()
+    return RowsById(tests, "file") if chosen.q else tests
 
 
 def advise(chosen: Filter, tests: Iterable[Test]) -> Iterator[ReadyTest]:

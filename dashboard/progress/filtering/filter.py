@@ -111,7 +111,9 @@ class Filter:
         # A test has a cell in every mode, so with nothing to select one mode will do.
         cells = self.selected(self.all_cells(self.mode if self._of_cells else self.modes[0]))
         if self._of_tests and not self._of_cells:  # few are left, so each is looked up
-            own = Cell.objects.filter(platform=self.platform, test=OuterRef("id"))
+            own = Cell.objects.filter(
+                platform=self.platform, mode=self.modes[0], test=OuterRef("id")
+            )
             tests = Test.objects.filter(self._of_tests, Exists(own), file__in=self.files())
         else:
             tests = Test.objects.filter(self._of_tests, id__in=cells.values("test"))
@@ -124,7 +126,7 @@ class Filter:
         if self._of_tests:
             own = own.filter(test__in=Test.objects.filter(self._of_tests))
         if self.state or any(map(self._is_of_cells, self.terms)):
-            return own.filter(Exists(self.selected(Cell.objects.filter(id=OuterRef("cell")))))
+            return own.filter(cell__in=self.selected(self.all_cells(self.mode)))
         return own
 
     def version(self) -> tuple[Any, ...]:
