@@ -37,7 +37,7 @@ def counts(chosen: Filter) -> dict[str, int]:
 
 def ready_tests(chosen: Filter) -> QuerySet[Test] | RowsById[Test]:
     tests = replace(chosen, state=State.READY).tests()
-    return RowsById(tests, "file") if chosen.q else tests
+    return RowsById(tests, Test.objects.select_related("file")) if chosen.q else tests
 
 
 def advise(chosen: Filter, tests: Iterable[Test]) -> Iterator[ReadyTest]:

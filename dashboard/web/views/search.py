@@ -1,5 +1,6 @@
 from django.http import HttpRequest
 
+from dashboard.catalog.models import Test
 from dashboard.progress.filtering.filter import Filter
 from dashboard.progress.filtering.paging import RowsById
 from dashboard.progress.filtering.query import about_error
@@ -15,7 +16,7 @@ def search(request: HttpRequest, chosen: Filter) -> Context:
     if not chosen.terms:
         return {}
     found = Search(chosen)
-    page = paged(request, RowsById(found.tests.tests(), "file"))
+    page = paged(request, RowsById(found.tests.tests(), Test.objects.select_related("file")))
     triages = chosen.repository.triages.all().current().mentioning(*found.words)
     triages = triages if found.words else triages.none()
     return {
