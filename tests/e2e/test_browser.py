@@ -40,10 +40,9 @@ def register_and_run(page):
     expect(page.locator(".first-run")).to_be_hidden()
     page.goto(f"{page.url}runs/1/")
     expect(page.locator("#status")).to_have_text("finished")
-    page.get_by_role("link", name="Overview").click()
-    expect(page.locator("#card-pir")).to_contain_text("1 of 2 migrated")
-    expect(page.locator("#card-cinn")).to_contain_text("not measured")
-    expect(page.locator("#chart .bartext", has_text="✕ 1")).to_be_visible()
+    page.get_by_role("link", name="Progress").click()
+    expect(page.locator("#mode-pir")).to_contain_text("1 / 2 ✕")
+    expect(page.locator("#mode-cinn")).to_contain_text("unavailable")
 
 
 def fix_and_rerun(page, site, checkout):
@@ -64,7 +63,7 @@ def fix_and_rerun(page, site, checkout):
 def cancel_a_hanging_test(page, site, checkout):
     hanging = Hanging()
     checkout.commit({"test/test_slow.py": hanging.source})
-    page.get_by_role("link", name="Overview").click()
+    page.get_by_role("link", name="Progress").click()
     expect(page.get_by_text("2 registered files")).to_be_visible()  # the scheduler's doing
     idle = set(site.descendants())
     start_run(page, "test/test_slow.py")

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from django.db.models import QuerySet
@@ -64,9 +65,9 @@ def statuses_of(files: QuerySet[TestFile], platform: Platform | None) -> dict[st
     return {row[0]: status_of(*row) for row in known}
 
 
-def common_directory(files: list[FileStatus]) -> str:
+def common_directory(paths: Iterable[str]) -> str:
     """Lists start there, rather than at a level with one entry."""
-    return posixpath.commonpath([*{file.path.rpartition("/")[0] for file in files}] or [""])
+    return posixpath.commonpath([*{path.rpartition("/")[0] for path in paths}] or [""])
 
 
 def troubled(statuses: dict[str, FileStatus]) -> list[FileStatus]:

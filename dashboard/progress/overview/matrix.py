@@ -9,7 +9,7 @@ from django.db.models import Q, Sum
 
 from dashboard.catalog.models import Test
 from dashboard.progress.filtering.filter import Filter
-from dashboard.progress.overview.files import FileStatus, count_troubles
+from dashboard.progress.overview.files import FileStatus, common_directory, count_troubles
 from dashboard.progress.overview.totals import StateCounts
 from dashboard.runs.models import Cell, Platform, Subtotal
 from dashboard.runs.models.results import BULKY
@@ -135,7 +135,7 @@ class SelectedTests(Sequence[Test]):
     """
 
     def __init__(self, chosen: Filter, columns: list[Column], lead: Column | None) -> None:
-        self.folder, self.lead = chosen.path, lead
+        self.lead = lead
         self.by_file: dict[int, set[int]] = defaultdict(set)
         for each in on_each_platform(chosen, columns):
             for file, test in each.tests().order_by().values_list("file", "id"):
@@ -179,10 +179,11 @@ class SelectedTests(Sequence[Test]):
         return [key[-1] for key in sorted(keys)]
 
     def by_child(self) -> list[tuple[str, int]]:
-        """How many of the tests each directory or file below the filter's path has."""
+        """How many of the tests each directory or file has, at the first level with several."""
+        folder = common_directory(path for _, path in self.files)
         sizes: Counter[str] = Counter()
         for file, path in self.files:
-            sizes[child_of(self.folder, path)] += len(self.by_file[file])
+            sizes[child_of(folder, path)] += len(self.by_file[file])
         return sizes.most_common()
 
 

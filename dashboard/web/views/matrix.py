@@ -40,7 +40,7 @@ def contents(request: HttpRequest, chosen: Filter, platforms: list[Platform]) ->
     if chosen.picks_tests or chosen.path in statuses:
         listing = of_tests(request, chosen, columns, order)
     else:
-        chosen = replace(chosen, path=chosen.path or common_directory(files))
+        chosen = replace(chosen, path=chosen.path or common_directory(statuses))
         listing = of_paths(request, chosen, files, columns, order)
     return listing | {
         "filter": chosen,

@@ -70,7 +70,7 @@ def overview(request: HttpRequest, repository: Repository) -> HttpResponse:
     if lead.counts:
         chosen = replace(everything, mode=lead.mode)
         context |= outlook(chosen, lead, everything.target) | news(everything)
-        context["places"] = places(chosen, list(files.values()))
+        context["places"] = places(chosen, files)
         context["modes"] = mode_rows(everything, tallies, lead.mode)
     return show(request, repository, "overview/page", **context)
 
@@ -104,9 +104,11 @@ def news(everything: Filter) -> Context:
     }
 
 
-def places(chosen: Filter, files: list[FileStatus]) -> list[tuple[matrix.PathRow, StateCounts]]:
+def places(
+    chosen: Filter, files: dict[str, FileStatus]
+) -> list[tuple[matrix.PathRow, StateCounts]]:
     (column,) = columns = matrix.of_modes(chosen.platform, [chosen.mode])
-    entries = matrix.entries(replace(chosen, path=common_directory(files)), files, columns)
+    entries = matrix.entries(replace(chosen, path=common_directory(files)), files.values(), columns)
     largest = matrix.most_work_first(entries, column)[:MOST_ITEMS]
     return [(entry, tally) for entry in largest if (tally := entry.tallies[chosen.mode]).left]
 

@@ -49,7 +49,7 @@ def test_tests_come_worst_first_on_every_page(maintainer, monkeypatch):
 
 def test_the_filter_goes_down_with_each_link(maintainer, monkeypatch):
     monkeypatch.setattr(pages, "PAGE_SIZE", 2)
-    page = maintainer.get("/matrix/?path=test&mode=pir&q=is:migrated,blocked")
+    page = maintainer.get("/matrix/?mode=pir&q=is:migrated,blocked")
     found = {}
     for link in re.findall(r'href="(?:/matrix/)?(\?[^"]*path=test(?:/|%2F)[^"]*)"', page.text):
         below = maintainer.get(f"/matrix/{unescape(link)}").context
