@@ -8,6 +8,7 @@ starts from a copy of its site. `--keep` shares the large site with `benchmarks.
 
 import compileall
 import shutil
+import signal
 import sqlite3
 import sys
 import tempfile
@@ -93,7 +94,6 @@ case("register")(lambda bench: bench.seconds("register", "test/**/test_*_op.py")
 case("mode")(lambda bench: bench.seconds("mode", "nan", "--base=pir", "--flag=FLAGS_a=1"))
 case("link")(lambda bench: bench.seconds("link"))
 case("token")(lambda bench: bench.seconds("token", "gpu-1"))
-case("track")(lambda bench: bench.seconds("track", bench.suite, "--rev=main~1"))
 case("backup")(lambda bench: bench.seconds("backup", "backup.gz"))
 
 
@@ -156,6 +156,12 @@ def history(bench: Bench) -> float:
     return bench.seconds("history", bench.suite, "--rev=main")
 
 
+@case("track", "tests, in an empty site")
+def track(bench: Bench) -> float:
+    bench.empty()
+    return bench.seconds("track", bench.suite, "--rev=main")
+
+
 @case("import", "cases of JUnit XML")
 def import_(bench: Bench) -> float:
     cases = (
@@ -191,7 +197,7 @@ def doctor(bench: Bench) -> float:
 def scheduler(bench: Bench) -> float:
     with closing(sqlite3.connect(bench.home / "pirboard.db")) as db, db:
         db.execute("DELETE FROM cache")
-    heartbeat = "cache WHERE cache_key LIKE '%scheduler%'"
+    heartbeat = "cache WHERE cache_key LIKE '%stuck_chores'"
     return bench.seconds_until(lambda _: bench.has(heartbeat), "scheduler")
 
 
@@ -233,6 +239,8 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.commands or COMMANDS) - set(CASES):
         parser.error(f"no timing is written for: {', '.join(sorted(unknown))}")
+    # A shell's background job ignores Ctrl-C, and so would the servers that are stopped with it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     for package in ("dashboard", "runner"):  # as an installer does
         compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     with tempfile.TemporaryDirectory() as scratch:

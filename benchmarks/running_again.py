@@ -17,16 +17,14 @@ from statistics import median
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.figures import Figure, report
+from tests.e2e.conftest import OFFLINE
 from tests.e2e.deployment import api_client
 from tests.support.checkout import Checkout
 from tests.support.processes import Pirboard
+from tests.support.signing_in import sign_in
 from tests.support.system import eventually
 
 SECONDS, CLICKS = 1, 20
-OFFLINE = [
-    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
-    *("--disable-background-networking", "--disable-component-update"),
-]
 SOURCE = f"""
 import time, unittest
 import numpy as np
@@ -44,9 +42,9 @@ class TestScale(unittest.TestCase):
 
 
 def extra_seconds(page: Page, result: int) -> float:
-    time.sleep(random.uniform(1, 2))  # or each click would fall in the same place between polls
+    time.sleep(random.uniform(2, 3))  # past a double click, and anywhere between two polls
     start = time.monotonic()
-    page.locator("button[hx-post*='/rerun/?'][hx-post*='mode=pir']").click()
+    page.locator("#rerun-mode").dispatch_event("click")  # it lies in a closed menu
     page.wait_for_function(
         "address => document.querySelector(`a[href='${address}']`)", arg=f"/results/{result}/"
     )
@@ -63,8 +61,8 @@ def measure(folder: Path, python: str) -> list[float]:
         eventually(lambda: api.get(f"/runs/{run}").json()["finished_at"])
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
         page = browser.new_page(bypass_csp=True)
-        page.goto(pirboard("link").stdout.strip())
-        page.goto(f"{site.address}/tests/1/")
+        sign_in(page, pirboard("link").stdout.strip())
+        page.goto(f"{site.address}/tests/1/?mode=pir")
         return [extra_seconds(page, result) for result in range(2, 2 + CLICKS)]
 
 

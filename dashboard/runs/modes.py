@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext, gettext_lazy
 
 from dashboard.runs import wordings
@@ -81,17 +82,25 @@ def define_mode(mode: Mode) -> None:
         raise SetupError(f"'{mode.name}' has been run with other flags. Choose another name.")
     fields = {"base": mode.base, "flags": mode.flags, "removed": False}
     CustomMode.objects.update_or_create(name=mode.name, defaults=fields)
-    places = Cell.objects.values("file_id", "test_id", "platform_id").distinct()
-    for file in Cell.objects.order_by("file_id").values_list("file_id", flat=True).distinct():
+    add_cells(mode.name)
+
+
+def add_cells(mode: str) -> None:
+    """Give every test that has cells an empty one in this mode."""
+    files = list(Cell.objects.order_by("file_id").values_list("file_id", flat=True).distinct())
+    for file in files:
         lock(file)
-        new = [Cell(**place, mode=mode.name) for place in places.filter(file=file)]
-        Cell.objects.bulk_create(new, ignore_conflicts=True)
-        elsewhere = FileState.objects.filter(
-            file=file, collection__status=Collection.Status.NOT_APPLICABLE
-        ).values("platform")
-        Cell.objects.filter(file=file, mode=mode.name, platform__in=elsewhere, result=None).update(
-            state=State.NOT_APPLICABLE, cleared=Cell.Cleared.OTHER_BUILDS
-        )
+    places = Cell.objects.values("file_id", "test_id", "platform_id").distinct()
+    Cell.objects.bulk_create((Cell(**place, mode=mode) for place in places), ignore_conflicts=True)
+    elsewhere = FileState.objects.filter(
+        file=OuterRef("file"),
+        platform=OuterRef("platform"),
+        collection__status=Collection.Status.NOT_APPLICABLE,
+    )
+    Cell.objects.filter(Exists(elsewhere), mode=mode, result=None).update(
+        state=State.NOT_APPLICABLE, cleared=Cell.Cleared.OTHER_BUILDS
+    )
+    for file in files:
         subtotals.recount(file)
 
 

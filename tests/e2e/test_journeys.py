@@ -185,3 +185,43 @@ def test_the_apis_docs_need_no_other_site(db, live_server, settings, page):
     page.goto(f"{live_server.url}/api/v1/docs")
     expect(page.get_by_text(re.compile("^List Blockers"))).to_be_visible()
     assert all(url.startswith((live_server.url, "data:")) for url in visitor.requests)
+
+
+def test_an_administrator_invites_someone_and_later_removes_them(visitor, signed_in):
+    page, administrator = visitor.page, signed_in(Role.ADMINISTRATOR)
+
+    def press_twice(english):
+        """The second click comes while the browser waits for the first one's answer."""
+        button = page.get_by_role("button", name=visitor.word(english), exact=True)
+        with page.expect_event("load"):
+            button.evaluate("button => { button.click(); setTimeout(() => button.click(), 5) }")
+
+    visitor.arrive(administrator)
+    visitor.click("link", "Admin")
+    visitor.fill("Name", "li")
+    press_twice("Make an account")
+    lost = page.locator("#secret").inner_text()
+    page.reload()
+    visitor.sees("#secret", lost)
+    page.get_by_role("link", name="li", exact=True).click()
+    visitor.sees("h1", "li")
+    press_twice("Make a new link")
+    link = page.locator("#secret").inner_text()
+    page.context.clear_cookies()
+    page.goto(visitor.address + link[link.index("/sign-in/") :])
+    visitor.sees("h1", "li")
+    press_twice("Sign in")
+    visitor.sees("h1", visitor.word("Password"))
+    for field in page.locator("[type=password]").all():
+        field.fill("a long one")
+    press_twice("Set the password")
+    expect(page.locator(".callout.success")).to_have_text(visitor.word("Your password is set."))
+
+    administrator.user.refresh_from_db()  # a link is bound to the last sign-in
+    visitor.arrive(administrator)
+    visitor.click("link", "Admin")
+    page.get_by_role("link", name="li", exact=True).click()
+    page.get_by_text(visitor.word("Remove this account")).click()
+    press_twice("Remove")
+    visitor.sees(".callout.success", "li")
+    expect(page.get_by_role("link", name="li", exact=True)).to_have_count(0)
