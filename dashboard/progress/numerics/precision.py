@@ -1,8 +1,6 @@
 """For each operator, the precisions at which its OpTests really compared something."""
 
-from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from django.db.models import Count
 from django.utils.translation import gettext, gettext_noop
@@ -24,17 +22,17 @@ FATES = {
 @dataclass
 class OperatorCoverage:
     name: str
-    fates: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    fates: dict[str, dict[str, int]] = field(default_factory=dict)  # by precision, then fate
     files: set[str] = field(default_factory=set)
 
     @property
     def paths(self) -> list[str]:
         return sorted(self.files)
 
-    @cached_property
+    @property
     def gaps(self) -> int:
         """Precisions that have tests, none of which passed on a comparison."""
-        return sum(not own["compared"] for name in PRECISIONS if (own := self.fates.get(name)))
+        return sum("compared" not in own for name, own in self.fates.items() if name in PRECISIONS)
 
     @property
     def columns(self) -> list[list[tuple[str, State, int]]]:
@@ -42,7 +40,7 @@ class OperatorCoverage:
             [
                 (gettext(fate), look, count)
                 for fate, look in FATES.items()
-                if (count := self.fates[name][fate])
+                if (count := self.fates.get(name, {}).get(fate))
             ]
             for name in PRECISIONS
         ]
@@ -63,7 +61,8 @@ def coverage(chosen: Filter) -> list[OperatorCoverage]:
     for name, file, state, meant, tested, count in cells.values_list(*fields).annotate(Count("id")):
         for precision, fate in fates(state, meant, tested):
             operator = found.get(name) or found.setdefault(name, OperatorCoverage(name))
-            operator.fates[precision][fate] += count
+            own = operator.fates.setdefault(precision, {})
+            own[fate] = own.get(fate, 0) + count
             operator.files.add(paths.get(file, ""))
     return sorted(found.values(), key=lambda each: (-each.gaps, each.name))
 
