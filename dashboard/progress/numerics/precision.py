@@ -48,7 +48,7 @@ class OperatorCoverage:
 
 def coverage(chosen: Filter) -> list[OperatorCoverage]:
     """The operators, in the filter's one mode. Those with most gaps come first."""
-    cells = chosen.cells().filter(test__family="op_test", result__operator__gt="")
+    cells = chosen.cells().filter(result__operator__gt="")  # only an OpTest has one
     fields = [
         "result__operator",
         "file",

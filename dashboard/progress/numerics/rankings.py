@@ -4,22 +4,23 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from django.db.models import Case, Exists, Expression, F, OuterRef, Q, QuerySet, When
+from django.db.models import Case, Expression, F, OuterRef, Q, QuerySet, When
 from django.utils.translation import gettext_lazy as _
 
-from dashboard.progress.filtering.current_results import current_call_sites, results_behind
+from dashboard.progress.filtering.current_results import (
+    current_call_sites,
+    is_found,
+    results_behind,
+)
 from dashboard.progress.filtering.filter import Filter
 from dashboard.progress.filtering.paging import RowsById
 from dashboard.progress.numerics.near_misses import only_on_tolerance
 from dashboard.runs.models import CallSite, Result
+from dashboard.runs.models.call_sites import GROWN, NEAR
 from dashboard.runs.states import FAILED
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
-
-NEAR = 0.5  # of the tolerance
-GROWN = 2  # times
-LOOSE = 1000  # times
 
 
 def near_limit(chosen: Filter) -> RowsById[CallSite]:
@@ -38,16 +39,13 @@ def grown(chosen: Filter) -> RowsById[CallSite]:
 
 def loose(chosen: Filter) -> RowsById[CallSite]:
     """Modes share a tolerance, so a call site is listed for the mode that uses most of it."""
-    others = CallSite.objects.filter(
-        test=OuterRef("test"), platform=chosen.platform, name=OuterRef("name")
-    )
-    tighter = Q(peak_used__gt=1 / LOOSE)
+    call_sites = current_call_sites(chosen).filter(is_loose=True)
     if not chosen.mode:
+        same = {name: OuterRef(name) for name in ("test", "platform", "name", "commit")}
         ahead = Q(slack__lt=OuterRef("slack")) | Q(slack=OuterRef("slack"), id__lt=OuterRef("id"))
-        tighter |= ahead & Q(commit=OuterRef("commit"), slack__gt=0)
-    call_sites = CallSite.objects.filter(passed=True, slack__gte=LOOSE)
-    loosest = call_sites.exclude(Exists(others.filter(tighter)))  # first, since it leaves few
-    return _in_order(loosest & current_call_sites(chosen), "-slack")
+        others = CallSite.objects.filter(ahead, mode__in=chosen.modes, slack__gt=0, **same)
+        call_sites = call_sites.exclude(is_found(others))
+    return _in_order(call_sites, "-slack")
 
 
 def zeros_pass(chosen: Filter) -> RowsById[CallSite]:
@@ -56,7 +54,7 @@ def zeros_pass(chosen: Filter) -> RowsById[CallSite]:
 
 
 def rescued(chosen: Filter) -> RowsById[CallSite]:
-    return _in_order(current_call_sites(chosen).exclude(rescued_by=""), "-commit__depth")
+    return _in_order(current_call_sites(chosen).filter(rescued_by__gt=""), "-commit__depth")
 
 
 def _in_order(call_sites: QuerySet[CallSite], *first: str, **shown: F) -> RowsById[CallSite]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db import models
+from django.db.models import Q
 
 from dashboard.catalog.models import Commit, Test
 from dashboard.messages import MessageField
@@ -11,6 +12,17 @@ from dashboard.runs.models.fields import FigureField
 from dashboard.runs.models.results import Result
 
 UNINDEXED: dict[str, Any] = {"null": True, "related_name": "+", "db_index": False}
+
+NEAR = 0.5  # of the tolerance
+GROWN = 2  # times
+LOOSE = 1000  # times
+LISTED = (  # the few call sites that any list of numerics can hold
+    Q(tolerance_used__gte=NEAR)
+    | Q(growth__gte=GROWN)
+    | Q(is_loose=True)
+    | Q(zeros_pass=True)
+    | Q(rescued_by__gt="")
+)
 
 
 class CallSite(models.Model):
@@ -47,6 +59,7 @@ class CallSite(models.Model):
     peak_rel = models.FloatField(default=0)
     peak_used = models.FloatField(default=0)  # share of today's tolerance, or an upper bound
     slack = models.FloatField(default=0)  # how many times tighter the tolerance could be
+    is_loose = models.BooleanField(default=False)  # no mode or variant ever came near its limit
 
     former_atol = FigureField(null=True)  # before the tolerance last changed
     former_rtol = FigureField(null=True)
@@ -54,6 +67,7 @@ class CallSite(models.Model):
 
     class Meta:
         db_table = "runs_site"
+        indexes = [models.Index(fields=["platform"], condition=LISTED, name="listed_sites")]
         constraints = [
             models.UniqueConstraint(
                 fields=["test", "platform", "mode", "variant", "name"], name="one_site"

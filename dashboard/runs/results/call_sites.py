@@ -6,11 +6,14 @@ from typing import NamedTuple
 
 from dashboard.catalog.models import TestFile
 from dashboard.runs.models import CallSite, Job, Run
+from dashboard.runs.models.call_sites import LOOSE
 from dashboard.runs.results import bulk, tolerances
 from runner import Comparison
 
 KEY = ["test_id", "platform_id", "mode", "variant", "name"]
 COPIED = "dtype max_abs_diff tolerance_used atol rtol scale passed zeros_pass".split()  # noqa: SIM905
+
+Key = tuple[int, str, str, str]  # a test, a mode, a variant and a name
 
 
 class MeasuredResult(NamedTuple):
@@ -41,15 +44,28 @@ def apply_results(job: Job, results: list[MeasuredResult]) -> None:
     commits = {commit for s in known for commit in (s.commit_id, s.usual_commit_id) if commit}
     later = run.commit.repository.commits.filter(id__in=commits, depth__gt=run.commit.depth)
     trend = Trend(run, set(later.values_list("id", flat=True)))
-    changed = []
+    changed = {}
     for result in measured:
         place = {"test_id": result.test, "mode": result.mode, "variant": result.variant}
         for name, comparison in result.call_sites.items():
-            call_site = call_sites.get((result.test, result.mode, result.variant, name))
-            call_site = call_site or CallSite(**place, platform_id=platform, name=name)
+            key = (result.test, result.mode, result.variant, name)
+            call_site = call_sites.get(key) or CallSite(**place, platform_id=platform, name=name)
             trend.update(call_site, result, comparison)
-            changed.append(vars(call_site))
-    bulk.write(CallSite, [{k: v for k, v in row.items() if k != "_state"} for row in changed], KEY)
+            changed[key] = call_sites[key] = call_site
+    changed |= mark_loose(call_sites)
+    rows = [{k: v for k, v in vars(each).items() if k != "_state"} for each in changed.values()]
+    bulk.write(CallSite, rows, KEY)
+
+
+def mark_loose(call_sites: dict[Key, CallSite]) -> dict[Key, CallSite]:
+    """Modes share a tolerance, so one that needs it clears them all. Returns those that changed."""
+    needed = {(s.test_id, s.name) for s in call_sites.values() if s.peak_used > 1 / LOOSE}
+    changed = {}
+    for key, each in call_sites.items():
+        is_loose = each.passed and each.slack >= LOOSE and (each.test_id, each.name) not in needed
+        if each.is_loose != is_loose:
+            each.is_loose, changed[key] = is_loose, each
+    return changed
 
 
 @dataclass(frozen=True)

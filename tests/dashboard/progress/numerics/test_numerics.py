@@ -92,6 +92,8 @@ def test_loose_means_far_above_every_diff_ever_seen_in_any_mode(world, ranked):
         measured("exact", atol=0),
     )
     assert ranked("loose") == ["loose"]
+    world.run(collection(*cases), measured("loose", 5e-7, mode="prim"))
+    assert ranked("loose") == ranked("loose", mode="pir") == []
 
 
 def test_a_wider_tolerance_that_was_not_needed_rescues_nothing(world, ranked):
