@@ -59,10 +59,6 @@ on("htmx:afterRequest", (event) => {
   hurry = setInterval(() => (left-- ? htmx.trigger(document.body, "refresh") : clearInterval(hurry)), 250);
 });
 
-// A test's page shows one mode at a time, so a link to another mode's anchor opens that mode.
-const anchored = document.querySelector(`.modes [data-mode="${CSS.escape(location.hash.slice(1))}"]:not([aria-current])`);
-if (anchored) location.replace(anchored.href);
-
 // A menu closes on any click but the one that opens it, and on Escape.
 const closeMenus = (except) => document.querySelectorAll(".menu[open]").forEach((menu) => (menu.open = menu === except));
 on("click", (event) => closeMenus(event.target.closest("summary")?.parentElement));
