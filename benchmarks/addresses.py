@@ -105,6 +105,7 @@ def with_queries() -> list[str]:
         "/history/prs/?q=migrate",
         "/history/tolerances/?q=op12",
         "/regressions/?q=op12",
+        "/numerics/?q=supported+op:scale",
         f"/checks/{Check.objects.earliest('id').id}/",
         f"/{sides}",
         f"/api/v1/{sides.replace('/', '')}",

@@ -8,6 +8,7 @@ from django.db.models.functions import Left
 from dashboard.catalog.models import Repository, Test, TestFile
 from dashboard.history import models as history
 from dashboard.progress.filtering import errors, names, query
+from dashboard.progress.filtering.planning import ReadOnce
 from dashboard.progress.overview import week
 from dashboard.progress.overview.target import Target
 from dashboard.runs.models import (
@@ -102,10 +103,11 @@ class Filter:
         return cells.filter(self._of_cells)
 
     def cells(self) -> QuerySet[Cell]:
-        cells = self.selected(self.all_cells(self.mode))
-        if self._of_tests:
-            return cells.filter(test__in=Test.objects.filter(self._of_tests))
-        return cells
+        cells = self.all_cells(self.mode)
+        if not self.terms:
+            return self.selected(cells)
+        tests = Q(test__in=Test.objects.filter(self._of_tests)) if self._of_tests else Q()
+        return cells.filter(ReadOnce(self._of_cells & tests))
 
     def tests(self) -> QuerySet[Test]:
         # A test has a cell in every mode, so with nothing to select one mode will do.
@@ -124,9 +126,9 @@ class Filter:
         modes = [self.mode] if self.mode else self.modes
         own = Failure.objects.filter(platform=self.platform, mode__in=modes, file__in=self.files())
         if self._of_tests:
-            own = own.filter(test__in=Test.objects.filter(self._of_tests))
+            own = own.filter(ReadOnce(Q(test__in=Test.objects.filter(self._of_tests))))
         if self.state or any(map(self._is_of_cells, self.terms)):
-            return own.filter(cell__in=self.selected(self.all_cells(self.mode)))
+            return own.filter(ReadOnce(Q(cell__in=self.selected(self.all_cells(self.mode)))))
         return own
 
     def version(self) -> tuple[Any, ...]:
@@ -179,9 +181,11 @@ class Filter:
 
     @cached_property
     def has_words_of_errors(self) -> bool:
-        words = [term.values[0].lower() for term in self.terms if not term.key]
-        text = "\n".join(self._causes).lower() if words else ""
-        return any(word in text for word in words) or bool(self.causes_of_sentence)
+        words = (term.values[0] for term in self.terms if not term.key)
+        return any(map(self.causes_with, words)) or bool(self.causes_of_sentence)
+
+    def causes_with(self, word: str) -> list[str]:
+        return [cause for cause in self._causes if word.lower() in cause.lower()]
 
     def _is_of_cells(self, term: query.Term) -> bool:
         return term.key in OF_CELLS if term.key else self.has_words_of_errors
@@ -204,7 +208,7 @@ class Filter:
         if key:
             return self._condition(key, value)
         by_name = Test.objects.filter(self._condition(key, value))
-        by_error = self._failed(cause__icontains=value)
+        by_error = self._failed(cause__in=self.causes_with(value))
         return Q(test__in=by_name) | by_error if by_name.exists() else by_error
 
     def _failed(self, **lookups: Any) -> Q:

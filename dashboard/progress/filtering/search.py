@@ -59,7 +59,7 @@ class Search:
         pasted = [t.values[0] for t in chosen.terms if t.key == "error" and not t.negated]
         if not self.error or not (pasted or chosen.has_words_of_errors):
             return []
-        said = Q(*(Q(cause__icontains=word) for word in chosen.words))
+        said = Q(*(Q(cause__in=chosen.causes_with(word)) for word in chosen.words))
         said = said and said | Q(cause__in=chosen.causes_of_sentence)
         found = chosen.failures().filter(said, *(Q(id__in=chosen.failing_with(t)) for t in pasted))
         counts = found.values_list("cause").annotate(tests=Count("test", distinct=True))
