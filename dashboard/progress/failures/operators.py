@@ -50,7 +50,7 @@ def rank(chosen: Filter) -> OperatorRanking:
         if name:
             named(name).blocks = tests
     all_failing = set[int]().union(*failing.values())
-    differing = results_behind(chosen).filter(mode=chosen.mode, across_finding="diff")
+    differing = results_behind(chosen).filter(across_finding="diff")
     for test, own in differing.values_list("test", "operator"):
         if own and test not in explained and test not in all_failing:
             named(own).differs.add(test)

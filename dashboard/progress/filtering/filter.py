@@ -1,4 +1,4 @@
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -7,8 +7,9 @@ from django.db.models.functions import Left
 
 from dashboard.catalog.models import Repository, Test, TestFile
 from dashboard.history import models as history
-from dashboard.progress.filtering import errors, names, query
+from dashboard.progress.filtering import names, query
 from dashboard.progress.filtering.planning import ReadOnce
+from dashboard.progress.filtering.text_matches import TextMatches
 from dashboard.progress.overview import week
 from dashboard.progress.overview.target import Target
 from dashboard.runs.models import (
@@ -37,6 +38,10 @@ class Filter:
     state: str = ""
     q: str = ""
     hiding: bool = False  # leaves out the platform's hidden modes, unless it names them
+    # Shared with the filters that are made from this one.
+    _matches: dict[Platform | None, TextMatches] = field(
+        default_factory=dict, compare=False, repr=False
+    )
 
     @property
     def picks_tests(self) -> bool:
@@ -140,52 +145,19 @@ class Filter:
         of_cells = self.subtotals().aggregate(Sum("id"), Count("id"), Max("newest"))
         return *of_cells.values(), *states.aggregate(Sum("collection")).values()
 
-    def failing_with(self, text: str) -> QuerySet[Failure]:
-        """Where no cause has the text, it is looked for in tracebacks and logs, as it is."""
-        if text not in self._failing:
-            own, meant = self._all_failures, errors.causes_meant(text, self._causes)
-            if not meant and not errors.is_a_cause(text):
-                shown = Q(result__traceback__icontains=text) | Q(result__log__icontains=text)
-                self._failing[text] = own.filter(
-                    id__in=list(own.filter(shown).values_list("id", flat=True))
-                )
-            else:
-                self._failing[text] = own.filter(cause__in=meant)
-        return self._failing[text]
-
-    def finds_beyond_names(self) -> bool:
-        """Whether a word also finds a test by its error or its operator."""
-        operators = [word.lower().removeprefix("pd_op.") for word in self.words]
-        return self.has_words_of_errors or self._all_tests.filter(operator__in=operators).exists()
-
     @cached_property
-    def _failing(self) -> dict[str, QuerySet[Failure]]:
-        return {}
-
-    @property
-    def _all_tests(self) -> QuerySet[Test]:
-        return Test.objects.filter(file__repository=self.repository)
-
-    @property
-    def _all_failures(self) -> QuerySet[Failure]:
-        return Failure.objects.filter(platform=self.platform, file__repository=self.repository)
-
-    @cached_property
-    def _causes(self) -> list[str]:
-        return list(self._all_failures.values_list("cause", flat=True).distinct())
+    def matches(self) -> TextMatches:
+        new = TextMatches(self.repository, self.platform)
+        return self._matches.setdefault(self.platform, new)
 
     @cached_property
     def causes_of_sentence(self) -> list[str]:
-        """Several words may be an error's message, whose numbers and paths no cause has."""
-        return errors.causes_meant(" ".join(self.words), self._causes) if self.words[1:] else []
+        return self.matches.causes_of_sentence(self.words)
 
     @cached_property
     def has_words_of_errors(self) -> bool:
         words = (term.values[0] for term in self.terms if not term.key)
-        return any(map(self.causes_with, words)) or bool(self.causes_of_sentence)
-
-    def causes_with(self, word: str) -> list[str]:
-        return [cause for cause in self._causes if word.lower() in cause.lower()]
+        return any(map(self.matches.causes_with, words)) or bool(self.causes_of_sentence)
 
     def _is_of_cells(self, term: query.Term) -> bool:
         return term.key in OF_CELLS if term.key else self.has_words_of_errors
@@ -196,7 +168,7 @@ class Filter:
         terms = list(filter(self._is_of_cells, self.terms))
         words = Q(*(term.holds(self._of_cell) for term in terms if term.is_word))
         if self.causes_of_sentence:
-            words |= self._failed(cause__in=self.causes_of_sentence)
+            words |= self._failed(Q(cause__in=self.causes_of_sentence))
         others = Q(*(term.holds(self._of_cell) for term in terms if not term.is_word), **fields)
         return words & others
 
@@ -207,20 +179,17 @@ class Filter:
     def _of_cell(self, key: str, value: str) -> Q:
         if key:
             return self._condition(key, value)
-        by_name = Test.objects.filter(self._condition(key, value))
-        by_error = self._failed(cause__in=self.causes_with(value))
-        return Q(test__in=by_name) | by_error if by_name.exists() else by_error
+        by_error = self._failed(Q(cause__in=self.matches.causes_with(value)))
+        named = self.matches.named(value)
+        return Q(test__in=Test.objects.filter(named)) | by_error if named else by_error
 
-    def _failed(self, **lookups: Any) -> Q:
-        return Q(id__in=Failure.objects.filter(**lookups).values("cell"))
+    def _failed(self, condition: Q) -> Q:
+        return Q(id__in=Failure.objects.filter(condition).values("cell"))
 
     def _condition(self, key: str, value: str) -> Q:
         match key:
             case "":
-                operator = value.lower().removeprefix("pd_op.")
-                return names.named(value, self._all_tests, "file__path") | Q(
-                    operator__iexact=operator
-                )
+                return self.matches.named(value) or Q(pk__in=[])
             case "dir":
                 return Q(file__in=TestFile.objects.filter(names.in_folder(value, "path")))
             case "op":
@@ -233,7 +202,7 @@ class Filter:
                 campaign = self.repository.campaigns.filter(id=int(value)).first()
                 return campaign.holds() if campaign else Q(pk__in=[])
             case "error":
-                return Q(id__in=self.failing_with(value).values("cell"))
+                return self._failed(self.matches.failing_with(value))
             case "triage" if value == "new":  # which a failure is until someone says otherwise
                 decided = self.repository.triages.all().cells_where(~Q(status=value))
                 return Q(state__in=[*FAILED, State.FLAKY]) & ~decided

@@ -27,7 +27,10 @@ def found_in_git(chosen: Filter, tests: QuerySet[SourceTest]) -> QuerySet[Source
         return names.named(value, tests, "file")
 
     written = Q(*(term.holds(condition) for term in chosen.terms))
-    return tests.filter(written | has_run_as(chosen) if chosen.finds_beyond_names() else written)
+    finds_more = chosen.has_words_of_errors or (
+        chosen.words and chosen.matches.has_operator(chosen.words)
+    )
+    return tests.filter(written | has_run_as(chosen) if finds_more else written)
 
 
 def has_run_as(chosen: Filter) -> Q:

@@ -59,9 +59,11 @@ class Search:
         pasted = [t.values[0] for t in chosen.terms if t.key == "error" and not t.negated]
         if not self.error or not (pasted or chosen.has_words_of_errors):
             return []
-        said = Q(*(Q(cause__in=chosen.causes_with(word)) for word in chosen.words))
+        said = Q(*(Q(cause__in=chosen.matches.causes_with(word)) for word in chosen.words))
         said = said and said | Q(cause__in=chosen.causes_of_sentence)
-        found = chosen.failures().filter(said, *(Q(id__in=chosen.failing_with(t)) for t in pasted))
+        rest = (term for term in chosen.terms if term.negated or term.key not in ("", "error"))
+        found = chosen.with_terms(*rest).failures()
+        found = found.filter(said, *map(chosen.matches.failing_with, pasted))
         counts = found.values_list("cause").annotate(tests=Count("test", distinct=True))
         return list(counts.order_by("-tests", "cause")[:MOST])
 

@@ -1,49 +1,60 @@
 """Where the states on a page come from, and what casts doubt on them."""
 
 from collections import Counter
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
-from django.db.models import Case, Q, When
+from django.db.models import Q
 
 from dashboard.progress.filtering.filter import Filter
-from dashboard.runs.models import FileState, Job
+from dashboard.runs.models import Collection, FileState
 from dashboard.runs.wordings import NETWORK_ON
 from runner.batching import batches
 
 BATCH = 20_000  # SQLite takes 32,766 values in a query
+ENVIRONMENT = "job__run__environment"
 
 
-class Provenance(NamedTuple):
-    builds: list[str]  # Paddle's versions
-    warnings: list[tuple[str, int]]  # each with its number of files
+@dataclass(frozen=True)
+class Provenance:
+    chosen: Filter
 
     @classmethod
     def of(cls, chosen: Filter) -> "Provenance":
-        """A warning lasts while any state rests on the job that gave it."""
-        rows = list(_jobs_behind(chosen))
+        return cls(chosen)
+
+    @cached_property
+    def builds(self) -> list[str]:
+        """Paddle's versions."""
+        return sorted({version for (version,) in self._behind(Q(), f"{ENVIRONMENT}__paddle")})
+
+    @cached_property
+    def warnings(self) -> list[tuple[str, int]]:
+        """Each with its number of files. One lasts while a state rests on the job that gave it."""
+        network_off = f"{ENVIRONMENT}__network_off"
+        is_doubtful = Q(**{network_off: False}) | ~Q(warnings=[])
         doubts = {
             (warning, file)
-            for _, network_off, file, given in rows
-            for warning in [*(given or ()), *([] if network_off else [NETWORK_ON()])]
+            for is_off, file, given in self._behind(
+                is_doubtful, network_off, "job__file", "warnings"
+            )
+            for warning in [*given, *([] if is_off else [NETWORK_ON()])]
         }
-        warnings = Counter(warning for warning, _ in sorted(doubts)).most_common()
-        return cls(sorted({version for version, *_ in rows}), warnings)
+        return Counter(warning for warning, _ in sorted(doubts)).most_common()
 
+    @cached_property
+    def _sources(self) -> list[Q]:
+        """The jobs on which states rest: each file's latest, and the few from before it."""
+        chosen = self.chosen
+        latest = FileState.objects.filter(platform=chosen.platform, file__in=chosen.files())
+        earlier = chosen.subtotals().exclude(job=None).values_list("job")
+        jobs = [job for (job,) in earlier.difference(latest.values_list("collection__job"))]
+        return [
+            Q(id__in=latest.values("collection")),
+            *(Q(job__in=b) for b in batches(jobs, BATCH)),
+        ]
 
-def _jobs_behind(chosen: Filter) -> Iterator[tuple[Any, ...]]:
-    """Of the jobs on which states rest: Paddle's version, no network, the file, the warnings.
-
-    Only a job with a doubt names its file, so all the others come as a few rows. Given a subquery
-    in place of the ids, PostgreSQL would scan all jobs.
-    """
-    facts = ("run__environment__paddle", "run__environment__network_off")
-    is_clean = Q(collection__warnings=[], run__environment__network_off=True)
-    doubted_file = Case(When(is_clean, then=None), default="file")
-    latest = FileState.objects.filter(platform=chosen.platform, file__in=chosen.files())
-    ids = list(chosen.subtotals().values_list("job").union(latest.values_list("collection__job")))
-    for batch in batches(ids, BATCH):
-        jobs = Job.objects.filter(id__in=[job for (job,) in batch])
-        yield from (
-            jobs.order_by().values_list(*facts, doubted_file, "collection__warnings").distinct()
-        )
+    def _behind(self, condition: Q, *fields: str) -> list[tuple[Any, ...]]:
+        found = (Collection.objects.filter(source, condition) for source in self._sources)
+        return [row for own in found for row in own.values_list(*fields)]

@@ -5,7 +5,8 @@ import random
 import pytest
 
 from dashboard.history import reading
-from dashboard.progress.filtering import query
+from dashboard.progress.filtering import query, text_matches
+from dashboard.progress.filtering.filter import Filter
 from dashboard.runs.models import Platform
 from runner import MODES, SetupError, causes
 from tests.support.world import FILE, collection, result
@@ -125,6 +126,26 @@ def test_every_box_takes_the_same_text(site):
         (blocker,) = site.get("/blockers/", {"q": q}).context["page"]
         assert blocker.cause == "SIGABRT in pir::Operation::Destroy"
         assert [step.pr for step in site.get("/history/prs/", {"q": q}).context["page"]] == [1]
+
+
+@pytest.mark.parametrize("few", [1, 2000])
+def test_a_filters_cells_failures_and_tests_agree(site, world, monkeypatch, few):
+    monkeypatch.setattr(text_matches, "FEW", few)
+    failing = {*CASES} - {"test_x", "test_x_fp16"}
+    expected = {
+        "nowhere": set(),
+        "-nowhere": set(CASES),
+        "-nowhere -error:nowhere -is:behind": set(CASES),
+        "KeyError -test_none": {"test_number"},
+        "test_a.py sigabrt": {"test_abort"},
+        "test_x": {"test_x", "test_x_fp16"},
+        "triage:new": failing,
+    }
+    for q, wanted in expected.items():
+        chosen = Filter(world.repository, Platform.objects.get(), q=q)
+        assert {test.case for test in chosen.tests()} == wanted, q
+        assert {cell.test.case for cell in chosen.cells()} == wanted, q
+        assert {each.test.case for each in chosen.failures()} == wanted & failing, q
 
 
 def test_an_error_finds_a_file_that_fails_to_import(world, maintainer):

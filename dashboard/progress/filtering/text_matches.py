@@ -1,0 +1,69 @@
+"""What the words and errors of a search find. Each is looked up once, for all of a page's queries."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from django.db.models import Q, QuerySet
+
+from dashboard.catalog.models import Repository, Test
+from dashboard.progress.filtering import errors, names
+from dashboard.runs.models import Failure, Platform
+
+FEW = 2000  # tests, whose ids are quicker to send again than to search for
+
+
+@dataclass
+class TextMatches:
+    repository: Repository
+    platform: Platform | None
+    _named: dict[str, Q | None] = field(default_factory=dict)
+    _failing: dict[str, Q] = field(default_factory=dict)
+
+    @property
+    def _tests(self) -> QuerySet[Test]:
+        return Test.objects.filter(file__repository=self.repository)
+
+    @property
+    def failures(self) -> QuerySet[Failure]:
+        return Failure.objects.filter(platform=self.platform, file__repository=self.repository)
+
+    @cached_property
+    def _causes(self) -> list[str]:
+        return list(self.failures.values_list("cause", flat=True).distinct())
+
+    def named(self, word: str) -> Q | None:
+        """A condition for the tests with this word in their name or operator. None if none has."""
+        if word not in self._named:
+            found = names.named(word, self._tests, "file__path") | Q(
+                operator__iexact=operator(word)
+            )
+            ids = list(self._tests.filter(found).values_list("id", flat=True)[:FEW])
+            self._named[word] = None if not ids else Q(id__in=ids) if len(ids) < FEW else found
+        return self._named[word]
+
+    def has_operator(self, words: Sequence[str]) -> bool:
+        return self._tests.filter(operator__in=[*map(operator, words)]).exists()
+
+    def causes_with(self, word: str) -> list[str]:
+        return [cause for cause in self._causes if word.lower() in cause.lower()]
+
+    def causes_of_sentence(self, words: Sequence[str]) -> list[str]:
+        """Several words may be an error's message, whose numbers and paths no cause has."""
+        return errors.causes_meant(" ".join(words), self._causes) if len(words) > 1 else []
+
+    def failing_with(self, text: str) -> Q:
+        """A condition on failures. What no cause has is looked for in tracebacks and logs."""
+        if text not in self._failing:
+            meant = errors.causes_meant(text, self._causes)
+            if meant or errors.is_a_cause(text):
+                self._failing[text] = Q(cause__in=meant)
+            else:
+                shown = Q(result__traceback__contains=text) | Q(result__log__contains=text)
+                ids = self.failures.filter(shown).values_list("id", flat=True)
+                self._failing[text] = Q(id__in=list(ids))
+        return self._failing[text]
+
+
+def operator(word: str) -> str:
+    return word.lower().removeprefix("pd_op.")
