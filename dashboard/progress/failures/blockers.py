@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from django.db.models import Case, Count, Min, QuerySet, When
@@ -24,7 +25,7 @@ class Blocker:
     def tests(self) -> int:
         return len(self.failures)
 
-    @property
+    @cached_property
     def starts(self) -> list[tuple[str, int]]:
         return Counter(self.first_modes.values()).most_common()
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from django.db.models import Count, F, Q
 
@@ -87,6 +88,25 @@ def named_in(cause: str) -> str:
 
 
 def in_use(chosen: Filter) -> dict[str, Operator]:
+    # A search's tests can change with no new result, as when a triage does.
+    words = count_words(chosen) if chosen.q else _kept_words(chosen, chosen.version())
+    operators: dict[str, Operator] = {}
+    for word, count in words.items():
+        ((name, has_rule),) = OperatorSet.parse(word).items()
+        operator = operators.setdefault(name, Operator(name))
+        operator.tests += count
+        if has_rule is not None:
+            operator.has_rule = operator.has_rule or has_rule
+    return operators
+
+
+@lru_cache(maxsize=8)
+def _kept_words(chosen: Filter, version: object) -> Counter[str]:
+    return count_words(chosen)
+
+
+def count_words(chosen: Filter) -> Counter[str]:
+    """The tests that hold each operator, by its word in an OperatorSet."""
     uses = OperatorUse.objects.filter(mode=chosen.mode, test__in=chosen.cells().values("test"))
     counts = dict(uses.values_list("operators").annotate(Count("id")).order_by())
     alike: dict[int, list[str]] = {}  # the sets that so many tests have, to be counted at once
@@ -96,14 +116,7 @@ def in_use(chosen: Filter) -> dict[str, Operator]:
     words: Counter[str] = Counter()
     for count, texts in alike.items():
         words.update({word: n * count for word, n in Counter("".join(texts).split()).items()})
-    operators: dict[str, Operator] = {}
-    for word, count in words.items():
-        ((name, has_rule),) = OperatorSet.parse(word).items()
-        operator = operators.setdefault(name, Operator(name))
-        operator.tests += count
-        if has_rule is not None:
-            operator.has_rule = operator.has_rule or has_rule
-    return operators
+    return words
 
 
 def explained_operators(chosen: Filter) -> dict[int, str]:

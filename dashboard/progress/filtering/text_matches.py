@@ -1,4 +1,4 @@
-"""What the words and errors of a search find. Each is looked up once, for all of a page's queries."""
+"""What the words and errors of a search find. Each is looked up once for a page."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from dashboard.catalog.models import Repository, Test
 from dashboard.progress.filtering import errors, names
 from dashboard.runs.models import Failure, Platform
 
-FEW = 2000  # tests, whose ids are quicker to send again than to search for
+FEW = 500  # tests, whose ids are quicker to send again than to search for
 
 
 @dataclass

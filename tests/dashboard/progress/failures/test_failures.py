@@ -121,6 +121,14 @@ def test_hardware_is_blamed_only_when_nothing_else_differs(world, maintainer, bu
     assert name in maintainer.get(address("test_x")).text
 
 
+def test_a_kept_comparison_follows_new_results(world, maintainer):
+    sides = {"first": f"run:{world.run(result()).run_id}", "second": "platform:cpu"}
+    assert not maintainer.get("/compare/", sides).context["compared"].changes
+    world.advance()
+    world.run(result(outcome="fail"))
+    assert maintainer.get("/compare/", sides).context["compared"].counts["broke"] == 1
+
+
 def test_compare_starts_from_the_older_commit_whichever_ran_last(world, maintainer):
     world.advance()
     newer, older = world.run(result()), world.run(result(), rev=world.first)

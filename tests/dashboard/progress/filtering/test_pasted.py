@@ -128,7 +128,7 @@ def test_every_box_takes_the_same_text(site):
         assert [step.pr for step in site.get("/history/prs/", {"q": q}).context["page"]] == [1]
 
 
-@pytest.mark.parametrize("few", [1, 2000])
+@pytest.mark.parametrize("few", [1, 500])
 def test_a_filters_cells_failures_and_tests_agree(site, world, monkeypatch, few):
     monkeypatch.setattr(text_matches, "FEW", few)
     failing = {*CASES} - {"test_x", "test_x_fp16"}
