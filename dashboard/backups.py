@@ -10,14 +10,14 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import IO, Any
 
 from django.apps import apps
 from django.apps.registry import Apps
 from django.core.management.color import no_style
-from django.db import DatabaseError, connection, models, transaction
+from django.db import DatabaseError, connection, connections, models, transaction
 from django.db.migrations.executor import MigrationExecutor
 
 from dashboard.messages import MessageField, MessagesField
@@ -73,11 +73,12 @@ def one_moment() -> Iterator[None]:
 def write_table(label: str, model: type[models.Model], out: IO[str]) -> int:
     names = [field.attname for field in model._meta.concrete_fields]
     rows = model._base_manager.order_by("pk").values_list(*names).iterator(BATCH)
-    has_messages = any(isinstance(f, MessageField | MessagesField) for f in model._meta.fields)
+    fields = enumerate(model._meta.concrete_fields)
+    with_messages = [n for n, field in fields if isinstance(field, MessageField | MessagesField)]
     count = 0
-    while batch := list(islice(rows, BATCH)):
-        if has_messages:
-            batch = dump(batch)
+    while batch := list(map(list, islice(rows, BATCH))):
+        for row, index in product(batch, with_messages):
+            row[index] = dump(row[index])
         print(json.dumps({"table": label, "fields": names, "rows": batch}, default=str), file=out)
         count += len(batch)
     return count
@@ -122,19 +123,23 @@ def insert(model: type[models.Model], names: list[str], rows: list[list[Any]]) -
     fields, quote = [by_name[name] for name in names], connection.ops.quote_name
     columns = ", ".join(quote(str(field.column)) for field in fields)
     places = ", ".join(["%s"] * len(fields))
-    for index, name in enumerate(names):
-        if (model._meta.db_table, name) in INDEXED_NAMES:
+    database = connections[connection.alias]  # each use of the proxy would look it up again
+    for index, field in enumerate(fields):
+        if (model._meta.db_table, field.attname) in INDEXED_NAMES:
             for row in rows:
                 row[index] = shortened(row[index])
-    values = [
-        [
-            field.get_db_prep_save(field.to_python(value), connection)
-            for field, value in zip(fields, row, strict=True)
-        ]
-        for row in rows
-    ]
+        elif not is_plain(field):
+            for row in rows:
+                row[index] = field.get_db_prep_save(field.to_python(row[index]), database)
     with connection.cursor() as cursor:
         cursor.executemany(
-            f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({places})", values
+            f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({places})", rows
         )
     return len(rows)
+
+
+def is_plain(field: "models.Field[Any, Any]") -> bool:
+    """Whether JSON gives its values just as the database takes them."""
+    kinds = models.IntegerField | models.BooleanField | models.CharField | models.TextField
+    own = field.target_field if isinstance(field, models.ForeignKey) else field
+    return isinstance(own, kinds) and not isinstance(own, MessageField)
