@@ -14,6 +14,7 @@ from benchmarks.web import Web, database, p95, serving
 
 LIMIT = 100  # ms
 WARM_UP = 2
+PATCH = "/ready/patch"  # a download that edits every file of the suite, and has no limit
 
 
 class Timing(NamedTuple):
@@ -58,8 +59,8 @@ def measure(web: Web, patterns: list[str], requests: int) -> list[str]:
     for url in addresses():
         is_asked = not patterns or any(re.search(pattern, url) for pattern in patterns)
         if is_asked and (queries := queries_of(client, url)) is not None:
-            timing = timed(web, url, requests)
-            over += [url] * (timing.p95 >= LIMIT)
+            timing = timed(web, url, 2 if PATCH in url else requests)
+            over += [url] * (timing.p95 >= LIMIT and PATCH not in url)
             figures = "".join(f"{figure:7,.0f}" for figure in timing)
             print(f"{figures}{len(queries):8}  {url[:70]}{' OVER' * (url in over)}", flush=True)
     print(f"\n{len(over)} over {LIMIT} ms. The site has peaked at {web.peak_megabytes():.0f} MB")

@@ -124,6 +124,8 @@ def test_a_contributor_claims_a_file_and_finds_what_to_do(visitor, signed_in, co
     visitor.click("link", "Ready to enable")
     page.locator('.choices [href*="mode=pir"]').click()
     visitor.sees(".findings", "test_r")
+    page.goto(f"{page.url}&path=test/unit&q=FAIL: test_gone (test_a.TestA)")
+    visitor.sees(".empty", visitor.word("No test matches"))
 
 
 def test_a_reviewer_checks_a_pull_request(visitor, maintainer):
