@@ -48,14 +48,8 @@ class OperatorCoverage:
 
 def coverage(chosen: Filter) -> list[OperatorCoverage]:
     """The operators, in the filter's one mode. Those with most gaps come first."""
-    cells = chosen.cells().filter(result__operator__gt="")  # only an OpTest has one
-    fields = [
-        "result__operator",
-        "file",
-        "state",
-        "result__precision",
-        "result__tested_precision",
-    ]
+    cells = chosen.cells().exclude(operator="")  # only an OpTest has one
+    fields = ["operator", "file", "state", "precision", "tested_precision"]
     paths = dict(chosen.files().values_list("id", "path"))
     found: dict[str, OperatorCoverage] = {}
     for name, file, state, meant, tested, count in cells.values_list(*fields).annotate(Count("id")):

@@ -50,6 +50,9 @@ class Cell(models.Model):
     file = models.ForeignKey(TestFile, models.CASCADE, related_name="cells", db_index=False)
     job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+", db_index=False)
     measured_at = models.DateTimeField(null=True)
+    operator = models.TextField(blank=True)
+    precision = models.CharField(max_length=20, blank=True)
+    tested_precision = models.CharField(max_length=20, blank=True)
 
     class Meta:
         indexes = [

@@ -21,7 +21,9 @@ from dashboard.runs.states import UNMEASURED, WORKING, State
 CellKey = tuple[int, str]  # a test's id and a mode
 Source = tuple[int | None, int | None]  # a commit's id and an environment's
 
+COPIED = ("operator", "precision", "tested_precision")  # from the result, under the same names
 NO_RESULT = {"state": State.NOT_RUN.value, "result_id": None, "job_id": None, "measured_at": None}
+NO_RESULT |= dict.fromkeys(COPIED, "")
 
 
 class CellState(NamedTuple):
@@ -179,7 +181,7 @@ def decisions(sources: dict[CellKey, Source]) -> dict[CellKey, tuple[str, Any]]:
         test__in={test for test, _ in sources},
         commit__in={commit for commit, _ in sources.values()},
     )
-    fields = ["id", "test", "job", "commit", "environment", "created_at", *DECIDING]
+    fields = ["id", "test", "job", "commit", "environment", "created_at", *COPIED, *DECIDING]
     rows: Iterable[Any] = results.values_list(*fields, named=True)
     counted = [r for r in rows if sources.get((r.test, r.mode)) == (r.commit, r.environment)]
     return {
@@ -191,7 +193,8 @@ def decisions(sources: dict[CellKey, Source]) -> dict[CellKey, tuple[str, Any]]:
 
 def showing(result: Any) -> bulk.Row:
     ids = {"result_id": result.id, "commit_id": result.commit, "job_id": result.job}
-    return ids | {"measured_at": result.created_at, "cleared": ""}
+    copied = {name: getattr(result, name) for name in COPIED}
+    return ids | copied | {"measured_at": result.created_at, "cleared": ""}
 
 
 def finish(job: Job) -> None:

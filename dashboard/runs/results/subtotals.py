@@ -19,7 +19,8 @@ FAILED = f"outcome IN {tuple(sorted(FAILING))}"
 LIST = f"""
     INSERT INTO {Failure._meta.db_table}
         (cell_id, result_id, test_id, platform_id, file_id, mode, cause, operator, enabled, blocks)
-    SELECT cell.id, own.id, cell.test_id, platform_id, file_id, cell.mode, cause, operator, enabled,
+    SELECT cell.id, own.id, cell.test_id, platform_id, file_id, cell.mode,
+        cause, own.operator, enabled,
         {FAILED} AND (state = 'blocked' OR state = 'broken' AND enabled)
     FROM {Cell._meta.db_table} cell JOIN {Result._meta.db_table} own
         ON own.job_id = cell.job_id AND own.test_id = cell.test_id AND own.mode = cell.mode
