@@ -26,6 +26,16 @@ def current_call_sites(chosen: Filter) -> QuerySet[CallSite]:
     return CallSite.objects.filter(has_cell(measured, "commit"), platform=chosen.platform)
 
 
+def any_call_site(chosen: Filter) -> bool:
+    same = {name: OuterRef(name) for name in ("test", "platform", "mode", "commit")}
+    return (
+        chosen.cells()
+        .exclude(result=None)
+        .filter(is_found(CallSite.objects.filter(**same)))
+        .exists()
+    )
+
+
 def has_cell(cells: QuerySet[Cell], same: str) -> IsNull:
     return is_found(cells.filter(**{name: OuterRef(name) for name in ("test", "mode", same)}))
 

@@ -2,7 +2,7 @@
 
 from django.http import Http404, HttpRequest
 
-from dashboard.progress.filtering.current_results import current_call_sites
+from dashboard.progress.filtering.current_results import any_call_site
 from dashboard.progress.filtering.filter import Filter
 from dashboard.progress.numerics import rankings
 from dashboard.progress.numerics.precision import PRECISIONS, coverage
@@ -17,7 +17,8 @@ def ranking(request: HttpRequest, chosen: Filter, name: str = "near") -> Context
         raise Http404
     ranking = rankings.RANKINGS[name]
     page = paged(request, ranking.rows(chosen))
-    measured = bool(page) or current_call_sites(chosen).exists()
+    # This only words an empty list, which is not worth running a search again for.
+    measured = bool(page) or chosen.picks_tests or any_call_site(chosen)
     group = rankings.DIFFS if name in rankings.DIFFS else rankings.WEAK_CHECKS
     return {"kind": name, "ranking": ranking, "group": group, "page": page, "measured": measured}
 

@@ -46,8 +46,9 @@ def test_near_the_limit_ranks_passes_by_their_share(world, ranked):
     assert ranked("near", mode="pt") == ranked("near", path="elsewhere") == []
 
 
-def test_a_check_that_went_leaves_the_lists(world, ranked):
+def test_a_check_that_went_leaves_the_lists(world, ranked, maintainer):
     world.run(measured(diff=9e-7))
+    assert "None among the checks" in maintainer.get("/numerics/zeros/").text
     world.advance()
     world.run(result())
     assert ranked("near") == []
@@ -163,6 +164,7 @@ def test_history_adds_no_query(world, maintainer, page):
 def test_empty_and_mistaken_requests_get_an_answer(world, maintainer):
     assert {maintainer.get(page).status_code for page in LISTS} == {200}
     world.run(collection("test_x"), result())
+    assert "No numeric check has been measured" in maintainer.get("/numerics/").text
     assert "chart" not in maintainer.get(address("test_x")).context
     assert "not a path" in maintainer.get("/blockers/?path=../x").text
     assert "no run or platform" in maintainer.get("/compare/?first=run:9&second=x").text
