@@ -126,7 +126,7 @@ def debug(bench: Bench) -> float:
     return bench.seconds("debug", *bench.own, "--mode=pir", "test/test_a.py::Test0::test_0")
 
 
-@case("explain", "operators", (20, 2000))
+@case("explain", "operators", (20, 400))
 def explain(bench: Bench) -> float:
     deep = DEEP.format(blocks=bench.size // OPERATORS_IN_BLOCK)
     bench.checkout.commit({"test/test_a.py": sample("diffs") + deep})
