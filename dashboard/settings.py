@@ -41,7 +41,9 @@ def database(url: str) -> dict[str, Any]:
         "OPTIONS": {
             "transaction_mode": "IMMEDIATE",
             "timeout": 30,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; "
+            # Its cache holds 2 MB, so each page would read its indexes from the file again.
+            "PRAGMA mmap_size=2147418112; PRAGMA temp_store=MEMORY",
         },
     }
 

@@ -5,15 +5,8 @@ const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${n
 const options = { displayModeBar: false, showSendToCloud: false, showTips: false, responsive: true };
 
 function paint(trace) {
-  if (trace.type === "treemap") {
-    const colorscale = [[0, colour("page")], [0.5, colour("map-done")], [1, colour("map-left")]];
-    trace.marker = { ...trace.marker, colorscale, line: { color: colour("line"), width: 1 } };
-    trace.textfont = { color: colour("ink") };
-    return;
-  }
   const color = colour(trace.meta);
-  const outline = trace.type === "bar" ? { color: colour("paper"), width: 1 } : { color, width: 1.5 };
-  trace.marker = { ...trace.marker, color, line: outline };
+  trace.marker = { ...trace.marker, color, line: { color, width: 1.5 } };
   trace.line = { ...trace.line, color };
 }
 
@@ -38,13 +31,12 @@ function draw(chart) {
   }
   for (const shape of layout.shapes ?? []) shape.line.color = colour("ink");
   Plotly.react(chart, data, layout, options);
-  if (!chart.drawn) for (const name of ["plotly_click", "plotly_treemapclick"]) chart.on(name, follow);
+  if (!chart.drawn) chart.on("plotly_click", follow);
   chart.drawn = source + dark.matches;
 }
 
 function follow({ points: [{ customdata }] }) {
   if (customdata) location.assign(customdata);
-  return !customdata; // a directory of the map opens in place
 }
 
 // Plotly is large, so it is fetched only once a page really has a chart.
