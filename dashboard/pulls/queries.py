@@ -1,5 +1,6 @@
 """The queries behind the pages and the API of checks."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -14,7 +15,6 @@ from dashboard.pulls.models import Check, Finding, Hint, Hunk, Options, Pick, Pu
 from dashboard.runs.models import Environment
 
 NAME = ("file", "class_name", "case")
-IS_NEWS = ~Q(change__in=NO_NEWS, verdict=Verdict.SUCCESS)
 ALL = "all"
 
 
@@ -71,31 +71,34 @@ def other_news(check: Check) -> QuerySet[Finding]:
     return check.findings.filter(verdict=Verdict.SUCCESS).exclude(change__in=NO_NEWS)
 
 
-def count_unchanged(check: Check) -> dict[str, int]:
-    """The tests with no news in any mode: `all` of them, and those that are `failing` as before."""
-    tests = check.findings.order_by().values(*NAME).annotate(news=Count("id", filter=IS_NEWS))
-    failing = Count("id", filter=Q(change=Effect.STILL_FAILING))
-    counts = list(tests.annotate(failing=failing).filter(news=0).values_list("failing", flat=True))
-    return {"all": len(counts), "failing": sum(map(bool, counts))}
+class EffectsByTest:
+    """What a check found in each test, whatever the mode. It is read once, for all of a page."""
 
+    def __init__(self, check: Check) -> None:
+        found = check.findings.order_by().values_list(*NAME, "change", "verdict", "rank")
+        self._rows = [(row[:3], *row[3:]) for row in found.distinct()]
 
-def changes(check: Check) -> list[tuple[Effect, int]]:
-    """How many tests have each effect in some mode."""
-    rows = check.findings.order_by().values_list("change", *NAME).distinct()
-    counts = grouped(rows, lambda row: row[0])
-    return [(change, len(counts[change])) for change in Effect if change in counts]
+    def _with(self, change: str) -> list[tuple[Any, ...]]:
+        """For an empty `change`, the rows that are news."""
+        if change:
+            return [row for row in self._rows if change in (ALL, row[1])]
+        return [row for row in self._rows if row[1] not in NO_NEWS or row[2] != Verdict.SUCCESS]
 
+    def tests(self, change: str) -> list[tuple[str, ...]]:
+        """Their names, the most urgent first."""
+        ranked = sorted((rank, name) for name, _, _, rank in self._with(change))
+        return list(dict.fromkeys(name for _, name in ranked))
 
-def tests_of(check: Check, change: str) -> Any:
-    """The names of a check's tests, with the most urgent first. By default, those with news."""
-    chosen = {"": IS_NEWS, ALL: Q()}.get(change, Q(change=change))
-    findings = check.findings.filter(chosen)
-    return (
-        findings.values(*NAME)
-        .annotate(first=Min("rank"))
-        .order_by("first", *NAME)
-        .values_list(*NAME)
-    )
+    def counts(self) -> list[tuple[Effect, int]]:
+        """How many tests have each effect in some mode."""
+        counts = Counter(change for _, change in {row[:2] for row in self._rows})
+        return [(change, counts[change]) for change in Effect if change in counts]
+
+    def unchanged(self) -> dict[str, int]:
+        """The tests with no news in any mode: `all`, and those that are `failing` as before."""
+        quiet = {row[0] for row in self._rows} - {row[0] for row in self._with("")}
+        failing = {row[0] for row in self._with(Effect.STILL_FAILING)}
+        return {"all": len(quiet), "failing": len(quiet & failing)}
 
 
 def rows(check: Check, names: list[tuple[str, ...]]) -> list[list[Finding]]:

@@ -3,10 +3,16 @@ from urllib.parse import urlencode
 
 from django.urls import reverse
 
+ANY_ID = 987654321  # reversed once for all ids
+
 
 def link(name: str, *args: int | str, **query: object) -> str:
     """A page's URL, with those parts of the query that have a value."""
-    return _path(name, args) + _query(tuple((k, str(value)) for k, value in query.items() if value))
+    is_by_id = len(args) == 1 and isinstance(args[0], int)
+    path = (
+        _path(name, (ANY_ID,)).replace(str(ANY_ID), str(args[0])) if is_by_id else _path(name, args)
+    )
+    return path + _query(tuple((k, str(value)) for k, value in query.items() if value))
 
 
 # A matrix has hundreds of links, most of them nearly alike.

@@ -39,7 +39,7 @@ def show(check: Check) -> None:
             show_group(console, group)
         if more:
             console.print(plain(f"…and {more:,} more. --json has them all."))
-    if (unchanged := queries.count_unchanged(check))["all"]:
+    if (unchanged := queries.EffectsByTest(check).unchanged())["all"]:
         failing = f", of which {unchanged['failing']:,} still failing" * bool(unchanged["failing"])
         console.print(plain(f"{'unchanged':<14}{unchanged['all']:,} of the tests{failing}", "dim"))
     for each in check.source_changes.tolerances[:MAX_LINES]:

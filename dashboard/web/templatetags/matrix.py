@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from dashboard.catalog.models import Test
 from dashboard.messages import translated
-from dashboard.runs.models import Cell
+from dashboard.runs.models import Cell, Result
 from dashboard.runs.results.reasons import reason
 from dashboard.web.links import link
 from dashboard.web.templatetags.pirboard import chip, rerun
@@ -42,6 +42,10 @@ def marks(context: template.RequestContext, cell: Cell) -> Iterator[tuple[str, s
         when = {"commit": cell.commit, "day": f"{cell.measured_at:%Y-%m-%d}"}
         yield "*", _("Measured at %(commit)s, on %(day)s") % when
     if result.proof == "proven" and result.checks_values is False:
-        yield "≈", _("Wrong numbers would not fail it.") + f" {result.get_value_check_display()}"
+        yield (
+            "≈",
+            _("Wrong numbers would not fail it.")
+            + f" {Result.ValueCheck(result.value_check).label}",
+        )
     if result.order_dependent:
         yield "†", _("Order dependent: it fails when run alone")

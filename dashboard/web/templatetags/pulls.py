@@ -1,9 +1,12 @@
 from django import template
 from django.utils.html import format_html
+from django.utils.translation import gettext as _
 
 from dashboard.progress.effects.verdicts import Effect, Verdict
 from dashboard.pulls import following, queries
 from dashboard.pulls.models import Check, Finding
+from dashboard.web.links import link
+from dashboard.web.templatetags.pirboard import chip
 
 register = template.Library()
 register.simple_tag(queries.open_pulls_touching)
@@ -19,6 +22,7 @@ LOOKS: dict[str, tuple[str, str]] = {
     "accepted": ("ready", "✓"),
 }
 NEUTRAL = ("skipped", "…")
+SIDE = '<div class="tight{}"><small>{}</small> {}</div>'
 CHIP = '<span class="chip {}"><i aria-hidden="true">{}</i>{}</span>'
 
 
@@ -34,4 +38,26 @@ def change_chip(finding: Finding) -> str:
         is_good and finding.head_state == "migrated"
     )
     look = ("skipped", "·") if is_plain else LOOKS[finding.verdict]
-    return format_html(CHIP, *look, finding.get_change_display())
+    return format_html(CHIP, *look, Effect(finding.change).label)
+
+
+@register.simple_tag
+def both_sides(finding: Finding) -> str:
+    """A cell of the table. It has hundreds, which a template would render too slowly."""
+    head = state_of(finding.head_state, finding.head_result_id)
+    is_unchanged = finding.change == Effect.UNCHANGED
+    if is_unchanged and finding.base_state == finding.head_state:
+        return format_html(SIDE, " unselected", _("both"), head)
+    base = state_of(finding.base_state, finding.base_result_id)
+    effect = "" if is_unchanged else format_html("<b>{}</b>", Effect(finding.change).label)
+    return format_html("{}" + SIDE * 2, effect, "", _("base"), base, "", _("head"), head)
+
+
+def state_of(state: str, result: int | None) -> str:
+    if not state:
+        return format_html('<span class="faint">{}</span>', _("absent"))
+    return (
+        format_html('<a href="{}">{}</a>', link("result", result), chip(state))
+        if result
+        else chip(state)
+    )

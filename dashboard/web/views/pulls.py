@@ -73,7 +73,8 @@ def show_check(
 ) -> HttpResponse:
     pull, change = check.pull, request.GET.get("change", "")
     change = change if change in (*Effect.values, queries.ALL) else ""
-    page = paged(request, queries.tests_of(check, change))
+    effects = queries.EffectsByTest(check)
+    page = paged(request, effects.tests(change))
     attention, more = queries.finding_groups(check, queries.needing_attention(check), MAX_ROWS)
     news, more_news = queries.finding_groups(check, queries.other_news(check), MAX_ROWS)
     rows = queries.rows(check, list(page))
@@ -94,8 +95,8 @@ def show_check(
         more_attention=more,
         news=news,
         more_news=more_news,
-        unchanged=queries.count_unchanged(check),
-        changes=queries.changes(check),
+        unchanged=effects.unchanged(),
+        changes=effects.counts(),
         change=change,
         page=page,
         rows=rows,
