@@ -44,6 +44,7 @@ sign_in = LoginView.as_view(template_name="web/sign_in.html")
 urlpatterns: list[URLPattern | URLResolver] = [
     path("", overview.overview, name="overview"),
     path("most-blocking/", overview.most_blocking, name="most-blocking"),
+    path("all-modes/", overview.all_modes, name="all-modes"),
     path("target/", overview.choose_target, name="target"),
     path("report/", report.report, name="report"),
     path("report.md", report.as_markdown, name="report-markdown"),

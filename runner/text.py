@@ -7,6 +7,8 @@ TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 
 def printable(text: str) -> str:
     """One line that a terminal shows as it is: control characters become their escapes."""
+    if text.isprintable():
+        return text
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 

@@ -149,9 +149,10 @@ def spreadsheet(progress: CampaignProgress, files: Sequence[CampaignFile]) -> by
     listed = {row.file_id: row for row in progress.campaign.rows.reverse()}
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(COLUMNS + LIST_COLUMNS)
+    states = State.values
     for file in files:
         live, counts, in_list = file.live_claim, file.tally.counts, listed.get(file.id)
-        figures = [counts.total(), *(counts[state] for state in State)]
+        figures = [counts.total(), *(counts.get(state, 0) for state in states)]
         row = [file.status.path, file.stage.value, *(n if counts else "" for n in figures)]
         row += [live.claim.user.username, live.claim.note, live.pr or ""] if live else [""] * 3
         row += [pull_list(merged.get(file.status.path, [])), numbers[file.id]]

@@ -12,13 +12,12 @@ from dashboard.campaigns.past import Past, past_of
 from dashboard.campaigns.standings import Standing, WorkStatus, standings_of
 from dashboard.catalog.models import TestFile
 from dashboard.history.models import History
+from dashboard.id_lists import id_list
 from dashboard.progress.filtering.filter import Filter
 from dashboard.progress.overview.files import FileStatus, statuses_of
 from dashboard.progress.overview.totals import StateCounts
 from dashboard.runs.models import Platform
-from runner.batching import batches
 
-BATCH = 10_000
 LEFT = (WorkStatus.OPEN, WorkStatus.CLAIMED, WorkStatus.IN_REVIEW)
 
 
@@ -91,18 +90,17 @@ class CampaignProgress:
 
     def files_with(self, ids: Iterable[int | None]) -> list[CampaignFile]:
         """Those that the campaign has, in the same order."""
-        own, found = self.standing, []
-        for batch in batches([pk for pk in ids if pk and pk in own.stages], BATCH):
-            files = TestFile.objects.filter(id__in=batch)
-            paths, statuses = (
-                dict(files.values_list("id", "path")),
-                statuses_of(files, self.platform),
-            )
-            for pk in batch:
-                tally = StateCounts(self.campaign.mode, Counter(own.counts.get(pk)))
-                claimed = own.live.get(pk), own.listed.get(pk)
-                found.append(CampaignFile(pk, statuses[paths[pk]], tally, *claimed, own.stages[pk]))
-        return found
+        own = self.standing
+        wanted = [pk for pk in ids if pk and pk in own.stages]
+        files = TestFile.objects.filter(id__in=id_list(wanted))
+        statuses = {status.id: status for status in statuses_of(files, self.platform).values()}
+
+        def file(pk: int) -> CampaignFile:
+            tally = StateCounts(self.campaign.mode, Counter(own.counts.get(pk)))
+            claimed = own.live.get(pk), own.listed.get(pk)
+            return CampaignFile(pk, statuses[pk], tally, *claimed, own.stages[pk])
+
+        return list(map(file, wanted))
 
     @cached_property
     def tally(self) -> StateCounts:

@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy
 from wcmatch import glob
 
 from dashboard.catalog import wordings
+from dashboard.catalog.models import TestFile
 from runner import Selector, SetupError
 from runner.messages import sentences
 from runner.upstream.registry import is_test_file
@@ -81,7 +82,10 @@ def matching(pattern: str, paths: Collection[str]) -> list[str]:
 
 def named_with(word: str, path: str = "file__path") -> Q:
     """Tests whose file, class or method has this word."""
-    in_path = Q(**{f"{path}__icontains": word.replace("\\", "/").removeprefix("./")})
+    part = word.replace("\\", "/").removeprefix("./")
+    in_path = Q(**{f"{path}__icontains": part})
+    if path == "file__path":  # each file's path is then searched once, not for each of its tests
+        in_path = Q(file__in=TestFile.objects.filter(path__icontains=part))
     return in_path | Q(class_name__icontains=word) | Q(case__icontains=word)
 
 

@@ -45,12 +45,7 @@ class FindingGroup:
     repeats_hunks: bool = False  # an earlier group has shown them
 
 
-def finding_groups(
-    check: Check, findings: QuerySet[Finding], limit: int
-) -> tuple[list[FindingGroup], int]:
-    """The first groups with their lines of the diff, and how many groups remain."""
-    first = grouped(findings[: limit * len(check.modes)], lambda f: (f.change, f.verdict, str(f)))
-    groups = list(map(FindingGroup, first.values()))[:limit]
+def add_hunks(check: Check, groups: list[FindingGroup]) -> None:
     wanted = {number for group in groups for number in group.findings[0].hunks}
     hunks = {hunk.number: hunk for hunk in check.hunks.filter(number__in=wanted)}
     shown = set()
@@ -59,24 +54,25 @@ def finding_groups(
         group.repeats_hunks = bool(numbers) and numbers in shown
         group.hunks = [] if group.repeats_hunks else [hunks[number] for number in numbers]
         shown.add(numbers)
-    total = findings.order_by().values("change", "verdict", *NAME).distinct().count()
-    return groups, total - len(groups)
-
-
-def needing_attention(check: Check) -> QuerySet[Finding]:
-    return check.findings.exclude(verdict=Verdict.SUCCESS)
-
-
-def other_news(check: Check) -> QuerySet[Finding]:
-    return check.findings.filter(verdict=Verdict.SUCCESS).exclude(change__in=NO_NEWS)
 
 
 class EffectsByTest:
     """What a check found in each test, whatever the mode. It is read once, for all of a page."""
 
     def __init__(self, check: Check) -> None:
-        found = check.findings.order_by().values_list(*NAME, "change", "verdict", "rank")
-        self._rows = [(row[:3], *row[3:]) for row in found.distinct()]
+        self._check = check
+        found = check.findings.order_by().values_list(*NAME, "change", "verdict")
+        ranked = sorted(found.annotate(Min("rank"), Min("id")), key=lambda row: row[-2:])
+        self._rows = [(row[:3], row[3], row[4]) for row in ranked]
+
+    def groups(self, needing_attention: bool, limit: int) -> tuple[list[FindingGroup], int]:
+        """The first groups of the news, with their lines of the diff, and how many remain."""
+        keys = [row for row in self._with("") if (row[2] != Verdict.SUCCESS) == needing_attention]
+        findings = findings_of(self._check, [name for name, *_ in keys[:limit]])
+        by_key = grouped(findings, lambda f: ((f.file, f.class_name, f.case), f.change, f.verdict))
+        groups = [FindingGroup(by_key[key]) for key in keys[:limit]]
+        add_hunks(self._check, groups)
+        return groups, len(keys) - len(groups)
 
     def _with(self, change: str) -> list[tuple[Any, ...]]:
         """For an empty `change`, the rows that are news."""
@@ -86,8 +82,7 @@ class EffectsByTest:
 
     def tests(self, change: str) -> list[tuple[str, ...]]:
         """Their names, the most urgent first."""
-        ranked = sorted((rank, name) for name, _, _, rank in self._with(change))
-        return list(dict.fromkeys(name for _, name in ranked))
+        return list(dict.fromkeys(name for name, *_ in self._with(change)))
 
     def counts(self) -> list[tuple[Effect, int]]:
         """How many tests have each effect in some mode."""
@@ -101,10 +96,14 @@ class EffectsByTest:
         return {"all": len(quiet), "failing": len(quiet & failing)}
 
 
+def findings_of(check: Check, names: list[tuple[str, ...]]) -> QuerySet[Finding]:
+    """Those of the named tests, and maybe of a few more."""
+    parts = {f"{part}__in": {name[at] for name in names} for at, part in enumerate(NAME)}
+    return check.findings.filter(**parts)
+
+
 def rows(check: Check, names: list[tuple[str, ...]]) -> list[list[Finding]]:
-    findings = check.findings.filter(
-        file__in={name[0] for name in names}, case__in={name[2] for name in names}
-    )
+    findings = findings_of(check, names)
     by_name = grouped(
         findings.defer("error").order_by("id"), lambda f: (f.file, f.class_name, f.case)
     )

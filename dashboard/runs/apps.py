@@ -15,9 +15,12 @@ class Runs(AppConfig):
 def tune_planner(connection: BaseDatabaseWrapper, **_: Any) -> None:
     """PostgreSQL's default cost suits spinning disks, and makes it scan all past jobs.
 
-    Compiling a query takes it longer than running any of ours, and a search's subqueries
-    must fit in memory.
+    Compiling a query, or starting workers for it, takes longer than running any of ours. A
+    search's subqueries must fit in memory.
     """
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
-            cursor.execute("SET random_page_cost = 1.1; SET jit = off; SET work_mem = '32MB'")
+            cursor.execute(
+                "SET random_page_cost = 1.1; SET jit = off; SET work_mem = '32MB'; "
+                "SET max_parallel_workers_per_gather = 0"
+            )

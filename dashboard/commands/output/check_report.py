@@ -33,13 +33,14 @@ def show_picks(check: Check) -> None:
 
 def show(check: Check) -> None:
     console = Console(soft_wrap=True)
-    for findings in (queries.other_news(check), queries.needing_attention(check)):
-        groups, more = queries.finding_groups(check, findings, MAX_GROUPS)
+    effects = queries.EffectsByTest(check)
+    for needing_attention in (False, True):
+        groups, more = effects.groups(needing_attention, MAX_GROUPS)
         for group in groups:
             show_group(console, group)
         if more:
             console.print(plain(f"…and {more:,} more. --json has them all."))
-    if (unchanged := queries.EffectsByTest(check).unchanged())["all"]:
+    if (unchanged := effects.unchanged())["all"]:
         failing = f", of which {unchanged['failing']:,} still failing" * bool(unchanged["failing"])
         console.print(plain(f"{'unchanged':<14}{unchanged['all']:,} of the tests{failing}", "dim"))
     for each in check.source_changes.tolerances[:MAX_LINES]:

@@ -7,10 +7,11 @@ from functools import lru_cache
 
 from django.db.models import Count, F, Q
 
+from dashboard.id_lists import id_list
 from dashboard.progress.failures.blockers import failures
 from dashboard.progress.filtering.current_results import results_behind
 from dashboard.progress.filtering.filter import Filter
-from dashboard.runs.models import Explanation, OperatorSet, OperatorUse
+from dashboard.runs.models import Cell, Explanation, OperatorSet, OperatorUse
 
 # How a cause names an operator: as Paddle's errors do, or as the OpTest's own.
 IN_CAUSE = re.compile(r"\boperator (?:pd_op\.)?(\w+)|\bpd_op\.(\w+)|\) (\w+)\(\): argument")
@@ -132,6 +133,9 @@ def explained_operators(chosen: Filter) -> dict[int, str]:
     named = {test: operator for (test, _), operator in latest.items() if operator}
     # A test that now raises or crashes has another trouble than the one that was explained.
     still = Q(result__outcome="fail") | Q(result__across_finding="diff")
-    cells = chosen.cells().filter(still, test__in=explanations.values("test"))
-    cells = cells.filter(file__in=explanations.values("job__file"))  # which has an index
+    explained = Cell.objects.filter(
+        platform=chosen.platform, mode=chosen.mode, test__in=id_list(named)
+    )
+    own = explained.filter(still).values_list("id", flat=True)
+    cells = chosen.cells().filter(id__in=id_list(own))
     return {test: named[test] for test in cells.values_list("test", flat=True) if test in named}

@@ -1,15 +1,16 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet, Sum
 from django.db.models.functions import Left
 
 from dashboard.catalog.models import Repository, Test, TestFile
 from dashboard.history import models as history
+from dashboard.id_lists import id_list
 from dashboard.progress.filtering import names, query
 from dashboard.progress.filtering.planning import ReadOnce
-from dashboard.progress.filtering.text_matches import TextMatches
+from dashboard.progress.filtering.text_matches import Found, TextMatches
 from dashboard.progress.overview import week
 from dashboard.progress.overview.target import Target
 from dashboard.runs.models import (
@@ -25,6 +26,8 @@ from dashboard.runs.models import (
 from dashboard.runs.states import FAILED, State
 
 OF_CELLS = ("triage", "owner", "error", "is", "values")  # the other filters choose tests
+
+M = TypeVar("M", Cell, Failure)
 
 
 @dataclass(frozen=True)
@@ -109,32 +112,47 @@ class Filter:
 
     def cells(self) -> QuerySet[Cell]:
         cells = self.all_cells(self.mode)
-        if not self.terms:
-            return self.selected(cells)
-        tests = Q(test__in=Test.objects.filter(self._of_tests)) if self._of_tests else Q()
-        return cells.filter(ReadOnce(self._of_cells & tests))
+        return self._of_found(
+            cells.filter(
+                ReadOnce(self._of_cells) if self.terms and self._of_cells else self._of_cells
+            )
+        )
 
     def tests(self) -> QuerySet[Test]:
-        # A test has a cell in every mode, so with nothing to select one mode will do.
-        cells = self.selected(self.all_cells(self.mode if self._of_cells else self.modes[0]))
-        if self._of_tests and not self._of_cells:  # few are left, so each is looked up
-            own = Cell.objects.filter(
-                platform=self.platform, mode=self.modes[0], test=OuterRef("id")
-            )
-            tests = Test.objects.filter(self._of_tests, Exists(own), file__in=self.files())
-        else:
-            tests = Test.objects.filter(self._of_tests, id__in=cells.values("test"))
+        tests = Test.objects.filter(id__in=self.cells_of_tests().values("test"))
         return tests.select_related("file").order_by("file__path", "class_name", "case")
+
+    def cells_of_tests(self) -> QuerySet[Cell]:
+        """At least one cell of each test. With no cell to select, those of one mode will do."""
+        return self.cells() if self._of_cells else self._of_found(self.all_cells(self.modes[0]))
 
     def failures(self) -> QuerySet[Failure]:
         """The failures of the selected cells, in every variant."""
         modes = [self.mode] if self.mode else self.modes
         own = Failure.objects.filter(platform=self.platform, mode__in=modes, file__in=self.files())
-        if self._of_tests:
-            own = own.filter(ReadOnce(Q(test__in=Test.objects.filter(self._of_tests))))
         if self.state or any(map(self._is_of_cells, self.terms)):
-            return own.filter(ReadOnce(Q(cell__in=self.selected(self.all_cells(self.mode)))))
-        return own
+            return own.filter(ReadOnce(Q(cell__in=self.cells())))
+        return self._of_found(own)
+
+    def _of_found(self, rows: QuerySet[M]) -> QuerySet[M]:
+        """Narrow cells or failures to the tests that were found, by their files' index."""
+        if not (found := self._found):
+            return rows
+        of_tests = ReadOnce(Q(test__in=id_list(found.tests)))
+        return rows.filter(of_tests, file__in=id_list(found.files))
+
+    @cached_property
+    def _found(self) -> Found | None:
+        """The terms that choose tests are run once, for all the queries of a page."""
+        terms = [term for term in self.terms if not self._is_of_cells(term)]
+        if not terms:
+            return None
+        if len(terms) == 1 and terms[0].is_word:
+            return self.matches.named(terms[0].values[0])
+        kept, key = self.matches.by_terms, (self.path, repr(terms))
+        if key not in kept:
+            kept[key] = self.matches.found(Q(*(term.holds(self._condition) for term in terms)))
+        return kept[key]
 
     def version(self) -> tuple[Any, ...]:
         """A key that changes whenever `all_cells` or their files' collections do.
@@ -172,16 +190,12 @@ class Filter:
         others = Q(*(term.holds(self._of_cell) for term in terms if not term.is_word), **fields)
         return words & others
 
-    @cached_property
-    def _of_tests(self) -> Q:
-        return Q(*(t.holds(self._condition) for t in self.terms if not self._is_of_cells(t)))
-
     def _of_cell(self, key: str, value: str) -> Q:
         if key:
             return self._condition(key, value)
         by_error = self._failed(Q(cause__in=self.matches.causes_with(value)))
-        named = self.matches.named(value)
-        return Q(test__in=Test.objects.filter(named)) | by_error if named else by_error
+        named = self.matches.named(value).tests
+        return Q(test__in=id_list(named)) | by_error if named else by_error
 
     def _failed(self, condition: Q) -> Q:
         return Q(id__in=Failure.objects.filter(condition).values("cell"))
@@ -189,7 +203,7 @@ class Filter:
     def _condition(self, key: str, value: str) -> Q:
         match key:
             case "":
-                return self.matches.named(value) or Q(pk__in=[])
+                return Q(id__in=id_list(self.matches.named(value).tests))
             case "dir":
                 return Q(file__in=TestFile.objects.filter(names.in_folder(value, "path")))
             case "op":

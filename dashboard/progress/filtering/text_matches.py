@@ -3,21 +3,30 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 
 from dashboard.catalog.models import Repository, Test
+from dashboard.id_lists import id_list
 from dashboard.progress.filtering import errors, names
+from dashboard.progress.filtering.planning import ReadOnce
 from dashboard.runs.models import Failure, Platform
 
-FEW = 500  # tests, whose ids are quicker to send again than to search for
+
+class Found(NamedTuple):
+    """The ids of some tests, and of their files."""
+
+    tests: list[int]
+    files: set[int]
 
 
 @dataclass
 class TextMatches:
     repository: Repository
     platform: Platform | None
-    _named: dict[str, Q | None] = field(default_factory=dict)
+    _named: dict[str, Found] = field(default_factory=dict)
+    by_terms: dict[object, Found] = field(default_factory=dict)  # kept for `Filter`
     _failing: dict[str, Q] = field(default_factory=dict)
 
     @property
@@ -32,15 +41,18 @@ class TextMatches:
     def _causes(self) -> list[str]:
         return list(self.failures.values_list("cause", flat=True).distinct())
 
-    def named(self, word: str) -> Q | None:
-        """A condition for the tests with this word in their name or operator. None if none has."""
+    def named(self, word: str) -> Found:
+        """The tests with this word in their name or operator."""
         if word not in self._named:
             found = names.named(word, self._tests, "file__path") | Q(
                 operator__iexact=operator(word)
             )
-            ids = list(self._tests.filter(found).values_list("id", flat=True)[:FEW])
-            self._named[word] = None if not ids else Q(id__in=ids) if len(ids) < FEW else found
+            self._named[word] = self.found(found)
         return self._named[word]
+
+    def found(self, condition: Q) -> Found:
+        rows = list(self._tests.filter(ReadOnce(condition)).values_list("id", "file"))
+        return Found([test for test, _ in rows], {file for _, file in rows})
 
     def has_operator(self, words: Sequence[str]) -> bool:
         return self._tests.filter(operator__in=[*map(operator, words)]).exists()
@@ -61,7 +73,7 @@ class TextMatches:
             else:
                 shown = Q(result__traceback__contains=text) | Q(result__log__contains=text)
                 ids = self.failures.filter(shown).values_list("id", flat=True)
-                self._failing[text] = Q(id__in=list(ids))
+                self._failing[text] = Q(id__in=id_list(ids))
         return self._failing[text]
 
 

@@ -138,7 +138,7 @@ class SelectedTests(Sequence[Test]):
         self.lead = lead
         self.by_file: dict[int, set[int]] = defaultdict(set)
         for each in on_each_platform(chosen, columns):
-            for file, test in each.tests().order_by().values_list("file", "id"):
+            for file, test in each.cells_of_tests().values_list("file", "test"):
                 self.by_file[file].add(test)
         work = work_by_file(chosen, lead) if lead else {}
         files = (row for row in chosen.files().values_list("id", "path") if row[0] in self.by_file)

@@ -7,12 +7,11 @@ from typing import Any
 
 from django.db.models import Q
 
+from dashboard.id_lists import id_list
 from dashboard.progress.filtering.filter import Filter
 from dashboard.runs.models import Collection, FileState
 from dashboard.runs.wordings import NETWORK_ON
-from runner.batching import batches
 
-BATCH = 20_000  # SQLite takes 32,766 values in a query
 ENVIRONMENT = "job__run__environment"
 
 
@@ -48,12 +47,8 @@ class Provenance:
         """The jobs on which states rest: each file's latest, and the few from before it."""
         chosen = self.chosen
         latest = FileState.objects.filter(platform=chosen.platform, file__in=chosen.files())
-        earlier = chosen.subtotals().exclude(job=None).values_list("job")
-        jobs = [job for (job,) in earlier.difference(latest.values_list("collection__job"))]
-        return [
-            Q(id__in=latest.values("collection")),
-            *(Q(job__in=b) for b in batches(jobs, BATCH)),
-        ]
+        earlier = set(chosen.subtotals().filter(is_earlier=True).values_list("job", flat=True))
+        return [Q(id__in=latest.values("collection")), Q(job__in=id_list(earlier))]
 
     def _behind(self, condition: Q, *fields: str) -> list[tuple[Any, ...]]:
         found = (Collection.objects.filter(source, condition) for source in self._sources)

@@ -1,6 +1,7 @@
 """Progress on one platform: migrated tests, out of those that a mode applies to."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -74,10 +75,14 @@ class Progress(StateCounts):
         return max(self.dates, default=None)
 
 
-def progress(repository: Repository, platform: Platform | None) -> list[Progress]:
-    modes = {mode: Progress(mode) for mode in all_modes()}
+def progress(
+    repository: Repository, platform: Platform | None, only: Iterable[str] = ()
+) -> list[Progress]:
+    modes = {mode: Progress(mode) for mode in only or all_modes()}
     is_behind = Q(job__isnull=False) & ~Q(commit=repository.tip_id)
-    subtotals = Filter(repository, platform).subtotals().values_list("mode", "state")
+    subtotals = (
+        Filter(repository, platform).subtotals().filter(mode__in=modes).values_list("mode", "state")
+    )
     rows = subtotals.annotate(
         total=Sum("tests"),
         first=Min("oldest"),

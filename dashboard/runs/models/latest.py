@@ -80,6 +80,16 @@ class Subtotal(models.Model):
     newest = models.DateTimeField(null=True)
     # Set once the cells' enabled modes were found to agree with those read from git.
     agrees = models.BooleanField(db_default=False)
+    is_earlier = models.BooleanField(db_default=False)  # its job is not its file's latest
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["platform", "file"],
+                condition=models.Q(is_earlier=True),
+                name="earlier_subtotals",
+            )
+        ]
 
     def __str__(self) -> str:
         return f"{self.mode}: {self.tests} {self.state}"

@@ -5,15 +5,20 @@ Whoever changes a file's cells calls this, under its lock.
 
 from django.db import connection
 
-from dashboard.runs.models import Cell, Failure, Result, Subtotal
+from dashboard.runs.models import Cell, Collection, Failure, FileState, Result, Subtotal
 from runner import FAILING
 
 GROUPED_BY = "file_id, platform_id, mode, state, commit_id, job_id"
 CLEAR = [f"DELETE FROM {model._meta.db_table} WHERE file_id = %s" for model in (Subtotal, Failure)]
 COUNT = f"""
-    INSERT INTO {Subtotal._meta.db_table} ({GROUPED_BY}, tests, oldest, newest)
-    SELECT {GROUPED_BY}, COUNT(*), MIN(measured_at), MAX(measured_at)
-    FROM {Cell._meta.db_table} WHERE file_id = %s GROUP BY {GROUPED_BY}
+    INSERT INTO {Subtotal._meta.db_table} ({GROUPED_BY}, tests, oldest, newest, is_earlier)
+    SELECT {GROUPED_BY}, COUNT(*), MIN(measured_at), MAX(measured_at),
+        job_id IS NOT NULL AND NOT EXISTS (
+            SELECT 1 FROM {FileState._meta.db_table} latest
+            JOIN {Collection._meta.db_table} own ON own.id = latest.collection_id
+            WHERE latest.file_id = cell.file_id AND own.job_id = cell.job_id
+        )
+    FROM {Cell._meta.db_table} cell WHERE file_id = %s GROUP BY {GROUPED_BY}
 """
 FAILED = f"outcome IN {tuple(sorted(FAILING))}"
 LIST = f"""

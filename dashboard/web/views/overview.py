@@ -51,8 +51,7 @@ class ModeRow(NamedTuple):
 def overview(request: HttpRequest, repository: Repository) -> HttpResponse:
     platform, platforms = chosen_platform(request)
     everything = Filter(repository, platform)
-    tallies = {tally.mode: tally for tally in progress(repository, platform)}
-    lead = tallies[lead_mode(request, everything)]
+    (lead,) = progress(repository, platform, [lead_mode(request, everything)])
     files = file_statuses(everything)
     source = Provenance.of(everything)
     context: Context = {
@@ -71,7 +70,6 @@ def overview(request: HttpRequest, repository: Repository) -> HttpResponse:
         chosen = replace(everything, mode=lead.mode)
         context |= outlook(chosen, lead, everything.target) | news(everything)
         context["places"] = places(chosen, files)
-        context["modes"] = mode_rows(everything, tallies, lead.mode)
     return show(request, repository, "overview/page", **context)
 
 
@@ -113,8 +111,13 @@ def places(
     return [(entry, tally) for entry in largest if (tally := entry.tallies[chosen.mode]).left]
 
 
-def mode_rows(everything: Filter, tallies: dict[str, Progress], lead: str) -> list[ModeRow]:
-    target = everything.target
+@require_safe
+@with_repository
+def all_modes(request: HttpRequest, repository: Repository) -> HttpResponse:
+    """Like `most_blocking`, a part of the overview that the first screen does not wait for."""
+    everything = Filter(repository, chosen_platform(request)[0])
+    tallies = {tally.mode: tally for tally in progress(repository, everything.platform)}
+    target, lead = everything.target, lead_mode(request, everything)
     shown = target.shown_with(lead)
     needing = baseline.counts(everything, list(filter(target.is_baseline, shown)))
 
@@ -124,13 +127,13 @@ def mode_rows(everything: Filter, tallies: dict[str, Progress], lead: str) -> li
             tallies[mode], target.is_baseline(mode), needing.get(mode, 0) if is_compared else None
         )
 
-    return list(map(row, shown))
+    context = {"platform": everything.platform, "lead": lead, "modes": list(map(row, shown))}
+    return render(request, "web/overview/modes.html", context)
 
 
 @require_safe
 @with_repository
 def most_blocking(request: HttpRequest, repository: Repository) -> HttpResponse:
-    """The one part of the overview that reads failures. The rest does not wait for it."""
     everything = Filter(repository, chosen_platform(request)[0])
     chosen = replace(everything, mode=lead_mode(request, everything))
     context = {

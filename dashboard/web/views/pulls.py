@@ -19,6 +19,7 @@ from dashboard.web.forms.pulls import AcceptForm, CheckForm, MergedBaseForm, Mor
 from dashboard.web.views.pages import paged, show, submitted, with_repository
 
 MAX_ROWS = 15  # of each list that has no pages
+TESTS_A_PAGE = 25  # each takes three lines
 FORMS: dict[str, type[Form]] = {
     "form": MoreTestsForm,
     "merged_base_form": MergedBaseForm,
@@ -74,9 +75,9 @@ def show_check(
     pull, change = check.pull, request.GET.get("change", "")
     change = change if change in (*Effect.values, queries.ALL) else ""
     effects = queries.EffectsByTest(check)
-    page = paged(request, effects.tests(change))
-    attention, more = queries.finding_groups(check, queries.needing_attention(check), MAX_ROWS)
-    news, more_news = queries.finding_groups(check, queries.other_news(check), MAX_ROWS)
+    page = paged(request, effects.tests(change), TESTS_A_PAGE)
+    attention, more = effects.groups(needing_attention=True, limit=MAX_ROWS)
+    news, more_news = effects.groups(needing_attention=False, limit=MAX_ROWS)
     rows = queries.rows(check, list(page))
     shown = [*(group.findings for group in (*attention, *news)), *rows]
     results = (finding.head_result_id for findings in shown for finding in findings if finding)

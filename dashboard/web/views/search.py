@@ -1,14 +1,14 @@
 from django.http import HttpRequest
 
-from dashboard.catalog.models import Test
 from dashboard.progress.filtering.filter import Filter
-from dashboard.progress.filtering.paging import RowsById
 from dashboard.progress.filtering.query import about_error
 from dashboard.progress.filtering.search import MOST, Search
-from dashboard.progress.overview.matrix import rows
+from dashboard.progress.overview.matrix import SelectedTests, of_modes, rows
 from dashboard.pulls.queries import pulls_found
 from dashboard.web.views.filtered import Context, filtered_page
 from dashboard.web.views.pages import paged
+
+MOST_TESTS = 20  # on a page, which has other kinds of finds too
 
 
 @filtered_page("search")
@@ -16,7 +16,8 @@ def search(request: HttpRequest, chosen: Filter) -> Context:
     if not chosen.terms:
         return {}
     found = Search(chosen)
-    page = paged(request, RowsById(found.tests.tests(), Test.objects.select_related("file")))
+    tests = SelectedTests(found.tests, of_modes(chosen.platform, chosen.modes), None)
+    page = paged(request, tests, MOST_TESTS)
     triages = chosen.repository.triages.all().current().mentioning(*found.words)
     triages = triages if found.words else triages.none()
     return {

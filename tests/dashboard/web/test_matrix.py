@@ -36,7 +36,7 @@ def test_folders_show_a_fraction_and_most_work_comes_first(maintainer):
 
 
 def test_tests_come_worst_first_on_every_page(maintainer, monkeypatch):
-    monkeypatch.setattr(pages, "PAGE_SIZE", 3)
+    monkeypatch.setattr(pages.paged, "__defaults__", (3,))
 
     def listed(query):
         return [
@@ -48,7 +48,7 @@ def test_tests_come_worst_first_on_every_page(maintainer, monkeypatch):
 
 
 def test_the_filter_goes_down_with_each_link(maintainer, monkeypatch):
-    monkeypatch.setattr(pages, "PAGE_SIZE", 2)
+    monkeypatch.setattr(pages.paged, "__defaults__", (2,))
     page = maintainer.get("/matrix/?mode=pir&q=is:migrated,blocked")
     found = {}
     for link in re.findall(r'href="(?:/matrix/)?(\?[^"]*path=test(?:/|%2F)[^"]*)"', page.text):

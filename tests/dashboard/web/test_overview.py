@@ -74,7 +74,7 @@ def test_the_target_is_the_furthest_mode_that_can_run_until_one_is_chosen(world,
     assert lead() == "prim"
     maintainer.post("/target/", {"hidden": ["prim", "pt"]})
     assert lead() == "pir"
-    assert [row.tally.mode for row in maintainer.get("/").context["modes"]] == [
+    assert [row.tally.mode for row in maintainer.get("/all-modes/").context["modes"]] == [
         "legacy",
         "pir",
         "cinn",
@@ -110,7 +110,7 @@ def test_a_new_site_claims_no_trend(world, maintainer):
 
 def test_only_a_test_that_was_seen_not_to_work_in_pir_needs_the_old_ir(world, maintainer):
     def needing():
-        row = maintainer.get("/").context["modes"][0]
+        row = maintainer.get("/all-modes/").context["modes"][0]
         found = maintainer.get("/matrix/", {"q": row.search}).context["tests"]
         assert found == (row.needed_by or 0)
         return row.needed_by
