@@ -1,5 +1,6 @@
 import functools
 import os
+import shutil
 import sys
 
 import pytest
@@ -70,9 +71,19 @@ def maintainer(signed_in):
     return signed_in(Role.MAINTAINER)
 
 
+@pytest.fixture(scope="session")
+def migrated_home(tmp_path_factory):
+    command = Pirboard(tmp_path_factory.mktemp("migrated"))
+    command("mode").check_returncode()
+    return command.env["PIRBOARD_HOME"]
+
+
 @pytest.fixture
-def pirboard(tmp_path):
-    return Pirboard(tmp_path)
+def pirboard(tmp_path, migrated_home):
+    """Its database is empty but migrated, which spares each test some seconds."""
+    command = Pirboard(tmp_path)
+    shutil.copytree(migrated_home, command.env["PIRBOARD_HOME"])
+    return command
 
 
 @pytest.fixture(scope="session")

@@ -47,7 +47,7 @@ class CheckDetail(CheckOut):
 
     @staticmethod
     def resolve_tolerances(check: Check) -> list[Fields]:
-        return [each.model_dump() for each in check.source_changes.tolerances]
+        return [each.model_dump() for each in check.tolerance_edits]
 
 
 class PullOut(Schema):

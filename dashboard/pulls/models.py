@@ -11,7 +11,7 @@ from dashboard.catalog.models import Commit, Repository
 from dashboard.messages import MessageField, MessagesField
 from dashboard.progress.effects.verdicts import ACCEPTABLE, Effect, Verdict
 from dashboard.pulls import wordings
-from dashboard.pulls.diffs import SourceChanges
+from dashboard.pulls.diffs import SourceChanges, ToleranceEdit
 from dashboard.runs.models import Job, Platform, Result, Run
 from dashboard.runs.states import FAILED, State
 from runner.messages import Wording, sentences
@@ -157,6 +157,11 @@ class Check(models.Model):
     @cached_property
     def source_changes(self) -> SourceChanges:
         return SourceChanges.model_validate(self.reading)
+
+    @property
+    def tolerance_edits(self) -> list[ToleranceEdit]:
+        """Without the edited tests, which can be thousands."""
+        return SourceChanges.model_validate(self.reading | {"edits": []}).tolerances
 
     @property
     def tested(self) -> Commit:

@@ -43,7 +43,7 @@ def show(check: Check) -> None:
     if (unchanged := effects.unchanged())["all"]:
         failing = f", of which {unchanged['failing']:,} still failing" * bool(unchanged["failing"])
         console.print(plain(f"{'unchanged':<14}{unchanged['all']:,} of the tests{failing}", "dim"))
-    for each in check.source_changes.tolerances[:MAX_LINES]:
+    for each in check.tolerance_edits[:MAX_LINES]:
         console.print(plain(f"{'tolerance':<14}{each.file}, {each.function}: {each}"))
     for gap, about in check.gaps:
         console.print(plain(f"{'not tested':<14}{gap} {about}", STYLES[Verdict.INCOMPLETE]))

@@ -49,7 +49,7 @@ def markdown(check: Check, mark: str) -> str:
     if (more := changed.count() - MAX_LINES) > 0:
         lines.append(f"- …and {more:,} more")
     if check.verdict:
-        loosened = [each for each in check.source_changes.tolerances if each.is_loosened]
+        loosened = [each for each in check.tolerance_edits if each.is_loosened]
         lines += [
             f"- **tolerance** {code_span(each)} in {code_span(each.function)}"
             for each in loosened[:MAX_LINES]

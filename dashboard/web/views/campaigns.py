@@ -30,7 +30,7 @@ from dashboard.web.views.pages import (
     with_repository,
 )
 
-AUDIT_PAGE_SIZE = 20
+AUDIT_PAGE_SIZE, FILES_A_PAGE = 20, 30
 
 
 @require_safe
@@ -49,7 +49,7 @@ def campaign(request: HttpRequest, repository: Repository, pk: int) -> HttpRespo
     platform, platforms = chosen_platform(request)
     progress = CampaignProgress(get_object_or_404(repository.campaigns, id=pk), platform)
     stage, merged = request.GET.get("stage") or "left", progress.past.merged_prs
-    page = paged(request, progress.files_at(stage))
+    page = paged(request, progress.files_at(stage), FILES_A_PAGE)
     return show(
         request,
         repository,

@@ -102,7 +102,7 @@ def show_check(
         page=page,
         rows=rows,
         triages=repository.triages.all().by_result(results),
-        tolerances=check.source_changes.tolerances,
+        tolerances=check.tolerance_edits,
         baseline=queries.baseline(check),
         activities=activities(check.runs),
         run_warnings=sorted({warning for run in check.runs for warning in run_warnings(run)}),

@@ -4,7 +4,6 @@ import json
 import signal
 import time
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 import pytest
@@ -53,7 +52,7 @@ def written(tmp_path):
 
 
 def test_a_full_data_folder_gives_one_line_exit_2_and_the_json(pirboard, checkout, gate, tmp_path):
-    (home := Path(pirboard.env["PIRBOARD_HOME"])).mkdir()
+    home = pirboard.env["PIRBOARD_HOME"]
     small = ["--dev-bind", "/", "/", "--size", str(2**28 + 2**25), "--tmpfs", str(home)]
     # Migrating in the same process would leave SQLite a log with room enough for the whole run.
     migrate_first = ["sh", "-c", '"$1" -m dashboard link >/dev/null && exec "$@"', "sh"]

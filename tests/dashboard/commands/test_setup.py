@@ -1,5 +1,6 @@
 """Mistakes in setting up, and what a data folder shows to others."""
 
+import shutil
 import stat
 from pathlib import Path
 
@@ -30,6 +31,7 @@ def test_a_wrong_site_address_is_refused(url, monkeypatch):
 
 def test_data_is_private_in_an_open_folder_and_damage_gets_one_line(pirboard):
     home = Path(pirboard.env["PIRBOARD_HOME"])
+    shutil.rmtree(home)
     home.mkdir(mode=0o755)
     done = pirboard("createsuperuser", "--no-input", "--username=a", "--email=a@example.invalid")
     assert done.returncode == 0, done.stderr
