@@ -98,6 +98,8 @@ def with_queries() -> list[str]:
         "/matrix/?path=test/legacy_test",
         "/matrix/?mode=pir&state=blocked",
         "/matrix/?q=op12",
+        "/?mode=pir",
+        "/report/?mode=pir&since=2000-01-01",
         "/blockers/?q=op12",
         "/ready/?mode=pir",
         "/ready/?mode=pir&q=op12",

@@ -161,7 +161,7 @@ def spreadsheet(progress: CampaignProgress, files: Sequence[CampaignFile]) -> by
             if in_list
             else [""] * 3
         )
-        writer.writerow(inert(cell) if isinstance(cell, str) else cell for cell in row)
+        writer.writerow(inert(cell) if cell and isinstance(cell, str) else cell for cell in row)
     return text.getvalue().encode("utf-8-sig")
 
 

@@ -38,6 +38,8 @@ class Activity:
 
 
 def activities(runs: Iterable[Run]) -> list[Activity]:
+    if not (runs := list(runs)):  # as on most pages, most of the time
+        return []
     online = set(Environment.objects.online().values_list("id", flat=True))
     found = {
         run.id: Activity(

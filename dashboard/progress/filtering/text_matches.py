@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.db.models import Q, QuerySet
 
 from dashboard.catalog.models import Repository, Test
-from dashboard.id_lists import id_list
+from dashboard.id_lists import JoinedIds, id_list
 from dashboard.progress.filtering import errors, names
 from dashboard.progress.filtering.planning import ReadOnce
 from dashboard.runs.models import Failure, Platform
@@ -17,8 +17,8 @@ from dashboard.runs.models import Failure, Platform
 class Found(NamedTuple):
     """The ids of some tests, and of their files."""
 
-    tests: list[int]
-    files: set[int]
+    tests: list[str]  # joined, for each file
+    files: list[int]
 
 
 @dataclass
@@ -51,8 +51,9 @@ class TextMatches:
         return self._named[word]
 
     def found(self, condition: Q) -> Found:
-        rows = list(self._tests.filter(ReadOnce(condition)).values_list("id", "file"))
-        return Found([test for test, _ in rows], {file for _, file in rows})
+        tests = self._tests.filter(ReadOnce(condition))
+        by_file = dict(tests.values_list("file").annotate(JoinedIds("id")))
+        return Found(list(by_file.values()), list(by_file))
 
     def has_operator(self, words: Sequence[str]) -> bool:
         return self._tests.filter(operator__in=[*map(operator, words)]).exists()

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from django.db.models import Q, Sum
 
 from dashboard.catalog.models import Test
+from dashboard.id_lists import JoinedIds
 from dashboard.progress.filtering.filter import Filter
 from dashboard.progress.overview.files import FileStatus, common_directory, count_troubles
 from dashboard.progress.overview.totals import StateCounts
@@ -123,7 +124,8 @@ def total_of(listed: list[PathRow], columns: list[Column]) -> PathRow:
 def most_work_first(listed: list[PathRow], lead: Column) -> list[PathRow]:
     def work(entry: PathRow) -> tuple[int, int, bool]:
         tally = entry.tallies[lead.label]
-        return -tally.not_working, -tally.left, not entry.troubles
+        left = tally.left
+        return tally.ready - left, -left, not any(file.trouble for file in entry.files)
 
     return sorted(listed, key=work)
 
@@ -136,10 +138,10 @@ class SelectedTests(Sequence[Test]):
 
     def __init__(self, chosen: Filter, columns: list[Column], lead: Column | None) -> None:
         self.lead = lead
-        self.by_file: dict[int, set[int]] = defaultdict(set)
+        self.by_file: dict[int, set[str]] = defaultdict(set)
         for each in on_each_platform(chosen, columns):
-            for file, test in each.cells_of_tests().values_list("file", "test"):
-                self.by_file[file].add(test)
+            for file, ids in each.cells_of_tests().values_list("file").annotate(JoinedIds("test")):
+                self.by_file[file].update(ids.split(","))
         work = work_by_file(chosen, lead) if lead else {}
         files = (row for row in chosen.files().values_list("id", "path") if row[0] in self.by_file)
         self.files = sorted(files, key=lambda row: (-work.get(row[0], 0), row[1]))
@@ -174,7 +176,7 @@ class SelectedTests(Sequence[Test]):
                 test,
             )
             for file, name, case, test in tests.values_list("file", "class_name", "case", "id")
-            if test in self.by_file[file]
+            if str(test) in self.by_file[file]
         )
         return [key[-1] for key in sorted(keys)]
 

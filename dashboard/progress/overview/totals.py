@@ -27,11 +27,11 @@ class StateCounts:
 
     @property
     def migrated(self) -> int:
-        return self.counts[State.MIGRATED]
+        return self.counts.get(State.MIGRATED, 0)
 
     @property
     def ready(self) -> int:
-        return self.counts[State.READY]
+        return self.counts.get(State.READY, 0)
 
     @property
     def works(self) -> int:
@@ -44,7 +44,7 @@ class StateCounts:
 
     @property
     def applicable(self) -> int:
-        return self.counts.total() - self.counts[State.NOT_APPLICABLE]
+        return self.counts.total() - self.counts.get(State.NOT_APPLICABLE, 0)
 
     @property
     def left(self) -> int:

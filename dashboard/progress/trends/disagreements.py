@@ -8,6 +8,7 @@ from dashboard.catalog.models import Repository
 from dashboard.grouping import grouped
 from dashboard.history.models import Change, History, SourceTest
 from dashboard.history.source.modes import LEFT_OUT, EnabledModes
+from dashboard.id_lists import id_list
 from dashboard.runs.models import Cell, Collection, Subtotal
 from dashboard.runs.states import State
 from runner import MODES
@@ -62,7 +63,8 @@ def _unsettled(history: History) -> QuerySet[Subtotal]:
 
 
 def _differing(history: History, only: SourceTest | None, mode: str) -> list[Disagreement]:
-    cells = Cell.objects.filter(file__in=_unsettled(history).values("file"), result__isnull=False)
+    unsettled = id_list(_unsettled(history).values_list("file", flat=True).distinct())
+    cells = Cell.objects.filter(file__in=unsettled, result__isnull=False)
     cells = cells.filter(mode__in=[mode] if mode else MODES).exclude(state=State.UNAVAILABLE)
     # Whether CMake registers a file is not a run's to find: it knows only its own kind of build.
     cells = cells.exclude(job__collection__status=Collection.Status.NOT_APPLICABLE)

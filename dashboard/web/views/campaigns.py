@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.http import content_disposition_header
 from django.utils.translation import get_language
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
 from dashboard.accounts.models import Role
@@ -21,6 +22,7 @@ from dashboard.web.forms.campaigns import CampaignForm, ClaimForm
 from dashboard.web.forms.errors import blamed_on
 from dashboard.web.forms.list_preview import Preview, fingerprint, posted_decisions
 from dashboard.web.links import link
+from dashboard.web.templatetags.pirboard import chart
 from dashboard.web.views.pages import (
     chosen_platform,
     paged,
@@ -30,7 +32,7 @@ from dashboard.web.views.pages import (
     with_repository,
 )
 
-AUDIT_PAGE_SIZE, FILES_A_PAGE = 20, 30
+AUDIT_PAGE_SIZE = 20
 
 
 @require_safe
@@ -49,7 +51,7 @@ def campaign(request: HttpRequest, repository: Repository, pk: int) -> HttpRespo
     platform, platforms = chosen_platform(request)
     progress = CampaignProgress(get_object_or_404(repository.campaigns, id=pk), platform)
     stage, merged = request.GET.get("stage") or "left", progress.past.merged_prs
-    page = paged(request, progress.files_at(stage), FILES_A_PAGE)
+    page = paged(request, progress.files_at(stage))
     return show(
         request,
         repository,
@@ -70,10 +72,11 @@ def campaign(request: HttpRequest, repository: Repository, pk: int) -> HttpRespo
 
 
 @lru_cache(maxsize=16)
-def chart_of(past: Past, language: str) -> dict[str, Any] | None:
-    if past.history and past.burnup[0].total:
-        return burnup_chart(past.history, *past.burnup)
-    return None
+def chart_of(past: Past, language: str) -> str:
+    if not (past.history and past.burnup[0].total):
+        return ""
+    label = _("Tests that are enabled and proven, over time")
+    return chart("burnup", burnup_chart(past.history, *past.burnup), label)
 
 
 def audit_context(request: HttpRequest, audit: Audit) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from dashboard.catalog.models import Repository, Test
 from dashboard.progress.activity.runs import activities
 from dashboard.runs.models import Environment, Platform, Run
 
-PAGE_SIZE = 50
+PAGE_SIZE = 30
 
 View = Callable[..., HttpResponse]
 

@@ -18,8 +18,9 @@ from dashboard.web.forms.errors import blamed_on
 from dashboard.web.forms.pulls import AcceptForm, CheckForm, MergedBaseForm, MoreTestsForm
 from dashboard.web.views.pages import paged, show, submitted, with_repository
 
-MAX_ROWS = 15  # of each list that has no pages
-TESTS_A_PAGE = 25  # each takes three lines
+MAX_ROWS = 10  # of each list that has no pages
+MOST_ROWS_ASKED = 2000
+TESTS_A_PAGE = 20  # each takes three lines
 FORMS: dict[str, type[Form]] = {
     "form": MoreTestsForm,
     "merged_base_form": MergedBaseForm,
@@ -103,6 +104,7 @@ def show_check(
         rows=rows,
         triages=repository.triages.all().by_result(results),
         tolerances=check.tolerance_edits,
+        most_rows=MOST_ROWS_ASKED if request.GET.get("rows") else MAX_ROWS,
         baseline=queries.baseline(check),
         activities=activities(check.runs),
         run_warnings=sorted({warning for run in check.runs for warning in run_warnings(run)}),

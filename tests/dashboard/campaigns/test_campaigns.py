@@ -1,6 +1,7 @@
 import csv
 import html
 import io
+import json
 import re
 from datetime import timedelta
 from xml.etree import ElementTree
@@ -8,6 +9,7 @@ from xml.etree import ElementTree
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
+from django.utils.html import strip_tags
 
 from dashboard.accounts.models import ApiToken, Role
 from dashboard.campaigns.lists.reading import read_list
@@ -202,7 +204,8 @@ def test_its_contributors_and_burnup_come_from_git(community, maintainer):
     context = maintainer.get(community.campaign.get_absolute_url()).context
     (person,) = context["contributors"]
     assert (person.name, person.tests, [step.pr for step in person.steps]) == ("Tester", 1, [2])
-    assert [trace["y"][-1] for trace in context["chart"]["data"]] == [1, 1, 1]
+    figure = json.loads(strip_tags(context["chart"]))
+    assert [trace["y"][-1] for trace in figure["data"]] == [1, 1, 1]
 
 
 def test_the_table_has_totals_is_inert_and_can_be_pasted_back(community, maintainer):

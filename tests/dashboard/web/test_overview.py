@@ -19,7 +19,7 @@ def week(client):
 def test_every_count_leads_to_that_many_tests(community, maintainer):
     links = re.findall(
         r'href="(/(?:matrix|ready|blockers)/[^"]*)"[^>]*>(.*?)</a>',
-        maintainer.get("/?mode=pir").text,
+        "".join(maintainer.get(f"{part}?mode=pir").text for part in ("/", "/most-blocking/")),
     )
     counted = {}
     for url, words in links:

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from dashboard.history import reading
-from dashboard.progress.filtering import query, text_matches
+from dashboard.progress.filtering import query
 from dashboard.progress.filtering.filter import Filter
 from dashboard.runs.models import Platform
 from runner import MODES, SetupError, causes
@@ -128,9 +128,7 @@ def test_every_box_takes_the_same_text(site):
         assert [step.pr for step in site.get("/history/prs/", {"q": q}).context["page"]] == [1]
 
 
-@pytest.mark.parametrize("few", [1, 500])
-def test_a_filters_cells_failures_and_tests_agree(site, world, monkeypatch, few):
-    monkeypatch.setattr(text_matches, "FEW", few)
+def test_a_filters_cells_failures_and_tests_agree(site, world):
     failing = {*CASES} - {"test_x", "test_x_fp16"}
     expected = {
         "nowhere": set(),
