@@ -39,7 +39,7 @@ class StartSettings:
 
 
 class PaddleProcess:
-    def __init__(self, settings: StartSettings, copies: TreeCopies) -> None:
+    def __init__(self, settings: StartSettings, copies: TreeCopies, has_free_core: bool) -> None:
         """Start the interpreter, and return while it is still importing Paddle."""
         self.settings, self.facts, self._copies = settings, Fields(), copies
         self.has_file = False  # a process holds a test file, and takes commands
@@ -57,6 +57,7 @@ class PaddleProcess:
             self.roots = [str(self.space.root), str(settings.tree)]
             variables = settings.variables | self.space.variables() | settings.overrides
             config = {"fork": settings.fork, "script_variables": settings.script_variables}
+            config["has_free_core"] = has_free_core
             stack.callback(self._return_copy)
             stack.callback(janitor.end_processes, str(self.space.home))
             probe = ProbeProcess(

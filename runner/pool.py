@@ -36,7 +36,7 @@ class ProcessPool:
             if process.is_current() and self._started(process, cancelled).is_current():
                 return process
             process.close()
-        return self._started(PaddleProcess(settings, self._copies), cancelled)
+        return self._started(self._new(settings), cancelled)
 
     @property
     def has_free_core(self) -> bool:
@@ -45,14 +45,14 @@ class ProcessPool:
     def expect(self, settings: StartSettings) -> None:
         """Start an interpreter that a later job will need, if that pushes no other out."""
         if len(self._idle) + 1 < self._room and all(p.settings != settings for p in self._idle):
-            self.keep(PaddleProcess(settings, self._copies))
+            self.keep(self._new(settings))
 
     def start_ahead(self, settings: StartSettings) -> None:
         """Start spares for an interpreter that cannot fork, and so serves only one case."""
         waiting = sum(process.settings == settings for process in self._idle)
         wanted = min(self._free_cores + 1, self._room) if self.has_free_core else 0
         for _ in range(wanted - waiting):
-            self.keep(PaddleProcess(settings, self._copies))
+            self.keep(self._new(settings))
 
     def keep(self, process: PaddleProcess) -> None:
         self._idle.append(process)
@@ -65,6 +65,9 @@ class ProcessPool:
     def close(self) -> None:
         self.trim(0)
         self._copies.close()
+
+    def _new(self, settings: StartSettings) -> PaddleProcess:
+        return PaddleProcess(settings, self._copies, self.has_free_core)
 
     def _started(self, process: PaddleProcess, cancelled: Callable[[], bool]) -> PaddleProcess:
         process.probe.cancelled = cancelled

@@ -16,6 +16,8 @@ from typing import Any, Callable, NamedTuple, NoReturn
 from . import channel, confine, written_pages
 from .hooks import do_nothing
 
+has_free_core = False  # without one, copying pages ahead costs more than it saves
+
 
 class _Child(NamedTuple):
     pid: int
@@ -48,7 +50,8 @@ class Forker:
         spared = {self._waiting.pid}
         self._served += 1
         if os.WIFSTOPPED(status):
-            if not self._served & (self._served - 1):  # the first, second, fourth, eighth…
+            # It learns from the first child, the second, the fourth, the eighth…
+            if has_free_core and not self._served & (self._served - 1):
                 self._written = written_pages.of_fork(child.pid)
             if not children(child.pid):  # it is reaped after the next case
                 spared.add(child.pid)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 def serve(config: dict[str, Any], network_off: bool) -> None:
     gc.disable()  # an import makes little garbage, and looking for it takes a quarter of the time
+    forking.has_free_core = config.get("has_free_core", False)
     if config["fork"]:
         cuda.hold_back()
     try:
