@@ -24,5 +24,6 @@ class JoinedIds(Aggregate):
     output_field = TextField()
 
     def as_postgresql(self, compiler: Any, connection: Any, **context: Any) -> Any:
-        joined = "STRING_AGG(%(expressions)s::text, ',')"
-        return self.as_sql(compiler, connection, template=joined, **context)
+        own = self.copy()
+        own.template = "STRING_AGG(%(expressions)s::text, ',')"
+        return own.as_sql(compiler, connection, **context)

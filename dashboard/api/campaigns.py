@@ -20,7 +20,7 @@ from dashboard.api.common import (
 from dashboard.api.history import dated, read
 from dashboard.api.schemas import BurnUpOut, StepOut, TallyOut
 from dashboard.campaigns import claims, saving
-from dashboard.campaigns.audit import Audit, AuditedRow, AuditFinding
+from dashboard.campaigns.audit import Audit, AuditedRow, AuditFinding, in_full
 from dashboard.campaigns.lists.reading import Decisions, LineReading, ListReading, TakenFor
 from dashboard.campaigns.models import Campaign, ReportedStatus
 from dashboard.campaigns.progress import CampaignProgress
@@ -239,7 +239,7 @@ class AuditedRowOut(Schema):
 def list_rows(request: HttpRequest, campaign: int, asked: Query[WithFinding]) -> Fields:
     """What the campaign's list says of each row, beside what was measured."""
     progress = CampaignProgress(campaign_of(campaign), asked.chosen_platform())
-    return asked.of(Audit(progress).rows_with(asked.finding))
+    return asked.of(Audit(progress).rows_with(asked.finding), in_full)
 
 
 @router.get("/campaigns/{int:campaign}/export/{kind}")

@@ -1,7 +1,8 @@
 """Sets what a list says of each row beside what was measured."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from django.db.models import TextChoices
@@ -83,7 +84,9 @@ class Audit:
 
     @cached_property
     def rows(self) -> list[AuditedRow]:
-        campaign, rows = self.progress.campaign, list(self.progress.campaign.rows.all())
+        """Without what is only shown. `in_full` adds that for a page."""
+        campaign = self.progress.campaign
+        rows = list(campaign.rows.defer("cells", "claimants", "prs"))
         files = {file.id: file for file in self.progress.files_with(row.file_id for row in rows)}
         narrowed = {row.file_id for row in rows if row.cases}
         cells = self.progress.chosen.cells().filter(file__in=narrowed) if narrowed else None
@@ -122,6 +125,12 @@ class Audit:
         if finding in AuditFinding.values:
             return [row for row in self.rows if row.finding == finding]
         return self.rows
+
+
+def in_full(audited: Iterable[AuditedRow]) -> list[AuditedRow]:
+    own = list(audited)
+    rows = ListRow.objects.in_bulk([each.row.id for each in own])
+    return [replace(each, row=rows[each.row.id]) for each in own]
 
 
 def states_of_cases(cases: list[list[str]], tests: list[tuple[int, str, str, str]]) -> Counter[str]:

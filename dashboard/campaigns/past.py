@@ -101,7 +101,7 @@ def past_of(campaign: Campaign, platform: Platform | None, history: History | No
     repository = Repository.objects.get(id=campaign.repository_id)
     version = (
         repository.changes,
-        Filter(repository, platform).version(),
+        Filter(repository, platform, mode=campaign.mode).version(),
         history and (history.tip, history.read, history.reader_version),
         (campaign.created_at, campaign.mode, campaign.tag, campaign.words, campaign.family),
         campaign.members.aggregate(total=Sum("id"))["total"],

@@ -160,8 +160,9 @@ class Check(models.Model):
 
     @property
     def tolerance_edits(self) -> list[ToleranceEdit]:
-        """Without the edited tests, which can be thousands."""
-        return SourceChanges.model_validate(self.reading | {"edits": []}).tolerances
+        """Read apart from the edited tests, which can be thousands."""
+        stored = Check.objects.values_list("reading__tolerances", flat=True).get(id=self.id)
+        return [ToleranceEdit.model_validate(each) for each in stored]
 
     @property
     def tested(self) -> Commit:

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from django.db.models import Count, F, Min, Q, QuerySet
@@ -56,18 +57,30 @@ def add_hunks(check: Check, groups: list[FindingGroup]) -> None:
         shown.add(numbers)
 
 
+def _effects(check: Check, finished_at: object) -> list[tuple[Any, ...]]:
+    """Each test's name, effect and verdict, the most urgent first."""
+    found = check.findings.order_by().values_list(*NAME, "change", "verdict")
+    ranked = sorted(found.annotate(Min("rank"), Min("id")), key=lambda row: row[-2:])
+    return [(row[:3], row[3], row[4]) for row in ranked]
+
+
+# A verdict's findings never change. The time tells a restored database's check from this one.
+_kept_effects = lru_cache(maxsize=8)(_effects)
+
+
 class EffectsByTest:
     """What a check found in each test, whatever the mode. It is read once, for all of a page."""
 
     def __init__(self, check: Check) -> None:
         self._check = check
-        found = check.findings.order_by().values_list(*NAME, "change", "verdict")
-        ranked = sorted(found.annotate(Min("rank"), Min("id")), key=lambda row: row[-2:])
-        self._rows = [(row[:3], row[3], row[4]) for row in ranked]
+        self._rows = (_kept_effects if check.verdict else _effects)(check, check.finished_at)
+        success, quiet = Verdict.SUCCESS.value, set(NO_NEWS)
+        self._news = [row for row in self._rows if row[1] not in quiet or row[2] != success]
 
     def groups(self, needing_attention: bool, limit: int) -> tuple[list[FindingGroup], int]:
         """The first groups of the news, with their lines of the diff, and how many remain."""
-        keys = [row for row in self._with("") if (row[2] != Verdict.SUCCESS) == needing_attention]
+        success = Verdict.SUCCESS.value
+        keys = [row for row in self._news if (row[2] != success) == needing_attention]
         findings = findings_of(self._check, [name for name, *_ in keys[:limit]])
         by_key = grouped(findings, lambda f: ((f.file, f.class_name, f.case), f.change, f.verdict))
         groups = [FindingGroup(by_key[key]) for key in keys[:limit]]
@@ -76,9 +89,7 @@ class EffectsByTest:
 
     def _with(self, change: str) -> list[tuple[Any, ...]]:
         """For an empty `change`, the rows that are news."""
-        if change:
-            return [row for row in self._rows if change in (ALL, row[1])]
-        return [row for row in self._rows if row[1] not in NO_NEWS or row[2] != Verdict.SUCCESS]
+        return [row for row in self._rows if change in (ALL, row[1])] if change else self._news
 
     def tests(self, change: str) -> list[tuple[str, ...]]:
         """Their names, the most urgent first."""
@@ -91,7 +102,7 @@ class EffectsByTest:
 
     def unchanged(self) -> dict[str, int]:
         """The tests with no news in any mode: `all`, and those that are `failing` as before."""
-        quiet = {row[0] for row in self._rows} - {row[0] for row in self._with("")}
+        quiet = {row[0] for row in self._rows} - {row[0] for row in self._news}
         failing = {row[0] for row in self._with(Effect.STILL_FAILING)}
         return {"all": len(quiet), "failing": len(quiet & failing)}
 

@@ -7,6 +7,7 @@ import signal
 import socket
 import struct
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 CLONE_NEWUSER, CLONE_NEWNET = 0x10000000, 0x40000000
@@ -32,8 +33,13 @@ def has_ipc_objects() -> bool:
     """Whether a test left a System V object or a message queue, which outlive its process."""
     if not has_own_ipc:
         return False
-    tables = (table.read_text().splitlines() for table in Path("/proc/sysvipc").glob("*"))
-    return any(rows[1:] for rows in tables) or any(Path("/dev/mqueue").glob("*"))
+    # It runs between any two cases, where pathlib would take several times as long.
+    with suppress(FileNotFoundError):
+        for kind in os.listdir("/proc/sysvipc"):
+            with open(f"/proc/sysvipc/{kind}", "rb", buffering=0) as table:
+                if table.read().count(b"\n") > 1:
+                    return True
+    return os.path.isdir("/dev/mqueue") and bool(os.listdir("/dev/mqueue"))
 
 
 def turn_network_off() -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import faulthandler
 import gc
-import glob
 import json
 import os
 import signal
@@ -98,10 +97,11 @@ class Forker:
 
 
 def children(parent: int | str = "self") -> set[int]:
-    lists = glob.glob(f"/proc/{parent}/task/*/children")
-    if not lists:
-        raise OSError("This kernel does not list a process's children.")
-    return {int(pid) for file in lists for pid in Path(file).read_text().split()}
+    found: set[int] = set()
+    for thread in os.listdir(f"/proc/{parent}/task"):
+        with open(f"/proc/{parent}/task/{thread}/children", "rb", buffering=0) as listed:
+            found.update(map(int, listed.read().split()))
+    return found
 
 
 def unforkable_things() -> set[object]:

@@ -136,10 +136,9 @@ class Filter:
 
     def _of_found(self, rows: QuerySet[M]) -> QuerySet[M]:
         """Narrow cells or failures to the tests that were found, by their files' index."""
-        if not (found := self._found):
+        if (found := self._found) is None:
             return rows
-        of_tests = ReadOnce(Q(test__in=id_list(found.tests)))
-        return rows.filter(of_tests, file__in=id_list(found.files))
+        return rows.filter(ReadOnce(found.condition("test")), file__in=id_list(found.files))
 
     @cached_property
     def _found(self) -> Found | None:
@@ -155,12 +154,13 @@ class Filter:
         return kept[key]
 
     def version(self) -> tuple[Any, ...]:
-        """A key that changes whenever `all_cells` or their files' collections do.
+        """A key that changes whenever the mode's cells or their files' collections do.
 
         Subtotals get new ids each time. The date tells a restored database's from these.
         """
         states = FileState.objects.filter(platform=self.platform, file__in=self.files())
-        of_cells = self.subtotals().aggregate(Sum("id"), Count("id"), Max("newest"))
+        own = self.subtotals().filter(mode=self.mode) if self.mode else self.subtotals()
+        of_cells = own.aggregate(Sum("id"), Count("id"), Max("newest"))
         return *of_cells.values(), *states.aggregate(Sum("collection")).values()
 
     @cached_property
@@ -194,8 +194,8 @@ class Filter:
         if key:
             return self._condition(key, value)
         by_error = self._failed(Q(cause__in=self.matches.causes_with(value)))
-        named = self.matches.named(value).tests
-        return Q(test__in=id_list(named)) | by_error if named else by_error
+        named = self.matches.named(value)
+        return named.condition("test") | by_error if named.files else by_error
 
     def _failed(self, condition: Q) -> Q:
         return Q(id__in=Failure.objects.filter(condition).values("cell"))
@@ -203,7 +203,7 @@ class Filter:
     def _condition(self, key: str, value: str) -> Q:
         match key:
             case "":
-                return Q(id__in=id_list(self.matches.named(value).tests))
+                return self.matches.named(value).condition("id")
             case "dir":
                 return Q(file__in=TestFile.objects.filter(names.in_folder(value, "path")))
             case "op":

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from dashboard.accounts.models import Role
 from dashboard.campaigns import claims, exports, saving
-from dashboard.campaigns.audit import Audit
+from dashboard.campaigns.audit import Audit, in_full
 from dashboard.campaigns.models import Campaign
 from dashboard.campaigns.past import Past
 from dashboard.campaigns.progress import CampaignProgress
@@ -84,6 +84,7 @@ def audit_context(request: HttpRequest, audit: Audit) -> dict[str, Any]:
         return {}
     finding = request.GET.get("finding") or ("disagree" if audit.disagreements else "all")
     page = Paginator(audit.rows_with(finding), AUDIT_PAGE_SIZE).get_page(request.GET.get("rows"))
+    page.object_list = in_full(page)
     saved = saving.saved_list(audit.progress.campaign)
     return {"audit": audit, "finding": finding, "audit_page": page, "saved": saved}
 

@@ -52,7 +52,8 @@ def pulls(request: HttpRequest, repository: Repository) -> HttpResponse:
 @require_safe
 @with_repository
 def pull(request: HttpRequest, repository: Repository, number: int) -> HttpResponse:
-    found = repository.pulls.filter(number=number).first()
+    pulls = repository.pulls.select_related("latest").defer("latest__reading")
+    found = pulls.filter(number=number).first()
     if not found:  # only CI's logs may know of it
         get_list_or_404(repository.ci_logs.only("id"), pr=number)
         found = Pull(repository=repository, number=number)
@@ -65,9 +66,8 @@ def pull(request: HttpRequest, repository: Repository, number: int) -> HttpRespo
 @require_safe
 @with_repository
 def check(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
-    return show_check(
-        request, repository, get_object_or_404(Check, id=pk, head__repository=repository)
-    )
+    found = get_object_or_404(Check.objects.defer("reading"), id=pk, head__repository=repository)
+    return show_check(request, repository, found)
 
 
 def show_check(
