@@ -136,9 +136,10 @@ class Filter:
 
     def _of_found(self, rows: QuerySet[M]) -> QuerySet[M]:
         """Narrow cells or failures to the tests that were found, by their files' index."""
-        if (found := self._found) is None:
+        if not (found := self._found):
             return rows
-        return rows.filter(ReadOnce(found.condition("test")), file__in=id_list(found.files))
+        of_tests = ReadOnce(Q(test__in=id_list(found.tests)))
+        return rows.filter(of_tests, file__in=id_list(found.files))
 
     @cached_property
     def _found(self) -> Found | None:
@@ -194,8 +195,8 @@ class Filter:
         if key:
             return self._condition(key, value)
         by_error = self._failed(Q(cause__in=self.matches.causes_with(value)))
-        named = self.matches.named(value)
-        return named.condition("test") | by_error if named.files else by_error
+        named = self.matches.named(value).tests
+        return Q(test__in=id_list(named)) | by_error if named else by_error
 
     def _failed(self, condition: Q) -> Q:
         return Q(id__in=Failure.objects.filter(condition).values("cell"))
@@ -203,7 +204,7 @@ class Filter:
     def _condition(self, key: str, value: str) -> Q:
         match key:
             case "":
-                return self.matches.named(value).condition("id")
+                return Q(id__in=id_list(self.matches.named(value).tests))
             case "dir":
                 return Q(file__in=TestFile.objects.filter(names.in_folder(value, "path")))
             case "op":

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from dashboard.catalog.models import Repository, Test
 from dashboard.id_lists import JoinedIds, id_list
@@ -15,19 +15,10 @@ from dashboard.runs.models import Failure, Platform
 
 
 class Found(NamedTuple):
-    """Some tests. A file whose tests are all among them needs no list of those."""
+    """The ids of some tests, and of their files."""
 
-    whole_files: list[int]
-    of_other_files: dict[int, str]  # the tests' ids, joined
-
-    @property
-    def files(self) -> list[int]:
-        return [*self.whole_files, *self.of_other_files]
-
-    def condition(self, test: str) -> Q:
-        """For rows with a `file`, and their test's id in the field `test`."""
-        listed = Q(**{f"{test}__in": id_list(self.of_other_files.values())})
-        return Q(file__in=id_list(self.whole_files)) | listed
+    tests: list[str]  # joined, for each file
+    files: list[int]
 
 
 @dataclass
@@ -60,17 +51,9 @@ class TextMatches:
         return self._named[word]
 
     def found(self, condition: Q) -> Found:
-        meets = Q(ReadOnce(condition))
-        rows = self._tests.values_list("file").annotate(
-            size=Count("id"), ids=JoinedIds("id", filter=meets)
-        )
-        found = Found([], {})
-        for file, size, ids in rows:
-            if ids and ids.count(",") + 1 == size:
-                found.whole_files.append(file)
-            elif ids:
-                found.of_other_files[file] = ids
-        return found
+        tests = self._tests.filter(ReadOnce(condition))
+        by_file = dict(tests.values_list("file").annotate(JoinedIds("id")))
+        return Found(list(by_file.values()), list(by_file))
 
     def has_operator(self, words: Sequence[str]) -> bool:
         return self._tests.filter(operator__in=[*map(operator, words)]).exists()
