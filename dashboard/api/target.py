@@ -90,7 +90,7 @@ class MovementOut(Schema):
     by_file: dict[str, dict[str, int]] = Field(description="By the state that they ended in.")
 
 
-class ContributorOut(Schema):
+class AuthorOut(Schema):
     name: str
     enabled: int
     disabled: int
@@ -117,7 +117,7 @@ class ReportOut(Schema):
     regressions: list[int] = Field(description=f"The ids of the newest {MOST_ROWS}.")
     loosened_count: int | None
     loosened: list[LoosenedOut] = Field(description=f"The newest {MOST_ROWS}.")
-    contributors: list[ContributorOut] | None
+    contributors: list[AuthorOut] | None
 
 
 @router.get("/report", response=ReportOut)

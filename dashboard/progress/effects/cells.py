@@ -14,6 +14,7 @@ from dashboard.catalog.git import GitError
 from dashboard.catalog.models import Repository
 from dashboard.grouping import grouped
 from dashboard.history.objects import GitBlobs
+from dashboard.id_lists import id_list
 from dashboard.progress.effects.edits import TestEdit, TestVersion
 from dashboard.progress.effects.judging import SourceFacts, TestAtCommit, by_mode, judge
 from dashboard.progress.effects.verdicts import Effect, Verdict
@@ -60,11 +61,7 @@ def effects_of(repository: Repository, pairs: list[Pair]) -> dict[Pair, Found]:
 
 
 def brief_facts(ids: set[int]) -> dict[int, tuple[Any, ...]]:
-    rows = (
-        row
-        for batch in batches(sorted(ids), BATCH)
-        for row in Result.objects.filter(id__in=batch).values_list("id", *BRIEF, "observed")
-    )
+    rows = Result.objects.filter(id__in=id_list(ids)).values_list("id", *BRIEF, "observed")
     return {row[0]: (*row[1:-2], bool(row[-2]), tuple(row[-1])) for row in rows}
 
 

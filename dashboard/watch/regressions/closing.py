@@ -8,17 +8,16 @@ from django.utils import timezone
 
 from dashboard.catalog.models import Repository
 from dashboard.grouping import grouped
+from dashboard.id_lists import id_list
 from dashboard.runs.models import Cell
 from dashboard.runs.modes import all_modes
 from dashboard.runs.states import State
 from dashboard.watch.models import RegressedCell
 from dashboard.watch.regressions.opening import SAME_CELL
-from runner.batching import batches
 
 Ending = RegressedCell.Ending
 # None of these states shows that the failure is over.
 UNDECIDED = (State.BROKEN, State.FLAKY, State.UNAVAILABLE, State.NOT_RUN)
-BATCH = 10_000
 
 
 def close_recovered(repository: Repository, paths: Collection[str]) -> None:
@@ -37,8 +36,8 @@ def close_recovered(repository: Repository, paths: Collection[str]) -> None:
     }
     with transaction.atomic():
         for (ending, commit), ids in grouped(endings, endings.__getitem__).items():
-            for batch in batches(ids, BATCH) if ending else ():
-                still_open.filter(id__in=batch).update(ending=ending, ended_by=commit)
+            if ending:
+                still_open.filter(id__in=id_list(ids)).update(ending=ending, ended_by=commit)
         unbroken = repository.regressions.filter(closed_at=None).exclude(
             Exists(still_open.filter(regression=OuterRef("id")))
         )

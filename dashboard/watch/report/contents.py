@@ -49,7 +49,7 @@ class Movement:
 
 
 @dataclass
-class Contributor:
+class Author:
     name: str
     commits: set[int] = field(default_factory=set)
     enabled: int = 0  # tests
@@ -188,18 +188,18 @@ class Report:
         return bool(self.read_days) and self.chosen.mode in MODES
 
     @cached_property
-    def contributors(self) -> list[Contributor]:
+    def contributors(self) -> list[Author]:
         """The authors of the commits that switched the mode in tests that already existed."""
         if not self.history:
             return []
         changes = history_queries.mode_changes(self.history)
         changes = changes.filter(step__in=self._steps, kind=Change.Kind.CHANGED)
         rows = changes.values_list("step__author", "step", "old_modes", "modes")
-        found: dict[str, Contributor] = {}
+        found: dict[str, Author] = {}
         for author, step, old, new, tests in rows.annotate(Count("id")):
             had, has = (EnabledModes.parse(modes).has(self.chosen.mode) for modes in (old, new))
             if {had, has} == {True, False}:
-                contributor = found.setdefault(author, Contributor(author))
+                contributor = found.setdefault(author, Author(author))
                 contributor.commits.add(step)
                 contributor.enabled += tests if has else 0
                 contributor.disabled += 0 if has else tests

@@ -1,7 +1,7 @@
 import posixpath
 from datetime import datetime
 from functools import lru_cache
-from typing import Any, cast
+from typing import Any
 
 from django import template
 from django.utils import timezone
@@ -17,6 +17,7 @@ from dashboard.runs.results import reasons
 from dashboard.runs.states import State
 from dashboard.web import figures
 from dashboard.web.links import link
+from dashboard.web.per_request import once_per_request
 from dashboard.web.reproduce import command_for
 from runner import Attempt
 
@@ -87,12 +88,9 @@ def states() -> list[State]:
 
 
 @register.simple_tag(takes_context=True)
+@once_per_request
 def modes_explained(context: template.RequestContext) -> dict[str, str]:
-    """Read once for a request, however often its page names a mode."""
-    kept = vars(context.request)
-    if "mode_meanings" not in kept:
-        kept["mode_meanings"] = {name: meaning(mode) for name, mode in all_modes().items()}
-    return cast(dict[str, str], kept["mode_meanings"])
+    return {name: meaning(mode) for name, mode in all_modes().items()}
 
 
 @register.simple_tag(takes_context=True)

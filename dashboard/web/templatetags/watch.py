@@ -1,5 +1,4 @@
 from collections.abc import Iterable
-from typing import cast
 
 from django import template
 from django.utils.html import format_html, format_html_join
@@ -14,6 +13,7 @@ from dashboard.watch.models.triage import TriageIndex
 from dashboard.watch.regressions import queries
 from dashboard.watch.strip.queries import Square
 from dashboard.web.links import link
+from dashboard.web.per_request import once_per_request
 from runner import FAILING
 
 register = template.Library()
@@ -25,12 +25,10 @@ def blaming(repository: Repository, steps: Iterable[HistoryStep]) -> list[Bisect
     return queries.blaming(repository, [step.sha for step in steps])
 
 
+@once_per_request
 def triage_index(context: template.RequestContext) -> TriageIndex:
-    """Read once for a request, however many failures its page shows."""
-    kept = vars(context.request)
-    if "triage_index" not in kept:
-        kept["triage_index"] = context["repository"].triages.all().index()
-    return cast(TriageIndex, kept["triage_index"])
+    repository: Repository = context["repository"]
+    return repository.triages.all().index()
 
 
 @register.simple_tag(takes_context=True)
