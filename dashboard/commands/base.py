@@ -25,19 +25,26 @@ class PirboardCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> None:
         with as_one_line():
-            migrate()
+            self.prepare_database()
             super().execute(*args, **options)
+
+    def prepare_database(self) -> None:
+        migrate()
 
     def say(self, text: str) -> None:
         self.stdout.write(text)
         self.stdout.flush()
 
 
+def migration_executor() -> MigrationExecutor:
+    try:
+        return MigrationExecutor(connection)
+    except DatabaseError as error:
+        raise SetupError(f"Cannot open the database: {str(error).splitlines()[0]}") from None
+
+
 def migrate() -> None:
     with home.lock():
-        try:
-            executor = MigrationExecutor(connection)
-        except DatabaseError as error:
-            raise SetupError(f"Cannot open the database: {str(error).splitlines()[0]}") from None
+        executor = migration_executor()
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0)
