@@ -9,7 +9,7 @@ demo: .venv/installed-cpu
 test: lint
 	$(BIN)/python -m compileall -q dashboard runner  # for the many processes that tests start
 	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
-	$(BIN)/python -m tests.on_postgresql -n 3 --dist loadfile
+	$(BIN)/python -m tests.on_postgresql -n 3 --dist loadfile tests/dashboard  # e2e starts its own
 
 lint: install
 	$(BIN)/ruff check .

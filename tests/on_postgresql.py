@@ -12,7 +12,8 @@ if __name__ == "__main__":
     try:
         with postgresql_server() as url:
             command = [sys.executable, "-m", "pytest", "-m", "database", *sys.argv[1:]]
-            status = subprocess.call(command, env=os.environ | {"DATABASE_URL": url})
+            one_paddle = {"DATABASE_URL": url, "PIRBOARD_TEST_PYTHONS": ""}
+            status = subprocess.call(command, env=os.environ | one_paddle)
     except pytest.skip.Exception as missing:
         print(f"Skipped on PostgreSQL: {missing}")
     else:

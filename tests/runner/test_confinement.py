@@ -20,7 +20,7 @@ from runner import (
 from runner.scratch import remove_leftovers
 from runner.workspace import workspace
 from tests.support.system import Hanging, eventually, lack, named
-from tests.support.trees import FILE, make_tree, run
+from tests.support.trees import FILE, make_tree, run_afresh
 
 NOT_ROOT = ["bwrap", "--unshare-user", "--uid", "1000", "--dev-bind", "/", "/"]
 PRYING = """
@@ -80,7 +80,8 @@ def test_the_sandbox_hides_what_a_test_could_otherwise_reach(sandboxed, tmp_path
     ):
         source = PRYING.format(folder=tmp_path, port=port.getsockname()[1], pid=worker.pid)
         kept, let = (
-            run(tmp_path / str(n), e, source, ["pir"]) for n, e in enumerate([inside, outside])
+            run_afresh(tmp_path / str(n), e, source, ["pir"])
+            for n, e in enumerate([inside, outside])
         )
     assert [r.case for r in kept.values() if r.outcome == "pass"] == ["test_shared_folder"]
     assert [r.case for r in let.values() if r.outcome != "pass"] == ["test_port"]
@@ -90,7 +91,7 @@ def test_it_holds_without_root_where_a_container_masks_part_of_proc(sandboxed, t
     worker = """
 import os, pathlib, sys
 from runner import probe_environment
-from tests.support.trees import run
+from tests.support.trees import run_afresh
 environment = probe_environment(sys.executable, [])
 assert not environment.sandbox.own_proc
 source = f'''
@@ -101,7 +102,7 @@ class Prying(unittest.TestCase):
     def test_files(self):
         pathlib.Path("/proc/{os.getpid()}/root/etc/passwd").read_bytes()
 '''
-for result in run(pathlib.Path(sys.argv[1]), environment, source, ["pir"]).values():
+for result in run_afresh(pathlib.Path(sys.argv[1]), environment, source, ["pir"]).values():
     print(result.cause.partition(":")[0])
 """
     command = [*NOT_ROOT, "--tmpfs", "/proc/fs", sys.executable, "-c", worker, tmp_path]
@@ -113,7 +114,7 @@ def test_a_link_in_a_read_only_folder_is_not_written_through(sandboxed, tmp_path
     worker = """
 import pathlib, sys
 from runner import probe_environment
-from tests.support.trees import run
+from tests.support.trees import run_afresh
 source = f'''
 import os, unittest
 class Linking(unittest.TestCase):
@@ -123,7 +124,7 @@ class Linking(unittest.TestCase):
 '''
 data = {"test/legacy_test/data.txt": "the commit's"}
 environment = probe_environment(sys.executable, [])
-results = run(pathlib.Path(sys.argv[1]), environment, source, ["pt", "pir"], others=data)
+results = run_afresh(pathlib.Path(sys.argv[1]), environment, source, ["pt", "pir"], others=data)
 print(*(result.outcome for result in results.values()))
 """
     command = [*NOT_ROOT, sys.executable, "-c", worker, tmp_path]
@@ -157,7 +158,7 @@ class Leaving(unittest.TestCase):
         pass
 """
     environment = sandboxed.model_copy(update={"sandbox": box})
-    results = run(tmp_path, environment, source, ["pir"], fork=fork)
+    results = run_afresh(tmp_path, environment, source, ["pir"], fork=fork)
     assert [result.outcome for result in results.values()] == ["pass"] * 3
 
 
@@ -206,7 +207,7 @@ class Linking(unittest.TestCase):
         shutil.rmtree("folder")
         os.symlink("{tmp_path}", "folder"), os.symlink("{tmp_path}", "link")
 """
-    assert run(tmp_path, either, source, ["pir"])["test_links pir"].outcome == "pass"
+    assert run_afresh(tmp_path, either, source, ["pir"])["test_links pir"].outcome == "pass"
     assert (tmp_path / "precious").exists()
 
 
@@ -221,7 +222,7 @@ def test_cancelling_ends_every_process_and_blames_nobody(either, tmp_path):
 @pytest.mark.parametrize("fork", [True, False])
 def test_a_timeout_shows_where_and_ends_every_process(either, tmp_path, fork):
     hanging = Hanging()
-    (result,) = run(tmp_path, either, hanging.source, ["pir"], timeout=2, fork=fork).values()
+    (result,) = run_afresh(tmp_path, either, hanging.source, ["pir"], timeout=2, fork=fork).values()
     assert (result.outcome, result.log.count("in test_waits")) == ("timeout", 1)
     eventually(lambda: not hanging.children())
 
@@ -246,7 +247,7 @@ list(execute(job, pathlib.Path(sys.argv[1]), Environment.model_validate_json(sys
 def test_a_paddle_that_was_replaced_since_the_probe_gives_no_result(sandboxed, tmp_path):
     older = sandboxed.build.model_copy(update={"paddle": "1.0"})
     with pytest.raises(EnvironmentChanged):
-        run(tmp_path, sandboxed.model_copy(update={"build": older}), "", ["pir"])
+        run_afresh(tmp_path, sandboxed.model_copy(update={"build": older}), "", ["pir"])
 
 
 class SharedCard(Placement):
@@ -310,6 +311,6 @@ class Cards(unittest.TestCase):
         self.fail()
 """
     cmake = {"test/legacy_test/CMakeLists.txt": entry}
-    results = run(tmp_path, sandboxed, source, ["pir"], others=cmake)
+    results = run_afresh(tmp_path, sandboxed, source, ["pir"], others=cmake)
     assert [result.outcome for result in results.values()] == outcomes
     assert "cards" in results["test_two pir"].note

@@ -6,7 +6,7 @@ import pytest
 
 from runner import MODES, JobSpec, Selector, execute
 from tests.support.system import eventually, named
-from tests.support.trees import FILE, make_tree, run, sample
+from tests.support.trees import FILE, make_tree, run, run_afresh, sample
 
 
 @pytest.fixture(scope="module")
@@ -15,7 +15,7 @@ def results(tmp_path_factory, paddle):
         patch.setenv("PIRBOARD_TOKEN", "secret")
         patch.setenv("FLAGS_use_cinn", "1")
         folder = tmp_path_factory.mktemp("survival")
-        results = run(folder, paddle, sample("survival"), [paddle.default_mode], timeout=4)
+        results = run_afresh(folder, paddle, sample("survival"), [paddle.default_mode], timeout=4)
     return {int(result.case.split("_")[1]): result for result in results.values()}
 
 
@@ -129,7 +129,7 @@ class Files(unittest.TestCase):
         FOLDER.cleanup()
 """
     data = "test/legacy_test/data/input.txt"
-    results = run(tmp_path, paddle, source, ["legacy", "pir"], others={data: "fresh"})
+    results = run_afresh(tmp_path, paddle, source, ["legacy", "pir"], others={data: "fresh"})
     assert [result.outcome for result in results.values()] == ["pass", "pass"]
     assert (tmp_path / "tree" / data).read_text() == "fresh"
 

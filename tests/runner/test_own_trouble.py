@@ -8,7 +8,7 @@ import pytest
 
 from runner import MODES, JobSpec, SetupError, execute, probe_environment
 from tests.support.system import need
-from tests.support.trees import FILE, make_tree, run
+from tests.support.trees import FILE, make_tree, run_afresh
 
 HOGS = """
 import errno, os, subprocess, sys, tempfile, time, unittest
@@ -46,7 +46,7 @@ def environment():
 def test_a_case_that_passes_a_cap_fails_with_that_reason(environment, tmp_path, monkeypatch):
     monkeypatch.setenv("PIRBOARD_CASE_MEMORY_MB", "1200")
     monkeypatch.setenv("PIRBOARD_CASE_DISK_MB", "20")
-    results = list(run(tmp_path, environment, HOGS, ["pir"], timeout=60).values())
+    results = list(run_afresh(tmp_path, environment, HOGS, ["pir"], timeout=60).values())
     results.sort(key=lambda result: result.case)
     assert [result.outcome for result in results] == ["crash"] * 4 + ["pass", "error", "pass"]
     causes = [result.cause.partition(" (")[0] for result in results[:4]]
@@ -57,7 +57,7 @@ def test_a_case_that_passes_a_cap_fails_with_that_reason(environment, tmp_path, 
 def test_a_cap_that_is_no_number_is_refused(environment, tmp_path, monkeypatch):
     monkeypatch.setenv("PIRBOARD_CASE_DISK_MB", "8G")
     with pytest.raises(SetupError, match="PIRBOARD_CASE_DISK_MB"):
-        run(tmp_path, environment, "", [])
+        run_afresh(tmp_path, environment, "", [])
 
 
 def test_a_disk_that_is_really_full_blames_no_test(environment, tmp_path):
@@ -109,7 +109,7 @@ class TestMixIn:
     def test_mixed_in(self): test_helper()
 class Real(TestMixIn, unittest.TestCase): pass
 """
-    results = run(tmp_path, environment, source, ["pir"])
+    results = run_afresh(tmp_path, environment, source, ["pir"])
     (warning,) = results.collection.warnings
     assert warning.endswith("never run: test_alone, TestPlain::test_in_pytests_style.")
     assert list(results) == ["test_mixed_in pir"]

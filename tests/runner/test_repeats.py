@@ -4,8 +4,9 @@ from collections import Counter
 
 import pytest
 
-from runner import MODES, JobSpec, execute
+from runner import MODES, JobSpec
 from runner.loaded_file import LoadedFile
+from tests.support.reused_paddle import events_of
 from tests.support.trees import FILE, make_tree
 
 SOURCE = """
@@ -38,7 +39,7 @@ def test_a_mode_that_agrees_with_another_is_not_run_again(
 
     monkeypatch.setattr(LoadedFile, "run", counted)
     job = JobSpec(file=FILE, modes=[MODES[name] for name in ("legacy", "pt", "pir")])
-    *_, in_pt, in_pir = execute(job, make_tree(tmp_path, SOURCE.format(in_pir=in_pir)), paddle)
+    *_, in_pt, in_pir = events_of(job, make_tree(tmp_path, SOURCE.format(in_pir=in_pir)), paddle)
     assert (in_pt.across.differs, in_pir.across.mode) == (False, "pt")
     assert (in_pir.across.repeats, in_pir.across.differs) == (repeats, repeats)
     assert executed == {"legacy": 1, "pt": 1, "pir": 2}

@@ -1,10 +1,12 @@
 """Run a sample from samples/ in a tree that has the example repository's harness."""
 
-import shutil
+import functools
+import tempfile
 from pathlib import Path
 
 from dashboard import example
 from runner import MODES, JobSpec, execute
+from tests.support.reused_paddle import events_of
 
 SAMPLES = Path(__file__).parent / "samples"
 FILE = "test/legacy_test/test_sample.py"
@@ -29,11 +31,17 @@ class Results(dict):
         return self[key].proof or self[key].outcome
 
 
+@functools.cache
+def example_files():
+    with tempfile.TemporaryDirectory() as folder:
+        example.build(tree := Path(folder))
+        files = (path for path in tree.rglob("*") if path.is_file() and ".git" not in path.parts)
+        return {str(path.relative_to(tree)): path.read_text() for path in files}
+
+
 def make_tree(folder, source, file=FILE, others=None):
     tree = folder / "tree"
-    example.build(tree)
-    shutil.rmtree(tree / ".git")
-    for path, text in {file: source, **(others or {})}.items():
+    for path, text in {**example_files(), file: source, **(others or {})}.items():
         (tree / path).parent.mkdir(parents=True, exist_ok=True)
         (tree / path).write_text(text)
     return tree
@@ -43,11 +51,15 @@ def sample(name):
     return (SAMPLES / f"{name}.py").read_text()
 
 
-def run(folder, paddle, source, modes, file=FILE, others=None, **options):
+def run(folder, paddle, source, modes, file=FILE, others=None, by=events_of, **options):
     tree = make_tree(folder, source, file, others)
     job = JobSpec(
         file=file,
         modes=[MODES[mode] if isinstance(mode, str) else mode for mode in modes],
         **{"follow_ups": False} | options,
     )
-    return Results(list(execute(job, tree, paddle)))
+    return Results(list(by(job, tree, paddle)))
+
+
+# In a new interpreter and in `folder` itself, for a test of what is settled as Paddle starts.
+run_afresh = functools.partial(run, by=execute)

@@ -4,10 +4,12 @@ from dashboard.commands import cli
 from runner import MODES, SetupError
 from runner.worker import diagnosis
 from runner.worker.protocol import Card
+from tests.support.processes import Pirboard
 from tests.support.world import probed
 
 
-def test_on_a_workers_host_it_checks_each_mode_and_makes_no_database(pirboard):
+def test_on_a_workers_host_it_checks_each_mode_and_makes_no_database(tmp_path):
+    pirboard = Pirboard(tmp_path)
     done = pirboard("doctor")
     assert "ok       pir passed its self-check." in done.stdout
     assert "limit    cinn is unavailable. Paddle 3.3.1 was built without CINN." in done.stdout

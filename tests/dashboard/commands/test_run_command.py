@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.support.processes import PROGRAM_TESTS
+from tests.support.processes import PROGRAM_TESTS, Pirboard
 from tests.support.system import Hanging, alive, eventually
 
 FILE = "test/test_scale.py"
@@ -120,7 +120,8 @@ def test_ctrl_c_keeps_the_results_so_far_and_leaves_no_process(pirboard, checkou
     assert {each["case"] for each in document["results"]} == {"test_right", "test_wrong"}
 
 
-def test_a_worker_needs_no_database(pirboard, tmp_path):
+def test_a_worker_needs_no_database(tmp_path):
+    pirboard = Pirboard(tmp_path)
     pirboard.command = [sys.executable, "-X", "importtime", "-m", "dashboard"]
     done = pirboard("worker", "--server", "http://127.0.0.1:1")
     assert done.returncode == 2

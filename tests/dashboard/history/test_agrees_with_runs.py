@@ -2,8 +2,9 @@
 
 import pytest
 
-from runner import MODES, JobSpec, execute
+from runner import MODES, JobSpec
 from tests.support.eras import ERAS, FILE
+from tests.support.reused_paddle import events_of
 from tests.support.story import FLAGS
 
 
@@ -14,7 +15,7 @@ def test_history_and_a_run_enable_the_same_modes(story, paddle, era):
     read = {test["case"]: test for test in story.read()["tests"]}
 
     job = JobSpec(file=FILE, modes=list(MODES.values()), follow_ups=False)
-    collection, *events = execute(job, story.checkout.folder, paddle)
+    collection, *events = events_of(job, story.checkout.folder, paddle)
     enabled = {(e.case, e.mode) for e in events if e.kind == "result" and e.enabled}
 
     assert read and {test.case for test in collection.tests} == read.keys(), collection.cause

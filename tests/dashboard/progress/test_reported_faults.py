@@ -10,7 +10,7 @@ from dashboard.runs.models import Cell, Platform, Result
 from runner import MODES, JobSpec, Selector, execute
 from tests.support.measured import address, one_paddle, store, store_as
 from tests.support.trees import FILE as SAMPLE
-from tests.support.trees import Results, make_tree, run, sample
+from tests.support.trees import Results, make_tree, run, run_afresh, sample
 from tests.support.world import collection, result
 
 pytestmark = pytest.mark.django_db
@@ -78,7 +78,7 @@ def compiled(tmp_path_factory, paddle):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FLAGS_use_cinn", "1")
         folder = tmp_path_factory.mktemp("compiled")
-        return run(folder, claims_cinn, COMPILED, ["pir", "cinn"], selectors=cases)
+        return run_afresh(folder, claims_cinn, COMPILED, ["pir", "cinn"], selectors=cases)
 
 
 @one_paddle

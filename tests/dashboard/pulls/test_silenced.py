@@ -10,6 +10,7 @@ from dashboard.pulls import manual
 from tests.support import silenced
 from tests.support.checks import branch, finish
 from tests.support.measured import one_paddle
+from tests.support.reused_paddle import events_of
 from tests.support.silenced import EDITS, FILE, HONEST, OPERATOR_EDITS, OPERATORS
 from tests.support.trees import make_tree
 
@@ -31,7 +32,7 @@ def events(tmp_path_factory, paddle):
     def run(file, source):
         tree = make_tree(tmp_path_factory.mktemp("edits"), source, file)
         job = runner.JobSpec(file=file, modes=[runner.MODES["pir"]], follow_ups=False)
-        return [each for each in runner.execute(job, tree, paddle) if each.kind != "doubt"]
+        return [each for each in events_of(job, tree, paddle) if each.kind != "doubt"]
 
     return {file: [run(file, source) for source in both] for file, both in SOURCES.items()}
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from runner import MODES, EnvironmentChanged, JobSpec, Placement, execute, probe_environment
-from tests.support.trees import FILE, Results, make_tree, run
+from tests.support.trees import FILE, Results, make_tree, run_afresh
 
 GPU_PYTHON = os.environ.get("PIRBOARD_TEST_GPU_PYTHON")
 LINEAGE = """
@@ -42,4 +42,4 @@ def test_no_case_runs_on_the_cpu_under_a_cards_name(tmp_path):
     environment = probe_environment(sys.executable, [])
     environment.platform = environment.platform.model_copy(update={"device": "gpu"})
     with pytest.raises(EnvironmentChanged):
-        run(tmp_path, environment, LINEAGE, ["pir"])
+        run_afresh(tmp_path, environment, LINEAGE, ["pir"])

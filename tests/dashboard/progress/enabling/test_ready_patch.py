@@ -6,7 +6,8 @@ import pytest
 
 from dashboard import example
 from dashboard.runs.models import Cell
-from runner import MODES, JobSpec, execute
+from runner import MODES, JobSpec
+from tests.support.reused_paddle import events_of
 
 DY2ST = """import numpy as np
 import paddle
@@ -90,7 +91,7 @@ FILES = {
 def measure(world, paddle, files):
     for file in files:
         spec = JobSpec(file=file, modes=[MODES["pir"]], retries=0)
-        world.run(*execute(spec, world.checkout.folder, paddle), file=file)
+        world.run(*events_of(spec, world.checkout.folder, paddle), file=file)
     return dict(Cell.objects.filter(mode="pir").values_list("test__class_name", "state"))
 
 
