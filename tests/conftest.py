@@ -9,6 +9,7 @@ from django.test import Client
 from django.utils import translation
 
 from dashboard.accounts.models import Role, grant
+from dashboard.progress.filtering.filter import Filter
 from dashboard.pulls.github import limits
 from runner import MODES, Selector, probe_environment
 from tests.support.checkout import Checkout
@@ -40,6 +41,13 @@ def probed(python):
 def english():
     """A request in Chinese leaves its language on for the thread, and so for the next test."""
     translation.deactivate()
+
+
+@pytest.fixture(autouse=True)
+def nothing_kept(monkeypatch):
+    """A test's rollback lets the next one use its ids again, which no site does."""
+    version, own = Filter.version, object()
+    monkeypatch.setattr(Filter, "version", lambda chosen: (own, *version(chosen)))
 
 
 @pytest.fixture

@@ -24,7 +24,7 @@ from dashboard.progress.overview.mode_results import (
     results_by_mode,
     results_with_origin,
 )
-from dashboard.progress.overview.provenance import Provenance
+from dashboard.progress.overview.provenance import builds_behind, warnings_behind
 from dashboard.progress.overview.suite_map import areas
 from dashboard.progress.overview.totals import progress
 from dashboard.pulls.queries import open_pulls_touching, pulls_found
@@ -57,7 +57,6 @@ class OverviewOut(Schema):
 def overview(request: HttpRequest, asked: Query[OnPlatform]) -> Fields:
     repository, platform = current_repository(), asked.chosen_platform()
     everything = Filter(repository, platform)
-    source = Provenance.of(everything)
     return {
         "repository": str(repository),
         "commit": repository.tip and repository.tip.sha,
@@ -65,8 +64,8 @@ def overview(request: HttpRequest, asked: Query[OnPlatform]) -> Fields:
         "platforms": Platform.objects.values_list("name", flat=True),
         "modes": progress(repository, platform),
         "week": week.counts(repository, platform),
-        "builds": source.builds,
-        "warnings": dict(source.warnings),
+        "builds": builds_behind(everything),
+        "warnings": dict(warnings_behind(everything)),
     }
 
 

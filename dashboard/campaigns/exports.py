@@ -171,4 +171,4 @@ def pull_list(numbers: list[int]) -> str:
 
 def inert(text: str) -> str:
     """A cell may also start after a semicolon, in a spreadsheet that splits there."""
-    return FORMULA.sub(r"\1'\2", printable(text))
+    return FORMULA.sub(lambda found: f"{found[1]}'{found[2]}", printable(text))

@@ -7,13 +7,13 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.dispatch import receiver
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from dashboard.catalog import registry
 from dashboard.catalog.models import Repository, TestFile
 from dashboard.catalog.names import matching, named_with
+from dashboard.links import link
 from dashboard.runs.branch.moved_files import merging
 from dashboard.runs.results import bulk
 
@@ -36,7 +36,7 @@ class Campaign(models.Model):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return reverse("campaign", args=[self.id])
+        return link("campaign", self.id)
 
     @property
     def term(self) -> str:

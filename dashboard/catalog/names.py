@@ -6,11 +6,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils.translation import gettext_lazy
 from wcmatch import glob
 
 from dashboard.catalog import wordings
+from dashboard.catalog.lookups import HasWord
 from dashboard.catalog.models import TestFile
 from runner import Selector, SetupError
 from runner.messages import sentences
@@ -83,10 +84,10 @@ def matching(pattern: str, paths: Collection[str]) -> list[str]:
 def named_with(word: str, path: str = "file__path") -> Q:
     """Tests whose file, class or method has this word."""
     part = word.replace("\\", "/").removeprefix("./")
-    in_path = Q(**{f"{path}__icontains": part})
+    in_path = Q(HasWord(F(path), part))
     if path == "file__path":  # each file's path is then searched once, not for each of its tests
-        in_path = Q(file__in=TestFile.objects.filter(path__icontains=part))
-    return in_path | Q(class_name__icontains=word) | Q(case__icontains=word)
+        in_path = Q(file__in=TestFile.objects.filter(HasWord(F("path"), part)))
+    return in_path | Q(HasWord(F("class_name"), word)) | Q(HasWord(F("case"), word))
 
 
 def hint(typed: str, paths: Collection[str]) -> str:

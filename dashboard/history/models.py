@@ -1,10 +1,10 @@
 from django.db import models
-from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from dashboard.catalog.models import Repository
 from dashboard.history.source.modes import EnabledModes
 from dashboard.history.source.tolerances import DIGITS
+from dashboard.links import link
 from dashboard.messages import MessageField
 
 # Raise it when the same commits would be read differently. Stored histories are then read again.
@@ -71,8 +71,8 @@ class HistoryStep(models.Model):
 
     def get_absolute_url(self) -> str:
         if self.pr:
-            return reverse("history-pr", args=[self.pr])
-        return reverse("history-commit", args=[self.sha])
+            return link("history-pr", self.pr)
+        return link("history-commit", self.sha)
 
 
 class Tag(models.Model):

@@ -3,11 +3,11 @@ from functools import cached_property
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import models
-from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from dashboard.catalog.models import Commit, Repository
+from dashboard.links import link
 from dashboard.messages import MessageField, MessagesField
 from dashboard.progress.effects.verdicts import ACCEPTABLE, Effect, Verdict
 from dashboard.pulls import wordings
@@ -80,8 +80,8 @@ class Pull(models.Model):
 
     def get_absolute_url(self) -> str:
         if self.number:
-            return reverse("pull", args=[self.number])
-        return reverse("check", args=[self.latest_id]) if self.latest_id else reverse("pulls")
+            return link("pull", self.number)
+        return link("check", self.latest_id) if self.latest_id else link("pulls")
 
     @property
     def is_on_github(self) -> bool:
@@ -152,7 +152,7 @@ class Check(models.Model):
         return f"{self.pull} at {self.head}" if self.pull else f"{self.head} against {self.base}"
 
     def get_absolute_url(self) -> str:
-        return reverse("check", args=[self.id])
+        return link("check", self.id)
 
     @cached_property
     def source_changes(self) -> SourceChanges:

@@ -3,10 +3,10 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import models
 from django.dispatch import receiver
-from django.urls import reverse
 from django.utils.translation import pgettext_lazy
 
 from dashboard.catalog.models import Repository, TestFile
+from dashboard.links import link
 from dashboard.runs.branch.moved_files import merging
 
 
@@ -45,7 +45,7 @@ class CiLog(models.Model):
         return f"{self.platform}: {self.name}" if self.name else self.platform
 
     def get_absolute_url(self) -> str:
-        return reverse("ci-log", args=[self.id])
+        return link("ci-log", self.id)
 
     @property
     def outcomes(self) -> list[tuple[ReportedOutcome, int]]:

@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from dashboard.web.links import link
+from dashboard.links import link
 from dashboard.web.sealing import seal, unseal
 
 SHOWN_SECONDS = 15 * 60

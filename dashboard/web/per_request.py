@@ -1,7 +1,9 @@
+from collections import defaultdict
 from collections.abc import Callable
 from functools import wraps
 from typing import TypeVar, cast
 
+from django.http import HttpRequest
 from django.template import RequestContext
 
 T = TypeVar("T")
@@ -18,3 +20,8 @@ def once_per_request(read: Callable[[RequestContext], T]) -> Callable[[RequestCo
         return cast(T, found[read])
 
     return kept
+
+
+def asked(request: HttpRequest) -> dict[str, dict[str, str]]:
+    """The query, for templates. Each look for what `request.GET` lacks would cost them 0.1 ms."""
+    return {"asked": defaultdict(str, request.GET.items())}  # type: ignore[arg-type]

@@ -9,6 +9,7 @@ from typing import Any
 from django.db.models import Case, Count, Min, QuerySet, When
 
 from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.filtering.keeping import kept
 from dashboard.runs.models import Failure
 
 
@@ -34,13 +35,15 @@ def failures(chosen: Filter) -> QuerySet[Failure]:
     return chosen.failures().filter(blocks=True)
 
 
-def ranked(chosen: Filter) -> QuerySet[Any]:
+@kept()
+def ranked(chosen: Filter) -> list[dict[str, Any]]:
     """Each `cause`, with its number of `tests` and an `example`. Enough for the overview."""
     causes = failures(chosen).values("cause")
     counted = causes.annotate(tests=Count("test", distinct=True), example=Min("result"))
-    return counted.order_by("-tests", "cause")
+    return list(counted.order_by("-tests", "cause"))
 
 
+@kept()
 def blocked_tests(chosen: Filter) -> int:
     return failures(chosen).values("test").distinct().count()
 
@@ -50,7 +53,7 @@ def blockers(chosen: Filter, wanted: Collection[str]) -> list[Blocker]:
     order = {mode: place for place, mode in enumerate(chosen.modes)}
     results = failures(chosen).filter(cause__in=wanted)
     rows = results.values_list("mode", "result", "cause", "test", "file", "enabled")
-    first = first_failing_modes(chosen)
+    first = first_failing_modes(chosen.whole())
     found: dict[str, Blocker] = {}
     for _, result, text, test, file, enabled in sorted(rows, key=lambda r: (order[r[0]], r[1])):
         blocker = found.get(text) or found.setdefault(text, Blocker(text, result))
@@ -62,7 +65,8 @@ def blockers(chosen: Filter, wanted: Collection[str]) -> list[Blocker]:
     return [found[cause] for cause in wanted if cause in found]
 
 
+@kept(4)
 def first_failing_modes(chosen: Filter) -> dict[int, str]:
-    own = Failure.objects.filter(platform=chosen.platform, mode__in=chosen.modes, blocks=True)
+    own = failures(chosen)
     place = Case(*(When(mode=mode, then=place) for place, mode in enumerate(chosen.modes)))
     return {test: chosen.modes[at] for test, at in own.values_list("test").annotate(at=Min(place))}

@@ -15,6 +15,7 @@ from dashboard.progress.effects.cells import Pair, Standing, effects_of
 from dashboard.progress.effects.verdicts import Effect
 from dashboard.progress.failures.flakiness import PASSED, name_of, what_differs
 from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.filtering.keeping import kept
 from dashboard.runs.models import Collection, Environment, FileState, Job, Platform, Result, Run
 from dashboard.runs.results.deciding import decide
 from dashboard.runs.states import FAILED, State
@@ -85,12 +86,8 @@ class Compared:
         return {kind: counts[kind] for kind in CHANGES}
 
 
+@kept(2)
 def side_of_platform(chosen: Filter) -> ComparedSide:
-    return _latest(chosen, chosen.version())
-
-
-@lru_cache(maxsize=2)
-def _latest(chosen: Filter, version: object) -> ComparedSide:
     cells = chosen.all_cells().exclude(state__in=NOT_RUN)
     fields = ["test", "mode", "state", "result", "commit__sha", "result__environment"]
     cells_by_key = {

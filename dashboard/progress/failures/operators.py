@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from django.db.models import Count, F, Q
 
@@ -11,6 +10,7 @@ from dashboard.id_lists import id_list
 from dashboard.progress.failures.blockers import failures
 from dashboard.progress.filtering.current_results import results_behind
 from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.filtering.keeping import kept
 from dashboard.runs.models import Cell, Explanation, OperatorSet, OperatorUse
 
 # How a cause names an operator: as Paddle's errors do, or as the OpTest's own.
@@ -89,10 +89,8 @@ def named_in(cause: str) -> str:
 
 
 def in_use(chosen: Filter) -> dict[str, Operator]:
-    # A search's tests can change with no new result, as when a triage does.
-    words = count_words(chosen) if chosen.q else _kept_words(chosen, chosen.version())
     operators: dict[str, Operator] = {}
-    for word, count in words.items():
+    for word, count in count_words(chosen).items():
         ((name, has_rule),) = OperatorSet.parse(word).items()
         operator = operators.setdefault(name, Operator(name))
         operator.tests += count
@@ -101,11 +99,7 @@ def in_use(chosen: Filter) -> dict[str, Operator]:
     return operators
 
 
-@lru_cache(maxsize=8)
-def _kept_words(chosen: Filter, version: object) -> Counter[str]:
-    return count_words(chosen)
-
-
+@kept()
 def count_words(chosen: Filter) -> Counter[str]:
     """The tests that hold each operator, by its word in an OperatorSet."""
     uses = OperatorUse.objects.filter(mode=chosen.mode, test__in=chosen.cells().values("test"))

@@ -45,6 +45,7 @@ class Filter:
     _matches: dict[Platform | None, TextMatches] = field(
         default_factory=dict, compare=False, repr=False
     )
+    _versions: dict[str, tuple[Any, ...]] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def picks_tests(self) -> bool:
@@ -155,14 +156,24 @@ class Filter:
         return kept[key]
 
     def version(self) -> tuple[Any, ...]:
-        """A key that changes whenever the mode's cells or their files' collections do.
+        """A key that changes with the cells or collections of the path's files, on any platform.
 
         Subtotals get new ids each time. The date tells a restored database's from these.
         """
-        states = FileState.objects.filter(platform=self.platform, file__in=self.files())
-        own = self.subtotals().filter(mode=self.mode) if self.mode else self.subtotals()
-        of_cells = own.aggregate(Sum("id"), Count("id"), Max("newest"))
-        return *of_cells.values(), *states.aggregate(Sum("collection")).values()
+        if self.path not in self._versions:
+            subtotals, states = (
+                model.objects.filter(file__in=self.files()) for model in (Subtotal, FileState)
+            )
+            of_cells = subtotals.aggregate(Sum("id"), Count("id"), Max("newest"))
+            of_files = states.aggregate(Sum("collection"))
+            self._versions[self.path] = *of_cells.values(), *of_files.values()
+        return *self._versions[self.path], *self.modes
+
+    def whole(self) -> "Filter":
+        """Every cell under the path."""
+        other = replace(self, mode="", state="", q="")
+        vars(other).update(target=self.target)
+        return other
 
     @cached_property
     def matches(self) -> TextMatches:

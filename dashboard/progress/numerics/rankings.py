@@ -13,6 +13,7 @@ from dashboard.progress.filtering.current_results import (
     results_behind,
 )
 from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.filtering.keeping import kept
 from dashboard.progress.filtering.paging import RowsById
 from dashboard.progress.numerics.near_misses import only_on_tolerance
 from dashboard.runs.models import CallSite, Result
@@ -62,11 +63,13 @@ def _in_order(call_sites: QuerySet[CallSite], *first: str, **shown: F) -> RowsBy
     return RowsById(call_sites.order_by(*first, "test", "id"), whole)
 
 
+@kept(4)
 def tolerance_failures(chosen: Filter) -> RowsById[Result]:
     near_misses = only_on_tolerance(results_behind(chosen, FAILED))
     return _results_in_order(near_misses, "max_rel_diff")
 
 
+@kept(4)
 def values_unchecked(chosen: Filter) -> RowsById[Result]:
     """The reasons that are most often a mistake come first."""
     reasons = Result.ValueCheck.meaning(False)[::-1]
@@ -75,6 +78,7 @@ def values_unchecked(chosen: Filter) -> RowsById[Result]:
     return _results_in_order(found, rank)
 
 
+@kept(4)
 def across_modes(chosen: Filter) -> RowsById[Result]:
     found = results_behind(chosen).filter(across_finding__in=Result.Finding.values)
     rank = Case(

@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 from django.db.models import Q, Sum
 
 from dashboard.catalog.models import Test
+from dashboard.grouping import grouped
 from dashboard.id_lists import JoinedIds
 from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.filtering.keeping import kept
 from dashboard.progress.overview.files import FileStatus, common_directory, count_troubles
 from dashboard.progress.overview.totals import StateCounts
 from dashboard.runs.models import Cell, Platform, Subtotal
@@ -81,17 +83,24 @@ def entries(
 ) -> list[PathRow]:
     """Directories and then files, by name. The columns are all modes unless they are given."""
     columns = columns or of_modes(chosen.platform, chosen.modes)
-    found: dict[str, PathRow] = {}
-    holder = {}
-    for file in files:
-        if (path := child_of(chosen.path, file.path)) not in found:
-            found[path] = PathRow(path, {each.label: StateCounts(each.mode) for each in columns})
-        found[path].files.append(file)
-        holder[file.id] = found[path]
-    for file_id, label, state, tests in counts_by_file(chosen, columns):
-        if entry := holder.get(file_id):
-            entry.tallies[label].counts[state] += tests
-    return sorted(found.values(), key=lambda entry: (entry.is_file, entry.name))
+    by_child = grouped(files, lambda file: child_of(chosen.path, file.path))
+    groups = tuple(tuple(file.id for file in own) for own in by_child.values())
+    tallies = tallies_of(chosen.whole(), tuple(columns), groups)
+    found = map(PathRow, by_child, tallies, by_child.values())
+    return sorted(found, key=lambda entry: (entry.is_file, entry.name))
+
+
+@kept()
+def tallies_of(
+    chosen: Filter, columns: tuple[Column, ...], groups: tuple[tuple[int, ...], ...]
+) -> list[dict[str, StateCounts]]:
+    """For each group of files, by the column's label."""
+    tallies = [{each.label: StateCounts(each.mode) for each in columns} for _ in groups]
+    by_file = {file: own for files, own in zip(groups, tallies, strict=True) for file in files}
+    for file, label, state, tests in counts_by_file(chosen, list(columns)):
+        if own := by_file.get(file):
+            own[label].counts[state] += tests
+    return tallies
 
 
 def counts_by_file(chosen: Filter, columns: list[Column]) -> Iterator[tuple[int, str, str, int]]:

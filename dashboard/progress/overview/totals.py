@@ -9,6 +9,7 @@ from django.db.models import Max, Min, Q, Sum
 
 from dashboard.catalog.models import Repository
 from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.filtering.keeping import kept
 from dashboard.runs.models import Platform
 from dashboard.runs.modes import all_modes
 from dashboard.runs.states import UNMEASURED, State
@@ -94,3 +95,8 @@ def progress(
         modes[mode].dates += filter(None, [oldest, newest])
         modes[mode].behind += behind
     return list(modes.values())
+
+
+@kept()
+def count_tests(chosen: Filter) -> int:
+    return chosen.cells().values("test").distinct().count()

@@ -100,10 +100,11 @@ def folders(history: History, chosen: Selection, found: list[Disagreement]) -> l
     """A row for the chosen folder, and then one for each folder in it."""
     tests = chosen.of(history.tests.filter(exists=True).exclude(modes=OTHER_BUILDS))
     counts: dict[str, Counter[tuple[str, bool | None]]] = defaultdict(Counter)
+    alike: Counter[tuple[str, str]] = Counter()
     for file, text, count in tests.values_list("file", "modes").annotate(count=Count("id")):
-        own = counts[posixpath.dirname(file)]
-        for mode in MODES:
-            own[mode, EnabledModes.parse(text).has(mode)] += count
+        alike[file.rpartition("/")[0], text] += count
+    for (folder, text), count in alike.items():
+        counts[folder].update({(mode, EnabledModes.parse(text).has(mode)): count for mode in MODES})
     for test, mode, enabled, *_ in found:
         if chosen.has(test.file, test.family):
             counts[posixpath.dirname(test.file)].update({(mode, test.enabled.has(mode)): -1})

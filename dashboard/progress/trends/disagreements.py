@@ -58,19 +58,21 @@ def settle() -> None:
 
 
 def _unsettled(history: History) -> QuerySet[Subtotal]:
-    own = Subtotal.objects.filter(file__repository=history.repository)
+    own = Subtotal.objects.filter(file__repository=history.repository_id)
     return own.filter(agrees=False, job__isnull=False)
 
 
 def _differing(history: History, only: SourceTest | None, mode: str) -> list[Disagreement]:
-    unsettled = id_list(_unsettled(history).values_list("file", flat=True).distinct())
-    cells = Cell.objects.filter(file__in=unsettled, result__isnull=False)
+    unsettled = _unsettled(history).filter(file__path=only.file) if only else _unsettled(history)
+    if not (files := set(unsettled.values_list("file", flat=True).distinct())):
+        return []
+    cells = Cell.objects.filter(file__in=id_list(files), result__isnull=False)
     cells = cells.filter(mode__in=[mode] if mode else MODES).exclude(state=State.UNAVAILABLE)
     # Whether CMake registers a file is not a run's to find: it knows only its own kind of build.
     cells = cells.exclude(job__collection__status=Collection.Status.NOT_APPLICABLE)
     tests = history.tests.filter(exists=True).exclude(modes__in=LEFT_OUT)
     if only:
-        cells = cells.filter(file__path=only.file, test__case=only.case)
+        cells = cells.filter(test__case=only.case)
         tests = tests.filter(id=only.id)
     fields = ["file__path", "test__class_name", "test__case", "mode"]
     rows = cells.values_list(*fields, "result__enabled", "commit__sha", "result")
@@ -80,8 +82,8 @@ def _differing(history: History, only: SourceTest | None, mode: str) -> list[Dis
         return []
     steps = history.steps.filter(sha__in={sha for _, sha, _ in latest.values()})
     positions = dict(steps.values_list("sha", "position"))
-    files = {file for file, *_ in latest}
-    named = {(t.file, t.class_name, t.case): t for t in tests.filter(file__in=files)}
+    paths = {path for path, *_ in latest}
+    named = {(t.file, t.class_name, t.case): t for t in tests.filter(file__in=paths)}
     return [
         Disagreement(test, key[3], enabled, positions[sha], result)
         for key, (enabled, sha, result) in latest.items()

@@ -10,6 +10,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from dashboard.catalog.models import Commit
 from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.filtering.keeping import kept
 from dashboard.runs.models import Cell, Flip, Job, Run
 from dashboard.runs.states import UNMEASURED, WORKING, State
 
@@ -56,6 +57,13 @@ def levels(chosen: Filter) -> list[Level]:
     """Oldest first. The last one has today's figures. There is none where nothing has run."""
     if not chosen.subtotals().filter(mode=chosen.mode).exclude(state__in=UNMEASURED).exists():
         return []
+    steps = gains_by_commit(chosen)
+    commits = chosen.repository.commits.filter(Q(id__in=list(steps)) | was_run(chosen))
+    return list(accumulated(commits.filter(on_branch=True), steps))
+
+
+@kept()
+def gains_by_commit(chosen: Filter) -> dict[int, Counter[str]]:
     steps: dict[int, Counter[str]] = defaultdict(Counter)
     rows = flips_of(chosen).values_list("commit", "was", "now").annotate(Count("id"))
     for commit, was, now, tests in rows:
@@ -64,8 +72,7 @@ def levels(chosen: Filter) -> list[Level]:
         steps[commit].update(works=works, migrated=migrated)
         if not was:
             steps[commit].update(worked_at_first=works, migrated_at_first=migrated)
-    commits = chosen.repository.commits.filter(Q(id__in=list(steps)) | was_run(chosen))
-    return list(accumulated(commits.filter(on_branch=True), steps))
+    return dict(steps)
 
 
 def runs_in(chosen: Filter) -> QuerySet[Run]:

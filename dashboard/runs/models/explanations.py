@@ -1,9 +1,9 @@
 """Which operator is behind a diff. None of this bears on a state."""
 
 from django.db import models
-from django.urls import reverse
 
 from dashboard.catalog.models import Test
+from dashboard.links import link
 from dashboard.messages import MessagesField
 from dashboard.runs.models.jobs import Job, Run
 from dashboard.runs.models.results import Result
@@ -34,7 +34,7 @@ class Explanation(models.Model):
         return f"{self.test} in {self.mode}"
 
     def get_absolute_url(self) -> str:
-        return reverse("explanation", args=[self.id])
+        return link("explanation", self.id)
 
     def record(self) -> records.Explanation:
         """Without its programs and its script."""

@@ -2,12 +2,12 @@
 
 from django.conf import settings
 from django.db import models
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from dashboard.catalog.export import Export
 from dashboard.catalog.models import Commit, TestFile
+from dashboard.links import link
 from dashboard.messages import MessageField, MessagesField
 from dashboard.runs.models.environments import Environment
 from dashboard.runs.models.workers import Worker
@@ -75,7 +75,7 @@ class Run(models.Model):
         return _("Run %(number)s") % {"number": self.id}
 
     def get_absolute_url(self) -> str:
-        return reverse("run", args=[self.id])
+        return link("run", self.id)
 
 
 class JobQuerySet(models.QuerySet["Job"]):
@@ -120,7 +120,7 @@ class Job(models.Model):
         return f"Job {self.id}"
 
     def get_absolute_url(self) -> str:
-        return reverse("job", args=[self.id])
+        return link("job", self.id)
 
     @property
     def path(self) -> str:

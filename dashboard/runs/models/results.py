@@ -1,11 +1,11 @@
 """What was measured. These rows are only ever added."""
 
 from django.db import models
-from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 import runner
 from dashboard.catalog.models import Commit, Test
+from dashboard.links import link
 from dashboard.messages import MessageField, MessagesField
 from dashboard.runs.models.environments import Environment
 from dashboard.runs.models.fields import FigureField
@@ -139,7 +139,7 @@ class Result(models.Model):
         return f"{self.mode}: {self.outcome}"
 
     def get_absolute_url(self) -> str:
-        return reverse("result", args=[self.id])
+        return link("result", self.id)
 
     @classmethod
     def finding_of(cls, across: runner.Across) -> str:

@@ -2,12 +2,12 @@ from typing import NamedTuple
 
 from django.conf import settings
 from django.db import models
-from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from dashboard.catalog.models import Repository, Test
 from dashboard.catalog.names import TestName
 from dashboard.history.subjects import CommitSubject
+from dashboard.links import link
 from dashboard.messages import MessageField
 from dashboard.runs.models import Environment, Run
 from dashboard.watch.models.regressions import Regression
@@ -72,7 +72,7 @@ class Bisection(models.Model):
         return _("Bisection %(number)s") % {"number": self.id}
 
     def get_absolute_url(self) -> str:
-        return reverse("bisection", args=[self.id])
+        return link("bisection", self.id)
 
     @property
     def name(self) -> TestName:

@@ -1,9 +1,9 @@
 from django.db import models
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from dashboard.catalog.models import Commit, Repository, Test
+from dashboard.links import link
 from dashboard.messages import MessagesField
 from dashboard.runs.models import Environment, Job, Platform
 
@@ -36,7 +36,7 @@ class Regression(models.Model):
         return _("Regression %(number)s") % {"number": self.id}
 
     def get_absolute_url(self) -> str:
-        return reverse("regression", args=[self.id])
+        return link("regression", self.id)
 
     @property
     def build_changed(self) -> bool:

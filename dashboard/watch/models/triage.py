@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
-from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from dashboard.catalog.models import Repository
 from dashboard.grouping import grouped
+from dashboard.links import link
 from dashboard.runs.models import Result
 from dashboard.runs.states import FAILED, State
 from dashboard.watch.models.regressions import RegressedCell, Regression
@@ -111,4 +111,4 @@ class Triage(models.Model):
         return ", ".join(filter(None, [str(self.get_status_display()), self.owner]))
 
     def get_absolute_url(self) -> str:
-        return reverse("triage", args=[self.id])
+        return link("triage", self.id)

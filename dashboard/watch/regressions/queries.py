@@ -80,11 +80,12 @@ def matching(rows: QuerySet[Regression], chosen: Filter) -> QuerySet[Regression]
 def overviews(regressions: Iterable[Regression]) -> list[Overview]:
     rows = {regression.id: Overview(regression) for regression in regressions}
     cells = RegressedCell.objects.filter(regression__in=rows).order_by()
-    sizes = cells.values_list("regression").annotate(
-        Count("test", distinct=True), Min("test__file__path")
+    sizes = cells.values_list("regression").annotate(Count("test", distinct=True), Min("test"))
+    paths = dict(
+        Test.objects.filter(id__in=[row[2] for row in sizes]).values_list("id", "file__path")
     )
     for pk, tests, example in sizes:
-        rows[pk].tests, rows[pk].example = tests, example
+        rows[pk].tests, rows[pk].example = tests, paths[example]
     counts = cells.values_list("regression", "mode", "ending").annotate(Count("id"))
     for pk, mode, ending, count in counts:
         rows[pk].modes = sorted({*rows[pk].modes, mode})

@@ -10,6 +10,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from dashboard.grouping import grouped
+from dashboard.links import link
 from dashboard.progress.numerics.tolerance_history import Column, Series, WorstDiff
 from dashboard.runs.results.reasons import outcome_name
 from dashboard.runs.results.tolerances import fails_otherwise, limit_of
@@ -24,7 +25,6 @@ from dashboard.web.charts.log_axis import (
 )
 from dashboard.web.charts.tolerance_markers import Marker
 from dashboard.web.figures import figure, share, tolerance
-from dashboard.web.links import link
 from runner import MODES
 
 Trace = dict[str, Any]

@@ -4,11 +4,11 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from dashboard.links import link
 from dashboard.progress.filtering.filter import Filter
 from dashboard.progress.overview.totals import StateCounts
 from dashboard.progress.trends.levels import Level, daily
 from dashboard.web.charts.burnup import layout
-from dashboard.web.links import link
 
 MOST_POINTS = 120  # beyond which a point stands for a day
 

@@ -7,8 +7,8 @@ from django.utils.translation import gettext as _
 from dashboard.catalog.folders import Folder, folders_at
 from dashboard.catalog.git import GitError
 from dashboard.catalog.models import Repository
+from dashboard.links import link
 from dashboard.runs.models import Explanation
-from dashboard.web.links import link
 
 register = template.Library()
 

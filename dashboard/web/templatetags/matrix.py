@@ -7,10 +7,10 @@ from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext as _
 
 from dashboard.catalog.models import Test
+from dashboard.links import link
 from dashboard.messages import translated
 from dashboard.runs.models import Cell, Result
 from dashboard.runs.results.reasons import reason
-from dashboard.web.links import link
 from dashboard.web.templatetags.pirboard import chip, rerun
 from dashboard.web.templatetags.watch import triage_of_cell
 

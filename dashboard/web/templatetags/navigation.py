@@ -6,8 +6,8 @@ from django import template
 from django.urls import ResolverMatch
 from django.utils.translation import gettext_lazy as _
 
+from dashboard.links import link
 from dashboard.progress.numerics.rankings import DIFFS, WEAK_CHECKS
-from dashboard.web.links import link
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise

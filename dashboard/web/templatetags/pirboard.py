@@ -10,13 +10,13 @@ from django.utils.timesince import timesince
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
+from dashboard.links import link
 from dashboard.messages import translated
 from dashboard.runs.models import Result
 from dashboard.runs.modes import all_modes, meaning
 from dashboard.runs.results import reasons
 from dashboard.runs.states import State
 from dashboard.web import figures
-from dashboard.web.links import link
 from dashboard.web.per_request import once_per_request
 from dashboard.web.reproduce import command_for
 from runner import Attempt

@@ -2,10 +2,10 @@ from django import template
 from django.utils.html import format_html
 from django.utils.translation import gettext as _
 
+from dashboard.links import link
 from dashboard.progress.effects.verdicts import Effect, Verdict
 from dashboard.pulls import following, queries
 from dashboard.pulls.models import Check, Finding
-from dashboard.web.links import link
 from dashboard.web.templatetags.pirboard import chip
 
 register = template.Library()

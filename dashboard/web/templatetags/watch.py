@@ -6,13 +6,13 @@ from django.utils.translation import gettext as _
 
 from dashboard.catalog.models import Repository
 from dashboard.history.models import HistoryStep
+from dashboard.links import link
 from dashboard.runs.models import Cell, Result
 from dashboard.runs.states import FAILED, State
 from dashboard.watch.models import Bisection, Triage
 from dashboard.watch.models.triage import TriageIndex
 from dashboard.watch.regressions import queries
 from dashboard.watch.strip.queries import Square
-from dashboard.web.links import link
 from dashboard.web.per_request import once_per_request
 from runner import FAILING
 

@@ -16,12 +16,12 @@ from dashboard.campaigns.models import Campaign
 from dashboard.campaigns.past import Past
 from dashboard.campaigns.progress import CampaignProgress
 from dashboard.catalog.models import Repository
+from dashboard.links import link
 from dashboard.web.access import actor, needs
 from dashboard.web.charts.burnup import burnup_chart
 from dashboard.web.forms.campaigns import CampaignForm, ClaimForm
 from dashboard.web.forms.errors import blamed_on
 from dashboard.web.forms.list_preview import Preview, fingerprint, posted_decisions
-from dashboard.web.links import link
 from dashboard.web.templatetags.pirboard import chart
 from dashboard.web.views.pages import (
     chosen_platform,

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_safe
 
 from dashboard.catalog.models import Repository
 from dashboard.progress.filtering.filter import Filter
-from dashboard.progress.overview.provenance import Provenance
+from dashboard.progress.overview.provenance import warnings_behind
 from dashboard.runs.models import Platform
 from dashboard.runs.states import State
 from dashboard.web.forms.filter import FilterForm
@@ -55,7 +55,7 @@ def filtered_page(
             context: Context = {"form": form, "platform": platform, "platforms": platforms}
             if form.is_valid():
                 chosen = form.chosen(repository, platform)
-                warnings = SimpleLazyObject(lambda: Provenance.of(chosen).warnings)
+                warnings = SimpleLazyObject(lambda: warnings_behind(chosen.whole()))
                 context |= {"filter": chosen, "warnings": warnings}
                 context |= contents(request, chosen, **kwargs)
                 if not context.get("page", True):

@@ -7,12 +7,12 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from dashboard.catalog.models import Repository
+from dashboard.links import link
 from dashboard.messages import translated
 from dashboard.progress.filtering.filter import Filter
 from dashboard.web import reruns
 from dashboard.web.access import actor
 from dashboard.web.forms.registered import RegisterForm
-from dashboard.web.links import link
 from dashboard.web.views.pages import chosen_platform, with_repository
 from runner import SetupError
 

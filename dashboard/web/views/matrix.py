@@ -9,7 +9,7 @@ from dashboard.progress.filtering.filter import Filter
 from dashboard.progress.overview import matrix as grid
 from dashboard.progress.overview.files import FileStatus, common_directory, file_statuses
 from dashboard.progress.overview.matrix import Column
-from dashboard.progress.overview.provenance import Provenance
+from dashboard.progress.overview.provenance import warnings_behind
 from dashboard.runs.models import Platform
 from dashboard.web.forms.filter import FilterForm
 from dashboard.web.views.pages import chosen_platform, paged, show, with_repository
@@ -51,7 +51,7 @@ def contents(request: HttpRequest, chosen: Filter, platforms: list[Platform]) ->
         "crumbs": crumbs(chosen.path),
         "file": statuses.get(chosen.path),
         "files": chosen.files().count(),
-        "warnings": Provenance.of(chosen).warnings,
+        "warnings": warnings_behind(chosen.whole()),
         "has_run": chosen.picks_tests or all(file.job for file in files),
     }
 

@@ -8,20 +8,20 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
 from dashboard.catalog.models import Repository, Test
+from dashboard.links import link
 from dashboard.progress.enabling import ready as readiness
 from dashboard.progress.failures import blockers as causes
 from dashboard.progress.failures.flakiness import flaky_cells, repeats_behind
 from dashboard.progress.filtering.filter import Filter
 from dashboard.progress.overview.matrix import rows
 from dashboard.runs.models import Result
-from dashboard.web.links import link
 from dashboard.web.views.filtered import Context, OneModeForm, filtered_page
 from dashboard.web.views.pages import chosen_platform, paged, with_repository
 
 
 @filtered_page("blockers")
 def blockers(request: HttpRequest, chosen: Filter) -> Context:
-    ranked = list(causes.ranked(chosen))
+    ranked = causes.ranked(chosen)
     page = paged(request, [row["cause"] for row in ranked])
     page.object_list = causes.blockers(chosen, list(page))
     most = ranked[0]["tests"] if ranked else 0

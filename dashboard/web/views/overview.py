@@ -7,6 +7,7 @@ from django.views.decorators.http import require_safe
 
 from dashboard.accounts.models import Role
 from dashboard.catalog.models import Repository
+from dashboard.links import link
 from dashboard.progress.failures import operators
 from dashboard.progress.failures.blockers import ranked
 from dashboard.progress.filtering.filter import Filter
@@ -18,9 +19,9 @@ from dashboard.progress.overview.files import (
     file_statuses,
     troubled,
 )
-from dashboard.progress.overview.provenance import Provenance
+from dashboard.progress.overview.provenance import builds_behind, warnings_behind
 from dashboard.progress.overview.target import Target
-from dashboard.progress.overview.totals import Progress, StateCounts, progress
+from dashboard.progress.overview.totals import Progress, StateCounts, count_tests, progress
 from dashboard.progress.trends.forecast import forecast
 from dashboard.progress.trends.levels import levels
 from dashboard.runs.planning import schedules
@@ -29,7 +30,6 @@ from dashboard.watch.regressions import queries as regressions
 from dashboard.web.access import actor, needs
 from dashboard.web.charts.trend import trend_chart
 from dashboard.web.forms.progress import TargetForm
-from dashboard.web.links import link
 from dashboard.web.views.filtered import Context
 from dashboard.web.views.pages import chosen_platform, show, submitted, with_repository
 
@@ -53,7 +53,6 @@ def overview(request: HttpRequest, repository: Repository) -> HttpResponse:
     everything = Filter(repository, platform)
     (lead,) = progress(repository, platform, [lead_mode(request, everything)])
     files = file_statuses(everything)
-    source = Provenance.of(everything)
     context: Context = {
         "platform": platform,
         "platforms": platforms,
@@ -62,8 +61,8 @@ def overview(request: HttpRequest, repository: Repository) -> HttpResponse:
         "tests": lead.counts.total(),
         "files": len(files),
         "troubles": count_troubles(troubled(files)),
-        "warnings": source.warnings,
-        "builds": source.builds,
+        "warnings": warnings_behind(everything),
+        "builds": builds_behind(everything),
         "troubled_schedules": schedules.troubled(repository),
     }
     if lead.counts:
@@ -94,11 +93,10 @@ def outlook(chosen: Filter, lead: Progress, target: Target) -> Context:
 def news(everything: Filter) -> Context:
     """What is broken counts in every mode, hidden or not: it turns CI red."""
     opened = regressions.found(everything.repository, everything.platform, closed=False)
-    broken = replace(everything, state=State.BROKEN).cells()
     return {
         "regressions": regressions.overviews(opened[:MOST_ITEMS]),
         "open_regressions": opened.count(),
-        "broken": broken.values("test").distinct().count(),
+        "broken": count_tests(replace(everything, state=State.BROKEN)),
     }
 
 

@@ -82,8 +82,8 @@ def chosen_platform(request: HttpRequest) -> tuple[Platform | None, list[Platfor
 
 
 def default_platform(platforms: list[Platform]) -> Platform | None:
-    online = {environment.platform for environment in Environment.objects.online()}
-    return min(platforms, key=lambda platform: platform not in online, default=None)
+    online = set(Environment.objects.online().values_list("platform", flat=True))
+    return min(platforms, key=lambda platform: platform.id not in online, default=None)
 
 
 def paged(

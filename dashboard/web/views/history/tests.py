@@ -4,10 +4,10 @@ from django.shortcuts import get_object_or_404, redirect
 from dashboard.catalog import models as catalog
 from dashboard.history.models import History
 from dashboard.history.queries import find_test
+from dashboard.links import link
 from dashboard.progress.trends.disagreements import current_modes
 from dashboard.progress.trends.timeline import Timeline
 from dashboard.web.forms.history import HistoryFilter
-from dashboard.web.links import link
 from dashboard.web.views.history.pages import Context, history_page
 from dashboard.web.views.pages import paged
 from runner import MODES

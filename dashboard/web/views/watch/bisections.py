@@ -4,10 +4,10 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
 
 from dashboard.catalog.models import Repository
+from dashboard.links import link
 from dashboard.messages import translated
 from dashboard.watch.bisection import advancing, starting
 from dashboard.web.access import actor
-from dashboard.web.links import link
 from dashboard.web.views.pages import paged, show, with_repository
 from runner import SetupError
 

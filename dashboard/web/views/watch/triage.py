@@ -4,12 +4,12 @@ from django.views.decorators.http import require_safe
 
 from dashboard.accounts.models import Role
 from dashboard.catalog.models import Repository
+from dashboard.links import link
 from dashboard.progress.filtering.query import about_error
 from dashboard.runs.models import Result
 from dashboard.watch.triage import saving
 from dashboard.web.access import actor, needs
 from dashboard.web.forms.triage import TriageForm
-from dashboard.web.links import link
 from dashboard.web.views.pages import paged, show, submitted, with_repository
 
 
