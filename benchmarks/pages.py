@@ -13,23 +13,33 @@ from typing import NamedTuple
 from benchmarks.web import Web, database, p95, serving
 
 LIMIT = 100  # ms
-WARM_UP = 2
+WARM_UP = 4  # so that each process has most likely answered once
 PATCH = "/ready/patch"  # a download that edits every file of the suite, and has no limit
 
 
 class Timing(NamedTuple):
-    first: float  # before anything is cached
+    first: float
+    changed: float  # right after new results, when no figure is kept
     median: float
     p95: float
     cpu: float
 
 
 def timed(web: Web, url: str, requests: int) -> Timing:
-    first, *_ = (1000 * web.seconds("GET", url) for _ in range(WARM_UP))
+    first, *_ = (1000 * web.seconds("GET", url) for _ in range(min(requests, WARM_UP)))
     cpu = web.cpu_seconds()
     times = [1000 * web.seconds("GET", url) for _ in range(requests)]
     cpu = 1000 * (web.cpu_seconds() - cpu) / requests
-    return Timing(first, statistics.median(times), p95(times), cpu)
+    changed = [1000 * after_new_results(web, url) for _ in range(min(requests, 3))]
+    return Timing(first, statistics.median(changed), statistics.median(times), p95(times), cpu)
+
+
+def after_new_results(web: Web, url: str) -> float:
+    from dashboard.runs.models import Subtotal
+    from dashboard.runs.results import subtotals
+
+    subtotals.recount(Subtotal.objects.earliest("file").file_id)  # as each report does
+    return web.seconds("GET", url)
 
 
 def build(folder: Path, tests: int, runs: int) -> None:
@@ -55,13 +65,13 @@ def measure(web: Web, patterns: list[str], requests: int) -> list[str]:
     from benchmarks.addresses import addresses, queries_of, signed_in
 
     client, over = signed_in(), []
-    print(f"{'first':>7}{'median':>7}{'p95':>7}{'CPU':>7}{'queries':>8}")
+    print(f"{'first':>8}{'changed':>8}{'median':>8}{'p95':>8}{'CPU':>8}{'queries':>8}")
     for url in addresses():
         is_asked = not patterns or any(re.search(pattern, url) for pattern in patterns)
         if is_asked and (queries := queries_of(client, url)) is not None:
             timing = timed(web, url, 2 if PATCH in url else requests)
             over += [url] * (timing.p95 >= LIMIT and PATCH not in url)
-            figures = "".join(f"{figure:7,.0f}" for figure in timing)
+            figures = "".join(f"{figure:8,.0f}" for figure in timing)
             print(f"{figures}{len(queries):8}  {url[:70]}{' OVER' * (url in over)}", flush=True)
     print(f"\n{len(over)} over {LIMIT} ms. The site has peaked at {web.peak_megabytes():.0f} MB")
     return over

@@ -18,6 +18,7 @@ from dashboard.history.impact import impacts
 from dashboard.history.models import History, HistoryStep, SourceTest
 from dashboard.history.source.modes import EnabledModes
 from dashboard.history.subjects import series_key
+from dashboard.id_lists import id_list
 from dashboard.progress.enabling.turned_off import with_results
 from dashboard.progress.trends.burnup import BurnUp, BurnupPoint
 from dashboard.progress.trends.disagreements import current_modes, findings
@@ -79,7 +80,8 @@ def get_burnup(request: HttpRequest, asked: Query[InGit]) -> Fields:
 
 def dated(history: History, series: BurnUp, measured: list[BurnupPoint]) -> Fields:
     named = vars(series) | {"proven": measured}
-    steps = history.steps.filter(position__in={p.position for own in named.values() for p in own})
+    positions = {point.position for own in named.values() for point in own}
+    steps = history.steps.filter(position__in=id_list(positions))
     rows = steps.values_list("position", "sha", "pr", "committed_at")
     facts = {at: {"commit": sha, "pr": pr, "committed_at": when} for at, sha, pr, when in rows}
     return {n: [facts[p.position] | {"tests": p.tests} for p in own] for n, own in named.items()}

@@ -62,7 +62,7 @@ def overview(request: HttpRequest, asked: Query[OnPlatform]) -> Fields:
         "commit": repository.tip and repository.tip.sha,
         "platform": platform and platform.name,
         "platforms": Platform.objects.values_list("name", flat=True),
-        "modes": progress(repository, platform),
+        "modes": progress(everything),
         "week": week.counts(repository, platform),
         "builds": builds_behind(everything),
         "warnings": dict(warnings_behind(everything)),

@@ -54,7 +54,7 @@ class TargetOut(TargetIn):
 def get_target(request: HttpRequest, asked: Query[OnPlatform]) -> Fields:
     repository, target = current_repository(), Target(asked.chosen_platform())
     chosen = Filter(repository, target.platform, mode=target.mode)
-    (tally,) = progress(repository, target.platform, [target.mode])
+    (tally,) = progress(chosen)
     series = levels(chosen)
     return {
         "mode": target.mode,

@@ -93,7 +93,7 @@ def migrated_share(tally: StateCounts) -> str:
 def tracking_issue(progress: CampaignProgress, saved: CampaignList, stage: str) -> str:
     """The imported text, with one more column in each table of tests: what was measured."""
     rows = grouped(Audit(progress).rows, lambda audited: audited.row.line)
-    chosen = {file.id for file in progress.files_at(stage)}
+    chosen = set(progress.files_at(stage).ids)
     is_whole = stage not in ("left", *WorkStatus.values)
     texts: list[str | None] = list(saved.text.split("\n"))
     lines = [line for line in lay_out(saved.text) if line.table and line.table.header]

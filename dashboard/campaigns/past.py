@@ -96,17 +96,17 @@ class Past:
         return {path: list(prs) for path, prs in found.items()}
 
 
-def past_of(campaign: Campaign, platform: Platform | None, history: History | None) -> Past:
+def past_of(campaign: Campaign, chosen: Filter, history: History | None) -> Past:
     """It takes every change of every test to work out, so it is kept until anything changes."""
     repository = Repository.objects.get(id=campaign.repository_id)
     version = (
         repository.changes,
-        Filter(repository, platform, mode=campaign.mode).version(),
+        chosen.version(),
         history and (history.tip, history.read, history.reader_version),
         (campaign.created_at, campaign.mode, campaign.tag, campaign.words, campaign.family),
         campaign.members.aggregate(total=Sum("id"))["total"],
     )
-    return _kept(campaign, platform, history, version)
+    return _kept(campaign, chosen.platform, history, version)
 
 
 @lru_cache(maxsize=16)

@@ -10,11 +10,9 @@ from dashboard.campaigns import claims
 from dashboard.campaigns.models import Campaign
 from dashboard.campaigns.past import Past, past_of
 from dashboard.campaigns.standings import Standing, WorkStatus, standings_of
-from dashboard.catalog.models import TestFile
 from dashboard.history.models import History
-from dashboard.id_lists import id_list
 from dashboard.progress.filtering.filter import Filter
-from dashboard.progress.overview.files import FileStatus, statuses_of
+from dashboard.progress.overview.files import FileStatus, file_statuses
 from dashboard.progress.overview.totals import StateCounts
 from dashboard.runs.models import Platform
 
@@ -85,15 +83,14 @@ class CampaignProgress:
     def files(self) -> CampaignFiles:
         """Files whose tests are unknown are included, since they may have some of its tests."""
         stages = self.standing.stages
-        by_path = sorted(self.campaign.files().values_list("path", "id"))
-        return CampaignFiles(self, [pk for _path, pk in by_path if pk in stages])
+        by_path = file_statuses(self.chosen).values()
+        return CampaignFiles(self, [file.id for file in by_path if file.id in stages])
 
     def files_with(self, ids: Iterable[int | None]) -> list[CampaignFile]:
         """Those that the campaign has, in the same order."""
         own = self.standing
-        wanted = [pk for pk in ids if pk and pk in own.stages]
-        files = TestFile.objects.filter(id__in=id_list(wanted))
-        statuses = {status.id: status for status in statuses_of(files, self.platform).values()}
+        statuses = {status.id: status for status in file_statuses(self.chosen).values()}
+        wanted = [pk for pk in ids if pk and pk in own.stages and pk in statuses]
 
         def file(pk: int) -> CampaignFile:
             tally = StateCounts(self.campaign.mode, Counter(own.counts.get(pk)))
@@ -125,4 +122,4 @@ class CampaignProgress:
 
     @cached_property
     def past(self) -> Past:
-        return past_of(self.campaign, self.platform, self.history)
+        return past_of(self.campaign, self.chosen, self.history)

@@ -153,5 +153,5 @@ class World:
         return dict(cells.filter(mode=mode).values_list("test__case", "state"))
 
     def progress(self, mode="pir", platform="cpu"):
-        modes = progress(self.repository, Platform.objects.get(name=platform))
+        modes = progress(Filter(self.repository, Platform.objects.get(name=platform)))
         return next(each for each in modes if each.mode == mode)

@@ -36,7 +36,7 @@ def failures(chosen: Filter) -> QuerySet[Failure]:
 
 
 @kept()
-def ranked(chosen: Filter) -> list[dict[str, Any]]:
+def ranked(chosen: Filter) -> list[Any]:
     """Each `cause`, with its number of `tests` and an `example`. Enough for the overview."""
     causes = failures(chosen).values("cause")
     counted = causes.annotate(tests=Count("test", distinct=True), example=Min("result"))

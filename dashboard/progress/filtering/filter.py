@@ -9,8 +9,9 @@ from dashboard.catalog.models import Repository, Test, TestFile
 from dashboard.history import models as history
 from dashboard.id_lists import id_list
 from dashboard.progress.filtering import names, query
+from dashboard.progress.filtering.keeping import kept
 from dashboard.progress.filtering.planning import ReadOnce
-from dashboard.progress.filtering.text_matches import Found, TextMatches
+from dashboard.progress.filtering.text_matches import Found, TextMatches, found
 from dashboard.progress.overview import week
 from dashboard.progress.overview.target import Target
 from dashboard.runs.models import (
@@ -26,6 +27,9 @@ from dashboard.runs.models import (
 from dashboard.runs.states import FAILED, State
 
 OF_CELLS = ("triage", "owner", "error", "is", "values")  # the other filters choose tests
+
+# What these select changes only with the cells or the tip. A triage, say, changes by itself.
+KEPT_KEYS = ("", "dir", "op", "family", "error", "values", "is")
 
 M = TypeVar("M", Cell, Failure)
 
@@ -45,7 +49,7 @@ class Filter:
     _matches: dict[Platform | None, TextMatches] = field(
         default_factory=dict, compare=False, repr=False
     )
-    _versions: dict[str, tuple[Any, ...]] = field(default_factory=dict, compare=False, repr=False)
+    _version: list[object] = field(default_factory=list, compare=False, repr=False)
 
     @property
     def picks_tests(self) -> bool:
@@ -137,10 +141,10 @@ class Filter:
 
     def _of_found(self, rows: QuerySet[M]) -> QuerySet[M]:
         """Narrow cells or failures to the tests that were found, by their files' index."""
-        if not (found := self._found):
+        if not self._found:
             return rows
-        of_tests = ReadOnce(Q(test__in=id_list(found.tests)))
-        return rows.filter(of_tests, file__in=id_list(found.files))
+        of_tests = ReadOnce(Q(test__in=id_list(self._found.tests)))
+        return rows.filter(of_tests, file__in=id_list(self._found.files))
 
     @cached_property
     def _found(self) -> Found | None:
@@ -150,34 +154,47 @@ class Filter:
             return None
         if len(terms) == 1 and terms[0].is_word:
             return self.matches.named(terms[0].values[0])
-        kept, key = self.matches.by_terms, (self.path, repr(terms))
-        if key not in kept:
-            kept[key] = self.matches.found(Q(*(term.holds(self._condition) for term in terms)))
-        return kept[key]
+        known, key = self.matches.by_terms, (self.path, *terms)
+        if key not in known:
+            known[key] = self.whole().with_terms(*terms)._meeting_terms()
+        return known[key]
+
+    @kept()
+    def _meeting_terms(self) -> Found:
+        return found(self, Q(*(term.holds(self._condition) for term in self.terms)))
+
+    @property
+    def asks_only_cells(self) -> bool:
+        return all(
+            term.key in (*KEPT_KEYS, *self.target.known)
+            and not (term.key == "is" and {*term.values} & {*week.WeeklyChange.values})
+            for term in self.terms
+        )
 
     def version(self) -> tuple[Any, ...]:
-        """A key that changes with the cells or collections of the path's files, on any platform.
+        """A key that changes with the tip, the registered files, their collections and any cell.
 
         Subtotals get new ids each time. The date tells a restored database's from these.
         """
-        if self.path not in self._versions:
-            subtotals, states = (
-                model.objects.filter(file__in=self.files()) for model in (Subtotal, FileState)
+        if not self._version:
+            files = self.repository.files.filter(registered=True)
+            sums = (
+                files.aggregate(Sum("id"), Count("id"), Max("repository__tip")),
+                Subtotal.objects.aggregate(Sum("id"), Count("id"), Max("newest")),
+                FileState.objects.aggregate(Sum("collection"), old=Sum("id", filter=Q(stale=True))),
             )
-            of_cells = subtotals.aggregate(Sum("id"), Count("id"), Max("newest"))
-            of_files = states.aggregate(Sum("collection"))
-            self._versions[self.path] = *of_cells.values(), *of_files.values()
-        return *self._versions[self.path], *self.modes
+            self._version.extend(tuple(each.values()) for each in sums)
+        return *self._version, *self.modes
 
-    def whole(self) -> "Filter":
-        """Every cell under the path."""
-        other = replace(self, mode="", state="", q="")
+    def whole(self, path: str | None = None) -> "Filter":
+        """Every cell under a path, by default its own."""
+        other = replace(self, path=self.path if path is None else path, mode="", state="", q="")
         vars(other).update(target=self.target)
         return other
 
     @cached_property
     def matches(self) -> TextMatches:
-        new = TextMatches(self.repository, self.platform)
+        new = TextMatches(self.whole(path=""))
         return self._matches.setdefault(self.platform, new)
 
     @cached_property

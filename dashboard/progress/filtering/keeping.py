@@ -2,32 +2,34 @@
 
 from collections.abc import Callable
 from functools import lru_cache, wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
-from dashboard.progress.filtering.filter import Filter
+if TYPE_CHECKING:
+    from dashboard.progress.filtering.filter import Filter
 
 P = ParamSpec("P")
 T = TypeVar("T")
-Figure = Callable[Concatenate[Filter, P], T]
+Figure = Callable[Concatenate["Filter", P], T]
 
 
 def kept(most: int = 16) -> Callable[[Figure[P, T]], Figure[P, T]]:
     """Keep a function's answers in memory until the filter's version changes.
 
-    It may read only its arguments, the filter's cells and what is stored with them. Nobody may
-    change its answer. A search is not kept: its tests change with no new result, as on a triage.
+    It may read only its arguments, the files at the tip, and the cells and what is stored with
+    them. Nobody may change its answer.
     """
 
     def decorate(compute: Figure[P, T]) -> Figure[P, T]:
-        @lru_cache(maxsize=most)
-        def at(version: object, *args: Any, **kwargs: Any) -> T:
+        def anew(version: object, *args: Any, **kwargs: Any) -> T:
             return compute(*args, **kwargs)
 
+        at: Callable[..., T] = lru_cache(most)(anew)
+
         @wraps(compute)
-        def figure(chosen: Filter, /, *args: P.args, **kwargs: P.kwargs) -> T:
-            if chosen.terms:
+        def figure(chosen: "Filter", /, *args: P.args, **kwargs: P.kwargs) -> T:
+            if not chosen.asks_only_cells:
                 return compute(chosen, *args, **kwargs)
-            return at(chosen.version(), chosen, *args, **kwargs)
+            return at((chosen.version(), *chosen.terms), chosen, *args, **kwargs)
 
         return figure
 

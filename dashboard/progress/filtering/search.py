@@ -10,6 +10,7 @@ from dashboard.history.subjects import pull_number
 from dashboard.progress.filtering import names
 from dashboard.progress.filtering.errors import causes_meant
 from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.filtering.keeping import kept
 from dashboard.progress.filtering.pasted import parts_of
 from dashboard.runs.models import Collection, FileState
 
@@ -55,17 +56,7 @@ class Search:
 
     def causes(self) -> list[tuple[str, int]]:
         """The causes by which tests were found, each with the number that it explains."""
-        chosen = self.chosen
-        pasted = [t.values[0] for t in chosen.terms if t.key == "error" and not t.negated]
-        if not self.error or not (pasted or chosen.has_words_of_errors):
-            return []
-        said = Q(*(Q(cause__in=chosen.matches.causes_with(word)) for word in chosen.words))
-        said = said and said | Q(cause__in=chosen.causes_of_sentence)
-        rest = (term for term in chosen.terms if term.negated or term.key not in ("", "error"))
-        found = chosen.with_terms(*rest).failures()
-        found = found.filter(said, *map(chosen.matches.failing_with, pasted))
-        counts = found.values_list("cause").annotate(tests=Count("test", distinct=True))
-        return list(counts.order_by("-tests", "cause")[:MOST])
+        return _causes_found(self.chosen) if self.error else []
 
     def import_errors(self) -> list[tuple[str, str, int]]:
         """The files that fail to import with such an error, or have such a name.
@@ -91,3 +82,17 @@ class Search:
             return 0
         tests = self.history.tests.filter(exists=True)
         return tests.filter(*(names.named(word, tests, "file") for word in self.words)).count()
+
+
+@kept()
+def _causes_found(chosen: Filter) -> list[tuple[str, int]]:
+    pasted = [t.values[0] for t in chosen.terms if t.key == "error" and not t.negated]
+    if not (pasted or chosen.has_words_of_errors):
+        return []
+    said = Q(*(Q(cause__in=chosen.matches.causes_with(word)) for word in chosen.words))
+    said = said and said | Q(cause__in=chosen.causes_of_sentence)
+    rest = (term for term in chosen.terms if term.negated or term.key not in ("", "error"))
+    found = chosen.with_terms(*rest).failures()
+    found = found.filter(said, *map(chosen.matches.failing_with, pasted))
+    counts = found.values_list("cause").annotate(tests=Count("test", distinct=True))
+    return list(counts.order_by("-tests", "cause")[:MOST])

@@ -24,11 +24,13 @@ if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
 
 
+@kept(4)
 def near_limit(chosen: Filter) -> RowsById[CallSite]:
     call_sites = current_call_sites(chosen).filter(passed=True, tolerance_used__gte=NEAR)
     return _in_order(call_sites, "-tolerance_used")
 
 
+@kept(4)
 def grown(chosen: Filter) -> RowsById[CallSite]:
     call_sites = current_call_sites(chosen).filter(growth__gte=GROWN)
     lowest = {
@@ -38,6 +40,7 @@ def grown(chosen: Filter) -> RowsById[CallSite]:
     return _in_order(call_sites, "-growth", "-usual_diff", **lowest)
 
 
+@kept(4)
 def loose(chosen: Filter) -> RowsById[CallSite]:
     """Modes share a tolerance, so a call site is listed for the mode that uses most of it."""
     call_sites = current_call_sites(chosen).filter(is_loose=True)
@@ -49,11 +52,13 @@ def loose(chosen: Filter) -> RowsById[CallSite]:
     return _in_order(call_sites, "-slack")
 
 
+@kept(4)
 def zeros_pass(chosen: Filter) -> RowsById[CallSite]:
     call_sites = current_call_sites(chosen).filter(zeros_pass=True)
     return _in_order(call_sites.alias(blindness=F("scale") / (F("atol") + F("rtol"))), "blindness")
 
 
+@kept(4)
 def rescued(chosen: Filter) -> RowsById[CallSite]:
     return _in_order(current_call_sites(chosen).filter(rescued_by__gt=""), "-commit__depth")
 

@@ -5,12 +5,11 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from dashboard.catalog.models import TestFile
 from dashboard.progress.filtering.filter import Filter
-from dashboard.runs.models import Collection, FileState, Platform
+from dashboard.progress.filtering.keeping import kept
+from dashboard.runs.models import Collection, FileState
 
 TROUBLES = {
     "import_error": Collection.Status.IMPORT_ERROR.label,
@@ -39,10 +38,12 @@ class FileStatus(NamedTuple):
 
 def file_statuses(chosen: Filter) -> dict[str, FileStatus]:
     """The status of every registered file under the filter's path, by the file's path."""
-    return statuses_of(chosen.files(), chosen.platform)
+    return _statuses(chosen.whole())
 
 
-def statuses_of(files: QuerySet[TestFile], platform: Platform | None) -> dict[str, FileStatus]:
+@kept()
+def _statuses(chosen: Filter) -> dict[str, FileStatus]:
+    files, platform = chosen.files(), chosen.platform
     known = sorted(files.values_list("path", "id", "blob"))
     rows = FileState.objects.filter(platform=platform, file__in=files).values_list(
         "file",

@@ -147,13 +147,7 @@ class SelectedTests(Sequence[Test]):
 
     def __init__(self, chosen: Filter, columns: list[Column], lead: Column | None) -> None:
         self.lead = lead
-        self.by_file: dict[int, set[str]] = defaultdict(set)
-        for each in on_each_platform(chosen, columns):
-            for file, ids in each.cells_of_tests().values_list("file").annotate(JoinedIds("test")):
-                self.by_file[file].update(ids.split(","))
-        work = work_by_file(chosen, lead) if lead else {}
-        files = (row for row in chosen.files().values_list("id", "path") if row[0] in self.by_file)
-        self.files = sorted(files, key=lambda row: (-work.get(row[0], 0), row[1]))
+        self.by_file, self.files = tests_by_file(chosen, tuple(columns), lead)
 
     def __len__(self) -> int:
         return sum(len(self.by_file[file]) for file, _ in self.files)
@@ -196,6 +190,20 @@ class SelectedTests(Sequence[Test]):
         for file, path in self.files:
             sizes[child_of(folder, path)] += len(self.by_file[file])
         return sizes.most_common()
+
+
+@kept(8)
+def tests_by_file(
+    chosen: Filter, columns: tuple[Column, ...], lead: Column | None
+) -> tuple[dict[int, set[str]], list[tuple[int, str]]]:
+    """The selected tests' ids by their file's, and those files in order, with their paths."""
+    by_file: dict[int, set[str]] = {}
+    for each in on_each_platform(chosen, list(columns)):
+        for file, ids in each.cells_of_tests().values_list("file").annotate(JoinedIds("test")):
+            by_file.setdefault(file, set()).update(ids.split(","))
+    work = work_by_file(chosen, lead) if lead else {}
+    files = (row for row in chosen.files().values_list("id", "path") if row[0] in by_file)
+    return by_file, sorted(files, key=lambda row: (-work.get(row[0], 0), row[1]))
 
 
 def work_by_file(chosen: Filter, lead: Column) -> dict[int, int]:

@@ -1,18 +1,16 @@
 """Progress on one platform: migrated tests, out of those that a mode applies to."""
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from django.db.models import Max, Min, Q, Sum
 
-from dashboard.catalog.models import Repository
 from dashboard.progress.filtering.filter import Filter
 from dashboard.progress.filtering.keeping import kept
-from dashboard.runs.models import Platform
-from dashboard.runs.modes import all_modes
 from dashboard.runs.states import UNMEASURED, State
+
+STATES = list(State)  # which is quicker to go through
 
 
 @dataclass
@@ -24,7 +22,7 @@ class StateCounts:
 
     @property
     def present(self) -> list[tuple[State, int]]:
-        return [(state, self.counts[state]) for state in State if self.counts[state]]
+        return [(state, count) for state in STATES if (count := self.counts.get(state))]
 
     @property
     def migrated(self) -> int:
@@ -57,7 +55,7 @@ class StateCounts:
 
     def percent_of(self, tests: int) -> int | None:
         """None where nothing ran, which is not 0%. Rounded down, so that 100 means all."""
-        if all(state in UNMEASURED for state, _ in self.present):
+        if all(state in UNMEASURED for state, count in self.counts.items() if count):
             return None
         return 100 * tests // self.applicable
 
@@ -76,14 +74,12 @@ class Progress(StateCounts):
         return max(self.dates, default=None)
 
 
-def progress(
-    repository: Repository, platform: Platform | None, only: Iterable[str] = ()
-) -> list[Progress]:
-    modes = {mode: Progress(mode) for mode in only or all_modes()}
-    is_behind = Q(job__isnull=False) & ~Q(commit=repository.tip_id)
-    subtotals = (
-        Filter(repository, platform).subtotals().filter(mode__in=modes).values_list("mode", "state")
-    )
+@kept()
+def progress(chosen: Filter) -> list[Progress]:
+    """In the filter's mode, or else in each."""
+    modes = {mode: Progress(mode) for mode in ([chosen.mode] if chosen.mode else chosen.modes)}
+    is_behind = Q(job__isnull=False) & ~Q(commit=chosen.repository.tip_id)
+    subtotals = chosen.subtotals().filter(mode__in=modes).values_list("mode", "state")
     rows = subtotals.annotate(
         total=Sum("tests"),
         first=Min("oldest"),

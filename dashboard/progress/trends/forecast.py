@@ -8,6 +8,7 @@ from itertools import pairwise
 from django.db.models import Sum
 
 from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.filtering.keeping import kept
 from dashboard.progress.overview.totals import StateCounts
 from dashboard.progress.trends.levels import Level, daily
 from dashboard.runs.states import UNMEASURED
@@ -130,7 +131,7 @@ def forecast(chosen: Filter, tally: StateCounts, series: list[Level]) -> Forecas
     The rate is of the time in which most tests were watched: a re-run of one test says nothing
     about the others.
     """
-    tip, last_depth = chosen.repository.tip, mostly_run_at(chosen, tally)
+    tip, last_depth = chosen.repository.tip, mostly_run_at(chosen, tally.applicable)
     watched = [level for level in series if level.depth <= last_depth]
     if not tip or not watched or tip.committed_at - watched[-1].at > RECENT:
         return None
@@ -144,13 +145,14 @@ def forecast(chosen: Filter, tally: StateCounts, series: list[Level]) -> Forecas
     return Forecast(points, tally, series[-1].day)
 
 
-def mostly_run_at(chosen: Filter, tally: StateCounts) -> int:
+@kept()
+def mostly_run_at(chosen: Filter, applicable: int) -> int:
     """The depth of the newest commit at or after which half of the tests were run, or else 0."""
     measured = chosen.subtotals().filter(mode=chosen.mode).exclude(state__in=UNMEASURED)
     rows = measured.values_list("commit__depth").annotate(Sum("tests")).order_by("-commit__depth")
     newer = 0
     for depth, tests in rows:
         newer += tests
-        if 2 * newer >= tally.applicable:
+        if 2 * newer >= applicable:
             return int(depth)
     return 0

@@ -44,7 +44,12 @@ def proven(
     tests = Test.objects.filter(among or Q(), file__repository=history.repository)
     series = ProvenSeries(history, mode, platform, positions, Counter(), set())
     followed = series.follow(tests, chosen.has)
-    series.add_flips(chosen.of(tests, "file__path").exclude(id__in=followed), runs)
+    rest = chosen.of(tests, "file__path").exclude(id__in=followed)
+    if among or chosen != Selection():
+        series.add_flips(Q(test__in=rest), rest, runs)
+    else:  # files are far fewer than their tests
+        files = history.repository.files.all()
+        series.add_flips(Q(file__in=files) & ~Q(test__in=followed), rest, runs)
     points = accumulated({at: series.changes[at] for at in {*series.changes, *series.measured}})
     return [point for point in points if point.position in series.measured]
 
@@ -58,9 +63,9 @@ class ProvenSeries:
     changes: Counter[int]
     measured: set[int]
 
-    def add_flips(self, tests: QuerySet[Test], runs: QuerySet[Run]) -> None:
-        own = {"platform": self.platform, "mode": self.mode, "test__in": tests}
-        rows = Flip.objects.filter(**own).values_list("commit__depth")
+    def add_flips(self, of_tests: Q, tests: QuerySet[Test], runs: QuerySet[Run]) -> None:
+        own = Q(of_tests, platform=self.platform, mode=self.mode)
+        rows = Flip.objects.filter(own).values_list("commit__depth")
         gained, lost = (Count("id", filter=Q(**{end: State.MIGRATED})) for end in ("now", "was"))
         read = runs.filter(commit__sha__in=self.positions)
         places = sorted(set(read.values_list("commit__depth", "commit__sha")))
@@ -70,7 +75,7 @@ class ProvenSeries:
             for _, sha in places[bisect_left(places, (depth, "")) :][:1]:
                 self.changes[self.positions[sha]] += net
         idle = (State.NOT_RUN, State.UNAVAILABLE)
-        if nets or Cell.objects.filter(**own).exclude(state__in=idle).exists():
+        if nets or Cell.objects.filter(own).exclude(state__in=idle).exists():
             self.measured |= set(self.run_at(tests, runs))
 
     def run_at(self, tests: QuerySet[Test], runs: QuerySet[Run]) -> Iterator[int]:

@@ -7,6 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from dashboard.catalog.models import Repository
+from dashboard.progress.filtering.filter import Filter
 from dashboard.progress.overview import week as weekly
 from dashboard.progress.overview.totals import progress
 from dashboard.runs.models import Platform, Schedule
@@ -122,7 +123,7 @@ def week(repository: Repository) -> Text:
 def week_on(repository: Repository, platform: Platform) -> Iterator[str]:
     """A mode that did not run says so, since "no change" would be a claim."""
     changes = weekly.counts(repository, platform)
-    modes = [mode for mode in progress(repository, platform) if mode.percent is not None]
+    modes = [mode for mode in progress(Filter(repository, platform)) if mode.percent is not None]
     if modes:
         yield inert(platform)
     for mode in modes:

@@ -12,6 +12,7 @@ from dashboard.history import queries as history_queries
 from dashboard.history.models import Change, History, HistoryStep, ToleranceChange
 from dashboard.history.source.modes import EnabledModes
 from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.filtering.keeping import kept
 from dashboard.progress.trends.levels import Level, flips_of, levels, runs_in
 from dashboard.runs.models import Job
 from dashboard.runs.states import State
@@ -96,30 +97,13 @@ class Report:
     def _depths(self) -> tuple[int, int]:
         return (self.ends[0].depth + 1, self.ends[1].depth) if self.ends else (1, 0)
 
-    @cached_property
-    def _movements(self) -> dict[bool, Movement]:
-        moved = {True: Movement(), False: Movement()}
-        paths = dict(self.chosen.files().values_list("id", "path"))
-        for file, was, now in self._first_and_last_states():
-            if rise := STANDING.get(now, 0) - STANDING.get(was, 0):
-                moved[rise > 0].by_file[paths.get(file, "")][now] += 1
-        return moved
-
-    def _first_and_last_states(self) -> list[tuple[int, str, str]]:
-        flips = flips_of(self.chosen).exclude(was="").order_by("id")
-        flips = flips.filter(commit__depth__range=self._depths)
-        found: dict[int, tuple[int, str, str]] = {}
-        for test, file, was, now in flips.values_list("test", "file", "was", "now"):
-            found[test] = file, found[test][1] if test in found else was, now
-        return list(found.values())
-
     @property
     def gained(self) -> Movement:
-        return self._movements[True]
+        return movements(self.chosen, self._depths)[True]
 
     @property
     def lost(self) -> Movement:
-        return self._movements[False]
+        return movements(self.chosen, self._depths)[False]
 
     @property
     def _moments(self) -> tuple[datetime, datetime]:
@@ -204,3 +188,18 @@ class Report:
                 contributor.enabled += tests if has else 0
                 contributor.disabled += 0 if has else tests
         return sorted(found.values(), key=lambda each: (each.disabled - each.enabled, each.name))
+
+
+@kept()
+def movements(chosen: Filter, depths: tuple[int, int]) -> dict[bool, Movement]:
+    """By whether the tests rose, from their first state at these depths to their last."""
+    flips = flips_of(chosen).exclude(was="").filter(commit__depth__range=depths).order_by("id")
+    ends: dict[int, tuple[int, str, str]] = {}
+    for test, file, was, now in flips.values_list("test", "file", "was", "now"):
+        ends[test] = file, ends[test][1] if test in ends else was, now
+    moved = {True: Movement(), False: Movement()}
+    paths = dict(chosen.files().values_list("id", "path"))
+    for file, was, now in ends.values():
+        if rise := STANDING.get(now, 0) - STANDING.get(was, 0):
+            moved[rise > 0].by_file[paths.get(file, "")][now] += 1
+    return moved

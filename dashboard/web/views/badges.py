@@ -23,7 +23,7 @@ from runner.text import printable
 @with_repository
 def of_mode(request: HttpRequest, repository: Repository, mode: str) -> HttpResponse:
     platform = chosen_platform(request)[0]
-    for tally in progress(repository, platform):
+    for tally in progress(Filter(repository, platform)):
         if tally.mode == mode:
             files = file_statuses(Filter(repository, platform)).values()
             return badge(request, mode, tally, sum(file.is_unknown for file in files))

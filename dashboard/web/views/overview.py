@@ -51,7 +51,7 @@ class ModeRow(NamedTuple):
 def overview(request: HttpRequest, repository: Repository) -> HttpResponse:
     platform, platforms = chosen_platform(request)
     everything = Filter(repository, platform)
-    (lead,) = progress(repository, platform, [lead_mode(request, everything)])
+    (lead,) = progress(replace(everything, mode=lead_mode(request, everything)))
     files = file_statuses(everything)
     context: Context = {
         "platform": platform,
@@ -114,7 +114,7 @@ def places(
 def all_modes(request: HttpRequest, repository: Repository) -> HttpResponse:
     """Like `most_blocking`, a part of the overview that the first screen does not wait for."""
     everything = Filter(repository, chosen_platform(request)[0])
-    tallies = {tally.mode: tally for tally in progress(repository, everything.platform)}
+    tallies = {tally.mode: tally for tally in progress(everything)}
     target, lead = everything.target, lead_mode(request, everything)
     shown = target.shown_with(lead)
     needing = baseline.counts(everything, list(filter(target.is_baseline, shown)))

@@ -25,6 +25,8 @@ from dashboard.web.views.pages import chosen_platform, paged, show, test_of, wit
 from dashboard.web.views.tolerance import tolerance_panel
 
 RESULTS_SHOWN = 15
+LISTED = ["test", "commit", "environment__paddle", "created_at", "mode", "variant"]
+LISTED += ["outcome", "proof", "max_abs_diff"]
 
 
 @require_safe
@@ -34,7 +36,7 @@ def test(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
     platform, platforms = chosen_platform(request)
     target = Target(platform)
     row = ModeRow(cells_by_mode(test, platform), target, request.GET.get("mode", ""))
-    results = test.results.filter(environment__platform=platform).brief().order_by("-id")
+    results = test.results.filter(environment__platform=platform).only(*LISTED).order_by("-id")
     unimportable = Collection.objects.filter(
         id__in=test.file.states.filter(platform=platform).values("collection"),
         status=Collection.Status.IMPORT_ERROR,
