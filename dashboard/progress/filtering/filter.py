@@ -7,7 +7,7 @@ from django.db.models.functions import Left
 
 from dashboard.catalog.models import Repository, Test, TestFile
 from dashboard.history import models as history
-from dashboard.id_lists import id_list
+from dashboard.id_lists import JoinedIds, id_list
 from dashboard.progress.filtering import names, query
 from dashboard.progress.filtering.keeping import kept
 from dashboard.progress.filtering.planning import ReadOnce
@@ -179,7 +179,7 @@ class Filter:
         if not self._version:
             files = self.repository.files.filter(registered=True)
             sums = (
-                files.aggregate(Sum("id"), Count("id"), Max("repository__tip")),
+                files.aggregate(JoinedIds("id"), Max("repository__tip")),
                 Subtotal.objects.aggregate(Sum("id"), Count("id"), Max("newest")),
                 FileState.objects.aggregate(Sum("collection"), old=Sum("id", filter=Q(stale=True))),
             )

@@ -1,0 +1,93 @@
+"""A figure that is kept in memory is always the one that would be worked out anew."""
+
+import random
+
+from dashboard.catalog import registry
+from dashboard.progress.filtering.filter import Filter
+from dashboard.runs.branch.stale_files import mark_stale
+from dashboard.runs.models import Platform
+from dashboard.watch.triage import saving as triage
+from tests.support.world import collection, result
+
+CAUSES = ["ValueError: no grad", "TypeError: no value"]
+SEARCHES = ["test_0", "grad pir:broken", "is:behind", "triage:known", "dir:moved", "is:broke"]
+ADDRESSES = [
+    *("/api/v1/overview", "/api/v1/target", "/api/v1/tree", "/api/v1/blockers"),
+    *("/api/v1/report?mode=pir&since=2000-01-01", "/api/v1/numerics/unchecked"),
+    *(f"/api/v1/search?q={q}" for q in SEARCHES),
+]
+
+
+class Changes:
+    """Each method is one kind of thing that happens to a site."""
+
+    def __init__(self, world, user, seed):
+        self.world, self.user, self.random = world, user, random.Random(seed)
+        self.files = [f"test/part{n}/test_{n}.py" for n in range(3)]
+        world.advance({path: f"import helper  # {path}\n" for path in self.files})
+        self.register(self.files)
+
+    def register(self, paths):
+        repository = self.world.repository
+        repository.registrations.all().delete()
+        registry.register(repository, paths)
+
+    def run(self):
+        def any_result(case):
+            if case == "test_0":
+                return result(case, "error", cause=CAUSES[0])
+            if self.random.random() < 0.5:
+                return result(case, "error", cause=self.random.choice(CAUSES))
+            return result(case, value_check=self.random.choice(["checked", "not_compared"]))
+
+        cases = [f"test_{n}" for n in range(self.random.randint(1, 3))]
+        warnings = self.random.sample(["Too old.", "Too new."], self.random.randint(0, 1))
+        found = collection(*cases, warnings=warnings, depends_on=["test/helper.py"])
+        self.world.run(found, *map(any_result, cases), file=self.random.choice(self.files))
+
+    def fail_to_import(self):
+        failure = collection(status="import_error", cause=CAUSES[0])
+        self.world.run(failure, file=self.random.choice(self.files))
+
+    def edit_a_helper(self):
+        self.world.advance({"test/helper.py": f"x = {self.random.random()}"})
+
+    def notice_edits(self):
+        mark_stale(self.world.repository.tip)
+
+    def move_a_file(self):
+        old = self.files.pop(0)
+        self.files.append(new := old.replace("test/", "test/moved/", 1))
+        self.world.advance({old: None, new: (self.world.checkout.folder / old).read_text()})
+
+    def register_others(self):
+        self.register(self.random.sample(self.files, 2))
+
+    def triage_a_cause(self):
+        words = {"status": self.random.choice(["known", "wont_fix"]), "owner": "", "note": ""}
+        triage.save(self.world.repository, CAUSES[0], words | {"link": ""}, self.user)
+
+
+def test_no_change_leaves_an_old_answer(world, maintainer, monkeypatch):
+    def answers():
+        return {url: maintainer.get(url).json() for url in ADDRESSES}
+
+    site = Changes(world, maintainer.user, seed=0)
+    kinds = [site.run, site.triage_a_cause, site.edit_a_helper, site.notice_edits, site.run]
+    kinds += [site.move_a_file, site.register_others, site.fail_to_import]
+    for change in [site.run, *kinds, *site.random.sample(kinds, len(kinds))]:
+        change()
+        kept = answers()
+        with monkeypatch.context() as patch:
+            patch.setattr(Filter, "asks_only_cells", False)
+            assert kept == answers(), change.__name__
+    assert all("detail" not in answer for answer in kept.values())
+
+
+def test_a_second_request_asks_the_database_less(world, maintainer, django_assert_max_num_queries):
+    world.run(result(outcome="error", cause=CAUSES[0]))
+    url = f"/api/v1/overview?platform={Platform.objects.get()}"
+    with django_assert_max_num_queries(100) as first:
+        maintainer.get(url)
+    with django_assert_max_num_queries(len(first) - 5):
+        maintainer.get(url)
