@@ -1,6 +1,7 @@
 """A figure that is kept in memory is always the one that would be worked out anew."""
 
 import random
+from itertools import cycle
 
 from dashboard.catalog import registry
 from dashboard.progress.filtering.filter import Filter
@@ -10,10 +11,11 @@ from dashboard.watch.triage import saving as triage
 from tests.support.world import collection, result
 
 CAUSES = ["ValueError: no grad", "TypeError: no value"]
-SEARCHES = ["test_0", "grad pir:broken", "is:behind", "triage:known", "dir:moved", "is:broke"]
+SEARCHES = ["test_0", "grad pir:broken", "is:behind", "dir:moved"]
 ADDRESSES = [
     *("/api/v1/overview", "/api/v1/target", "/api/v1/tree", "/api/v1/blockers"),
     *("/api/v1/report?mode=pir&since=2000-01-01", "/api/v1/numerics/unchecked"),
+    *("/api/v1/files", "/api/v1/blockers?q=triage:known"),
     *(f"/api/v1/search?q={q}" for q in SEARCHES),
 ]
 
@@ -25,7 +27,9 @@ class Changes:
         self.world, self.user, self.random = world, user, random.Random(seed)
         self.files = [f"test/part{n}/test_{n}.py" for n in range(3)]
         world.advance({path: f"import helper  # {path}\n" for path in self.files})
+        self.edit_a_helper()
         self.register(self.files)
+        self.statuses = cycle(["known", "wont_fix"])
 
     def register(self, paths):
         repository = self.world.repository
@@ -50,7 +54,7 @@ class Changes:
         self.world.run(failure, file=self.random.choice(self.files))
 
     def edit_a_helper(self):
-        self.world.advance({"test/helper.py": f"x = {self.random.random()}"})
+        self.world.advance({"test/helper.py": f"class Base{self.random.randrange(999)}: pass"})
 
     def notice_edits(self):
         mark_stale(self.world.repository.tip)
@@ -64,7 +68,7 @@ class Changes:
         self.register(self.random.sample(self.files, 2))
 
     def triage_a_cause(self):
-        words = {"status": self.random.choice(["known", "wont_fix"]), "owner": "", "note": ""}
+        words = {"status": next(self.statuses), "owner": "", "note": ""}
         triage.save(self.world.repository, CAUSES[0], words | {"link": ""}, self.user)
 
 
