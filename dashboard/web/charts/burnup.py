@@ -45,6 +45,7 @@ def layout(highest: int) -> dict[str, Any]:
             "ticksuffix": "  ",
         },
         "yaxis": {
+            "ticklabelstandoff": 6,  # or a point on the axis would cover a label
             "title": {"text": _("tests"), "font": {"size": 13}, "standoff": 12},
             "rangemode": "tozero",
             "tickformat": ",d",
