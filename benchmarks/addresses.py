@@ -53,6 +53,7 @@ def examples() -> dict[str, list[object]]:
     job = run.jobs.annotate(size=Count("results")).latest("size")
     step = history.steps.filter(is_start=False).annotate(size=Count("changes")).latest("size")
     return {
+        "people": [owner().id],
         "history/tests": [history.tests.earliest("id").id],
         "history/prs": [step.pr],
         "commits": [step.sha],

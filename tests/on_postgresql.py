@@ -8,10 +8,12 @@ import pytest
 
 from tests.support.processes import postgresql_server
 
+CHOSEN = "database and not one_database"
+
 if __name__ == "__main__":
     try:
         with postgresql_server() as url:
-            command = [sys.executable, "-m", "pytest", "-m", "database", *sys.argv[1:]]
+            command = [sys.executable, "-m", "pytest", "-m", CHOSEN, *sys.argv[1:]]
             one_paddle = {"DATABASE_URL": url, "PIRBOARD_TEST_PYTHONS": ""}
             status = subprocess.call(command, env=os.environ | one_paddle)
     except pytest.skip.Exception as missing:

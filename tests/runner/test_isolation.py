@@ -5,8 +5,11 @@ from pathlib import Path
 import pytest
 
 from runner import MODES, JobSpec, Selector, execute
+from tests.support.measured import one_paddle
 from tests.support.system import eventually, named
 from tests.support.trees import FILE, make_tree, run, run_afresh, sample
+
+pytestmark = one_paddle
 
 
 @pytest.fixture(scope="module")

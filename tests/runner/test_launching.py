@@ -2,7 +2,10 @@
 
 import pytest
 
+from tests.support.measured import one_paddle
 from tests.support.trees import run
+
+pytestmark = one_paddle
 
 FILE = "test/scripts/test_script.py"
 LISTS = "test/scripts/CMakeLists.txt"

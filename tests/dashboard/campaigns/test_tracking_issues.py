@@ -16,6 +16,8 @@ from tests.support.campaigns import preview, save, start
 from tests.support.community import HOSTILE
 from tests.support.world import collection, result
 
+pytestmark = pytest.mark.one_database
+
 FILES = {letter: f"test/unit/test_{letter}.py" for letter in "abcdef"}
 
 

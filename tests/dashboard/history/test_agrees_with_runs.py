@@ -7,6 +7,8 @@ from tests.support.eras import ERAS, FILE
 from tests.support.reused_paddle import events_of
 from tests.support.story import FLAGS
 
+pytestmark = pytest.mark.one_database
+
 
 @pytest.mark.parametrize("era", ERAS)
 def test_history_and_a_run_enable_the_same_modes(story, paddle, era):

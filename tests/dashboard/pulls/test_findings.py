@@ -7,6 +7,8 @@ from runner import Comparison
 from tests.support.checks import branch, finish
 from tests.support.world import FILE, collection, result
 
+pytestmark = pytest.mark.one_database
+
 PASS, FAIL = result(), result(outcome="fail", assertions=1)
 SKIP = result(outcome="skip", note="later")
 READY, BLOCKED = result(enabled=False), result(outcome="fail", enabled=False)

@@ -18,6 +18,8 @@ from tests.support.github import signed
 from tests.support.rounds import deliver, one_round, tick
 from tests.support.world import FILE, probed
 
+pytestmark = pytest.mark.one_database
+
 EDIT = {FILE: "edited = 1"}
 
 

@@ -15,6 +15,8 @@ from tests.support.github import REPO_ID, signed
 from tests.support.rounds import deliver, one_round, tick
 from tests.support.world import FILE
 
+pytestmark = pytest.mark.one_database
+
 EDIT = {FILE: "edited = 1"}
 NO_ACCESS = (403, {"message": "Resource not accessible by personal access token"})
 

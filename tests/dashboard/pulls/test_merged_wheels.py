@@ -16,6 +16,8 @@ from tests.support.checks import finish, report
 from tests.support.rounds import tick
 from tests.support.world import FILE, result
 
+pytestmark = pytest.mark.one_database
+
 ONLY_IN_CI = "c1" * 20
 
 

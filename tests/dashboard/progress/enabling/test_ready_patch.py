@@ -9,6 +9,8 @@ from dashboard.runs.models import Cell
 from runner import MODES, JobSpec
 from tests.support.reused_paddle import events_of
 
+pytestmark = pytest.mark.one_database
+
 DY2ST = """import numpy as np
 import paddle
 from dygraph_to_static_utils import Dy2StTestBase

@@ -3,12 +3,16 @@
 import random
 from itertools import cycle
 
+import pytest
+
 from dashboard.catalog import registry
 from dashboard.progress.filtering.filter import Filter
 from dashboard.runs.branch.stale_files import mark_stale
 from dashboard.runs.models import Platform
 from dashboard.watch.triage import saving as triage
 from tests.support.world import collection, result
+
+pytestmark = pytest.mark.one_database
 
 CAUSES = ["ValueError: no grad", "TypeError: no value"]
 SEARCHES = ["test_0", "grad pir:broken", "is:behind", "dir:moved"]
