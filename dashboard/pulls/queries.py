@@ -1,10 +1,11 @@
 """The queries behind the pages and the API of checks."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db.models import Count, F, Min, Q, QuerySet
 
@@ -12,9 +13,11 @@ from dashboard.catalog.models import Repository, Test
 from dashboard.grouping import grouped
 from dashboard.progress.effects.verdicts import NO_NEWS, Effect, Verdict
 from dashboard.progress.filtering.search import MOST, Search
+from dashboard.pulls.diffs import ToleranceEdit
 from dashboard.pulls.models import Check, Finding, Hint, Hunk, Options, Pick, Pull
 from dashboard.runs.models import Environment
 
+T = TypeVar("T")
 NAME = ("file", "class_name", "case")
 ALL = "all"
 
@@ -57,15 +60,23 @@ def add_hunks(check: Check, groups: list[FindingGroup]) -> None:
         shown.add(numbers)
 
 
-def _effects(check: Check, finished_at: object) -> list[tuple[Any, ...]]:
+def once_judged(read: Callable[[Check], T]) -> Callable[[Check], T]:
+    """A verdict's findings never change. The time tells a restored database's check from this."""
+    kept = lru_cache(maxsize=8)(lambda check, finished_at: read(check))
+    return lambda check: kept(check, check.finished_at) if check.verdict else read(check)
+
+
+@once_judged
+def tolerance_edits(check: Check) -> list[ToleranceEdit]:
+    return check.tolerance_edits
+
+
+@once_judged
+def _effects(check: Check) -> list[tuple[Any, ...]]:
     """Each test's name, effect and verdict, the most urgent first."""
     found = check.findings.order_by().values_list(*NAME, "change", "verdict")
     ranked = sorted(found.annotate(Min("rank"), Min("id")), key=lambda row: row[-2:])
     return [(row[:3], row[3], row[4]) for row in ranked]
-
-
-# A verdict's findings never change. The time tells a restored database's check from this one.
-_kept_effects = lru_cache(maxsize=8)(_effects)
 
 
 class EffectsByTest:
@@ -73,7 +84,7 @@ class EffectsByTest:
 
     def __init__(self, check: Check) -> None:
         self._check = check
-        self._rows = (_kept_effects if check.verdict else _effects)(check, check.finished_at)
+        self._rows = _effects(check)
         success, quiet = Verdict.SUCCESS.value, set(NO_NEWS)
         self._news = [row for row in self._rows if row[1] not in quiet or row[2] != success]
 

@@ -20,7 +20,7 @@ from dashboard.web.views.pages import paged, show, submitted, with_repository
 
 MAX_ROWS = 10  # of each list that has no pages
 MOST_ROWS_ASKED = 2000
-TESTS_A_PAGE = 20  # each takes three lines
+TESTS_A_PAGE = 15  # each takes three lines
 FORMS: dict[str, type[Form]] = {
     "form": MoreTestsForm,
     "merged_base_form": MergedBaseForm,
@@ -103,7 +103,7 @@ def show_check(
         page=page,
         rows=rows,
         triages=repository.triages.all().by_result(results),
-        tolerances=check.tolerance_edits,
+        tolerances=queries.tolerance_edits(check),
         most_rows=MOST_ROWS_ASKED if request.GET.get("rows") else MAX_ROWS,
         baseline=queries.baseline(check),
         activities=activities(check.runs),
