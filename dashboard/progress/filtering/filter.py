@@ -184,12 +184,13 @@ class Filter:
                 FileState.objects.aggregate(Sum("collection"), old=Sum("id", filter=Q(stale=True))),
             )
             self._version.extend(tuple(each.values()) for each in sums)
-        return *self._version, *self.modes
+        # The tip may have moved since the request read its repository.
+        return *self._version, self.repository.tip_id, *self.modes
 
     def whole(self, path: str | None = None) -> "Filter":
-        """Every cell under a path, by default its own."""
+        """Every cell of the same modes under a path, by default its own."""
         other = replace(self, path=self.path if path is None else path, mode="", state="", q="")
-        vars(other).update(target=self.target)
+        vars(other).update(target=self.target, modes=self.modes)
         return other
 
     @cached_property

@@ -6,7 +6,10 @@ from itertools import cycle
 import pytest
 
 from dashboard.catalog import registry
+from dashboard.catalog.models import Repository
+from dashboard.progress.failures.blockers import blockers
 from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.overview.totals import progress
 from dashboard.runs.branch.stale_files import mark_stale
 from dashboard.runs.models import Platform
 from dashboard.watch.triage import saving as triage
@@ -99,3 +102,22 @@ def test_a_second_request_asks_the_database_less(world, maintainer, django_asser
         maintainer.get(url)
     with django_assert_max_num_queries(len(first) - 5):
         maintainer.get(url)
+
+
+def test_a_hidden_mode_that_the_filter_names_is_where_a_test_first_fails(world):
+    world.run(*(result(outcome="error", cause=CAUSES[0], mode=mode) for mode in ("pt", "pir")))
+    Platform.objects.update(hidden_modes=["pt"])
+
+    def starts(mode):
+        chosen = Filter(world.repository, Platform.objects.get(), mode=mode, hiding=True)
+        return blockers(chosen, CAUSES[:1])[0].starts
+
+    assert (starts(""), starts("pt")) == ([("pir", 1)], [("pt", 1)])
+
+
+def test_a_request_from_before_the_tip_moved_leaves_no_old_answer(world):
+    world.run(result())
+    earlier, platform = Repository.objects.get(), Platform.objects.get()
+    world.advance()
+    progress(Filter(earlier, platform, mode="pir"))
+    assert progress(Filter(Repository.objects.get(), platform, mode="pir"))[0].behind == 1
