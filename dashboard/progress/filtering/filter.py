@@ -184,6 +184,8 @@ class Filter:
                 FileState.objects.aggregate(Sum("collection"), old=Sum("id", filter=Q(stale=True))),
             )
             self._version.extend(tuple(each.values()) for each in sums)
+            # With platforms as columns, a filter selects on the others too.
+            self._version.append(repr([*Platform.objects.values_list("id", "hidden_modes")]))
         # The tip may have moved since the request read its repository.
         return *self._version, self.repository.tip_id, *self.modes
 

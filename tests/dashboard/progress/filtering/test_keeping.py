@@ -9,6 +9,7 @@ from dashboard.catalog import registry
 from dashboard.catalog.models import Repository
 from dashboard.progress.failures.blockers import blockers
 from dashboard.progress.filtering.filter import Filter
+from dashboard.progress.overview.matrix import SelectedTests, of_platforms
 from dashboard.progress.overview.totals import progress
 from dashboard.runs.branch.stale_files import mark_stale
 from dashboard.runs.models import Platform
@@ -121,3 +122,17 @@ def test_a_request_from_before_the_tip_moved_leaves_no_old_answer(world):
     world.advance()
     progress(Filter(earlier, platform, mode="pir"))
     assert progress(Filter(Repository.objects.get(), platform, mode="pir"))[0].behind == 1
+
+
+def test_hiding_a_mode_on_another_platform_changes_what_its_column_selects(world):
+    world.run(result())
+    world.run(result(outcome="fail", mode="pt", enabled=False), platform="gpu")
+    here = Platform.objects.get(name="cpu")
+
+    def selected():
+        chosen = Filter(world.repository, here, state="blocked", hiding=True)
+        return len(SelectedTests(chosen, of_platforms(Platform.objects.all(), "pir"), None))
+
+    assert selected() == 1
+    Platform.objects.exclude(id=here.id).update(hidden_modes=["pt"])
+    assert selected() == 0
