@@ -104,6 +104,7 @@ def with_queries() -> list[str]:
         "/blockers/?q=op12",
         "/ready/?mode=pir",
         "/ready/?mode=pir&q=op12",
+        "/history/?mode=pir",
         "/history/tests/?q=op12",
         "/history/prs/?q=migrate",
         "/history/tolerances/?q=op12",

@@ -52,6 +52,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("matrix/", matrix.matrix, name="matrix"),
     path("matrix/rerun/", starting.rerun_filter, name="rerun-filter"),
     path("tests/<int:pk>/", tests.test, name="test"),
+    path("tests/<int:pk>/results/", tests.results, name="test-results"),
     path("tests/<int:pk>/rerun/", starting.rerun_test, name="rerun-test"),
     path("tests/<int:pk>/repeat/", starting.repeat_test, name="repeat-test"),
     path("tests/<int:pk>/tolerance/", RedirectView.as_view(pattern_name="test", query_string=True)),

@@ -8,8 +8,8 @@ from django.core.cache import cache
 from django.test import Client
 from django.utils import translation
 
+from dashboard import keeping
 from dashboard.accounts.models import Role, grant
-from dashboard.progress.filtering.filter import Filter
 from dashboard.pulls.github import limits
 from runner import MODES, Selector, probe_environment
 from tests.support.checkout import Checkout
@@ -46,8 +46,8 @@ def english():
 @pytest.fixture(autouse=True)
 def nothing_kept(monkeypatch):
     """A test's rollback lets the next one use its ids again, which no site does."""
-    version, own = Filter.version, object()
-    monkeypatch.setattr(Filter, "version", lambda chosen: (own, *version(chosen)))
+    versions_of, own = keeping.versions_of, object()
+    monkeypatch.setattr(keeping, "versions_of", lambda args: (own, *versions_of(args)))
 
 
 @pytest.fixture

@@ -166,9 +166,7 @@ def remove_campaign(request: HttpRequest, campaign: int) -> None:
 @router.get("/campaigns/{int:campaign}/burnup", response=BurnUpOut)
 def get_burnup_of_campaign(request: HttpRequest, campaign: int, asked: Query[OnPlatform]) -> Fields:
     history = read()
-    return dated(
-        history, *CampaignProgress(campaign_of(campaign), asked.chosen_platform()).past.burnup
-    )
+    return dated(history, *CampaignProgress(campaign_of(campaign), asked.chosen_platform()).burnup)
 
 
 class ContributorOut(Schema):

@@ -4,6 +4,7 @@ from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema
 
 from dashboard.api.common import Fields, OnPlatform, Page, PagedOnPlatform, current_repository
+from dashboard.runs.modes import all_modes
 from dashboard.watch.strip import queries
 from dashboard.web.views.pages import test_of
 
@@ -48,4 +49,5 @@ class StripOut(Schema):
 
 @router.get("/tests/{int:test}/commits", response=StripOut)
 def get_strip(request: HttpRequest, test: int, asked: Query[OnPlatform]) -> Fields:
-    return {"modes": queries.of_test(test_of(current_repository(), test), asked.chosen_platform())}
+    found = test_of(current_repository(), test)
+    return {"modes": queries.of_test(found, asked.chosen_platform(), all_modes())}

@@ -18,9 +18,8 @@ from dashboard.history.impact import impacts
 from dashboard.history.models import History, HistoryStep, SourceTest
 from dashboard.history.source.modes import EnabledModes
 from dashboard.history.subjects import series_key
-from dashboard.id_lists import id_list
 from dashboard.progress.enabling.turned_off import with_results
-from dashboard.progress.trends.burnup import BurnUp, BurnupPoint
+from dashboard.progress.trends.burnup import BurnUp, BurnupPoint, Line, steps_under
 from dashboard.progress.trends.disagreements import current_modes, findings
 from dashboard.progress.trends.proven import proven
 from dashboard.progress.trends.timeline import Timeline
@@ -74,17 +73,20 @@ def get_burnup(request: HttpRequest, asked: Query[InGit]) -> Fields:
     mode = form.value("mode") or "pir"
     series = BurnUp.of(history, mode, form.selection, findings(history, mode=mode))
     return dated(
-        history, series, proven(history, mode, form.selection, platform) if platform else []
+        history, series, proven(history, mode, form.selection, platform) if platform else ()
     )
 
 
-def dated(history: History, series: BurnUp, measured: list[BurnupPoint]) -> Fields:
-    named = vars(series) | {"proven": measured}
-    positions = {point.position for own in named.values() for point in own}
-    steps = history.steps.filter(position__in=id_list(positions))
-    rows = steps.values_list("position", "sha", "pr", "committed_at")
-    facts = {at: {"commit": sha, "pr": pr, "committed_at": when} for at, sha, pr, when in rows}
-    return {n: [facts[p.position] | {"tests": p.tests} for p in own] for n, own in named.items()}
+def dated(history: History, series: BurnUp, measured: Line) -> Fields:
+    steps = steps_under(history, series, measured)
+
+    def facts(point: BurnupPoint) -> Fields:
+        step = steps[point.position]
+        when = {"commit": step.sha, "pr": step.pr, "committed_at": step.committed_at}
+        return when | {"tests": point.tests}
+
+    lines = series._asdict() | {"proven": measured}
+    return {name: list(map(facts, line)) for name, line in lines.items()}
 
 
 class WrittenTest(Schema):

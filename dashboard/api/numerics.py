@@ -7,6 +7,7 @@ from ninja import Field, Query, Router, Schema
 import runner
 from dashboard.api.common import Fields, Listing, Page, PagedOnPlatform, current_repository
 from dashboard.api.schemas import ResultOut, TestOut, ToleranceChangeOut
+from dashboard.history.queries import TestInGit
 from dashboard.progress.numerics import rankings
 from dashboard.progress.numerics.precision import coverage
 from dashboard.progress.numerics.tolerance_edits import tolerance_edits_of
@@ -94,7 +95,7 @@ def list_tolerance_history(
     request: HttpRequest, test: int, asked: Query[PagedOnPlatform]
 ) -> Fields:
     found = test_of(current_repository(), test)
-    history = ToleranceHistory.of(found, asked.chosen_platform())
+    history, in_git = ToleranceHistory.of(found, asked.chosen_platform()), TestInGit(found)
 
     def of_site(site: str) -> Fields:
         readings = [
@@ -103,7 +104,7 @@ def list_tolerance_history(
             for column in history.columns
             for mode, point in column.points(site).items()
         ]
-        edits = tolerance_edits_of(found, history, site)
+        edits = tolerance_edits_of(in_git, history, site)
         return {"site": site, "readings": readings, "written": edits}
 
     return asked.of(list(history.call_sites), partial(map, of_site))

@@ -18,7 +18,7 @@ from dashboard.progress.filtering.filter import Filter
 from dashboard.progress.filtering.search import Search
 from dashboard.progress.overview import week
 from dashboard.progress.overview.files import file_statuses
-from dashboard.progress.overview.matrix import entries, rows
+from dashboard.progress.overview.matrix import SelectedTests, entries, rows
 from dashboard.progress.overview.mode_results import (
     ModeResults,
     results_by_mode,
@@ -110,7 +110,7 @@ def list_files(request: HttpRequest, asked: Query[Listing]) -> Fields:
 @router.get("/tests", response=Page[RowOut])
 def list_tests(request: HttpRequest, asked: Query[Listing]) -> Fields:
     chosen = asked.chosen()
-    return asked.of(chosen.tests(), partial(rows, chosen))
+    return asked.of(SelectedTests(chosen), partial(rows, chosen))
 
 
 class SectionOut(Schema):
@@ -193,7 +193,7 @@ class FoundOut(Schema):
 def search(request: HttpRequest, asked: Query[Listing]) -> Fields:
     found = Search(asked.chosen())
     return {
-        "tests": asked.of(found.tests.tests(), partial(rows, found.tests)),
+        "tests": asked.of(SelectedTests(found.tests), partial(rows, found.tests)),
         "merged": found.steps(),
         "pulls": [pull.number for pull in pulls_found(found)],
         "causes": dict(found.causes()),

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from ninja import Field, Schema
+from pydantic import BaseModel
 
 import runner
 from dashboard.progress.overview.matrix import TestRow
@@ -88,7 +89,7 @@ class ToleranceChangeOut(Schema):
     direction: str
 
 
-class PointOut(Schema):
+class PointOut(BaseModel):  # a line has thousands, and a Schema reads each field in Python
     commit: str
     pr: int | None
     committed_at: datetime

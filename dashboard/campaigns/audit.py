@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cached_property
+from typing import NamedTuple
 
 from django.db.models import TextChoices
 from django.utils import timezone
@@ -39,9 +41,21 @@ REASONS = {
 DISAGREEMENTS = list(AuditFinding)[:5]
 
 
+class BriefRow(NamedTuple):
+    """What the audit needs of a `ListRow`, of which there may be thousands."""
+
+    id: int
+    line: int
+    number: str
+    file_id: int | None
+    cases: list[list[str]]
+    status: str
+    claimed_since: datetime
+
+
 @dataclass
 class AuditedRow:
-    row: ListRow
+    row: ListRow | BriefRow
     file: CampaignFile | None
     tally: StateCounts  # of the cases that the row names, or else of its file
 
@@ -86,7 +100,7 @@ class Audit:
     def rows(self) -> list[AuditedRow]:
         """Without what is only shown. `in_full` adds that for a page."""
         campaign = self.progress.campaign
-        rows = list(campaign.rows.defer("cells", "claimants", "prs"))
+        rows = list(map(BriefRow._make, campaign.rows.values_list(*BriefRow._fields)))
         files = {file.id: file for file in self.progress.files_with(row.file_id for row in rows)}
         narrowed = {row.file_id for row in rows if row.cases}
         cells = self.progress.chosen.cells().filter(file__in=narrowed) if narrowed else None
@@ -95,7 +109,7 @@ class Audit:
         audited = []
         for row in rows:
             file = files.get(row.file_id or 0)
-            counts = states_of_cases(row.cases, tests.get(row.file_id, []))
+            counts = row.cases and states_of_cases(row.cases, tests.get(row.file_id, []))
             whole = file.tally if file else StateCounts(campaign.mode)
             tally = StateCounts(campaign.mode, counts) if counts else whole
             audited.append(AuditedRow(row, file, tally))

@@ -146,21 +146,18 @@ def with_column(cells: list[str], header: list[str], added: str, dialect: str) -
 def spreadsheet(progress: CampaignProgress, files: Sequence[CampaignFile]) -> bytes:
     """CSV with a byte order mark, without which Excel garbles Chinese."""
     text, merged, numbers = io.StringIO(), progress.past.merged_prs, numbers_of(progress)
-    listed = {row.file_id: row for row in progress.campaign.rows.reverse()}
+    rows = progress.campaign.rows.reverse().values_list("file", "status", "claimants", "prs")
+    listed = {file: [status, " ".join(who), pull_list(prs)] for file, status, who, prs in rows}
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(COLUMNS + LIST_COLUMNS)
     states = State.values
     for file in files:
-        live, counts, in_list = file.live_claim, file.tally.counts, listed.get(file.id)
+        live, counts = file.live_claim, file.tally.counts
         figures = [counts.total(), *(counts.get(state, 0) for state in states)]
         row = [file.status.path, file.stage.value, *(n if counts else "" for n in figures)]
         row += [live.claim.user.username, live.claim.note, live.pr or ""] if live else [""] * 3
         row += [pull_list(merged.get(file.status.path, [])), numbers[file.id]]
-        row += (
-            [in_list.status, " ".join(in_list.claimants), pull_list(in_list.prs)]
-            if in_list
-            else [""] * 3
-        )
+        row += listed.get(file.id, [""] * 3)
         writer.writerow(inert(cell) if cell and isinstance(cell, str) else cell for cell in row)
     return text.getvalue().encode("utf-8-sig")
 

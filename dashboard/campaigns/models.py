@@ -1,11 +1,11 @@
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
 from django.db import models
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet, Sum
 from django.dispatch import receiver
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -13,12 +13,29 @@ from django.utils.translation import gettext_lazy as _
 from dashboard.catalog import registry
 from dashboard.catalog.models import Repository, TestFile
 from dashboard.catalog.names import matching, named_with
+from dashboard.keeping import Versioned
 from dashboard.links import link
 from dashboard.runs.branch.moved_files import merging
 from dashboard.runs.results import bulk
 
 
-class Campaign(models.Model):
+class Membership(NamedTuple):
+    """A summary of a campaign's members, which changes whenever they do."""
+
+    members: int = 0
+    in_part: int = 0  # those that name a class, and not a whole file
+    newest: int = 0
+    sum_of_files: int = 0
+
+    @classmethod
+    def of_each(cls, campaigns: Sequence["Campaign"]) -> dict[int, "Membership"]:
+        rows = Member.objects.filter(campaign__in=campaigns).order_by().values_list("campaign")
+        in_part = Count("id", filter=~Q(class_name=""))
+        sums = rows.annotate(all=Count("id"), in_part=in_part, last=Max("id"), files=Sum("file"))
+        return {each.id: cls() for each in campaigns} | {pk: cls(*own) for pk, *own in sums}
+
+
+class Campaign(Versioned, models.Model):
     repository = models.ForeignKey(Repository, models.CASCADE, related_name="campaigns")
     name = models.CharField(max_length=100)
     mode = models.CharField(max_length=40)
@@ -37,6 +54,11 @@ class Campaign(models.Model):
 
     def get_absolute_url(self) -> str:
         return link("campaign", self.id)
+
+    def version(self) -> tuple[Any, ...]:
+        """Of all that says which tests and commits are its own."""
+        fields = self.created_at, self.mode, self.tag, self.words, self.family
+        return *fields, self.membership, self.repository.tip_id  # files move with the tip
 
     @property
     def term(self) -> str:
@@ -57,17 +79,17 @@ class Campaign(models.Model):
             class_name=OuterRef("class_name"),
         )
         inside = Q(**{f"{path}__in": self.members.filter(class_name="").values("file__path")})
-        if self.names_classes:
+        if self.membership.in_part:
             inside |= Q(Exists(named), **{f"{path}__in": parts.values("file__path")})
         family = Q(family=self.family) if self.family else Q()
         return Q(inside, family, *(named_with(word, path) for word in self.words.split()))
 
     @cached_property
-    def names_classes(self) -> bool:
-        return self.members.exclude(class_name="").exists()
+    def membership(self) -> Membership:
+        return Membership.of_each([self])[self.id]
 
     def has_only_whole_files(self) -> bool:
-        return not (self.words or self.family or self.names_classes)
+        return not (self.words or self.family or self.membership.in_part)
 
     def files(self) -> QuerySet[TestFile]:
         """Its files at the tip. With `words` or a family, some may hold none of its tests."""
@@ -82,7 +104,7 @@ class Campaign(models.Model):
         self.add_members([(file, "", "") for file in wanted - {*known.values()}], by_pattern=True)
 
     def add_members(self, names: Iterable[tuple[int, str, str]], by_pattern: bool) -> None:
-        vars(self).pop("names_classes", None)
+        vars(self).pop("membership", None)
         shared = {"campaign_id": self.id, "by_pattern": by_pattern}
         columns = ("file_id", "class_name", "case")
         bulk.write(Member, [shared | dict(zip(columns, name, strict=True)) for name in names])

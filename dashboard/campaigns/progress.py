@@ -8,12 +8,13 @@ from typing import Any
 
 from dashboard.campaigns import claims
 from dashboard.campaigns.models import Campaign
-from dashboard.campaigns.past import Past, past_of
+from dashboard.campaigns.past import Past, burnup_of, past_of
 from dashboard.campaigns.standings import Standing, WorkStatus, standings_of
 from dashboard.history.models import History
 from dashboard.progress.filtering.filter import Filter
 from dashboard.progress.overview.files import FileStatus, file_statuses
 from dashboard.progress.overview.totals import StateCounts
+from dashboard.progress.trends.burnup import BurnUp, Line
 from dashboard.runs.models import Platform
 
 LEFT = (WorkStatus.OPEN, WorkStatus.CLAIMED, WorkStatus.IN_REVIEW)
@@ -60,14 +61,14 @@ class CampaignProgress:
         cls, campaigns: Sequence[Campaign], platform: Platform | None
     ) -> list["CampaignProgress"]:
         found = [cls(campaign, platform) for campaign in campaigns]
-        standings = standings_of(list(campaigns), platform) if found else {}
+        standings = standings_of(list(campaigns), found[0].chosen) if found else {}
         for progress in found:
             progress.standing = standings[progress.campaign.id]
         return found
 
     @cached_property
     def standing(self) -> Standing:
-        return standings_of([self.campaign], self.platform)[self.campaign.id]
+        return standings_of([self.campaign], self.chosen)[self.campaign.id]
 
     @cached_property
     def chosen(self) -> Filter:
@@ -122,4 +123,8 @@ class CampaignProgress:
 
     @cached_property
     def past(self) -> Past:
-        return past_of(self.campaign, self.chosen, self.history)
+        return past_of(self.campaign, self.history)
+
+    @property
+    def burnup(self) -> tuple[BurnUp, Line]:
+        return burnup_of(self.past, self.chosen.whole(), self.campaign.repository.changes)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -10,8 +10,10 @@ from django.db.models import Count, QuerySet, Sum, TextChoices, Value
 from django.utils.translation import gettext_lazy as _
 
 from dashboard.campaigns import claims
-from dashboard.campaigns.models import Campaign, Member
+from dashboard.campaigns.models import Campaign, Member, Membership
 from dashboard.catalog.models import Test
+from dashboard.keeping import kept
+from dashboard.progress.filtering.filter import Filter
 from dashboard.runs.models import Cell, Collection, FileState, Platform, Subtotal
 from dashboard.runs.states import State
 
@@ -31,14 +33,17 @@ class WorkStatus(TextChoices):
 NO_WORK = {State.MIGRATED.value, State.NOT_APPLICABLE.value}
 
 
+Counts = dict[int, dict[str, int]]  # of each file's tests, by state
+
+
 @dataclass
 class Standing:
     """One campaign's files, each by its id."""
 
     live: dict[int, claims.LiveClaim]
     listed: dict[int, claims.ListedClaim]
-    counts: dict[int, dict[str, int]] = field(default_factory=dict)  # of its tests, by state
-    unknown: set[int] = field(default_factory=set)  # which may have some of its tests
+    counts: Counts
+    unknown: set[int]  # which may have some of its tests
 
     @cached_property
     def stages(self) -> dict[int, WorkStatus]:
@@ -63,25 +68,33 @@ class Standing:
         return total
 
 
-def standings_of(campaigns: Sequence[Campaign], platform: Platform | None) -> dict[int, Standing]:
+def standings_of(campaigns: Sequence[Campaign], chosen: Filter) -> dict[int, Standing]:
     live, listed = claims.live_claims_of_each(campaigns), claims.listed_claims_of_each(campaigns)
-    found = {each.id: Standing(live[each.id], listed[each.id]) for each in campaigns}
-    members = Member.objects.filter(campaign__in=campaigns, file__registered=True).order_by()
-    narrowed = set(members.exclude(class_name="").values_list("campaign", flat=True).distinct())
+    memberships = Membership.of_each(campaigns)
     for campaign in campaigns:
-        vars(campaign)["names_classes"] = campaign.id in narrowed
+        vars(campaign).setdefault("membership", memberships[campaign.id])
+    measured = _measured(chosen.whole(), *campaigns)
+    return {pk: Standing(live[pk], listed[pk], *own) for pk, own in measured.items()}
+
+
+@kept()
+def _measured(chosen: Filter, *campaigns: Campaign) -> dict[int, tuple[Counts, set[int]]]:
+    """For each campaign, its counts and the files whose tests are unknown."""
+    platform = chosen.platform
+    counts: dict[int, Counts] = {campaign.id: {} for campaign in campaigns}
+    unknown: dict[int, set[int]] = {campaign.id: set() for campaign in campaigns}
     first, *others = (counts_of(campaign, platform) for campaign in campaigns)
     for file, state, pk, count in first.union(*others, all=True) if others else first:
-        found[pk].counts.setdefault(file, {})[state] = count
+        counts[pk].setdefault(file, {})[state] = count
     imported = FileState.objects.filter(platform=platform).exclude(
         collection__status=Collection.Status.IMPORT_ERROR
     )
-    for pk, file in members.exclude(file__in=imported.values("file")).values_list(
-        "campaign", "file"
-    ):
-        if file not in found[pk].counts:
-            found[pk].unknown.add(file)
-    return found
+    members = Member.objects.filter(campaign__in=campaigns, file__registered=True).order_by()
+    unseen = members.exclude(file__in=imported.values("file"))
+    for pk, file in unseen.values_list("campaign", "file"):
+        if file not in counts[pk]:
+            unknown[pk].add(file)
+    return {pk: (counts[pk], unknown[pk]) for pk in counts}
 
 
 def counts_of(campaign: Campaign, platform: Platform | None) -> QuerySet[Any]:

@@ -4,6 +4,7 @@ from django.utils.translation import gettext_lazy as _
 from dashboard.catalog.models import Repository
 from dashboard.history.source.modes import EnabledModes
 from dashboard.history.source.tolerances import DIGITS
+from dashboard.keeping import Versioned
 from dashboard.links import link
 from dashboard.messages import MessageField
 
@@ -20,7 +21,7 @@ class HistoryQuerySet(models.QuerySet["History"]):
         return (own.filter(rev=repository.rev) if repository.served_at else own).last()
 
 
-class History(models.Model):
+class History(Versioned, models.Model):
     """What has been read of one branch."""
 
     repository = models.ForeignKey(Repository, models.CASCADE, related_name="histories")
@@ -45,6 +46,10 @@ class History(models.Model):
     @property
     def is_outdated(self) -> bool:
         return self.reader_version != READER_VERSION
+
+    def version(self) -> tuple[str, str, int] | None:
+        """Of its steps and tests, but not of their ids, which a second reading changes."""
+        return (self.start, self.tip, self.reader_version) if self.tip else None
 
 
 class HistoryStep(models.Model):

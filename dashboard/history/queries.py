@@ -1,10 +1,12 @@
 """Queries on a stored history, for pages, the API and commands."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from django.db.models import F, Q, QuerySet
 
-from dashboard.catalog.models import Repository
+from dashboard.catalog.models import Repository, Test
 from dashboard.history.models import Change, Gap, History, Move, SourceTest, ToleranceChange
 from dashboard.history.source.tree import stem
 
@@ -22,8 +24,10 @@ def tolerance_changes(
     For all that one test runs, setUp and helpers too: `find_test(...).tolerance_changes`.
     """
     history = History.objects.shown(repository)
-    if history is None:
-        return ToleranceChange.objects.none()
+    return changes_in(history, file, function) if history else ToleranceChange.objects.none()
+
+
+def changes_in(history: History, file: str, function: str) -> QuerySet[ToleranceChange]:
     rows = ToleranceChange.objects.filter(_under_each_path(history, file), step__history=history)
     if function:
         rows = rows.filter(Q(function=function) | Q(function__startswith=f"{function}."))
@@ -47,6 +51,22 @@ def _under_each_path(history: History, file: str) -> Q:
 def find_test(history: History, file: str, class_name: str, case: str) -> SourceTest | None:
     named = history.tests.filter(file=file, class_name=class_name, case=case)
     return named.order_by("exists", "id").last()
+
+
+@dataclass
+class TestInGit:
+    """A test that has run, as the history that is shown has it."""
+
+    test: Test
+
+    @cached_property
+    def history(self) -> History | None:
+        return History.objects.shown(self.test.file.repository)
+
+    @cached_property
+    def written(self) -> SourceTest | None:
+        name = self.test.file.path, self.test.class_name, self.test.case
+        return find_test(self.history, *name) if self.history else None
 
 
 def changes_of(history: History) -> QuerySet[Change]:

@@ -1,3 +1,4 @@
+from datetime import datetime
 from functools import cached_property
 
 from django.conf import settings
@@ -7,6 +8,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from dashboard.catalog.models import Commit, Repository
+from dashboard.keeping import Versioned
 from dashboard.links import link
 from dashboard.messages import MessageField, MessagesField
 from dashboard.progress.effects.verdicts import ACCEPTABLE, Effect, Verdict
@@ -96,7 +98,7 @@ class Pull(models.Model):
         return (check.head.sha, check.base_ref) == (self.head_sha, self.base_ref)
 
 
-class Check(models.Model):
+class Check(Versioned, models.Model):
     class Status(models.TextChoices):
         UNAPPROVED = "unapproved", _("needs approval")
         WAITING = "waiting", _("waiting")
@@ -153,6 +155,10 @@ class Check(models.Model):
 
     def get_absolute_url(self) -> str:
         return link("check", self.id)
+
+    def version(self) -> datetime | None:
+        """A verdict's findings never change. The time tells a restored database's from these."""
+        return self.finished_at if self.verdict else None
 
     @cached_property
     def source_changes(self) -> SourceChanges:

@@ -1,25 +1,25 @@
 """The queries behind the pages and the API of checks."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
-from django.db.models import Count, F, Min, Q, QuerySet
+from django.db.models import Count, Exists, F, Min, OuterRef, Q, QuerySet
 
 from dashboard.catalog.models import Repository, Test
 from dashboard.grouping import grouped
+from dashboard.keeping import kept
 from dashboard.progress.effects.verdicts import NO_NEWS, Effect, Verdict
 from dashboard.progress.filtering.search import MOST, Search
 from dashboard.pulls.diffs import ToleranceEdit
 from dashboard.pulls.models import Check, Finding, Hint, Hunk, Options, Pick, Pull
 from dashboard.runs.models import Environment
 
-T = TypeVar("T")
 NAME = ("file", "class_name", "case")
 ALL = "all"
+LISTED = ["repository", "number", "branch", "title", "head_sha", "base_ref", "latest__head__sha"]
+LISTED += [f"latest__{name}" for name in ("base_ref", "status", "verdict", "accepted_at")]
 
 
 def pulls_of(repository: Repository, is_open: bool) -> QuerySet[Pull]:
@@ -60,18 +60,12 @@ def add_hunks(check: Check, groups: list[FindingGroup]) -> None:
         shown.add(numbers)
 
 
-def once_judged(read: Callable[[Check], T]) -> Callable[[Check], T]:
-    """A verdict's findings never change. The time tells a restored database's check from this."""
-    kept = lru_cache(maxsize=8)(lambda check, finished_at: read(check))
-    return lambda check: kept(check, check.finished_at) if check.verdict else read(check)
-
-
-@once_judged
+@kept(8)
 def tolerance_edits(check: Check) -> list[ToleranceEdit]:
     return check.tolerance_edits
 
 
-@once_judged
+@kept(8)
 def _effects(check: Check) -> list[tuple[Any, ...]]:
     """Each test's name, effect and verdict, the most urgent first."""
     found = check.findings.order_by().values_list(*NAME, "change", "verdict")
@@ -153,8 +147,10 @@ def baseline(check: Check) -> Baseline:
 def open_pulls_touching(test: Test) -> list[tuple[Pull, list[Finding]]]:
     """The open pull requests that pick the test's file, each with what it did to the test."""
     path = test.file.path
-    picked = Q(latest__picks__path=path) | Q(latest__picks__base_path=path)
-    pulls = list(pulls_of(test.file.repository, is_open=True).filter(picked).distinct()[:20])
+    picks = Pick.objects.filter(Q(path=path) | Q(base_path=path), of_check=OuterRef("latest"))
+    touching = pulls_of(test.file.repository, is_open=True).filter(Exists(picks))
+    if not (pulls := list(touching.only(*LISTED)[:20])):
+        return []
     checks = [pull.latest_id or 0 for pull in pulls]
     moved = Pick.objects.filter(of_check__in=checks, base_path=path).values_list("of_check", "path")
     places = {*moved, *((check, path) for check in checks)}

@@ -11,6 +11,8 @@ from dashboard.runs.models import Collection, Environment, Job, Result, Run
 from dashboard.runs.results.reasons import outcome_name
 from dashboard.runs.wordings import NETWORK_ON
 
+ACTIVITY_READS = ["origin", "cancelled_at", "finished_at", "environment__host"]  # of a run
+
 
 @dataclass
 class Activity:

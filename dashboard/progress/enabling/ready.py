@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from dashboard.catalog.models import Test, TestFile
@@ -15,7 +14,7 @@ from dashboard.progress.enabling.recipes import FileToEdit, MeasuredTest
 from dashboard.progress.enabling.source import HeldBack
 from dashboard.progress.enabling.tree import CommitFiles
 from dashboard.progress.filtering.filter import Filter
-from dashboard.progress.filtering.paging import RowsById
+from dashboard.progress.overview.matrix import SelectedTests
 from dashboard.runs.models import CallSite, Cell, Collection, FileState
 from dashboard.runs.states import State
 from runner import Origin
@@ -35,9 +34,8 @@ def counts(chosen: Filter) -> dict[str, int]:
     return dict(replace(chosen, mode="", state=State.READY).counts("mode"))
 
 
-def ready_tests(chosen: Filter) -> QuerySet[Test] | RowsById[Test]:
-    tests = replace(chosen, state=State.READY).tests()
-    return RowsById(tests, Test.objects.select_related("file")) if chosen.q else tests
+def ready_tests(chosen: Filter) -> SelectedTests:
+    return SelectedTests(replace(chosen, state=State.READY))
 
 
 def advise(chosen: Filter, tests: Iterable[Test]) -> Iterator[ReadyTest]:

@@ -8,8 +8,8 @@ from typing import Any
 
 from django.db.models import Case, Count, Min, QuerySet, When
 
+from dashboard.keeping import kept
 from dashboard.progress.filtering.filter import Filter
-from dashboard.progress.filtering.keeping import kept
 from dashboard.runs.models import Failure
 
 

@@ -11,11 +11,11 @@ from django.utils.translation import gettext_lazy as _
 
 from dashboard.catalog.models import Repository
 from dashboard.grouping import grouped
+from dashboard.keeping import kept
 from dashboard.progress.effects.cells import Pair, Standing, effects_of
 from dashboard.progress.effects.verdicts import Effect
 from dashboard.progress.failures.flakiness import PASSED, name_of, what_differs
 from dashboard.progress.filtering.filter import Filter
-from dashboard.progress.filtering.keeping import kept
 from dashboard.runs.models import Collection, Environment, FileState, Job, Platform, Result, Run
 from dashboard.runs.results.deciding import decide
 from dashboard.runs.states import FAILED, State

@@ -4,6 +4,7 @@ import math
 import statistics
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
@@ -12,9 +13,9 @@ from dashboard.catalog.models import Test
 from dashboard.grouping import grouped
 from dashboard.messages import translated
 from dashboard.progress.filtering.filter import Filter
-from dashboard.runs.models import Cell, Environment, Platform, Result
+from dashboard.runs.models import Cell, Environment, Result
 from dashboard.runs.models.results import BULKY
-from dashboard.runs.results.deciding import decide
+from dashboard.runs.results.deciding import DECIDING, decide
 from dashboard.runs.states import FAILED, State
 from runner import FAILING
 from runner.messages import sentences
@@ -146,38 +147,39 @@ class EnvironmentDifference:
         return name_of(self.differing)
 
 
-def differences(
-    test: Test, platform: Platform | None, modes: list[str]
-) -> Iterator[EnvironmentDifference]:
-    cells = test.cells.exclude(result=None).filter(mode__in=modes).order_by("platform")
-    by_mode = grouped(_with_origin(cells), lambda cell: cell.mode)
-    here = {c.mode: c for own in by_mode.values() for c in own if c.platform == platform}
-    shas = {mode: cell.result.commit.sha for mode, cell in here.items() if cell.result}
-    results = Result.objects.committed().brief().select_related("commit", "environment__platform")
-    results = results.filter(test=test, commit__sha__in=shas.values())  # scratch runs' too
-    at = grouped(results.filter(environment__platform=platform), lambda result: result.commit.sha)
-    for mode in filter(by_mode.__contains__, modes):
-        states = [StateWithResult(cell.state, cell.result) for cell in by_mode[mode] if cell.result]
-        if (differing := _least_difference(states)) is not None:
-            yield EnvironmentDifference(mode, differing, states)
-        builds = _builds(mode, at.get(shas[mode], [])) if mode in shas else []
-        if (differing := _least_difference(builds)) is not None:
-            yield EnvironmentDifference(mode, differing, builds)
+def differences(test: Test, cells: list[Cell]) -> Iterator[EnvironmentDifference]:
+    """Between one platform's cells, with their results, and other platforms or builds."""
+    everywhere = test.cells.exclude(result=None).filter(mode__in=[cell.mode for cell in cells])
+    states = list(everywhere.order_by("platform").values_list("mode", "state", "result"))
+    shas = {cell.mode: cell.result.commit.sha for cell in cells if cell.result}
+    results = Result.objects.committed().filter(test=test, commit__sha__in=shas.values())
+    # Scratch runs count too.
+    here = results.filter(environment__platform__in={cell.platform_id for cell in cells})
+    rows: Any = here.values_list("commit__sha", "environment", "id", *DECIDING, named=True)
+    at = grouped(rows, lambda row: row.commit__sha)
+    candidates = []
+    for mode in (cell.mode for cell in cells):
+        candidates.append((mode, [row[1:] for row in states if row[0] == mode]))
+        candidates.append((mode, _builds(mode, at.get(shas.get(mode), []))))
+    mixed = [(mode, own) for mode, own in candidates if _is_mixed({state for state, _ in own})]
+    results = Result.objects.brief().select_related("commit", "environment__platform")
+    found = results.in_bulk([result for _, own in mixed for _, result in own])
+    for mode, own in mixed:
+        with_results = [StateWithResult(state, found[result]) for state, result in own]
+        yield EnvironmentDifference(mode, _least_difference(with_results), with_results)
 
 
-def _with_origin(cells: QuerySet[Cell]) -> QuerySet[Cell]:
-    related = cells.select_related("platform", "result__commit", "result__environment__platform")
-    return related.defer(*(f"result__{name}" for name in BULKY))
+def _is_mixed(states: set[str]) -> bool:
+    return not (states.isdisjoint(PASSED) or states.isdisjoint(FAILED))
 
 
-def _builds(mode: str, results: list[Result]) -> list[StateWithResult]:
-    decisions = (
-        decide(own).get(mode) for own in grouped(results, lambda r: r.environment_id).values()
-    )
-    return [StateWithResult(decision.state, decision.result) for decision in decisions if decision]
+def _builds(mode: str, rows: list[Any]) -> list[tuple[str, int]]:
+    """The state in each environment, with the id of its result."""
+    decisions = (decide(own).get(mode) for own in grouped(rows, lambda r: r.environment).values())
+    return [(decision.state, decision.result.id) for decision in decisions if decision]
 
 
-def _least_difference(states: list[StateWithResult]) -> list[str] | None:
+def _least_difference(states: list[StateWithResult]) -> list[str]:
     """What differs between the pass and the failure that have most in common."""
     pairs = [
         (a.result, b.result)
@@ -189,7 +191,7 @@ def _least_difference(states: list[StateWithResult]) -> list[str] | None:
     gaps = [
         what_differs(a.environment, b.environment, a.commit.sha == b.commit.sha) for a, b in pairs
     ]
-    return min(gaps, key=len, default=None)
+    return min(gaps, key=len)
 
 
 def what_differs(one: Environment, other: Environment, same_commit: bool) -> list[str]:

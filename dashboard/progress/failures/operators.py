@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from django.db.models import Count, F, Q
 
 from dashboard.id_lists import id_list
+from dashboard.keeping import kept
 from dashboard.progress.failures.blockers import failures
 from dashboard.progress.filtering.current_results import results_behind
 from dashboard.progress.filtering.filter import Filter
-from dashboard.progress.filtering.keeping import kept
 from dashboard.runs.models import Cell, Explanation, OperatorSet, OperatorUse
 
 # How a cause names an operator: as Paddle's errors do, or as the OpTest's own.

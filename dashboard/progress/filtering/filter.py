@@ -8,8 +8,8 @@ from django.db.models.functions import Left
 from dashboard.catalog.models import Repository, Test, TestFile
 from dashboard.history import models as history
 from dashboard.id_lists import JoinedIds, id_list
+from dashboard.keeping import Versioned, kept
 from dashboard.progress.filtering import names, query
-from dashboard.progress.filtering.keeping import kept
 from dashboard.progress.filtering.planning import ReadOnce
 from dashboard.progress.filtering.text_matches import Found, TextMatches, found
 from dashboard.progress.overview import week
@@ -35,7 +35,7 @@ M = TypeVar("M", Cell, Failure)
 
 
 @dataclass(frozen=True)
-class Filter:
+class Filter(Versioned):
     """Selects cells. The matrix shows the tests that have one, and re-runs exactly these."""
 
     repository: Repository
@@ -124,8 +124,7 @@ class Filter:
         )
 
     def tests(self) -> QuerySet[Test]:
-        tests = Test.objects.filter(id__in=self.cells_of_tests().values("test"))
-        return tests.select_related("file").order_by("file__path", "class_name", "case")
+        return Test.objects.filter(id__in=self.cells_of_tests().values("test"))
 
     def cells_of_tests(self) -> QuerySet[Cell]:
         """At least one cell of each test. With no cell to select, those of one mode will do."""
@@ -164,18 +163,20 @@ class Filter:
         return found(self, Q(*(term.holds(self._condition) for term in self.terms)))
 
     @property
-    def asks_only_cells(self) -> bool:
+    def _asks_only_cells(self) -> bool:
         return all(
             term.key in (*KEPT_KEYS, *self.target.known)
             and not (term.key == "is" and {*term.values} & {*week.WeeklyChange.values})
             for term in self.terms
         )
 
-    def version(self) -> tuple[Any, ...]:
-        """A key that changes with the tip, the registered files, their collections and any cell.
+    def version(self) -> tuple[Any, ...] | None:
+        """Of the tip, the registered files, their collections, and cells with all that they hold.
 
         Subtotals get new ids each time. The date tells a restored database's from these.
         """
+        if not self._asks_only_cells:
+            return None
         if not self._version:
             files = self.repository.files.filter(registered=True)
             sums = (
@@ -187,7 +188,7 @@ class Filter:
             # With platforms as columns, a filter selects on the others too.
             self._version.append(repr([*Platform.objects.values_list("id", "hidden_modes")]))
         # The tip may have moved since the request read its repository.
-        return *self._version, self.repository.tip_id, *self.modes
+        return *self._version, self.repository.tip_id, *self.modes, *self.terms
 
     def whole(self, path: str | None = None) -> "Filter":
         """Every cell of the same modes under a path, by default its own."""

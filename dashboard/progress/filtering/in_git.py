@@ -34,7 +34,7 @@ def found_in_git(chosen: Filter, tests: QuerySet[SourceTest]) -> QuerySet[Source
 
 
 def has_run_as(chosen: Filter) -> Q:
-    found = chosen.tests().order_by().annotate(name=full_name("file__path"))
+    found = chosen.tests().annotate(name=full_name("file__path"))
     return Q(In(full_name("file"), found.values("name")))
 
 

@@ -7,10 +7,10 @@ from django.db.models import Count, Q
 
 from dashboard.history.models import History, HistoryStep
 from dashboard.history.subjects import pull_number
+from dashboard.keeping import kept
 from dashboard.progress.filtering import names
 from dashboard.progress.filtering.errors import causes_meant
 from dashboard.progress.filtering.filter import Filter
-from dashboard.progress.filtering.keeping import kept
 from dashboard.progress.filtering.pasted import parts_of
 from dashboard.runs.models import Collection, FileState
 
@@ -80,8 +80,13 @@ class Search:
     def tests_in_git(self) -> int:
         if not self.history or not self.words or self.pr:
             return 0
-        tests = self.history.tests.filter(exists=True)
-        return tests.filter(*(names.named(word, tests, "file") for word in self.words)).count()
+        return _named_in_git(self.history, tuple(self.words))
+
+
+@kept()
+def _named_in_git(history: History, words: tuple[str, ...]) -> int:
+    tests = history.tests.filter(exists=True)
+    return tests.filter(*(names.named(word, tests, "file") for word in words)).count()
 
 
 @kept()

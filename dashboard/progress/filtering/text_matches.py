@@ -8,8 +8,8 @@ from django.db.models import Q, QuerySet
 
 from dashboard.catalog.models import Test
 from dashboard.id_lists import JoinedIds, id_list
+from dashboard.keeping import kept
 from dashboard.progress.filtering import errors, names
-from dashboard.progress.filtering.keeping import kept
 from dashboard.progress.filtering.planning import ReadOnce
 from dashboard.progress.filtering.query import MAX_TERMS
 from dashboard.runs.models import Failure

@@ -18,7 +18,9 @@ def only_on_tolerance(results: QuerySet[Result]) -> QuerySet[Result]:
 
 
 def tolerance_to_pass(result: Result) -> dict[str, float]:
-    """The atol, or else the rtol, that would let every variant pass. Empty if neither would."""
+    """The atol, or else the rtol, that would let a failure pass in every variant, if any would."""
+    if not result.passing_tolerance:
+        return {}
     together = Result.objects.filter(**{name: getattr(result, name) for name in SAME_STATE})
     needs: list[Any] = list(only_on_tolerance(together).values_list("passing_tolerance", flat=True))
     return {

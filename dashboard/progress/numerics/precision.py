@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from django.db.models import Count
 from django.utils.translation import gettext, gettext_noop
 
+from dashboard.keeping import kept
 from dashboard.progress.filtering.filter import Filter
 from dashboard.runs.states import FAILED, State
 
@@ -46,6 +47,7 @@ class OperatorCoverage:
         ]
 
 
+@kept(4)
 def coverage(chosen: Filter) -> list[OperatorCoverage]:
     """The operators, in the filter's one mode. Those with most gaps come first."""
     cells = chosen.cells().exclude(operator="")  # only an OpTest has one

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 from django.db.models import Case, Expression, F, OuterRef, Q, QuerySet, When
 from django.utils.translation import gettext_lazy as _
 
+from dashboard.keeping import kept
 from dashboard.progress.filtering.current_results import (
     current_call_sites,
     is_found,
     results_behind,
 )
 from dashboard.progress.filtering.filter import Filter
-from dashboard.progress.filtering.keeping import kept
 from dashboard.progress.filtering.paging import RowsById
 from dashboard.progress.numerics.near_misses import only_on_tolerance
 from dashboard.runs.models import CallSite, Result

@@ -1,33 +1,27 @@
 """The changes to a call site's written tolerance, placed among the commits that were measured."""
 
-from django.db.models import Q
-
-from dashboard.catalog.models import Test
 from dashboard.grouping import grouped
 from dashboard.history import queries
-from dashboard.history.models import History, HistoryStep, ToleranceChange
+from dashboard.history.models import HistoryStep, ToleranceChange
 from dashboard.progress.numerics.tolerance_history import Column, ToleranceHistory
 
 
 def tolerance_edits_of(
-    test: Test, history: ToleranceHistory, site: str
+    in_git: queries.TestInGit, history: ToleranceHistory, site: str
 ) -> list[ToleranceChange] | None:
     """The edits to a call site's tolerance, oldest first. None until git has been read.
 
     They include edits in any other function that the test runs and that holds no other call site.
     """
-    repository = test.file.repository
-    read = History.objects.shown(repository)
-    if read is None or not read.read:
+    if not (in_git.history and in_git.history.read):
         return None
     own = function_of(site)
-    in_function = queries.tolerance_changes(repository, test.file.path, own)
-    wanted = Q(id__in=in_function.order_by().values("id"))
-    if known := queries.find_test(read, test.file.path, test.class_name, test.case):
+    changes = set(queries.changes_in(in_git.history, in_git.test.file.path, own))
+    if in_git.written:
         elsewhere = {function_of(other) for other in history.call_sites} - {own}
-        wanted |= Q(id__in=known.tolerance_changes.exclude(function__in=elsewhere).values("id"))
-    changes = ToleranceChange.objects.filter(wanted).select_related("step")
-    return list(changes.order_by("step__position", "id"))
+        used = in_git.written.tolerance_changes.exclude(function__in=elsewhere)
+        changes.update(used.select_related("step"))
+    return sorted(changes, key=lambda change: (change.step.position, change.id))
 
 
 def function_of(site: str) -> str:

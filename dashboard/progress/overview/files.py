@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from django.utils.translation import gettext_lazy as _
 
+from dashboard.keeping import kept
 from dashboard.progress.filtering.filter import Filter
-from dashboard.progress.filtering.keeping import kept
 from dashboard.runs.models import Collection, FileState
 
 TROUBLES = {

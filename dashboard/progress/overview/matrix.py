@@ -10,13 +10,16 @@ from django.db.models import Q, Sum
 from dashboard.catalog.models import Test
 from dashboard.grouping import grouped
 from dashboard.id_lists import JoinedIds
+from dashboard.keeping import kept
 from dashboard.progress.filtering.filter import Filter
-from dashboard.progress.filtering.keeping import kept
 from dashboard.progress.overview.files import FileStatus, common_directory, count_troubles
 from dashboard.progress.overview.totals import StateCounts
 from dashboard.runs.models import Cell, Platform, Subtotal
-from dashboard.runs.models.results import BULKY
+from dashboard.runs.results.reasons import READS
 from dashboard.runs.states import MOST_WORK_FIRST, WORKING, State
+
+SHOWN = ["test", "platform", "mode", "state", "cleared", "commit", "file", "measured_at"]
+SHOWN += [f"result__{name}" for name in (*READS, "value_check")]
 
 
 class Column(NamedTuple):
@@ -145,8 +148,10 @@ class SelectedTests(Sequence[Test]):
     The filter is run once, for ids. Names are read only for the files of the page.
     """
 
-    def __init__(self, chosen: Filter, columns: list[Column], lead: Column | None) -> None:
-        self.lead = lead
+    def __init__(
+        self, chosen: Filter, columns: list[Column] | None = None, lead: Column | None = None
+    ) -> None:
+        self.lead, columns = lead, columns or of_modes(chosen.platform, chosen.modes)
         self.by_file, self.files = tests_by_file(chosen, tuple(columns), lead)
 
     def __len__(self) -> int:
@@ -222,7 +227,7 @@ class TestRow:
 def rows(chosen: Filter, tests: list[Test], columns: list[Column] | None = None) -> list[TestRow]:
     columns = columns or of_modes(chosen.platform, chosen.modes)
     cells = Cell.objects.filter(under(columns), test__in=tests)
-    whole = cells.select_related("result").defer(*(f"result__{name}" for name in BULKY))
+    whole = cells.select_related("result").only(*SHOWN)
     found: dict[tuple[int, int | None, str], Cell] = {
         (cell.test_id, cell.platform_id, cell.mode): cell
         for cell in whole.prefetch_related("commit")

@@ -39,10 +39,10 @@ def cells_by_mode(test: Test, platform: Platform | None) -> dict[str, Cell]:
 
 def results_by_mode(test: Test, platform: Platform | None) -> list[ModeResults]:
     cells = cells_by_mode(test, platform)
-    return results_of(test, platform, [cells[mode] for mode in all_modes() if mode in cells])
+    return results_of(test, [cells[mode] for mode in all_modes() if mode in cells])
 
 
-def results_of(test: Test, platform: Platform | None, cells: list[Cell]) -> list[ModeResults]:
+def results_of(test: Test, cells: list[Cell]) -> list[ModeResults]:
     """Each cell's own result is replaced by the whole one."""
     deciding = [cell.result for cell in cells if cell.result]
     sources = {(result.mode, result.commit_id, result.environment_id) for result in deciding}
@@ -50,16 +50,17 @@ def results_of(test: Test, platform: Platform | None, cells: list[Cell]) -> list
     rows = candidates.values_list("id", "variant", "mode", "commit", "environment")
     latest = {row[1:3]: row[0] for row in rows if row[2:] in sources}
     ids = {*latest.values(), *(result.id for result in deciding)}
-    results = results_with_origin().order_by("variant", "-id").in_bulk(ids)
+    results = results_with_origin().order_by().in_bulk(ids)
+    ordered = sorted(results.values(), key=lambda result: (result.variant, -result.id))
     for cell in cells:
         cell.result = results.get(cell.result_id)
     repeats = repeats_behind(cells)
-    elsewhere = list(differences(test, platform, [cell.mode for cell in cells]))
+    elsewhere = list(differences(test, cells))
     about = explained([results[result.id] for result in deciding])
     return [
         ModeResults(
             cell,
-            [result for result in results.values() if result.mode == cell.mode],
+            [result for result in ordered if result.mode == cell.mode],
             repeats.get(cell.id, []),
             [difference for difference in elsewhere if difference.mode == cell.mode],
             about.get(cell.result_id or 0),

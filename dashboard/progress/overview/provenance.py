@@ -6,8 +6,8 @@ from typing import Any
 from django.db.models import Q
 
 from dashboard.id_lists import id_list
+from dashboard.keeping import kept
 from dashboard.progress.filtering.filter import Filter
-from dashboard.progress.filtering.keeping import kept
 from dashboard.runs.models import Collection, FileState
 from dashboard.runs.wordings import NETWORK_ON
 

@@ -6,8 +6,8 @@ from datetime import datetime
 
 from django.db.models import Max, Min, Q, Sum
 
+from dashboard.keeping import kept
 from dashboard.progress.filtering.filter import Filter
-from dashboard.progress.filtering.keeping import kept
 from dashboard.runs.states import UNMEASURED, State
 
 STATES = list(State)  # which is quicker to go through

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from django.db.models import Sum
 
+from dashboard.keeping import kept
 from dashboard.progress.filtering.filter import Filter
-from dashboard.progress.filtering.keeping import kept
 from dashboard.progress.overview.totals import StateCounts
 from dashboard.progress.trends.levels import Level, daily
 from dashboard.runs.states import UNMEASURED

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from dashboard.catalog.models import Commit
+from dashboard.keeping import kept
 from dashboard.progress.filtering.filter import Filter
-from dashboard.progress.filtering.keeping import kept
 from dashboard.runs.models import Cell, Flip, Job, Run
 from dashboard.runs.states import UNMEASURED, WORKING, State
 

@@ -17,7 +17,7 @@ from dashboard.grouping import grouped
 from dashboard.history.models import Change, History
 from dashboard.history.selection import Selection
 from dashboard.history.source.modes import EnabledModes
-from dashboard.progress.trends.burnup import BurnupPoint, accumulated
+from dashboard.progress.trends.burnup import Line, accumulated
 from dashboard.runs.models import Cell, Flip, Job, Platform, Result, Run
 from dashboard.runs.results.deciding import DECIDING, decide
 from dashboard.runs.states import State
@@ -34,13 +34,13 @@ class ProofEvent(NamedTuple):
 
 def proven(
     history: History, mode: str, chosen: Selection, platform: Platform, among: Q | None = None
-) -> list[BurnupPoint]:
+) -> Line:
     """A point at each commit at which a chosen test was run in the mode."""
     runs = Run.objects.filter(commit__repository=history.repository, commit__on_branch=True)
     runs = runs.filter(environment__platform=platform)
     steps = history.steps.filter(sha__in=runs.values("commit__sha"))
     if not (positions := dict(steps.values_list("sha", "position"))):
-        return []
+        return ()
     tests = Test.objects.filter(among or Q(), file__repository=history.repository)
     series = ProvenSeries(history, mode, platform, positions, Counter(), set())
     followed = series.follow(tests, chosen.has)
@@ -51,7 +51,7 @@ def proven(
         files = history.repository.files.all()
         series.add_flips(Q(file__in=files) & ~Q(test__in=followed), rest, runs)
     points = accumulated({at: series.changes[at] for at in {*series.changes, *series.measured}})
-    return [point for point in points if point.position in series.measured]
+    return tuple(point for point in points if point.position in series.measured)
 
 
 @dataclass

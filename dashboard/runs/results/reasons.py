@@ -10,6 +10,9 @@ from dashboard.runs.states import State
 from runner import FAILING
 from runner.messages import Message, sentences
 
+# The fields of a result that a reason is made from.
+READS = ["mode", "outcome", "proof", "enabled", "cause", "signal", "note", "order_dependent"]
+READS += ["assertions", "observed", "asked"]
 OUTCOME_NAMES = {
     "pass": gettext_lazy("pass"),
     "proven": gettext_lazy("proven pass"),

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from django.db.models import Count, QuerySet
 
 from dashboard.history import queries as history_queries
-from dashboard.history.models import Change, History, HistoryStep, ToleranceChange
+from dashboard.history.models import Change, History, ToleranceChange
 from dashboard.history.source.modes import EnabledModes
+from dashboard.keeping import kept
 from dashboard.progress.filtering.filter import Filter
-from dashboard.progress.filtering.keeping import kept
 from dashboard.progress.trends.levels import Level, flips_of, levels, runs_in
 from dashboard.runs.models import Job
 from dashboard.runs.states import State
@@ -116,6 +116,7 @@ class Report:
     def _regressions(self) -> QuerySet[Regression]:
         """Those of every mode, since any enabled test that breaks turns CI red."""
         own = regression_queries.regressions_of(self.chosen.repository).defer("suspects")
+        own = own.select_related(None).select_related("triage")
         return own.filter(
             platform=self.chosen.platform, bad_commit__committed_at__range=self._moments
         )
@@ -149,12 +150,10 @@ class Report:
         return self.read_days not in (None, (self.since, self.until))
 
     @property
-    def _steps(self) -> QuerySet[HistoryStep]:
-        return HistoryStep.objects.filter(history=self.history, committed_at__range=self._moments)
-
-    @property
     def _loosened(self) -> QuerySet[ToleranceChange]:
-        return ToleranceChange.objects.filter(step__in=self._steps, loosened=True)
+        return ToleranceChange.objects.filter(
+            step__history=self.history, step__committed_at__range=self._moments, loosened=True
+        )
 
     @cached_property
     def loosened_count(self) -> int:
@@ -174,20 +173,23 @@ class Report:
     @cached_property
     def contributors(self) -> list[Author]:
         """The authors of the commits that switched the mode in tests that already existed."""
-        if not self.history:
-            return []
-        changes = history_queries.mode_changes(self.history)
-        changes = changes.filter(step__in=self._steps, kind=Change.Kind.CHANGED)
-        rows = changes.values_list("step__author", "step", "old_modes", "modes")
-        found: dict[str, Author] = {}
-        for author, step, old, new, tests in rows.annotate(Count("id")):
-            had, has = (EnabledModes.parse(modes).has(self.chosen.mode) for modes in (old, new))
-            if {had, has} == {True, False}:
-                contributor = found.setdefault(author, Author(author))
-                contributor.commits.add(step)
-                contributor.enabled += tests if has else 0
-                contributor.disabled += 0 if has else tests
-        return sorted(found.values(), key=lambda each: (each.disabled - each.enabled, each.name))
+        return authors(self.history, self.chosen.mode, self._moments) if self.history else []
+
+
+@kept()
+def authors(history: History, mode: str, moments: tuple[datetime, datetime]) -> list[Author]:
+    changes = history_queries.mode_changes(history)
+    changes = changes.filter(step__committed_at__range=moments, kind=Change.Kind.CHANGED)
+    rows = changes.values_list("step__author", "step__position", "old_modes", "modes")
+    found: dict[str, Author] = {}
+    for author, position, old, new, tests in rows.annotate(Count("id")):
+        had, has = (EnabledModes.parse(modes).has(mode) for modes in (old, new))
+        if {had, has} == {True, False}:
+            contributor = found.setdefault(author, Author(author))
+            contributor.commits.add(position)
+            contributor.enabled += tests if has else 0
+            contributor.disabled += 0 if has else tests
+    return sorted(found.values(), key=lambda each: (each.disabled - each.enabled, each.name))
 
 
 @kept()

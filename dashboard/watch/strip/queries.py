@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -48,7 +49,7 @@ class Square(NamedTuple):
     fails_to_import: bool = False
 
 
-def of_test(test: Test, platform: Platform | None) -> dict[str, list[Square]]:
+def of_test(test: Test, platform: Platform | None, modes: Iterable[str]) -> dict[str, list[Square]]:
     """By mode, oldest first. A mode that could not run at any of the commits is left out."""
     repository = test.file.repository
     commits = recent(repository)[::-1]
@@ -70,4 +71,4 @@ def of_test(test: Test, platform: Platform | None) -> dict[str, list[Square]]:
         state, result = measured.get((commit.sha, mode), (None, None))
         return Square(commit, state, result, not state and commit.sha in failing)
 
-    return {mode: [square(each, mode) for each in commits] for mode in all_modes() if mode in shown}
+    return {mode: [square(each, mode) for each in commits] for mode in modes if mode in shown}

@@ -1,22 +1,29 @@
 """Tests that have a mode enabled, and proven, over time."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from itertools import accumulate
 from typing import Any
 
-from django.utils.text import Truncator
+from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from dashboard.history.models import History, HistoryStep
-from dashboard.progress.trends.burnup import BurnUp, BurnupPoint
+from dashboard.keeping import kept
+from dashboard.progress.trends.burnup import BurnUp, BurnupPoint, Line, steps_under
 from dashboard.web.charts.labels import text
+from dashboard.web.templatetags.pirboard import chart
+
+LONGEST = 70  # of a commit's title
 
 
-def burnup_chart(history: History, lines: BurnUp, proven: list[BurnupPoint]) -> dict[str, Any]:
-    wanted = {p.position for p in (*lines.total, *lines.enabled, *lines.unknown, *proven)}
-    steps = history.steps.filter(position__in={0, history.read - 1, *wanted})
-    axis = TimeAxis({step.position: step for step in steps})
+def burnup_chart(history: History, lines: BurnUp, proven: Line) -> str:
+    """As HTML, or nothing if there are no tests."""
+    return _drawn(history, lines, proven, get_language()) if lines.total else ""
+
+
+@kept()
+def _drawn(history: History, lines: BurnUp, proven: Line, language: str | None) -> str:
+    axis = TimeAxis(steps_under(history, lines, proven))
     traces = [
         axis.line(_("all tests"), "skipped", lines.total, mode="lines"),
         axis.line(_("enabled (from git)"), "ready", lines.enabled),
@@ -25,7 +32,8 @@ def burnup_chart(history: History, lines: BurnUp, proven: list[BurnupPoint]) -> 
         traces.append(axis.line(_("unknown"), "unproven", lines.unknown, mode="lines"))
     if proven:
         traces.append(axis.trace(_("proven (from runs)"), "migrated", proven, "lines+markers", 10))
-    return {"data": traces, "layout": layout(max((p.tests for p in lines.total), default=0))}
+    figure = {"data": traces, "layout": layout(max(point.tests for point in lines.total))}
+    return chart("burnup", figure, _("Tests that are enabled and proven, over time"))
 
 
 def layout(highest: int) -> dict[str, Any]:
@@ -62,22 +70,20 @@ class TimeAxis:
     def __post_init__(self) -> None:
         # Dates need not grow along a branch, and a line must not run backwards.
         dates = accumulate((step.committed_at for step in self.steps.values()), max)
-        self.dates: dict[int, datetime] = dict(zip(self.steps, dates, strict=True))
+        self.dates = {at: str(date)[:19] for at, date in zip(self.steps, dates, strict=True)}
 
     def line(
-        self, name: str, colour: str, points: list[BurnupPoint], mode: str = "lines+markers"
+        self, name: str, colour: str, points: Line, mode: str = "lines+markers"
     ) -> dict[str, Any]:
         """From the first step to the last, as git has a figure for each."""
         first, last = min(self.steps), max(self.steps)
         if not points or points[0].position > first:
-            points = [BurnupPoint(first, 0, 0), *points]
+            points = (BurnupPoint(first, 0, 0), *points)
         if points[-1].position < last:
-            points = [*points, BurnupPoint(last, points[-1].tests, 0)]
+            points = (*points, BurnupPoint(last, points[-1].tests, 0))
         return self.trace(name, colour, points, mode, 4 if len(points) > 50 else 7)
 
-    def trace(
-        self, name: str, colour: str, points: list[BurnupPoint], mode: str, size: int
-    ) -> dict[str, Any]:
+    def trace(self, name: str, colour: str, points: Line, mode: str, size: int) -> dict[str, Any]:
         return {
             "type": "scatter",
             "mode": mode,
@@ -85,7 +91,7 @@ class TimeAxis:
             "meta": colour,
             "line": {"shape": "hv", "width": 2},
             "marker": {"size": size},
-            "x": [f"{self.dates[point.position]:%Y-%m-%d %H:%M:%S}" for point in points],
+            "x": [self.dates[point.position] for point in points],
             "y": [point.tests for point in points],
             "hovertext": [self._label(name, point, colour != "migrated") for point in points],
             "hoverinfo": "text",
@@ -96,6 +102,6 @@ class TimeAxis:
         step = self.steps[point.position]
         is_step = point.change and not step.is_start and is_of_git
         change = f" ({point.change:+,})" if is_step else ""
-        title = text(Truncator(step.title).chars(70))
+        title = text(step.title if len(step.title) <= LONGEST else f"{step.title[: LONGEST - 1]}…")
         head = f"<b>{point.tests:,}</b>{change} {name}"
-        return f"{head}<br>{step} · {step.committed_at:%Y-%m-%d}<br>{title}"
+        return f"{head}<br>{step} · {step.committed_at.date()}<br>{title}"

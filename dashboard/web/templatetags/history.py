@@ -2,22 +2,12 @@ from django import template
 from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext as _
 
-from dashboard.catalog import models as catalog
-from dashboard.history.models import History, as_written
-from dashboard.history.queries import find_test
+from dashboard.history.models import as_written
 from dashboard.history.source.modes import TURNED_OFF, EnabledModes
-from dashboard.progress.trends.timeline import Timeline
 from runner import MODES
 
 register = template.Library()
 register.filter("tolerance", as_written)
-
-
-@register.simple_tag
-def timeline_of(test: catalog.Test) -> Timeline | None:
-    history = History.objects.shown(test.file.repository)
-    found = history and find_test(history, test.file.path, test.class_name, test.case)
-    return Timeline.of(found) if found else None
 
 
 @register.filter

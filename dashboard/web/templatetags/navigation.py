@@ -38,7 +38,7 @@ SECTIONS = {
         Tab(_("Burn-up"), "history", ("history-unread",)),
     ],
     _("Tests"): [
-        Tab(_("Matrix"), "matrix", ("test", "result", "explanation")),
+        Tab(_("Matrix"), "matrix", ("test", "test-results", "result", "explanation")),
         Tab(_("Enabled in git"), "history-tests", ("history-test",)),
         Tab(_("Turned off"), "history-turned-off"),
         Tab(_("Never run"), "history-never-run"),

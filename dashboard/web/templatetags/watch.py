@@ -1,7 +1,9 @@
 from collections.abc import Iterable
+from functools import lru_cache
 
 from django import template
 from django.utils.html import format_html, format_html_join
+from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from dashboard.catalog.models import Repository
@@ -63,10 +65,12 @@ def of_result(triages: dict[int, Triage], result: int | None) -> Triage | None:
 @register.filter
 def as_squares(squares: list[Square]) -> str:
     """In Python, since a template would take much of the page's time for so many."""
-    return format_html_join("", "{}", ([as_square(each)] for each in squares))
+    language = get_language()
+    return format_html_join("", "{}", ([as_square(each, language)] for each in squares))
 
 
-def as_square(square: Square) -> str:
+@lru_cache(maxsize=256)  # most are blank, and alike in every mode
+def as_square(square: Square, language: str) -> str:
     commit, state = square.commit, square.state
     name = f"{f'#{commit.pr}' if commit.pr else commit.sha[:10]} {commit.title[:100]}"
     if state and square.result:

@@ -1,19 +1,15 @@
-from functools import lru_cache
 from typing import Any
 
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.http import content_disposition_header
-from django.utils.translation import get_language
-from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
 from dashboard.accounts.models import Role
 from dashboard.campaigns import claims, exports, saving
 from dashboard.campaigns.audit import Audit, in_full
 from dashboard.campaigns.models import Campaign
-from dashboard.campaigns.past import Past
 from dashboard.campaigns.progress import CampaignProgress
 from dashboard.catalog.models import Repository
 from dashboard.links import link
@@ -22,7 +18,6 @@ from dashboard.web.charts.burnup import burnup_chart
 from dashboard.web.forms.campaigns import CampaignForm, ClaimForm
 from dashboard.web.forms.errors import blamed_on
 from dashboard.web.forms.list_preview import Preview, fingerprint, posted_decisions
-from dashboard.web.templatetags.pirboard import chart
 from dashboard.web.views.pages import (
     chosen_platform,
     paged,
@@ -65,18 +60,10 @@ def campaign(request: HttpRequest, repository: Repository, pk: int) -> HttpRespo
         left=len(progress.files_at("left")),
         page=page,
         rows=[(file, merged.get(file.status.path, [])) for file in page],
-        chart=chart_of(progress.past, get_language()),
+        chart=progress.history and burnup_chart(progress.history, *progress.burnup),
         contributors=progress.past.contributors,
         **audit_context(request, Audit(progress)),
     )
-
-
-@lru_cache(maxsize=16)
-def chart_of(past: Past, language: str) -> str:
-    if not (past.history and past.burnup[0].total):
-        return ""
-    label = _("Tests that are enabled and proven, over time")
-    return chart("burnup", burnup_chart(past.history, *past.burnup), label)
 
 
 def audit_context(request: HttpRequest, audit: Audit) -> dict[str, Any]:

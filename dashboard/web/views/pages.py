@@ -11,7 +11,7 @@ from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, render
 
 from dashboard.catalog.models import Repository, Test
-from dashboard.progress.activity.runs import activities
+from dashboard.progress.activity.runs import ACTIVITY_READS, activities
 from dashboard.runs.models import Environment, Platform, Run
 
 PAGE_SIZE = 30
@@ -39,7 +39,8 @@ def stamp(repository: Repository) -> str:
 
 
 def show(request: HttpRequest, repository: Repository, name: str, **context: Any) -> HttpResponse:
-    under_way = runs_of(repository).filter(finished_at=None).order_by("id")
+    under_way = Run.objects.filter(commit__repository=repository, finished_at=None).order_by("id")
+    under_way = under_way.select_related("environment").only(*ACTIVITY_READS)
     shared = {
         "repository": repository,
         "stamp": stamp(repository),
@@ -82,6 +83,8 @@ def chosen_platform(request: HttpRequest) -> tuple[Platform | None, list[Platfor
 
 
 def default_platform(platforms: list[Platform]) -> Platform | None:
+    if len(platforms) == 1:
+        return platforms[0]
     online = set(Environment.objects.online().values_list("platform", flat=True))
     return min(platforms, key=lambda platform: platform.id not in online, default=None)
 

@@ -3,7 +3,7 @@ from django.http import HttpRequest
 from dashboard.progress.filtering.filter import Filter
 from dashboard.progress.filtering.query import about_error
 from dashboard.progress.filtering.search import MOST, Search
-from dashboard.progress.overview.matrix import SelectedTests, of_modes, rows
+from dashboard.progress.overview.matrix import SelectedTests, rows
 from dashboard.pulls.queries import pulls_found
 from dashboard.web.views.filtered import Context, filtered_page
 from dashboard.web.views.pages import paged
@@ -16,7 +16,7 @@ def search(request: HttpRequest, chosen: Filter) -> Context:
     if not chosen.terms:
         return {}
     found = Search(chosen)
-    tests = SelectedTests(found.tests, of_modes(chosen.platform, chosen.modes), None)
+    tests = SelectedTests(found.tests)
     page = paged(request, tests, MOST_TESTS)
     triages = chosen.repository.triages.all().current().mentioning(*found.words)
     triages = triages if found.words else triages.none()

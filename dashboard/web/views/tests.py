@@ -1,10 +1,11 @@
-"""A test's page, which shows one mode at a time, and the page of one result."""
+"""A test's page, which shows one mode at a time, the list of its results, and one result."""
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
 from dashboard.catalog.models import Repository, Test
+from dashboard.history.queries import TestInGit
 from dashboard.progress.failures.source import source_of
 from dashboard.progress.numerics.near_misses import tolerance_to_pass
 from dashboard.progress.overview.mode_results import (
@@ -14,6 +15,7 @@ from dashboard.progress.overview.mode_results import (
 )
 from dashboard.progress.overview.mode_row import ModeRow
 from dashboard.progress.overview.target import Target
+from dashboard.progress.trends.timeline import Timeline
 from dashboard.runs.explaining.queries import explained
 from dashboard.runs.models import Cell, Collection
 from dashboard.runs.modes import meaning
@@ -24,7 +26,6 @@ from dashboard.web.views.filtered import Context
 from dashboard.web.views.pages import chosen_platform, paged, show, test_of, with_repository
 from dashboard.web.views.tolerance import tolerance_panel
 
-RESULTS_SHOWN = 15
 LISTED = ["test", "commit", "environment__paddle", "created_at", "mode", "variant"]
 LISTED += ["outcome", "proof", "max_abs_diff"]
 
@@ -36,7 +37,7 @@ def test(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
     platform, platforms = chosen_platform(request)
     target = Target(platform)
     row = ModeRow(cells_by_mode(test, platform), target, request.GET.get("mode", ""))
-    results = test.results.filter(environment__platform=platform).only(*LISTED).order_by("-id")
+    in_git = TestInGit(test)
     unimportable = Collection.objects.filter(
         id__in=test.file.states.filter(platform=platform).values("collection"),
         status=Collection.Status.IMPORT_ERROR,
@@ -50,16 +51,16 @@ def test(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
         platforms=platforms,
         target=target,
         cells=row.cells,
-        import_error=unimportable.first(),
-        strip={m: own for m, own in strip.of_test(test, platform).items() if m in row.modes},
-        page=paged(request, results.select_related("commit", "environment"), RESULTS_SHOWN),
+        import_error=unimportable.values("cause", "job_id").first(),
+        results=test.results.filter(environment__platform=platform).count(),
+        timeline=in_git.written and Timeline.of(in_git.written),
         **(mode_panel(test, row, row.opened) if row.opened else {}),
-        **tolerance_panel(test, row, request.GET),
+        **tolerance_panel(in_git, row, request.GET),
     )
 
 
 def mode_panel(test: Test, row: ModeRow, cell: Cell) -> Context:
-    (section,) = results_of(test, row.target.platform, [cell])
+    (section,) = results_of(test, [cell])
     failure = cell.result if cell.state in FAILED else None
     return {
         "section": section,
@@ -71,6 +72,25 @@ def mode_panel(test: Test, row: ModeRow, cell: Cell) -> Context:
         "regressed": open_regression(cell),
         "source": cell.result and source_of(cell.result),
     }
+
+
+@require_safe
+@with_repository
+def results(request: HttpRequest, repository: Repository, pk: int) -> HttpResponse:
+    test = test_of(repository, pk)
+    platform, platforms = chosen_platform(request)
+    row = ModeRow(cells_by_mode(test, platform), Target(platform))
+    own = test.results.filter(environment__platform=platform).only(*LISTED).order_by("-id")
+    return show(
+        request,
+        repository,
+        "test_results",
+        test=test,
+        platform=platform,
+        platforms=platforms,
+        strip=strip.of_test(test, platform, row.modes),
+        page=paged(request, own.select_related("commit", "environment")),
+    )
 
 
 @require_safe

@@ -4,6 +4,7 @@ from django.http import QueryDict
 
 from dashboard.catalog.models import Test
 from dashboard.grouping import grouped
+from dashboard.history.queries import TestInGit
 from dashboard.messages import translated
 from dashboard.progress.numerics.tolerance_edits import edits_by_column, tolerance_edits_of
 from dashboard.progress.numerics.tolerance_history import MAX_COMMITS, Series, ToleranceHistory
@@ -17,13 +18,14 @@ from dashboard.web.views.filtered import Context
 USUAL_COMMITS = 20  # more would crowd the lanes
 
 
-def tolerance_panel(test: Test, row: ModeRow, query: QueryDict) -> Context:
+def tolerance_panel(in_git: TestInGit, row: ModeRow, query: QueryDict) -> Context:
+    test = in_git.test
     asked, most = query.get("site", ""), MAX_COMMITS if "further" in query else USUAL_COMMITS
     history = ToleranceHistory.of(test, row.target.platform, row.modes, most)
     if not history.call_sites:
         return {}
     site = asked if asked in history.call_sites else site_to_show(row, history)
-    changes, series = tolerance_edits_of(test, history, site), history.series(site)
+    changes, series = tolerance_edits_of(in_git, history, site), history.series(site)
     marked = markers(series, edits_by_column(changes or [], history.columns))
     return {
         "history": history,

@@ -33,4 +33,6 @@ def test_each_commit_shows_what_ran_there_and_nothing_else(watched, maintainer):
         "migrated",
         "flaky",
     ]
-    assert maintainer.get(f"/tests/{test.id}/").text.count('class="chip unimportable"') == 1
+    assert f'href="/tests/{test.id}/results/' in maintainer.get(f"/tests/{test.id}/").text
+    results = maintainer.get(f"/tests/{test.id}/results/").text
+    assert results.count('class="chip unimportable"') == 1

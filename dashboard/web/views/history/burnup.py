@@ -23,7 +23,7 @@ def burnup(request: HttpRequest, history: History, form: HistoryFilter) -> Conte
     mode = form.value("mode") or target.known[target.mode].base  # git knows only built-in modes
     chosen, disagreeing = form.selection, findings(history)
     series = BurnUp.of(history, mode, chosen, disagreeing)
-    measured = proven(history, mode, chosen, platform) if platform else []
+    measured = proven(history, mode, chosen, platform) if platform else ()
     top, *inside = folders(history, chosen, disagreeing)
     moves = (point for point in series.enabled if point.position or not history.start)
     largest = {p.position: p for p in nlargest(LARGEST, moves, key=lambda p: abs(p.change))}
@@ -37,7 +37,7 @@ def burnup(request: HttpRequest, history: History, form: HistoryFilter) -> Conte
         "offered": [each for each in target.shown_with(mode) if each in MODES],
         "chosen": chosen,
         "crumbs": crumbs(chosen.path),
-        "chart": burnup_chart(history, series, measured) if series.total else None,
+        "chart": burnup_chart(history, series, measured),
         "first": steps[0],
         "last": steps[history.read - 1],
         "top": top,

@@ -5,6 +5,7 @@ from itertools import cycle
 
 import pytest
 
+from dashboard import keeping
 from dashboard.catalog import registry
 from dashboard.catalog.models import Repository
 from dashboard.progress.failures.blockers import blockers
@@ -91,7 +92,7 @@ def test_no_change_leaves_an_old_answer(world, maintainer, monkeypatch):
         change()
         kept = answers()
         with monkeypatch.context() as patch:
-            patch.setattr(Filter, "asks_only_cells", False)
+            patch.setattr(keeping, "versions_of", lambda args: (None,))
             assert kept == answers(), change.__name__
     assert all("detail" not in answer for answer in kept.values())
 
