@@ -8,6 +8,7 @@ import pytest
 from dashboard import keeping
 from dashboard.catalog import registry
 from dashboard.catalog.models import Repository
+from dashboard.history import reading
 from dashboard.progress.failures.blockers import blockers
 from dashboard.progress.filtering.filter import Filter
 from dashboard.progress.overview.matrix import SelectedTests, of_platforms
@@ -15,7 +16,9 @@ from dashboard.progress.overview.totals import progress
 from dashboard.runs.branch.stale_files import mark_stale
 from dashboard.runs.models import Platform
 from dashboard.watch.triage import saving as triage
-from tests.support.world import collection, result
+from tests.support.campaigns import start
+from tests.support.story import BASICS, method
+from tests.support.world import FILE, collection, result
 
 pytestmark = pytest.mark.one_database
 
@@ -95,6 +98,68 @@ def test_no_change_leaves_an_old_answer(world, maintainer, monkeypatch):
             patch.setattr(keeping, "versions_of", lambda args: (None,))
             assert kept == answers(), change.__name__
     assert all("detail" not in answer for answer in kept.values())
+
+
+def test_no_commit_or_edit_of_a_campaign_leaves_an_old_answer(world, maintainer, monkeypatch):
+    other = "test/unit/test_b.py"
+
+    def written(check_pir, remark=""):
+        return method(f"self.check_output(check_pir={check_pir})  # {remark}", "OpTest")
+
+    def commit(files):
+        world.advance(files, f"[PIR] Change (#{world.repository.commits.count()})")
+
+    def read():
+        reading.read(world.repository, "main")
+
+    def force_push():
+        world.checkout.git("reset", "--hard", "HEAD~")
+        commit({other: written(False, "again")})
+
+    def edit(tests, **fields):
+        start(maintainer, tests, campaign, **fields)
+
+    commit(BASICS | {FILE: written(False), other: written(False, "b")})
+    read()
+    campaign = start(maintainer, "test_a")
+    own = f"campaigns/{campaign.id}"
+    addresses = ["history/burnup", "campaigns", own, f"{own}/burnup", f"{own}/contributors"]
+    addresses += ["report?mode=pir&since=2000-01-01", "search?q=test_b", "ready", "tests"]
+    addresses = [*(f"/api/v1/{url}" for url in addresses), "/history/?mode=pir", f"/{own}/"]
+
+    def answers():
+        found = {url: maintainer.get(url) for url in addresses}
+        assert {answer.status_code for answer in found.values()} == {200}
+        return {
+            url: [answer.context.get(part) for part in ("chart", "folders")]
+            if answer.context
+            else answer.json()
+            for url, answer in found.items()
+        }
+
+    changes = [
+        lambda: world.run(result(enabled=False)),
+        lambda: commit({FILE: written(True)}),
+        read,
+        lambda: world.run(result()),
+        lambda: edit("test_b"),
+        lambda: edit("test_a\ntest_b", mode="pt"),
+        lambda: edit("test_a\ntest_b", tag="[PIR]"),
+        lambda: commit({other: written(True, "b")}),
+        read,
+        force_push,
+        read,
+        lambda: commit({FILE: None, "test/moved/test_a.py": written(True)}),
+        read,
+    ]
+    seen = [answers()]
+    for number, change in enumerate(changes):
+        change()
+        seen.append(answers())
+        with monkeypatch.context() as patch:
+            patch.setattr(keeping, "versions_of", lambda args: (None,))
+            assert seen[-1] == answers(), number
+    assert all(seen[0][url] != seen[-1][url] for url in addresses[:6])
 
 
 def test_a_second_request_asks_the_database_less(world, maintainer, django_assert_max_num_queries):
