@@ -7,6 +7,8 @@ import argparse
 import re
 import statistics
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,7 +28,9 @@ class Timing(NamedTuple):
 
 
 def timed(web: Web, url: str, requests: int) -> Timing:
-    first, *_ = (1000 * web.seconds("GET", url) for _ in range(min(requests, WARM_UP)))
+    first = 1000 * web.seconds("GET", url)
+    with ThreadPoolExecutor(2) as pool:  # or one process could take them all
+        list(pool.map(partial(web.seconds, "GET"), [url] * min(requests, WARM_UP)))
     cpu = web.cpu_seconds()
     times = [1000 * web.seconds("GET", url) for _ in range(requests)]
     cpu = 1000 * (web.cpu_seconds() - cpu) / requests

@@ -57,7 +57,7 @@ class ComparedCell(NamedTuple):
     source: tuple[str, int]  # the code that ran, and the environment
 
 
-@dataclass(frozen=True, eq=False)  # known by its identity, in the cache of `overlap`
+@dataclass(frozen=True, eq=False)  # known by its identity, where `overlap` is kept
 class ComparedSide:
     cells_by_key: dict[tuple[int, str], ComparedCell]  # by test and mode
     tests: dict[int, set[int]]  # the tests' ids, by the id of each file that imported
@@ -98,17 +98,8 @@ def side_of_platform(chosen: Filter) -> ComparedSide:
     return ComparedSide(cells_by_key, *_tests(id__in=latest.values("collection")))
 
 
+@kept(4)
 def side_of_run(run: Run) -> ComparedSide:
-    return _finished(run, run.finished_at) if run.finished_at else _side_of(run)
-
-
-@lru_cache(maxsize=4)
-def _finished(run: Run, finished_at: object) -> ComparedSide:
-    """The time is part of the cache's key, since a restored database may reuse a run's id."""
-    return _side_of(run)
-
-
-def _side_of(run: Run) -> ComparedSide:
     """Uses only finished jobs: one that was cut short has sent passes and kept failures back."""
     results = Result.objects.filter(job__run=run, job__status=Job.Status.DONE)
     rows = results.annotate(
@@ -161,7 +152,7 @@ class Overlap(NamedTuple):
     of_whole_tests: list[StateChange]  # those that only one side has
 
 
-@lru_cache(maxsize=2)
+@kept(2)
 def overlap(first: ComparedSide, second: ComparedSide) -> Overlap:
     shared = first.cells_by_key.keys() & second.cells_by_key.keys()
     cells = ((place, first.cells_by_key[place], second.cells_by_key[place]) for place in shared)

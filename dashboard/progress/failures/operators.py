@@ -52,8 +52,7 @@ def rank(chosen: Filter) -> OperatorRanking:
         if name:
             named(name).blocks = tests
     all_failing = set[int]().union(*failing.values())
-    differing = results_behind(chosen).filter(across_finding="diff")
-    for test, own in differing.values_list("test", "operator"):
+    for test, own in differing(chosen):
         if own and test not in explained and test not in all_failing:
             named(own).differs.add(test)
     for test in explained.keys() - all_failing:
@@ -62,6 +61,13 @@ def rank(chosen: Filter) -> OperatorRanking:
     return OperatorRanking(
         sorted(operators.values(), key=lambda each: each.rank), len(all_failing - blamed)
     )
+
+
+@kept()
+def differing(chosen: Filter) -> list[tuple[int, str]]:
+    """The tests whose values differ between modes, each with its own operator, if it has one."""
+    results = results_behind(chosen).filter(across_finding="diff")
+    return list(results.values_list("test", "operator"))
 
 
 def blocking(chosen: Filter) -> list[Operator]:

@@ -1,5 +1,7 @@
 """Work that was asked for."""
 
+from datetime import datetime
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
@@ -7,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from dashboard.catalog.export import Export
 from dashboard.catalog.models import Commit, TestFile
+from dashboard.keeping import Versioned
 from dashboard.links import link
 from dashboard.messages import MessageField, MessagesField
 from dashboard.runs.models.environments import Environment
@@ -14,7 +17,7 @@ from dashboard.runs.models.workers import Worker
 from runner import JobSpec
 
 
-class Run(models.Model):
+class Run(Versioned, models.Model):
     class Origin(models.TextChoices):
         SITE = "site"
         CHECK = "check"  # of a pull request
@@ -76,6 +79,10 @@ class Run(models.Model):
 
     def get_absolute_url(self) -> str:
         return link("run", self.id)
+
+    def version(self) -> datetime | None:
+        """Of its results. The time tells a restored database's run from this."""
+        return self.finished_at
 
 
 class JobQuerySet(models.QuerySet["Job"]):
