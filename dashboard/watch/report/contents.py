@@ -11,6 +11,7 @@ from django.db.models import Count, QuerySet
 from dashboard.history import queries as history_queries
 from dashboard.history.models import Change, History, ToleranceChange
 from dashboard.history.source.modes import EnabledModes
+from dashboard.id_lists import id_list
 from dashboard.keeping import kept
 from dashboard.progress.filtering.filter import Filter
 from dashboard.progress.trends.levels import Level, flips_of, levels, runs_in
@@ -89,9 +90,15 @@ class Report:
     @cached_property
     def files_not_run(self) -> int:
         """Registered files that no run between the two commits took in."""
-        runs = runs_in(self.chosen).filter(commit__depth__range=self._depths)
-        done = Job.objects.filter(run__in=runs, status=Job.Status.DONE)
-        return self.chosen.files().exclude(id__in=done.values("file")).count()
+        between = {"commit__depth__range": self._depths}
+        # Today's states answer for most files, and spare a look at the jobs of every run.
+        current = self.chosen.subtotals().filter(mode=self.chosen.mode, **between)
+        seen = current.filter(job__status=Job.Status.DONE).values("file")
+        if not (rest := set(self.chosen.files().exclude(id__in=seen).values_list("id", flat=True))):
+            return 0
+        runs = runs_in(self.chosen).filter(**between)
+        done = Job.objects.filter(run__in=runs, file__in=id_list(rest), status=Job.Status.DONE)
+        return len(rest) - done.values("file").distinct().count()
 
     @property
     def _depths(self) -> tuple[int, int]:
@@ -116,7 +123,7 @@ class Report:
     def _regressions(self) -> QuerySet[Regression]:
         """Those of every mode, since any enabled test that breaks turns CI red."""
         own = regression_queries.regressions_of(self.chosen.repository).defer("suspects")
-        own = own.select_related(None).select_related("triage")
+        own = own.select_related(None).select_related("triage")  # its rows show no commit
         return own.filter(
             platform=self.chosen.platform, bad_commit__committed_at__range=self._moments
         )
