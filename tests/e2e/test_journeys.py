@@ -120,6 +120,8 @@ def test_a_contributor_claims_a_file_and_finds_what_to_do(visitor, signed_in, co
     visitor.sees(".matrix", HOSTILE)
     page.locator("[data-mode=pir] a").click()
     visitor.sees("#pir details[open] pre.traceback", HOSTILE)
+    page.locator('a[href*="/results/?"]').click()
+    visitor.sees("#strip", visitor.word("Recent commits"))
     visitor.click("link", "Next steps")
     visitor.click("link", "Ready to enable")
     page.locator('.choices [href*="mode=pir"]').click()
