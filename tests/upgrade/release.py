@@ -51,7 +51,7 @@ class Release:
 
     def unpack(self, folder):
         with tarfile.open(self.archive) as archive:
-            archive.extractall(folder, filter="data")
+            archive.extractall(folder)  # our own, and Python 3.11.2 takes no `filter`
 
     def load_postgresql(self, url):
         with psycopg.connect(url) as database:
