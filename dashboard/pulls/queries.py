@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Count, Exists, F, Min, OuterRef, Q, QuerySet
+from django.db.models import Count, F, Min, Q, QuerySet
 
 from dashboard.catalog.models import Repository, Test
 from dashboard.grouping import grouped
@@ -147,19 +147,21 @@ def baseline(check: Check) -> Baseline:
 def open_pulls_touching(test: Test) -> list[tuple[Pull, list[Finding]]]:
     """The open pull requests that pick the test's file, each with what it did to the test."""
     path = test.file.path
-    picks = Pick.objects.filter(Q(path=path) | Q(base_path=path), of_check=OuterRef("latest"))
-    touching = pulls_of(test.file.repository, is_open=True).filter(Exists(picks))
-    if not (pulls := list(touching.only(*LISTED)[:20])):
+    latest = test.file.repository.pulls.filter(is_open=True).values("latest")
+    picks = Pick.objects.filter(Q(path=path) | Q(base_path=path), of_check__in=latest).order_by()
+    if not (places := set(picks.values_list("of_check", "path"))):
         return []
+    touching = pulls_of(test.file.repository, is_open=True).only(*LISTED)
+    pulls = list(touching.filter(latest__in={check for check, _ in places})[:20])
     checks = [pull.latest_id or 0 for pull in pulls]
-    moved = Pick.objects.filter(of_check__in=checks, base_path=path).values_list("of_check", "path")
-    places = {*moved, *((check, path) for check in checks)}
+    places |= {(check, path) for check in checks}
     findings = Finding.objects.filter(
         of_check__in=checks,
         file__in={file for _, file in places},
         class_name=test.class_name,
         case=test.case,
     ).exclude(change=Effect.UNCHANGED)
+    findings = findings.only("of_check", "file", "mode", "change", "verdict", "head_state")
     own = (each for each in findings if (each.of_check_id, each.file) in places)
     changed = grouped(own, lambda each: each.of_check_id)
     return [(pull, changed.get(pull.latest_id or 0, [])) for pull in pulls]

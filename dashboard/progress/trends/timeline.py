@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from dashboard.grouping import grouped
-from dashboard.history.models import Change, SourceTest, ToleranceChange
+from dashboard.history.models import Change, History, SourceTest, ToleranceChange
 from dashboard.history.source.modes import EnabledModes
+from dashboard.keeping import kept
 from dashboard.progress.trends.disagreements import Disagreement, findings
 
 
@@ -25,10 +26,15 @@ class Timeline:
     def of(cls, test: SourceTest) -> "Timeline":
         changes = list(test.changes.select_related("step").order_by("-step__position"))
         tolerances = grouped(test.tolerance_changes.order_by("id"), lambda row: row.step_id)
-        reverts = test.history.steps.filter(reverts__in=[change.step.pr for change in changes])
-        undone = dict(reverts.values_list("reverts", "pr"))
+        undone = reverts_in(test.history)
         entries = [
             TimelineEvent(c, tolerances.get(c.step_id, []), undone.get(c.step.pr)) for c in changes
         ]
         found = findings(test.history, test)
         return cls(test.enabled.but({f.mode: f.enabled for f in found}), found, entries)
+
+
+@kept(1)
+def reverts_in(history: History) -> dict[int | None, int | None]:
+    """The PR that reverted each PR."""
+    return dict(history.steps.exclude(reverts=None).values_list("reverts", "pr"))
